@@ -1,0 +1,103 @@
+package solver
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/hinge/hinge/internal/setting"
+)
+
+func init() {
+	RegisterKernel("linear", "x·x′: a flat boundary, scored through its weights", struct{}{},
+		func(struct{}, Shape) (Kernel, error) { return Linear{}, nil })
+	RegisterKernel("rbf", "exp(−γ‖x−x′‖²): a smooth boundary of any shape", rbfOptions{}, newRBF)
+	RegisterKernel("polynomial", "(γ x·x′ + coef0)^degree", polynomialOptions{Degree: 3}, newPolynomial)
+	RegisterKernel("sigmoid", "tanh(γ x·x′ + coef0), which may be indefinite", dotOptions{}, newSigmoid)
+}
+
+type rbfOptions struct {
+	Gamma auto `yaml:"gamma" doc:"auto is 0.1 over the summed variance of the scaled features"`
+	Sigma auto `yaml:"sigma" doc:"the width, instead of gamma: γ = 1/(2σ²)"`
+}
+
+func newRBF(o rbfOptions, shape Shape) (Kernel, error) {
+	if o.Sigma == 0 {
+		return RBF{Gamma: gammaFor(o.Gamma, shape)}, nil
+	}
+	if o.Gamma != 0 {
+		return nil, setting.Errorf("sigma", "give gamma or sigma, not both")
+	}
+	gamma := float64(1 / (2 * o.Sigma * o.Sigma))
+	if !positive(gamma) {
+		return nil, setting.Errorf("sigma", "%v is out of range", o.Sigma)
+	}
+	return RBF{Gamma: gamma}, nil
+}
+
+type dotOptions struct {
+	Gamma auto    `yaml:"gamma" doc:"auto is 0.1 over the summed variance of the scaled features"`
+	Coef0 float64 `yaml:"coef0" doc:"added to γ x·x′"`
+}
+
+func (o dotOptions) validate() error {
+	if math.IsNaN(o.Coef0) || math.IsInf(o.Coef0, 0) {
+		return setting.Errorf("coef0", "must be finite")
+	}
+	return nil
+}
+
+func newSigmoid(o dotOptions, shape Shape) (Kernel, error) {
+	return Sigmoid{Gamma: gammaFor(o.Gamma, shape), Coef0: o.Coef0}, o.validate()
+}
+
+const maxDegree = 64
+
+type polynomialOptions struct {
+	Degree int `yaml:"degree" doc:"from 1 to 64"`
+	dotOptions
+}
+
+func newPolynomial(o polynomialOptions, shape Shape) (Kernel, error) {
+	if o.Degree < 1 || o.Degree > maxDegree {
+		return nil, setting.Errorf("degree", "must be from 1 to %d, not %d", maxDegree, o.Degree)
+	}
+	return Polynomial{Gamma: gammaFor(o.Gamma, shape), Coef0: o.Coef0, Degree: o.Degree}, o.validate()
+}
+
+func gammaFor(given auto, shape Shape) float64 {
+	if given != 0 {
+		return float64(given)
+	}
+	if gamma := 0.1 / shape.Variance; positive(gamma) {
+		return gamma
+	}
+	return 0.1 // every feature is constant, so any gamma does
+}
+
+func positive(v float64) bool { return v > 0 && v <= math.MaxFloat64 }
+
+// auto is a positive number, or 0 for the word "auto".
+type auto float64
+
+func (a *auto) UnmarshalYAML(node *yaml.Node) error {
+	if strings.EqualFold(node.Value, "auto") {
+		*a = 0
+		return nil
+	}
+	var v float64
+	if node.Decode(&v) != nil || !positive(v) {
+		return fmt.Errorf("%q is not auto or a number above 0", node.Value)
+	}
+	*a = auto(v)
+	return nil
+}
+
+func (a auto) MarshalYAML() (any, error) {
+	if a == 0 {
+		return "auto", nil
+	}
+	return float64(a), nil
+}
