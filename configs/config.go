@@ -1,0 +1,113 @@
+// Package configs defines the configuration of a stage and loads it from YAML.
+// The example files in this folder are ready to use.
+package configs
+
+import (
+	"time"
+
+	"github.com/hinge/hinge/model"
+)
+
+// Config is the whole configuration of a stage. Start from Default.
+type Config struct {
+	Name       string   `yaml:"name"`  // prefixes default subjects, streams and buckets; default "hinge"
+	Roles      []string `yaml:"roles"` // "train", "score" or, by default, both
+	NATS       NATS     `yaml:"nats"`
+	HTTP       HTTP     `yaml:"http"`
+	Log        Log      `yaml:"log"`
+	Subjects   Subjects `yaml:"subjects"`
+	model.Spec `yaml:",inline"`
+	Publish    Publish  `yaml:"publish"`
+	Models     Models   `yaml:"models"`
+	Streams    Streams  `yaml:"streams"`
+	Failover   Failover `yaml:"failover"`
+}
+
+// NATS says which broker to use, and how to prove who we are to it.
+type NATS struct {
+	URL        string        `yaml:"url"`        // default $NATS_URL; empty: a worker embeds a broker, other commands dial Listen
+	Listen     string        `yaml:"listen"`     // of the embedded broker; default 127.0.0.1:4222; port 0 picks a free one
+	Store      string        `yaml:"store"`      // the embedded broker's folder; default hinge-data
+	Sync       bool          `yaml:"sync"`       // the embedded broker syncs each write to disk; default false
+	Duplicates time.Duration `yaml:"duplicates"` // the duplicate window of streams that hinge creates; default 10m
+	Replicas   int           `yaml:"replicas"`   // of streams and buckets that hinge creates; default 1
+	Creds      string        `yaml:"creds"`      // the path of a credentials file
+	Token      Secret        `yaml:"token"`
+	User       string        `yaml:"user"`
+	Password   Secret        `yaml:"password"`
+	TLS        TLS           `yaml:"tls"`
+}
+
+// Secret is text that prints and marshals as asterisks. Convert it to a string to use it.
+type Secret string
+
+// TLS holds the paths of PEM files.
+type TLS struct {
+	CA   string `yaml:"ca"`   // the authority to trust; default: the system's
+	Cert string `yaml:"cert"` // our certificate, for mutual TLS
+	Key  string `yaml:"key"`
+}
+
+// HTTP is where the page, health checks and metrics are served.
+type HTTP struct {
+	Listen string `yaml:"listen"` // default 127.0.0.1:8642; port 0 picks a free one; empty serves nothing
+}
+
+// Log shapes what is written to stderr.
+type Log struct {
+	Level  string `yaml:"level"`  // debug, info (the default), warn or error
+	Format string `yaml:"format"` // json, text, or auto (the default): text on a terminal, else JSON
+}
+
+// Subjects overrides the subjects, each of which defaults to NAME.KEY.
+type Subjects struct {
+	Train       string `yaml:"train"`
+	Score       string `yaml:"score"`
+	Labels      string `yaml:"labels"`
+	Predict     string `yaml:"predict"`
+	Predictions string `yaml:"predictions"`
+	Summaries   string `yaml:"summaries"`
+	Vectors     string `yaml:"vectors"`
+	Rejected    string `yaml:"rejected"`
+}
+
+// Publish paces the trainer's output.
+type Publish struct {
+	Interval time.Duration `yaml:"interval"` // at most one model in this time; default 200ms
+	Vectors  int           `yaml:"vectors"`  // support vectors listed for each model; default 100
+}
+
+// Models bounds the history of models.
+type Models struct {
+	MaxBytes model.Bytes `yaml:"max_bytes"` // default 1 GiB
+}
+
+// Streams sizes the streams that hinge creates. Each drops its oldest messages when full.
+type Streams struct {
+	Inputs  model.Bytes `yaml:"inputs"`  // train, score and labels; default 1 GiB
+	Outputs model.Bytes `yaml:"outputs"` // predictions and rejected; default 1 GiB
+	Reports model.Bytes `yaml:"reports"` // summaries and vectors; default 256 MiB
+}
+
+// Failover sets how soon one worker takes over from another.
+type Failover struct {
+	Lease      time.Duration `yaml:"lease"`      // silence after which a trainer is replaced; default 6s
+	AckWait    time.Duration `yaml:"ack_wait"`   // silence after which a scorer's messages go to another; default 10s
+	Checkpoint time.Duration `yaml:"checkpoint"` // between the trainer's checkpoints; default 5s
+}
+
+// Default returns the Config of an empty file.
+func Default() Config {
+	return Config{
+		Name:     "hinge",
+		Roles:    []string{"train", "score"},
+		NATS:     NATS{Listen: "127.0.0.1:4222", Store: "hinge-data", Duplicates: 10 * time.Minute, Replicas: 1},
+		HTTP:     HTTP{Listen: "127.0.0.1:8642"},
+		Log:      Log{Level: "info", Format: "auto"},
+		Spec:     model.DefaultSpec(),
+		Publish:  Publish{Interval: 200 * time.Millisecond, Vectors: 100},
+		Models:   Models{MaxBytes: 1 << 30},
+		Streams:  Streams{Inputs: 1 << 30, Outputs: 1 << 30, Reports: 256 << 20},
+		Failover: Failover{Lease: 6 * time.Second, AckWait: 10 * time.Second, Checkpoint: 5 * time.Second},
+	}
+}

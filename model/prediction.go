@@ -1,0 +1,33 @@
+package model
+
+// Predictions holds a Model's answer for each of a batch's rows, in order.
+type Predictions struct {
+	Version   uint64   // of the model
+	LabelKind Kind     // Int, Bool or Text: what Classes stand for
+	Classes   []string // as text: "-1", "true", "late"
+
+	Class       []int     // an index into Classes; −1 for a BadRow
+	Score       []float64 // NaN for a BadRow
+	Probability []float64 // NaN until the model is calibrated
+	Status      []RowStatus
+	Reasons     map[int]string // by row, for each that is not OK; at most MaxReasonBytes long
+}
+
+// Bounds on text in Predictions, which let a writer size its output in advance.
+const (
+	MaxLabelBytes  = 256
+	MaxReasonBytes = 200
+)
+
+// RowStatus says how far a prediction rests on the row as it was sent.
+type RowStatus uint8
+
+// The statuses of a predicted row.
+const (
+	OK      RowStatus = iota
+	Imputed           // a missing cell was filled in
+	BadRow            // no prediction
+)
+
+// String returns the value of the status column.
+func (s RowStatus) String() string { return [...]string{"ok", "imputed", "bad_row"}[s] }
