@@ -3,6 +3,7 @@
 package configs
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hinge/hinge/model"
@@ -25,7 +26,7 @@ type Config struct {
 
 // NATS says which broker to use, and how to prove who we are to it.
 type NATS struct {
-	URL        string        `yaml:"url"`        // default $NATS_URL; empty: a worker embeds a broker, other commands dial Listen
+	URL        URL           `yaml:"url"`        // default $NATS_URL; empty: a worker embeds a broker, other commands dial Listen
 	Listen     string        `yaml:"listen"`     // of the embedded broker; default 127.0.0.1:4222; port 0 picks a free one
 	Store      string        `yaml:"store"`      // the embedded broker's folder; default hinge-data
 	Sync       bool          `yaml:"sync"`       // the embedded broker syncs each write to disk; default false
@@ -37,9 +38,6 @@ type NATS struct {
 	Password   Secret        `yaml:"password"`
 	TLS        TLS           `yaml:"tls"`
 }
-
-// Secret is text that prints and marshals as asterisks. Convert it to a string to use it.
-type Secret string
 
 // TLS holds the paths of PEM files.
 type TLS struct {
@@ -111,3 +109,6 @@ func Default() Config {
 		Failover: Failover{Lease: 6 * time.Second, AckWait: 10 * time.Second, Checkpoint: 5 * time.Second},
 	}
 }
+
+// HasRole reports whether the worker takes the role "train" or "score".
+func (c Config) HasRole(role string) bool { return slices.Contains(c.Roles, role) }
