@@ -1,0 +1,86 @@
+package solver
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// plane is the function g(x) = w·x + b, on which sgd and the perceptron work
+// directly, with no alphas.
+type plane struct {
+	w []float64
+	b float64
+}
+
+func zeroPlane(x Rows) plane { return plane{w: make([]float64, len(x[0]))} }
+
+func (p plane) clone() plane { return plane{slices.Clone(p.w), p.b} }
+
+// margin is yg(x).
+func (p plane) margin(x []float64, y float64) float64 { return y * (floats.Dot(p.w, x) + p.b) }
+
+func (p plane) margins(x Rows, y []float64) []float64 {
+	margins := make([]float64, len(x))
+	for i := range x {
+		margins[i] = p.margin(x[i], y[i])
+	}
+	return margins
+}
+
+// push adds step·x to w and step to b.
+func (p *plane) push(x []float64, step float64) {
+	floats.AddScaled(p.w, step, x)
+	p.b += step
+}
+
+// result leaves unknown all that only the dual can tell.
+func (p plane) result(x Rows, y []float64, steps int, stop Stop) (Result, error) {
+	margins, unknown := p.margins(x, y), math.NaN()
+	if checkFinite(0, margins) != nil {
+		return Result{}, ErrOverflow
+	}
+	return Result{
+		W: p.w, Bias: p.b, Margins: margins, Norm: floats.Norm(p.w, 2), Iterations: steps, Stop: stop,
+		Objective: unknown, Gap: unknown, DualityGap: unknown, Tolerance: unknown,
+	}, nil
+}
+
+// planeKernel is the Check of a solver that can only find a plane.
+func planeKernel(solver string, k Kernel) error {
+	if _, linear := k.(Linear); !linear {
+		return fmt.Errorf("%s finds only flat boundaries; set kernel to linear, or use the solver smo", solver)
+	}
+	return nil
+}
+
+// checkedRows returns X once the problem, its values and the solver's own limits have all passed.
+func (p Problem) checkedRows(solver Checker) (Rows, error) {
+	if err := p.validate(); err != nil {
+		return nil, err
+	}
+	if err := solver.Check(p.Kernel, len(p.Y)); err != nil {
+		return nil, err
+	}
+	x := rowsOf(p.X)
+	for i, row := range x {
+		if len(row) != len(x[0]) {
+			return nil, fmt.Errorf("X has %d values in row %d, but %d in row 0", len(row), i, len(x[0]))
+		}
+		if err := checkFinite(i, row); err != nil {
+			return nil, err
+		}
+	}
+	return x, nil
+}
+
+// scaledWeights returns factor × weight for each row.
+func (p Problem) scaledWeights(factor float64) []float64 {
+	scaled := make([]float64, len(p.Y))
+	for i := range scaled {
+		scaled[i] = factor * p.weight(i)
+	}
+	return scaled
+}
