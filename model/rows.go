@@ -33,6 +33,10 @@ type Column struct {
 	Width  int    // the length of a List's rows
 	Null   []bool // nil when no cell is null
 
+	// Sparse marks a List that goes on with zeros past its Width, as the rows
+	// of a LIBSVM file do. Its Width may differ from batch to batch.
+	Sparse bool
+
 	// Faults says, by row, why a cell could not be read, such as a list of
 	// another length. Such a row is unusable if the column is in use.
 	Faults map[int]string

@@ -1,0 +1,52 @@
+package model
+
+// Report says what a Learner did with a batch.
+type Report struct {
+	Accepted int // rows that were learned, or that now wait
+	Refused  []Refusal
+	Warnings []string // each is given once
+}
+
+// Refusal is a group of rows that were not used, for one kind of cause.
+type Refusal struct {
+	Rows  []int // positions in the batch; none for labels that came in an earlier one
+	Count int
+	// Code is bad_columns (the whole batch), bad_row, bad_label, bad_weight,
+	// bad_time, bad_id, duplicate_id, unmatched_label or limit.
+	Code   string
+	Reason string // of the first of the rows
+}
+
+// State is what a Learner holds, and what has happened to its input so far.
+type State struct {
+	RowsSeen      int64 `json:"rows_seen"` // labelled rows ever learned
+	WindowRows    int   `json:"window_rows"`
+	WaitingRows   int   `json:"waiting_rows"`   // scored, and waiting for a label
+	WaitingLabels int   `json:"waiting_labels"` // came before their rows
+	Expired       int64 `json:"expired"`        // rows whose label never came
+	Unmatched     int64 `json:"unmatched"`      // labels whose row never came
+	Imputed       int64 `json:"imputed"`        // rows learned with a cell filled in
+	Refused       int64 `json:"refused"`
+	Rescales      int64 `json:"rescales"` // times that the scaler, gamma and vocabulary were set
+
+	Classes []ClassRows `json:"classes"`
+	Columns []ColumnUse `json:"columns"` // none before the first batch
+	Metrics Metrics     `json:"metrics"`
+	Problem string      `json:"problem"` // why there is no new model; empty when all is well
+}
+
+// ClassRows counts a class's rows in the window.
+type ClassRows struct {
+	Class string `json:"class"`
+	Rows  int    `json:"rows"`
+}
+
+// ColumnUse says what becomes of an input column.
+type ColumnUse struct {
+	Name string `json:"name"`
+	// Use is number, boolean, list or text for a feature; else label, id,
+	// weight, time or unused.
+	Use      string `json:"use"`
+	Features int    `json:"features"` // how many it is spread over
+	Note     string `json:"note"`     // why it is unused, or a warning
+}

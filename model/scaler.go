@@ -1,0 +1,69 @@
+package model
+
+import (
+	"iter"
+
+	"github.com/hinge/hinge/internal/plugin"
+)
+
+// Scaler chooses how each numeric feature is scaled. Its answers are its whole
+// state: a Learner keeps them until the feature drifts, and saves them in
+// checkpoints and model files.
+type Scaler interface {
+	Fit(feature Sample) Scaling
+}
+
+// Sample describes the values of one feature in the window, missing ones aside.
+// With no values, all its figures are 0.
+type Sample struct {
+	Mean, Min, Max float64
+	Deviation      float64           // 0 if the feature is constant, but for rounding
+	Values         iter.Seq[float64] // oldest first; valid only during Fit
+}
+
+// Scaling turns x into (x − Centre)·Factor. A Factor of 0 mutes the feature.
+type Scaling struct{ Centre, Factor float64 }
+
+var unscaled = Scaling{Factor: 1}
+
+var scalers = plugin.NewRegistry[struct{}, Scaler]("scaler", "standard")
+
+// RegisterScaler makes a scaler available to configs under name, on the terms
+// of solver.RegisterKernel.
+func RegisterScaler[O any](name, doc string, defaults O, build func(O) (Scaler, error)) {
+	plugin.Register(scalers, name, doc, defaults, func(options O, _ struct{}) (Scaler, error) { return build(options) })
+}
+
+// NewScaler makes a registered scaler.
+func NewScaler(choice Choice) (Scaler, error) { return scalers.New(string(choice), struct{}{}) }
+
+func init() {
+	register := func(name, doc string, s Scaler) {
+		RegisterScaler(name, doc, struct{}{}, func(struct{}) (Scaler, error) { return s, nil })
+	}
+	register("standard", "to mean 0 and standard deviation 1", standardScaler{})
+	register("minmax", "to the range from −1 to 1, as svm-scale does", minMaxScaler{})
+	register("none", "leaves the values as they are", noScaler{})
+}
+
+type standardScaler struct{}
+
+func (standardScaler) Fit(s Sample) Scaling {
+	if s.Deviation == 0 {
+		return Scaling{Centre: s.Mean}
+	}
+	return Scaling{Centre: s.Mean, Factor: 1 / s.Deviation}
+}
+
+type minMaxScaler struct{}
+
+func (minMaxScaler) Fit(s Sample) Scaling {
+	if s.Deviation == 0 {
+		return Scaling{Centre: s.Mean}
+	}
+	return Scaling{Centre: (s.Min + s.Max) / 2, Factor: 2 / (s.Max - s.Min)}
+}
+
+type noScaler struct{}
+
+func (noScaler) Fit(Sample) Scaling { return unscaled }

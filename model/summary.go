@@ -1,0 +1,122 @@
+package model
+
+import (
+	"time"
+
+	"github.com/hinge/hinge/model/internal/nulljson"
+)
+
+// Summary describes a Model. Here, in PairSummary and in Metrics, a figure that
+// is unknown is NaN, or −1 for a count, and null in JSON.
+type Summary struct {
+	Version   uint64    `json:"model_version"` // 0 until Stamp
+	TrainedAt time.Time `json:"trained_at"`
+	RowsSeen  int64     `json:"rows_seen"` // labelled rows ever learned
+	Rows      int       `json:"rows"`      // in the window
+	Features  int       `json:"features"`  // after lists and text are spread out
+	LabelKind Kind      `json:"-"`
+	Classes   []string  `json:"classes"`
+
+	Scaler Choice  `json:"scaler"`
+	Kernel Choice  `json:"kernel"`
+	Solver Choice  `json:"solver"`
+	Gamma  float64 `json:"gamma"` // as the kernel uses it
+
+	SupportVectors int     `json:"support_vectors"` // each counted once, however many pairs use it
+	Converged      bool    `json:"converged"`
+	Advice         string  `json:"advice"`    // what to try, if it did not converge
+	Objective      float64 `json:"objective"` // summed over the pairs
+	KKTGap         float64 `json:"kkt_gap"`   // the largest of any pair
+	FitSeconds     float64 `json:"fit_seconds"`
+	Calibrated     bool    `json:"calibrated"` // predictions have probabilities
+
+	Margins Histogram     `json:"margins"` // of y·g(x), over the rows of every pair
+	Metrics Metrics       `json:"metrics"`
+	Pairs   []PairSummary `json:"pairs"` // (0,1), (0,2) … (1,2) … by position in Classes
+}
+
+// PairSummary describes the machine that tells two classes apart. A decision
+// value above 0 is a vote for ClassA.
+type PairSummary struct {
+	Version   uint64    `json:"model_version"`
+	TrainedAt time.Time `json:"trained_at"`
+	RowsSeen  int64     `json:"rows_seen"`
+	Rows      int       `json:"rows"` // of the two classes, in the window
+	ClassA    string    `json:"class_a"`
+	ClassB    string    `json:"class_b"`
+
+	SupportVectors int `json:"support_vectors"`
+	OnMargin       int `json:"on_margin"`
+	InsideMargin   int `json:"inside_margin"`
+	OnBoundary     int `json:"on_boundary"`
+	Misclassified  int `json:"misclassified"`
+	AtBound        int `json:"at_bound"`
+	VectorsAdded   int `json:"vectors_added"` // since the model given to Stamp
+	VectorsRemoved int `json:"vectors_removed"`
+
+	Margin     float64 `json:"margin"` // 1/‖w‖
+	Bias       float64 `json:"bias"`
+	Objective  float64 `json:"objective"`
+	KKTGap     float64 `json:"kkt_gap"`
+	DualityGap float64 `json:"duality_gap"`
+	Converged  bool    `json:"converged"`
+	Iterations int     `json:"iterations"`
+	FitSeconds float64 `json:"fit_seconds"`
+
+	// These are the whole model's Metrics.
+	Accuracy         float64 `json:"accuracy"`
+	Kappa            float64 `json:"kappa"`
+	MajorityAccuracy float64 `json:"majority_accuracy"`
+	RepeatAccuracy   float64 `json:"repeat_accuracy"`
+}
+
+// Histogram counts values in bins of one width. Counts[i] starts at
+// From + i·Width, and the bins at each end also take what lies beyond them.
+type Histogram struct {
+	From   float64 `json:"from"`
+	Width  float64 `json:"width"`
+	Counts []int   `json:"counts"` // nil if the solver gives no margins
+}
+
+// Metrics judges the predictions made for the latest rows before they were
+// learned. Each baseline knows only the labels that the model could have known.
+type Metrics struct {
+	Rows             int            `json:"rows"` // how many predictions are judged
+	Accuracy         float64        `json:"accuracy"`
+	Kappa            float64        `json:"kappa"`             // Cohen's
+	MajorityAccuracy float64        `json:"majority_accuracy"` // of naming the window's commonest class
+	RepeatAccuracy   float64        `json:"repeat_accuracy"`   // of repeating the last label
+	Classes          []ClassMetrics `json:"classes"`
+}
+
+// ClassMetrics is one class's share of Metrics.
+type ClassMetrics struct {
+	Class     string  `json:"class"`
+	Rows      int     `json:"rows"` // that had this label
+	Precision float64 `json:"precision"`
+	Recall    float64 `json:"recall"`
+}
+
+// MarshalJSON writes unknown figures as null.
+func (s Summary) MarshalJSON() ([]byte, error) { return nulljson.Marshal(s) }
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (s *Summary) UnmarshalJSON(data []byte) error { return nulljson.Unmarshal(data, s) }
+
+// MarshalJSON writes unknown figures as null.
+func (p PairSummary) MarshalJSON() ([]byte, error) { return nulljson.Marshal(p) }
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (p *PairSummary) UnmarshalJSON(data []byte) error { return nulljson.Unmarshal(data, p) }
+
+// MarshalJSON writes unknown figures as null.
+func (m Metrics) MarshalJSON() ([]byte, error) { return nulljson.Marshal(m) }
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (m *Metrics) UnmarshalJSON(data []byte) error { return nulljson.Unmarshal(data, m) }
+
+// MarshalJSON writes unknown figures as null.
+func (c ClassMetrics) MarshalJSON() ([]byte, error) { return nulljson.Marshal(c) }
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (c *ClassMetrics) UnmarshalJSON(data []byte) error { return nulljson.Unmarshal(data, c) }
