@@ -1,0 +1,174 @@
+package arrowio
+
+import (
+	"slices"
+	"sort"
+	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/bitutil"
+)
+
+// textCellBytes is the size of the string header that each text becomes.
+const textCellBytes = 16
+
+// addColumn appends all of src to dst, which has src's plain form. The first
+// batch of a fixed-width column is shared, not copied.
+func (b *budget) addColumn(dst, src *column) {
+	if dst.n > 0 || src.shape != fixed {
+		if dst.shape == varying {
+			b.afford(src.n, textCellBytes)
+			dst.offsets = slices.Grow(dst.offsets, 4*(src.n+1))
+		}
+		b.addCells(dst, src, 0, src.n)
+		return
+	}
+	b.spend(src.n, max(src.width, cellBytes))
+	dst.n, dst.data, dst.validity = src.n, slices.Clip(src.data[:src.n*src.width]), nil
+	if src.validity != nil {
+		dst.validity = slices.Clone(src.validity[:bitmapBytes(src.n)])
+		if used := src.n % 8; used > 0 {
+			dst.validity[src.n/8] &= 1<<used - 1 // appendBits counts on spare bits being clear
+		}
+	}
+}
+
+// addCells appends src's cells from lo up to hi to dst, which has src's plain
+// form. It checks all that it reads, and never reads beneath a null.
+func (b *budget) addCells(dst, src *column, lo, hi int) {
+	if lo < 0 || lo > hi || hi > src.n {
+		damaged("an offset or index points outside its array")
+	}
+	for lo < hi {
+		null, end := src.isNull(lo), hi
+		if src.validity != nil {
+			for end = lo + 1; end < hi && src.isNull(end) == null; {
+				end++
+			}
+		}
+		if null {
+			b.addNulls(dst, end-lo)
+		} else {
+			b.addValues(dst, src, lo, end)
+		}
+		lo = end
+	}
+}
+
+func (b *budget) addValues(dst, src *column, lo, hi int) {
+	b.spend(hi-lo, cellBytes)
+	switch src.shape {
+	case dictionary:
+		for i := lo; i < hi; i++ {
+			index := src.intAt(src.data, i)
+			b.addCells(dst, &src.cells[0], index, index+1)
+		}
+		return
+	case runs:
+		b.addRuns(dst, src, lo, hi)
+		return
+	case bits:
+		for i := lo; i < hi; i++ {
+			dst.data = appendBits(dst.data, dst.n+i-lo, 1, bitutil.BitIsSet(src.data, i))
+		}
+	case fixed:
+		b.spend(hi-lo, max(src.width-cellBytes, 0))
+		dst.data = append(dst.data, src.data[lo*src.width:hi*src.width]...)
+	case varying, views:
+		b.addBytes(dst, src, lo, hi)
+	case list, listViews:
+		b.addLists(dst, src, lo, hi)
+	case fixedList, structure:
+		from, to := src.span(lo, hi)
+		for i := range src.cells {
+			b.addCells(&dst.cells[i], &src.cells[i], from, to)
+		}
+	case union, denseUnion:
+		b.addUnions(dst, src, lo, hi)
+	}
+	dst.added(hi-lo, true)
+}
+
+func (b *budget) addBytes(dst, src *column, lo, hi int) {
+	for i := lo; i < hi; i++ {
+		value := src.bytesAt(i)
+		b.spend(1, textCellBytes-cellBytes+len(value))
+		if src.text && !utf8.Valid(value) {
+			damaged("the text %.40q is not UTF-8", value)
+		}
+		dst.data = append(dst.data, value...)
+		dst.endCell(len(dst.data))
+	}
+}
+
+func (b *budget) addLists(dst, src *column, lo, hi int) {
+	items := &dst.cells[0]
+	for i := lo; i < hi; i++ {
+		if from, to := src.span(i, i+1); from != to {
+			b.addCells(items, &src.cells[0], from, to)
+		}
+		dst.endCell(items.n)
+	}
+	if dst.dt.ID() == arrow.MAP && (items.validity != nil || items.cells[0].validity != nil) {
+		damaged("a map has a null key")
+	}
+}
+
+func (b *budget) addRuns(dst, src *column, lo, hi int) {
+	ends, values := &src.cells[0], &src.cells[1]
+	end := func(run int) int { return ends.intAt(ends.data, run) }
+	for run := sort.Search(ends.n, func(run int) bool { return end(run) > lo }); lo < hi; run++ {
+		if end(run) <= lo {
+			damaged("the ends of its runs do not rise")
+		}
+		for stop := min(end(run), hi); lo < stop; lo++ {
+			b.addCells(dst, values, run, run+1)
+		}
+	}
+}
+
+func (b *budget) addUnions(dst, src *column, lo, hi int) {
+	codes := src.dt.(arrow.UnionType).TypeCodes()
+	for i := lo; i < hi; i++ {
+		picked, at := slices.Index(codes, int8(src.data[i])), i
+		if src.shape == denseUnion {
+			at = src.intAt(src.offsets, i)
+		}
+		b.addCells(&dst.cells[picked], &src.cells[picked], at, at+1)
+		for other := range dst.cells {
+			if other != picked {
+				b.addNulls(&dst.cells[other], 1)
+			}
+		}
+		dst.data = append(dst.data, src.data[i])
+	}
+}
+
+func (b *budget) addNulls(dst *column, count int) {
+	b.spend(count, cellBytes)
+	inChildren := count
+	switch dst.shape {
+	case bits:
+		dst.data = appendBits(dst.data, dst.n, count, false)
+	case fixed:
+		b.spend(count, max(dst.width-cellBytes, 0))
+		dst.data = append(dst.data, make([]byte, count*dst.width)...)
+	case varying, list:
+		b.spend(count, textCellBytes-cellBytes)
+		_, end := dst.span(0, dst.n)
+		for range count {
+			dst.endCell(end)
+		}
+		inChildren = 0
+	case fixedList:
+		inChildren *= dst.width
+	case union:
+		for range count {
+			dst.data = append(dst.data, byte(dst.dt.(arrow.UnionType).TypeCodes()[0]))
+		}
+	}
+	for i := 0; inChildren > 0 && i < len(dst.cells); i++ {
+		b.addNulls(&dst.cells[i], inChildren)
+	}
+	dst.added(count, false)
+}

@@ -1,0 +1,57 @@
+package arrowio
+
+import (
+	"math"
+	"strings"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/hinge/hinge/model"
+)
+
+// FromRows returns rows as a Table, sharing their numbers. NaN, a faulty cell
+// and a column of kind Other become null.
+func FromRows(rows model.Rows) *Table {
+	var b tableBuilder
+	for i := range rows.Columns {
+		c := &rows.Columns[i]
+		b.add(field{name: c.Name, index: c.Index, sparse: c.Sparse}, columnOf(c, rows.Len))
+	}
+	return b.table(rows.Len)
+}
+
+func columnOf(c *model.Column, n int) column {
+	null := func(i int) bool { return c.Null != nil && c.Null[i] || c.Faults[i] != "" }
+	switch c.Kind {
+	case model.Int:
+		return numberColumn(intForm, c.Ints[:n], null)
+	case model.Timestamp:
+		return numberColumn(timestampForm, c.Ints[:n], null)
+	case model.Float:
+		return numberColumn(floatForm, c.Floats[:n], func(i int) bool { return null(i) || math.IsNaN(c.Floats[i]) })
+	case model.Bool:
+		return boolColumn(n, func(i int) bool { return c.Ints[i] != 0 }, null)
+	case model.Text:
+		return textColumn(n, func(i int) string { return strings.ToValidUTF8(c.Texts[i], "\uFFFD") }, null)
+	case model.List:
+		f := formOf(arrow.FixedSizeListOf(int32(c.Width), floatForm.dt), nil).plain
+		return column{form: f, n: n, validity: validityOf(n, null), cells: []column{floatColumn(c.Floats[:n*c.Width])}}
+	}
+	return column{form: nullForm, n: n}
+}
+
+// tableBuilder makes a Table column by column.
+type tableBuilder struct {
+	fields  []field
+	columns []column
+}
+
+// add appends a column, which gives the field its form.
+func (b *tableBuilder) add(f field, c column) {
+	f.name, f.form = strings.ToValidUTF8(f.name, "\uFFFD"), c.form
+	b.fields, b.columns = append(b.fields, f), append(b.columns, c)
+}
+
+func (b *tableBuilder) table(rows int) *Table {
+	return &Table{header: newHeader(b.fields), columns: b.columns, rows: rows}
+}

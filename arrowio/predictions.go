@@ -1,0 +1,153 @@
+package arrowio
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/hinge/hinge/model"
+)
+
+// Predictions returns the table of the predictions subject: p's answer to each
+// row of in, beside that row's id and kept columns. Rows count from firstRow.
+// A kept column that in lacks is all null.
+func Predictions(in *Table, p model.Predictions, columns model.Columns, firstRow int) (*Table, error) {
+	n := in.rows
+	if len(p.Class) != n {
+		return nil, fmt.Errorf("%d predictions for %d rows", len(p.Class), n)
+	}
+	plan, err := in.planPredictions(columns, p.LabelKind)
+	if err != nil {
+		return nil, err
+	}
+	numbers := make([]int64, 2*n)
+	positions, versions := numbers[:n], numbers[n:]
+	for i := range n {
+		positions[i], versions[i] = int64(firstRow+i), int64(p.Version)
+	}
+	t := &Table{header: plan.header, rows: n, columns: make([]column, 0, len(plan.fields))}
+	t.columns = append(t.columns, numberColumn(intForm, positions, nil))
+	for _, source := range plan.sources {
+		if source < 0 {
+			t.columns = append(t.columns, column{form: nullForm, n: n})
+		} else {
+			t.columns = append(t.columns, in.whole(source))
+		}
+	}
+	t.columns = append(t.columns,
+		labelColumn(p.LabelKind, p.Classes, p.Class),
+		floatColumn(p.Score),
+		floatColumn(p.Probability),
+		numberColumn(intForm, versions, nil),
+		textColumn(n, func(i int) string { return p.Status[i].String() }, nil),
+		reasonColumn(p))
+	return t, nil
+}
+
+// predictionPlan is the part of Predictions that is the same for each message of a schema.
+type predictionPlan struct {
+	*header
+	sources []int // where in the input each copied column is, or −1
+
+	id    string
+	keep  []string
+	label model.Kind
+}
+
+func (h *header) planPredictions(columns model.Columns, label model.Kind) (*predictionPlan, error) {
+	if last := h.predictions.Load(); last != nil && last.id == columns.ID && last.label == label && slices.Equal(last.keep, columns.Keep) {
+		return last, nil
+	}
+	// A number takes 8 bytes and a text 4 beyond its length. One more covers the null bit.
+	const number, text = 9, 5
+	fields := []field{{name: "row", form: intForm}}
+	answers := []field{
+		{name: "prediction", form: labelForm(label), worstCell: text + model.MaxLabelBytes},
+		{name: "score", form: floatForm, worstCell: number},
+		{name: "probability", form: floatForm, worstCell: number},
+		{name: "model_version", form: intForm, worstCell: number},
+		{name: "status", form: textForm, worstCell: text + len("imputed")},
+		{name: "reason", form: textForm, worstCell: text + model.MaxReasonBytes},
+	}
+	plan := &predictionPlan{id: columns.ID, keep: slices.Clone(columns.Keep), label: label}
+	copied := columns.Keep
+	if columns.ID != "" && h.find(columns.ID) >= 0 {
+		copied = append([]string{columns.ID}, copied...)
+	}
+	for i, name := range copied {
+		if slices.Contains(copied[:i], name) {
+			continue
+		}
+		if name == "row" || slices.ContainsFunc(answers, func(f field) bool { return f.name == name }) {
+			return nil, fmt.Errorf("predictions have a column %q of their own, so it cannot be columns.id or in columns.keep; rename it in the data", name)
+		}
+		source, f := h.find(name), nullForm
+		if source >= 0 {
+			f = h.fields[source].form
+		}
+		plan.sources = append(plan.sources, source)
+		fields = append(fields, field{name: name, form: f, spare: true})
+	}
+	plan.header = newHeader(append(fields, answers...))
+	h.predictions.Store(plan)
+	return plan, nil
+}
+
+func labelForm(kind model.Kind) *form {
+	switch kind {
+	case model.Int:
+		return intForm
+	case model.Bool:
+		return boolForm
+	}
+	return textForm
+}
+
+// labelColumn holds the class that each of picks points to, in the label's own type; −1 is null.
+func labelColumn(kind model.Kind, classes []string, picks []int) column {
+	null := func(i int) bool { return picks[i] < 0 }
+	class := func(i int) string {
+		if null(i) {
+			return ""
+		}
+		return classes[picks[i]]
+	}
+	switch kind {
+	case model.Bool:
+		return boolColumn(len(picks), func(i int) bool { return class(i) == "true" }, null)
+	case model.Int:
+		numbers := make([]int64, len(classes)+len(picks))
+		byClass, values := numbers[:len(classes)], numbers[len(classes):]
+		for i, name := range classes {
+			byClass[i], _ = strconv.ParseInt(name, 10, 64) // the model wrote them
+		}
+		for i, pick := range picks {
+			if pick >= 0 {
+				values[i] = byClass[pick]
+			}
+		}
+		return numberColumn(intForm, values, null)
+	}
+	return textColumn(len(picks), class, null)
+}
+
+// floatColumn makes each NaN a null.
+func floatColumn(values []float64) column {
+	return numberColumn(floatForm, values, func(i int) bool { return math.IsNaN(values[i]) })
+}
+
+func reasonColumn(p model.Predictions) column {
+	n := len(p.Status)
+	if len(p.Reasons) == 0 {
+		zeros := make([]byte, 4*(n+1))
+		return column{form: textForm, n: n, offsets: zeros, validity: zeros[:bitmapBytes(n)]}
+	}
+	ok := func(i int) bool { return p.Status[i] == model.OK }
+	return textColumn(n, func(i int) string {
+		if ok(i) {
+			return ""
+		}
+		return clip(p.Reasons[i], model.MaxReasonBytes)
+	}, ok)
+}
