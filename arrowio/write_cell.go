@@ -1,0 +1,98 @@
+package arrowio
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+)
+
+// cellText spells one cell: nothing for a null, base64 for bytes, and JSON for a list or a struct.
+func cellText(column arrow.Array, i int) string {
+	if isNullCell(column, i) {
+		return ""
+	}
+	switch c := column.(type) {
+	case *array.Float64:
+		return floatText(c.Value(i), 64)
+	case *array.Float32:
+		return floatText(float64(c.Value(i)), 32)
+	case *array.Timestamp:
+		unit := c.DataType().(*arrow.TimestampType).Unit
+		return c.Value(i).ToTime(unit).UTC().Format(time.RFC3339Nano)
+	case *array.Decimal128:
+		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
+	case *array.Decimal256:
+		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
+	case *array.Struct, array.ListLike:
+		return string(appendJSON(nil, column, i))
+	}
+	return column.ValueStr(i)
+}
+
+// isNullCell also covers the null type, which has no bitmap to ask.
+func isNullCell(column arrow.Array, i int) bool {
+	return column.DataType().ID() == arrow.NULL || column.IsNull(i)
+}
+
+// floatText is the shortest spelling that reads back the same, with an exponent only at the extremes.
+func floatText(v float64, bits int) string {
+	if size := math.Abs(v); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return strconv.FormatFloat(v, 'e', -1, bits)
+	}
+	return strconv.FormatFloat(v, 'f', -1, bits)
+}
+
+func isNumberType(t arrow.DataType) bool {
+	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID())
+}
+
+// appendJSON adds one cell as JSON, which has no word for NaN or infinity but null.
+func appendJSON(dst []byte, column arrow.Array, i int) []byte {
+	if isNullCell(column, i) {
+		return append(dst, "null"...)
+	}
+	switch c := column.(type) {
+	case *array.Struct:
+		fields := c.DataType().(*arrow.StructType)
+		dst = append(dst, '{')
+		for f := range c.NumField() {
+			dst = appendMember(dst, f, fields.Field(f).Name, c.Field(f), i)
+		}
+		return append(dst, '}')
+	case array.ListLike:
+		start, end := c.ValueOffsets(i)
+		dst = append(dst, '[')
+		for j := start; j < end; j++ {
+			if j > start {
+				dst = append(dst, ',')
+			}
+			dst = appendJSON(dst, c.ListValues(), int(j))
+		}
+		return append(dst, ']')
+	}
+	text := cellText(column, i)
+	switch t := column.DataType(); {
+	case t.ID() != arrow.BOOL && !isNumberType(t):
+		return appendJSONString(dst, text)
+	case text == "NaN" || text == "+Inf" || text == "-Inf":
+		return append(dst, "null"...)
+	}
+	return append(dst, text...)
+}
+
+// appendMember adds an object's member at a position.
+func appendMember(dst []byte, position int, name string, column arrow.Array, i int) []byte {
+	if position > 0 {
+		dst = append(dst, ',')
+	}
+	return appendJSON(append(appendJSONString(dst, name), ':'), column, i)
+}
+
+func appendJSONString(dst []byte, s string) []byte {
+	quoted, _ := json.Marshal(s) // any string can be marshalled
+	return append(dst, quoted...)
+}
