@@ -68,8 +68,9 @@ func (b *budget) addValues(dst, src *column, lo, hi int) {
 		b.addRuns(dst, src, lo, hi)
 		return
 	case bits:
+		dst.data = appendBits(dst.data, dst.n, hi-lo, false)
 		for i := lo; i < hi; i++ {
-			dst.data = appendBits(dst.data, dst.n+i-lo, 1, bitutil.BitIsSet(src.data, i))
+			bitutil.SetBitTo(dst.data, dst.n+i-lo, bitutil.BitIsSet(src.data, i))
 		}
 	case fixed:
 		b.spend(hi-lo, max(src.width-cellBytes, 0))

@@ -34,8 +34,12 @@ func columnOf(c *model.Column, n int) column {
 	case model.Text:
 		return textColumn(n, func(i int) string { return strings.ToValidUTF8(c.Texts[i], "\uFFFD") }, null)
 	case model.List:
-		f := formOf(arrow.FixedSizeListOf(int32(c.Width), floatForm.dt), nil).plain
-		return column{form: f, n: n, validity: validityOf(n, null), cells: []column{floatColumn(c.Floats[:n*c.Width])}}
+		width, values := c.Width, c.Floats[:n*c.Width]
+		if width == 0 { // Arrow has no such type, and a sparse row goes on with zeros anyway
+			width, values = 1, make([]float64, n)
+		}
+		f := formOf(arrow.FixedSizeListOf(int32(width), floatForm.dt), nil).plain
+		return column{form: f, n: n, validity: validityOf(n, null), cells: []column{floatColumn(values)}}
 	}
 	return column{form: nullForm, n: n}
 }

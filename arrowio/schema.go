@@ -152,6 +152,7 @@ func (g *schemaGuard) field(field metadata, column []byte, depth int) {
 	if depth > maxNesting {
 		refuse(codeUnsupported, "column %.80q nests more than %d types; flatten it or drop it", column, maxNesting)
 	}
+	g.pay(fieldOverhead)
 	g.text(field.vectorAt(fieldName, 1))
 	g.pairs(field, fieldMetadata)
 	if encoding, ok := field.tableAt(fieldDictionary); ok {
