@@ -3,7 +3,6 @@ package arrowio
 import (
 	"math"
 
-	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"
 )
 
@@ -51,6 +50,9 @@ func (f *form) intAt(buffer []byte, i int) int {
 	}
 	return int(v)
 }
+
+// offset returns where cell i of a plain varying or list column starts.
+func (c *column) offset(i int) int { return int(le.Uint32(c.offsets[4*i:])) }
 
 // span returns where the cells from lo up to hi lie in the data of a varying
 // column, or else in the children.
@@ -115,43 +117,3 @@ func appendBits(bitmap []byte, n, count int, on bool) []byte {
 }
 
 func bitmapBytes(n int) int { return (n + 7) / 8 }
-
-// numberColumn wraps values without copying them. null may be nil.
-func numberColumn[T int64 | float64](f *form, values []T, null func(int) bool) column {
-	return column{form: f, n: len(values), data: arrow.GetBytes(values), validity: validityOf(len(values), null)}
-}
-
-func boolColumn(n int, value, null func(int) bool) column {
-	c := column{form: boolForm, n: n, data: make([]byte, bitmapBytes(n)), validity: validityOf(n, null)}
-	for i := range n {
-		bitutil.SetBitTo(c.data, i, value(i))
-	}
-	return c
-}
-
-// textColumn makes a column of n texts, which must be valid UTF-8.
-func textColumn(n int, value func(int) string, null func(int) bool) column {
-	size := 0
-	for i := range n {
-		size += len(value(i))
-	}
-	both := make([]byte, 4*(n+1)+size)
-	c := column{form: textForm, n: n, offsets: both[:4*(n+1)], data: both[4*(n+1):], validity: validityOf(n, null)}
-	for i, end := 0, 0; i < n && size > 0; i++ {
-		end += copy(c.data[end:], value(i))
-		le.PutUint32(c.offsets[4*(i+1):], uint32(end))
-	}
-	return c
-}
-
-func validityOf(n int, null func(int) bool) (validity []byte) {
-	for i := 0; null != nil && i < n; i++ {
-		if null(i) {
-			if validity == nil {
-				validity = appendBits(nil, 0, n, true)
-			}
-			bitutil.ClearBit(validity, i)
-		}
-	}
-	return validity
-}

@@ -19,6 +19,7 @@ func (b *budget) addColumn(dst, src *column) {
 		if dst.shape == varying {
 			b.afford(src.n, textCellBytes)
 			dst.offsets = slices.Grow(dst.offsets, 4*(src.n+1))
+			dst.data = slices.Grow(dst.data, len(src.data))
 		}
 		b.addCells(dst, src, 0, src.n)
 		return
@@ -59,6 +60,10 @@ func (b *budget) addValues(dst, src *column, lo, hi int) {
 	b.spend(hi-lo, cellBytes)
 	switch src.shape {
 	case dictionary:
+		if values := &src.cells[0]; values.shape == varying && values.validity == nil {
+			b.addPicked(dst, src, lo, hi)
+			return
+		}
 		for i := lo; i < hi; i++ {
 			index := src.intAt(src.data, i)
 			b.addCells(dst, &src.cells[0], index, index+1)
@@ -100,6 +105,27 @@ func (b *budget) addBytes(dst, src *column, lo, hi int) {
 		dst.data = append(dst.data, value...)
 		dst.endCell(len(dst.data))
 	}
+}
+
+// addPicked is a short cut for the commonest dictionary, of texts with no nulls.
+func (b *budget) addPicked(dst, src *column, lo, hi int) {
+	values, size := &src.cells[0], 0
+	for i := lo; i < hi; i++ {
+		index := src.intAt(src.data, i)
+		if index < 0 || index >= values.n {
+			damaged("an index points outside its dictionary")
+		}
+		size += values.offset(index+1) - values.offset(index)
+	}
+	b.spend(1, (hi-lo)*(textCellBytes-cellBytes)+size)
+	data := slices.Grow(dst.data, size)
+	for i := lo; i < hi; i++ {
+		index := src.intAt(src.data, i)
+		data = append(data, values.data[values.offset(index):values.offset(index+1)]...)
+		dst.endCell(len(data))
+	}
+	dst.data = data
+	dst.added(hi-lo, true)
 }
 
 func (b *budget) addLists(dst, src *column, lo, hi int) {

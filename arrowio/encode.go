@@ -126,8 +126,11 @@ func (w *batchWriter) column(c *column, lo, hi int) {
 	from, to := c.span(lo, hi)
 	if offsets {
 		out := w.newBuffer(4 * (hi - lo + 1))
-		for i := 4; i < len(out); i += 4 {
-			le.PutUint32(out[i:], le.Uint32(c.offsets[4*lo+i:])-uint32(from))
+		if lo < hi {
+			copy(out, c.offsets[4*lo:])
+		}
+		for i := 0; from > 0 && i < len(out); i += 4 {
+			le.PutUint32(out[i:], le.Uint32(out[i:])-uint32(from))
 		}
 	}
 	switch c.shape {

@@ -32,7 +32,7 @@ func columnOf(c *model.Column, n int) column {
 	case model.Bool:
 		return boolColumn(n, func(i int) bool { return c.Ints[i] != 0 }, null)
 	case model.Text:
-		return textColumn(n, func(i int) string { return strings.ToValidUTF8(c.Texts[i], "\uFFFD") }, null)
+		return textColumn(each(c.Texts[:n], func(text *string) string { return strings.ToValidUTF8(*text, "\uFFFD") }), null)
 	case model.List:
 		width, values := c.Width, c.Floats[:n*c.Width]
 		if width == 0 { // Arrow has no such type, and a sparse row goes on with zeros anyway

@@ -129,7 +129,7 @@ func (b *listBuilder[T]) floats(name string, get func(*T) float64) {
 // texts adds a utf8 column, where an empty text is null.
 func (b *listBuilder[T]) texts(name string, get func(*T) string) {
 	values := each(b.items, get)
-	b.add(field{name: name}, textColumn(len(values), func(i int) string { return values[i] }, func(i int) bool { return values[i] == "" }))
+	b.add(field{name: name}, textColumn(values, func(i int) bool { return values[i] == "" }))
 }
 
 func (b *listBuilder[T]) labels(name string, kind model.Kind, get func(*T) string) {

@@ -2,12 +2,13 @@ package arrowio
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 
 	"github.com/hinge/hinge/model"
 )
+
+var statuses = []string{model.OK: model.OK.String(), model.Imputed: model.Imputed.String(), model.BadRow: model.BadRow.String()}
 
 // Predictions returns the table of the predictions subject: p's answer to each
 // row of in, beside that row's id and kept columns. Rows count from firstRow.
@@ -40,7 +41,7 @@ func Predictions(in *Table, p model.Predictions, columns model.Columns, firstRow
 		floatColumn(p.Score),
 		floatColumn(p.Probability),
 		numberColumn(intForm, versions, nil),
-		textColumn(n, func(i int) string { return p.Status[i].String() }, nil),
+		pickedColumn(statuses, p.Status),
 		reasonColumn(p))
 	return t, nil
 }
@@ -107,15 +108,9 @@ func labelForm(kind model.Kind) *form {
 // labelColumn holds the class that each of picks points to, in the label's own type; −1 is null.
 func labelColumn(kind model.Kind, classes []string, picks []int) column {
 	null := func(i int) bool { return picks[i] < 0 }
-	class := func(i int) string {
-		if null(i) {
-			return ""
-		}
-		return classes[picks[i]]
-	}
 	switch kind {
 	case model.Bool:
-		return boolColumn(len(picks), func(i int) bool { return class(i) == "true" }, null)
+		return boolColumn(len(picks), func(i int) bool { return !null(i) && classes[picks[i]] == "true" }, null)
 	case model.Int:
 		numbers := make([]int64, len(classes)+len(picks))
 		byClass, values := numbers[:len(classes)], numbers[len(classes):]
@@ -129,12 +124,7 @@ func labelColumn(kind model.Kind, classes []string, picks []int) column {
 		}
 		return numberColumn(intForm, values, null)
 	}
-	return textColumn(len(picks), class, null)
-}
-
-// floatColumn makes each NaN a null.
-func floatColumn(values []float64) column {
-	return numberColumn(floatForm, values, func(i int) bool { return math.IsNaN(values[i]) })
+	return pickedColumn(classes, picks)
 }
 
 func reasonColumn(p model.Predictions) column {
@@ -143,11 +133,9 @@ func reasonColumn(p model.Predictions) column {
 		zeros := make([]byte, 4*(n+1))
 		return column{form: textForm, n: n, offsets: zeros, validity: zeros[:bitmapBytes(n)]}
 	}
-	ok := func(i int) bool { return p.Status[i] == model.OK }
-	return textColumn(n, func(i int) string {
-		if ok(i) {
-			return ""
-		}
-		return clip(p.Reasons[i], model.MaxReasonBytes)
-	}, ok)
+	reasons := make([]string, n)
+	for i, reason := range p.Reasons {
+		reasons[i] = clip(reason, model.MaxReasonBytes)
+	}
+	return textColumn(reasons, func(i int) bool { return p.Status[i] == model.OK })
 }

@@ -95,7 +95,7 @@ func TestEverySampleIsReadOrRefusedWithACause(t *testing.T) {
 		}
 		in, err := Decode(payload, defaultLimits)
 		name, _, _ := strings.Cut(filepath.Base(path), ".")
-		if name == "generated_union" && strings.Contains(path, "1.0.0") {
+		if name == "generated_union" && strings.Contains(path, "endian") {
 			wantRefusal(t, err, codeDuplicate, `"sparse"`)
 		} else if code := refused[name]; code != "" {
 			wantRefusal(t, err, code, " ")

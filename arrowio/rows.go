@@ -13,33 +13,17 @@ import (
 
 const uuidBytes = 16
 
-// Rows returns the table's values for a model: every column, or only those
-// named. Columns of int64 and float64 are shared, not copied. The texts of a
-// column share one allocation, so clone any that is kept for long.
-func (t *Table) Rows(only ...string) model.Rows {
-	rows := model.Rows{Len: t.rows, Columns: make([]model.Column, 0, len(t.fields))}
-	types := t.types()
-	wanted := setOf(only)
+// Rows returns the table's values for a model. Columns of int64 and float64 are
+// shared, not copied. The texts of a column share one allocation, so clone any
+// that is kept for long.
+func (t *Table) Rows() model.Rows {
+	columns, types := make([]model.Column, len(t.fields)), t.types()
 	for i := range t.fields {
-		f := &t.fields[i]
-		if wanted != nil && !wanted[f.name] {
-			continue
-		}
-		rows.Columns = append(rows.Columns, model.Column{Name: f.name, Type: types[i], Index: f.index, Sparse: f.sparse})
-		t.columns[i].read(&rows.Columns[len(rows.Columns)-1], t.first, t.first+t.rows)
+		f, out := &t.fields[i], &columns[i]
+		out.Name, out.Type, out.Index, out.Sparse = f.name, types[i], f.index, f.sparse
+		t.columns[i].read(out, t.first, t.first+t.rows)
 	}
-	return rows
-}
-
-func setOf(names []string) map[string]bool {
-	if len(names) == 0 {
-		return nil
-	}
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
+	return model.Rows{Len: t.rows, Columns: columns}
 }
 
 // read fills in the kind and values of out from the cells lo up to hi.
@@ -80,8 +64,7 @@ func (c *column) texts(lo, hi int) []string {
 	from, to := c.span(lo, hi)
 	all, texts := string(c.data[from:to]), make([]string, hi-lo)
 	for i := range texts {
-		size := c.intAt(c.offsets, lo+i+1) - from
-		texts[i], all, from = all[:size], all[size:], from+size
+		texts[i] = all[c.offset(lo+i)-from : c.offset(lo+i+1)-from]
 	}
 	return texts
 }
