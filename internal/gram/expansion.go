@@ -1,0 +1,145 @@
+package gram
+
+import (
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/scratch"
+	"github.com/hinge/hinge/internal/simd"
+)
+
+// Terms is one weighted sum of kernel values: Σ Coef[j]·K(x, vector Vectors[j]). Vectors rise.
+type Terms struct {
+	Vectors []int
+	Coef    []float64
+}
+
+// Expansion evaluates several Terms over one set of vectors, and computes each kernel value once for all.
+type Expansion[T simd.Float] struct {
+	codec   *Codec[T]
+	terms   []Terms
+	records Records[T]
+	all     []int32      // 0, 1, 2 …
+	shares  [][]share[T] // by chunk of vectors
+	panels  func() *Panels[T]
+}
+
+// share is the part of one sum whose vectors lie in one chunk.
+type share[T simd.Float] struct {
+	sum  int
+	at   []int32
+	coef []T
+}
+
+// NewExpansion prepares the terms. There must be at least one vector.
+func NewExpansion[T simd.Float](form Form, vectors [][]float64, terms []Terms) *Expansion[T] {
+	e := &Expansion[T]{codec: NewCodec[T](form, vectors), terms: terms, all: make([]int32, len(vectors))}
+	e.records.Reset(e.codec, vectors, cores.Count())
+	e.panels = sync.OnceValue(func() *Panels[T] {
+		panels := new(Panels[T])
+		panels.Reset(e.codec, vectors, 1)
+		return panels
+	})
+	for i := range e.all {
+		e.all[i] = int32(i)
+	}
+	e.shares = make([][]share[T], (len(vectors)+Chunk-1)/Chunk)
+	for sum, t := range terms {
+		at, coef := make([]int32, len(t.Vectors)), make([]T, len(t.Vectors))
+		first := 0
+		for j, vector := range t.Vectors {
+			at[j], coef[j] = int32(vector%Chunk*e.codec.Ops.Lanes), T(t.Coef[j])
+			if chunk := vector / Chunk; j+1 == len(at) || t.Vectors[j+1]/Chunk != chunk {
+				e.shares[chunk] = append(e.shares[chunk], share[T]{sum, at[first : j+1], coef[first : j+1]})
+				first = j + 1
+			}
+		}
+	}
+	return e
+}
+
+// Noise estimates the rounding error of each sum, for rows like the vectors.
+// It is not finite if the vectors' kernel values do not fit in T.
+func (e *Expansion[T]) Noise() []float64 {
+	roughest := slices.Max(e.records.Roughness)
+	if !(roughest*roughest < largest[T]()) {
+		roughest = math.Inf(1)
+	}
+	noise := make([]float64, len(e.terms))
+	for sum, t := range e.terms {
+		squares := 0.0
+		for j, vector := range t.Vectors {
+			term := t.Coef[j] * e.records.Roughness[vector]
+			squares += term * term
+		}
+		noise[sum] = epsilon[T]() * roughest * math.Sqrt(squares)
+	}
+	return noise
+}
+
+type workspace[T simd.Float] struct {
+	panel  Panels[T]
+	record Records[T]
+	values []T
+	sums   []float64
+	first  [1]int32
+}
+
+// Evaluate sets dst[i*len(terms)+s] to sum s at rows[i], and calls done, perhaps
+// from several goroutines, for each range of rows as it is finished.
+func (e *Expansion[T]) Evaluate(dst []float64, rows [][]float64, done func(from, to int)) {
+	lanes, sums := e.codec.Ops.Lanes, len(e.terms)
+	cores.Split((len(rows)+lanes-1)/lanes, len(e.all)*e.records.Cost(), cores.Count(), func(firstPanel, lastPanel int) {
+		w := scratch.Get[workspace[T]]()
+		defer scratch.Put(w)
+		for panel := firstPanel; panel < lastPanel; panel++ {
+			from, to := panel*lanes, min((panel+1)*lanes, len(rows))
+			// A nearly empty panel costs more than laying the vectors across the lanes instead.
+			if len(rows) <= lanes/4 {
+				for i := from; i < to; i++ {
+					e.evaluateRow(w, dst[i*sums:], rows[i:i+1])
+				}
+			} else {
+				e.evaluatePanel(w, dst[from*sums:], rows[from:to])
+			}
+			done(from, to)
+		}
+	})
+}
+
+func (e *Expansion[T]) evaluatePanel(w *workspace[T], dst []float64, rows [][]float64) {
+	ops, sums := e.codec.Ops, len(e.terms)
+	w.panel.Reset(e.codec, rows, 1)
+	w.values, w.sums = resized(w.values, Chunk*ops.Lanes), resized(w.sums, sums*ops.Lanes)
+	clear(w.sums)
+	for chunk, shares := range e.shares {
+		Tile(w.values, &w.panel, 0, &e.records, e.all[chunk*Chunk:min((chunk+1)*Chunk, len(e.all))])
+		for i := range shares {
+			s := &shares[i]
+			ops.Accumulate(w.sums[s.sum*ops.Lanes:], w.values, s.at, s.coef)
+		}
+	}
+	for lane := range rows {
+		out := dst[lane*sums:][:sums]
+		for sum := range out {
+			out[sum] = w.sums[sum*ops.Lanes+lane]
+		}
+	}
+}
+
+func (e *Expansion[T]) evaluateRow(w *workspace[T], dst []float64, row [][]float64) {
+	panels := e.panels()
+	w.record.Reset(e.codec, row, 1)
+	w.values = resized(w.values, panels.Padded())
+	Row(w.values, panels, &w.record, &w.first)
+	for sum, t := range e.terms {
+		// Two sums in turn, so that the loop does not wait on one.
+		var total, other float64
+		for j, vector := range t.Vectors {
+			total, other = other, total+t.Coef[j]*float64(w.values[vector])
+		}
+		dst[sum] = total + other
+	}
+}

@@ -1,0 +1,66 @@
+package gram
+
+import (
+	"slices"
+
+	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/simd"
+)
+
+// Panels holds rows across the lanes of vector registers. The lanes past the
+// last row compute numbers that mean nothing.
+type Panels[T simd.Float] struct {
+	codec *Codec[T]
+	rows  [][]float64
+	data  []T
+}
+
+// packCost is the cycles that narrowing takes for each value.
+const packCost = 4
+
+// Reset makes p hold exactly these rows, reusing its memory.
+func (p *Panels[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
+	p.codec, p.rows = codec, rows
+	if codec.Family == Custom {
+		return
+	}
+	size, lanes := p.count()*p.panelLen(), codec.Ops.Lanes
+	p.data = slices.Grow(p.data[:0], size)[:size]
+	if len(rows)%lanes != 0 {
+		clear(p.data[size-p.panelLen():])
+	}
+	cores.Split(p.count(), packCost*p.panelLen(), workers, func(from, to int) {
+		for i := from * lanes; i < min(to*lanes, len(rows)); i++ {
+			p.pack(i)
+		}
+	})
+}
+
+// Update takes a list of rows, at least as long as the last, in which those at the given places are new.
+func (p *Panels[T]) Update(rows [][]float64, changed []int32) {
+	p.rows = rows
+	if p.codec.Family == Custom {
+		return
+	}
+	p.data = append(p.data, make([]T, p.count()*p.panelLen()-len(p.data))...)
+	for _, i := range changed {
+		p.pack(int(i))
+	}
+}
+
+func (p *Panels[T]) pack(i int) {
+	lanes := p.codec.Ops.Lanes
+	p.codec.narrow(p.data[i/lanes*p.panelLen()+i%lanes:], lanes, p.rows[i])
+}
+
+// Padded is the number of rows, rounded up to whole panels.
+func (p *Panels[T]) Padded() int { return p.count() * p.codec.Ops.Lanes }
+
+func (p *Panels[T]) count() int { return (len(p.rows) + p.codec.Ops.Lanes - 1) / p.codec.Ops.Lanes }
+
+func (p *Panels[T]) panelLen() int { return (len(p.codec.Centre) + 1) * p.codec.Ops.Lanes }
+
+// rowsIn returns the rows of the panels [from, to).
+func (p *Panels[T]) rowsIn(from, to int) [][]float64 {
+	return p.rows[from*p.codec.Ops.Lanes : min(to*p.codec.Ops.Lanes, len(p.rows))]
+}

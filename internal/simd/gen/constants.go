@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// indexBits is how many low bits of a float give way to its position. It must match package simd.
+const indexBits = 12
+
+// exp2Series returns the coefficients, lowest first, of a polynomial for 2^f on [−½, ½].
+func (t target) exp2Series() []float64 {
+	if t.size == 4 {
+		return []float64{1.00000007, 0.693146967, 0.240221197, 0.0555071327, 0.00967554133, 0.00132764718} // minimax; off by under 1e-7
+	}
+	taylor := []float64{1}
+	for n := 1; n <= 12; n++ {
+		taylor = append(taylor, taylor[n-1]*math.Ln2/float64(n))
+	}
+	return taylor
+}
+
+func (t *target) declareConstants() {
+	table := build.GLOBL(fmt.Sprintf("constants%sF%d", t.isa, t.size*8), build.RODATA|build.NOPTR)
+	t.constants = map[string]operand.Mem{}
+	offset := 0
+	integer := func(name string, bits uint64) {
+		t.constants[name] = table.Offset(offset)
+		build.DATA(offset, pick[operand.Constant](*t, operand.U32(uint32(bits)), operand.U64(bits)))
+		offset += t.size
+	}
+	float := func(name string, v float64) {
+		integer(name, pick(*t, uint64(math.Float32bits(float32(v))), math.Float64bits(v)))
+	}
+	for lane := range t.bytes / t.size {
+		integer(fmt.Sprint("lane", lane), uint64(lane))
+	}
+	integer("lanes", uint64(t.bytes/t.size))
+	integer("valueMask", math.MaxUint64&^(1<<indexBits-1))
+	float("one", 1)
+	float("two", 2)
+	float("lowest", -math.MaxFloat32)
+	// Exponents stop well short of the subnormal numbers, which are slow.
+	float("minExponent", pick(*t, -64.0, -256.0))
+	float("maxExponent", 64)
+	// Adding this rounds to a whole number, which it leaves in the low bits.
+	float("rounder", pick(*t, float64(3<<22), float64(3<<51)))
+	for n, c := range t.exp2Series() {
+		float(fmt.Sprint("series", n), c)
+	}
+}
+
+// constant fills a register with the named constant.
+func (t target) constant(name string, r reg.Register) reg.Register {
+	t.broadcast(t.constants[name], r)
+	return r
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// group is how many records share each load of a panel's line.
+const group = 4
+
+func (t target) dots(name string, sparse bool) {
+	t.function(name, "func(dst, panels, records []T, index []int32, recordLen, panelLen int)")
+	dst, panel := base("dst"), base("panels")
+	panelsEnd := build.AllocLocal(8)
+	end := length("panels")
+	build.LEAQ(t.element(panel, end), end)
+	build.MOVQ(end, panelsEnd)
+	recordLen := number("recordLen")
+
+	build.Label("panel")
+	index, left := base("index"), length("index")
+	for _, records := range []int{group, 1} {
+		while(left, records, func() {
+			t.tile(dst, panel, index, recordLen, records, sparse)
+			advance(index, 4*records)
+			advance(dst, t.line()*records)
+		})
+	}
+	build.LEAQ(t.element(panel, number("panelLen")), panel)
+	build.CMPQ(panel, panelsEnd)
+	build.JB(operand.LabelRef("panel"))
+	finish()
+}
+
+// tile computes one panel against a few records, with every sum in a register.
+func (t target) tile(dst, panel, index, recordLen reg.Register, count int, sparse bool) {
+	sum := func(record, n int) reg.Register { return t.v(record*t.vectors + n) }
+	lanes := func(n int) reg.Register { return t.v(group*t.vectors + n) }
+	value := t.v((group + 1) * t.vectors)
+
+	first := base("records")
+	records := make([]reg.Register, count)
+	t.eachVector(func(n int) { t.float("VMOVU", t.at(panel, n), lanes(n)) })
+	for r := range records {
+		records[r] = build.GP64()
+		build.MOVLQSX(operand.Mem{Base: index, Disp: 4 * r}, records[r])
+		build.IMULQ(recordLen, records[r])
+		build.LEAQ(t.element(first, records[r]), records[r])
+		t.broadcast(operand.Mem{Base: records[r]}, value)
+		t.eachVector(func(n int) { t.float("VADD", lanes(n), value, sum(r, n)) })
+	}
+
+	k, line := build.GP64(), build.GP64()
+	build.MOVQ(operand.U32(1), k)
+	build.MOVQ(panel, line)
+	until(k, recordLen, func() {
+		if sparse {
+			for r, record := range records {
+				build.MOVL(t.element(record, k), line.As32())
+				build.LEAQ(t.element(panel, line), line)
+				t.broadcast(t.element(record, k).Offset(t.size), value)
+				t.eachVector(func(n int) { t.float("VFMADD231", t.at(line, n), value, sum(r, n)) })
+			}
+			advance(k, 2)
+			return
+		}
+		advance(line, t.line())
+		t.eachVector(func(n int) { t.float("VMOVU", t.at(line, n), lanes(n)) })
+		for r, record := range records {
+			t.broadcast(t.element(record, k), value)
+			t.eachVector(func(n int) { t.float("VFMADD231", lanes(n), value, sum(r, n)) })
+		}
+		advance(k, 1)
+	})
+	for r := range records {
+		t.eachVector(func(n int) { t.float("VMOVU", sum(r, n), t.at(dst, r*t.vectors+n)) })
+	}
+}
+
+// spin does nothing but independent multiply-adds, to measure the machine's peak.
+func (t target) spin() {
+	const chains = 12
+	t.function("spin", "func(rounds int)")
+	for n := range chains + 1 {
+		t.zero(t.v(n))
+	}
+	while(number("rounds"), 1, func() {
+		for n := range chains {
+			t.float("VFMADD231", t.v(chains), t.v(chains), t.v(n))
+		}
+	})
+	finish()
+}

@@ -1,0 +1,46 @@
+// Command gen writes the assembly of package simd. Each primitive is described
+// once, and emitted for two instruction sets and two precisions.
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mmcloughlin/avo/build"
+)
+
+func main() {
+	build.ConstraintExpr("amd64")
+	for _, t := range []target{
+		{isa: "AVX2", bytes: 32, size: 4, vectors: 3},
+		{isa: "AVX2", bytes: 32, size: 8, vectors: 3},
+		{isa: "AVX512", bytes: 64, size: 4, vectors: 4},
+		{isa: "AVX512", bytes: 64, size: 8, vectors: 4},
+	} {
+		t.declareConstants()
+		t.dots("dots", false)
+		t.dots("sparseDots", true)
+		t.exp2()
+		t.tanh()
+		t.power()
+		t.accumulate()
+		t.addScaled()
+		t.step()
+		t.partner()
+		if t.size == 4 {
+			t.spin()
+		}
+	}
+	build.Generate()
+}
+
+// function starts the target's version of a primitive. T in the signature is its float type.
+func (t target) function(name, signature string) {
+	build.TEXT(fmt.Sprintf("%s%sF%d", name, t.isa, t.size*8), build.NOSPLIT, strings.ReplaceAll(signature, "T", pick(t, "float32", "float64")))
+	build.Pragma("noescape")
+}
+
+func finish() {
+	build.VZEROUPPER()
+	build.RET()
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func (t target) accumulate() {
+	t.function("accumulate", "func(sums []float64, tile []T, at []int32, coef []T)")
+	tile, at, coef, left := base("tile"), base("at"), base("coef"), length("at")
+	// Several partial sums keep the multipliers busy, and each one short.
+	part := func(p, n int) reg.Register { return t.v(p*t.vectors + n) }
+	value := t.v(group * t.vectors)
+	for n := range group * t.vectors {
+		t.zero(t.v(n))
+	}
+	for _, parts := range []int{group, 1} {
+		while(left, parts, func() {
+			for p := range parts {
+				line := build.GP64()
+				build.MOVLQSX(operand.Mem{Base: at, Disp: 4 * p}, line)
+				build.LEAQ(t.element(tile, line), line)
+				t.broadcast(operand.Mem{Base: coef, Disp: t.size * p}, value)
+				t.eachVector(func(n int) { t.float("VFMADD231", t.at(line, n), value, part(p, n)) })
+			}
+			advance(at, 4*parts)
+			advance(coef, t.size*parts)
+		})
+	}
+	sums := base("sums")
+	addTo := func(n int, doubles reg.Register) {
+		emit("VADDPD", t.at(sums, n), doubles, doubles)
+		emit("VMOVUPD", doubles, t.at(sums, n))
+	}
+	t.eachVector(func(n int) {
+		t.float("VADD", part(1, n), part(0, n), part(0, n))
+		t.float("VADD", part(3, n), part(2, n), part(2, n))
+		t.float("VADD", part(2, n), part(0, n), part(0, n))
+		if t.size == 8 {
+			addTo(n, part(0, n))
+			return
+		}
+		half := vector(t.vectors+n, t.bytes/2)
+		emit("VCVTPS2PD", vector(n, t.bytes/2), value)
+		addTo(2*n, value)
+		upperHalf(n, t.bytes, half)
+		emit("VCVTPS2PD", half, value)
+		addTo(2*n+1, value)
+	})
+	finish()
+}
+
+// upperHalf copies the upper half of register n, of the given size, to another.
+func upperHalf(n, bytes int, to reg.Register) {
+	emit(map[int]string{32: "VEXTRACTF128", 64: "VEXTRACTF64X4"}[bytes], operand.U8(1), vector(n, bytes), to)
+}
+
+func (t target) addScaled() {
+	t.function("addScaled", "func(sums []float64, x []T, coef float64)")
+	sums, x, left, coef := base("sums"), base("x"), length("x"), t.v(15)
+	emit("VBROADCASTSD", argument("coef"), coef)
+	lanes, doubles := t.line()/t.size, t.bytes/8
+	while(left, lanes, func() {
+		for n := range lanes / doubles {
+			emit(pick(t, "VCVTPS2PD", "VMOVUPD"), operand.Mem{Base: x, Disp: n * doubles * t.size}, t.v(n))
+			emit("VFMADD213PD", t.at(sums, n), coef, t.v(n))
+			emit("VMOVUPD", t.v(n), t.at(sums, n))
+		}
+		advance(x, t.line())
+		advance(sums, 8*lanes)
+	})
+	finish()
+}

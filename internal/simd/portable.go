@@ -1,0 +1,153 @@
+package simd
+
+import (
+	"math"
+	"slices"
+)
+
+// portableLanes is as many sums as any processor keeps in registers.
+const portableLanes = 8
+
+func portable[T Float]() Ops[T] {
+	return Ops[T]{
+		Lanes: portableLanes, Dots: dots[T], SparseDots: sparseDots[T],
+		Exp2: exp2[T], Tanh: tanh[T], Power: power[T],
+		Accumulate: accumulate[T], AddScaled: addScaled[T], Step: step[T], Partner: partner[T],
+	}
+}
+
+func line[T Float](x []T, from int) *[portableLanes]T {
+	return (*[portableLanes]T)(x[from : from+portableLanes])
+}
+
+func dots[T Float](dst, panels, records []T, index []int32, recordLen, panelLen int) {
+	for panel := range slices.Chunk(panels, panelLen) {
+		for _, r := range index {
+			dotLine(line(dst, 0), panel, records[int(r)*recordLen:][:recordLen])
+			dst = dst[portableLanes:]
+		}
+	}
+}
+
+func dotLine[T Float](dst *[portableLanes]T, panel, record []T) {
+	p, v := line(panel, 0), record[0]
+	s0, s1, s2, s3, s4, s5, s6, s7 := p[0]+v, p[1]+v, p[2]+v, p[3]+v, p[4]+v, p[5]+v, p[6]+v, p[7]+v
+	for k := 1; k < len(record); k++ {
+		p, v := line(panel, k*portableLanes), record[k]
+		s0, s1, s2, s3 = s0+p[0]*v, s1+p[1]*v, s2+p[2]*v, s3+p[3]*v
+		s4, s5, s6, s7 = s4+p[4]*v, s5+p[5]*v, s6+p[6]*v, s7+p[7]*v
+	}
+	*dst = [portableLanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+}
+
+func sparseDots[T Float](dst, panels, records []T, index []int32, recordLen, panelLen int) {
+	for panel := range slices.Chunk(panels, panelLen) {
+		for _, r := range index {
+			sparseDotLine(line(dst, 0), panel, records[int(r)*recordLen:][:recordLen])
+			dst = dst[portableLanes:]
+		}
+	}
+}
+
+func sparseDotLine[T Float](dst *[portableLanes]T, panel, record []T) {
+	p, v := line(panel, 0), record[0]
+	s0, s1, s2, s3, s4, s5, s6, s7 := p[0]+v, p[1]+v, p[2]+v, p[3]+v, p[4]+v, p[5]+v, p[6]+v, p[7]+v
+	for k := 2; k < len(record); k += 2 {
+		p, v := line(panel, position(&record[k-1])), record[k]
+		s0, s1, s2, s3 = s0+p[0]*v, s1+p[1]*v, s2+p[2]*v, s3+p[3]*v
+		s4, s5, s6, s7 = s4+p[4]*v, s5+p[5]*v, s6+p[6]*v, s7+p[7]*v
+	}
+	*dst = [portableLanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+}
+
+// fractions holds 2^(i/256).
+var fractions = func() (table [256]float64) {
+	for i := range table {
+		table[i] = math.Exp2(float64(i) / 256)
+	}
+	return table
+}()
+
+// exp2 is several times quicker than math.Exp2: a table takes it to the nearest
+// 256th, and a short series the rest of the way.
+func exp2[T Float](x []T) {
+	const rounder = 3 << 43 // adding it leaves the count of 256ths in the low bits
+	for i, v := range x {
+		e := float64(v)
+		if !(e > -64) {
+			e = -64
+		}
+		rounded := e + rounder
+		n := math.Float64bits(rounded)
+		r := (e - (rounded - rounder)) * math.Ln2
+		whole := math.Float64frombits(math.Float64bits(fractions[n&255]) + n>>8<<52)
+		x[i] = T(whole + whole*r*(1+r*(1.0/2+r*(1.0/6+r*(1.0/24)))))
+	}
+}
+
+func tanh[T Float](x []T) {
+	for i, v := range x {
+		x[i] = min(v, 64)
+	}
+	exp2(x)
+	for i, v := range x {
+		x[i] = (v - 1) / (v + 1)
+	}
+}
+
+func power[T Float](x []T, degree int) {
+	for i, v := range x {
+		for range degree - 1 {
+			x[i] *= v
+		}
+	}
+}
+
+func accumulate[T Float](sums []float64, tile []T, at []int32, coef []T) {
+	var s0, s1, s2, s3, s4, s5, s6, s7 float64
+	for j, from := range at {
+		p, v := line(tile, int(from)), coef[j]
+		s0, s1, s2, s3 = s0+float64(p[0]*v), s1+float64(p[1]*v), s2+float64(p[2]*v), s3+float64(p[3]*v)
+		s4, s5, s6, s7 = s4+float64(p[4]*v), s5+float64(p[5]*v), s6+float64(p[6]*v), s7+float64(p[7]*v)
+	}
+	for lane, s := range [...]float64{s0, s1, s2, s3, s4, s5, s6, s7} {
+		sums[lane] += s
+	}
+}
+
+func addScaled[T Float](sums []float64, x []T, coef float64) {
+	sums = sums[:len(x)]
+	for i, v := range x {
+		sums[i] += coef * float64(v)
+	}
+}
+
+func step[T Float](v, a, b, bar []T, by T) (top int) {
+	a, b, bar = a[:len(v)], b[:len(v)], bar[:len(v)]
+	largest := T(math.Inf(-1))
+	for i := range v {
+		v[i] -= by * (a[i] - b[i])
+		if candidate := v[i] - bar[i]; candidate > largest {
+			top, largest = i, candidate
+		}
+	}
+	return top
+}
+
+func partner[T Float](v, row, diagonal, bar []T, top, own, floor T) (best int, drop T) {
+	row, diagonal, bar = row[:len(v)], diagonal[:len(v)], bar[:len(v)]
+	var gain T
+	for i := range v {
+		d := top - v[i] - bar[i]
+		if d > drop {
+			drop = d
+		}
+		// Comparing products spares a division, and a branch on the sign of d, for nearly every i.
+		if curvature := own + diagonal[i] - 2*row[i]; d*T(math.Abs(float64(d))) > gain*curvature && d > 0 {
+			if g := d * d / max(curvature, floor); g > gain {
+				best, gain = i, g
+			}
+		}
+	}
+	return best, drop
+}

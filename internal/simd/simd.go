@@ -1,0 +1,59 @@
+// Package simd holds a few numeric loops three times over: for AVX-512, for AVX2
+// and in portable Go. The best that the processor has is chosen at start, unless
+// the environment variable HINGE_SIMD names another.
+//
+// The loops work on lines of Ops.Lanes elements, and check no bounds. Each equals,
+// but for rounding, the plain loop of the same name in portable.go.
+package simd
+
+//go:generate go run -C gen . -pkg simd -out ../vector_amd64.s -stubs ../vector_amd64.go
+
+import "unsafe"
+
+// Float is an element type.
+type Float interface{ float32 | float64 }
+
+// Ops is the primitives of one path at one precision. Unless it says otherwise,
+// each wants slices of whole lines.
+//
+// A panel holds Lanes rows, transposed: a line of their offsets, then a line for
+// each column. A record holds one row: its offset, then its values. A sparse
+// record follows the offset with pairs of a position (see SetPosition) and a value.
+type Ops[T Float] struct {
+	Lanes int
+
+	// Dots writes a line to dst for each of one or more panels and, within
+	// that, for each record in index: the two offsets plus the dot product.
+	Dots, SparseDots func(dst, panels, records []T, index []int32, recordLen, panelLen int)
+
+	// Exp2 replaces x, which must be below 64, by 2^x. NaN and exponents far
+	// below zero give a negligible number.
+	Exp2 func(x []T)
+	// Tanh replaces x by (2^x − 1) / (2^x + 1), which is tanh(x·ln2/2).
+	Tanh func(x []T)
+	// Power replaces x by x^degree, for a degree of 1 or more.
+	Power func(x []T, degree int)
+
+	// Accumulate adds, to one line of sums, coef[j] times the line that starts at tile[at[j]].
+	Accumulate func(sums []float64, tile []T, at []int32, coef []T)
+	// AddScaled adds coef·x to sums.
+	AddScaled func(sums []float64, x []T, coef float64)
+
+	// Step takes by·(a − b) from v, and returns where v − bar is then largest.
+	Step func(v, a, b, bar []T, by T) (top int)
+	// Partner returns where d² / max(own + diagonal − 2·row, floor) is largest,
+	// and the largest d, for d = max(top − v − bar, 0).
+	Partner func(v, row, diagonal, bar []T, top, own, floor T) (best int, drop T)
+}
+
+// MaxSearch is the longest slice that Step and Partner take. They compare float32
+// values to three digits only, as they keep the position in the remaining bits.
+const MaxSearch = 1 << 12
+
+// SetPosition stores, in an element of a sparse record, where in a panel the
+// line of a column starts.
+func SetPosition[T Float](element *T, position int) {
+	*(*uint32)(unsafe.Pointer(element)) = uint32(position)
+}
+
+func position[T Float](element *T) int { return int(*(*uint32)(unsafe.Pointer(element))) }
