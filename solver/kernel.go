@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/gram"
 )
 
 // Kernel measures how alike two rows are. It is symmetric, and safe to call
@@ -17,19 +19,15 @@ type Kernel interface {
 type Linear struct{}
 
 // Gram implements Kernel.
-func (Linear) Gram(dst []float64, a, b Rows) { gram(dst, a, b, floats.Dot) }
+func (Linear) Gram(dst []float64, a, b Rows) { pairwise(dst, a, b, floats.Dot) }
 
 // RBF is the kernel exp(−γ‖x−x′‖²).
 type RBF struct{ Gamma float64 }
 
 // Gram implements Kernel.
 func (k RBF) Gram(dst []float64, a, b Rows) {
-	gram(dst, a, b, func(x, z []float64) float64 {
-		squares := 0.0
-		for f, v := range x {
-			squares += (v - z[f]) * (v - z[f])
-		}
-		return math.Exp(-k.Gamma * squares)
+	pairwise(dst, a, b, func(x, z []float64) float64 {
+		return math.Exp(-k.Gamma * gram.SquaredDistance(x, z))
 	})
 }
 
@@ -41,7 +39,7 @@ type Polynomial struct {
 
 // Gram implements Kernel.
 func (k Polynomial) Gram(dst []float64, a, b Rows) {
-	gram(dst, a, b, func(x, z []float64) float64 {
+	pairwise(dst, a, b, func(x, z []float64) float64 {
 		return math.Pow(k.Gamma*floats.Dot(x, z)+k.Coef0, float64(k.Degree))
 	})
 }
@@ -52,12 +50,12 @@ type Sigmoid struct{ Gamma, Coef0 float64 }
 
 // Gram implements Kernel.
 func (k Sigmoid) Gram(dst []float64, a, b Rows) {
-	gram(dst, a, b, func(x, z []float64) float64 {
+	pairwise(dst, a, b, func(x, z []float64) float64 {
 		return math.Tanh(k.Gamma*floats.Dot(x, z) + k.Coef0)
 	})
 }
 
-func gram(dst []float64, a, b Rows, k func(x, z []float64) float64) {
+func pairwise(dst []float64, a, b Rows, k func(x, z []float64) float64) {
 	for i, x := range a {
 		for j, z := range b {
 			dst[i*len(b)+j] = k(x, z)

@@ -109,6 +109,17 @@ func (r *Records[T]) pack(i int) (fits bool) {
 	return true
 }
 
+// ManyFar reports whether so many rows lie far from the centre that they slow the work down.
+func (r *Records[T]) ManyFar() bool {
+	count := 0
+	for _, far := range r.far {
+		if far {
+			count++
+		}
+	}
+	return count > len(r.far)/16
+}
+
 // Cost is a guess at the processor cycles that one line of kernel values takes.
 func (r *Records[T]) Cost() int {
 	switch {

@@ -100,6 +100,9 @@ func customValues[T simd.Float](dst []T, rows [][]float64, r *Records[T], index 
 // time. Visit gets the first row of the tile's panel and the place in index of
 // its first record. One goroutine sees all tiles of a panel, in order.
 func EachTile[T simd.Float](p *Panels[T], r *Records[T], index []int32, workers int, visit func(row, first int, tile []T)) {
+	if len(index) == 0 {
+		return
+	}
 	lanes := p.codec.Ops.Lanes
 	cores.Split(p.count(), len(index)*r.Cost(), workers, func(from, to int) {
 		tile := scratch.Get[tileBuffer[T]]()
@@ -114,13 +117,33 @@ func EachTile[T simd.Float](p *Panels[T], r *Records[T], index []int32, workers 
 	})
 }
 
+// EachTileOfPanel is EachTile for a single panel, whose tiles it shares out among the goroutines.
+func EachTileOfPanel[T simd.Float](p *Panels[T], r *Records[T], index []int32, workers int, visit func(first int, tile []T)) {
+	const chunk = Chunk / 4
+	cores.Split((len(index)+chunk-1)/chunk, chunk*r.Cost(), workers, func(from, to int) {
+		tile := scratch.Get[tileBuffer[T]]()
+		defer scratch.Put(tile)
+		for first := from * chunk; first < min(to*chunk, len(index)); first += chunk {
+			records := index[first:min(first+chunk, len(index))]
+			Tile(tile[:], p, 0, r, records)
+			visit(first, tile[:len(records)*p.codec.Ops.Lanes])
+		}
+	})
+}
+
+// Lines returns where each line of a tile starts.
+func Lines(lanes int) []int32 {
+	lines := make([]int32, Chunk)
+	for j := range lines {
+		lines[j] = int32(j * lanes)
+	}
+	return lines
+}
+
 // Sum adds Σ coef[j]·K(row i of p, record index[j]) to sums[i], which has p.Padded() elements.
 func Sum[T simd.Float](sums []float64, p *Panels[T], r *Records[T], index []int32, coef []T, workers int) {
 	ops := p.codec.Ops
-	var lines [Chunk]int32
-	for j := range lines {
-		lines[j] = int32(j * ops.Lanes)
-	}
+	lines := Lines(ops.Lanes)
 	EachTile(p, r, index, workers, func(row, first int, tile []T) {
 		ops.Accumulate(sums[row:row+ops.Lanes], tile, lines[:len(tile)/ops.Lanes], coef[first:])
 	})

@@ -1,0 +1,192 @@
+package solver
+
+import (
+	"cmp"
+	"slices"
+	"unsafe"
+
+	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/gram"
+	"github.com/hinge/hinge/internal/simd"
+)
+
+// rowCache keeps rows of K from round to round and from slide to slide. Free
+// vectors move in every round, so theirs are the rows most worth keeping.
+type rowCache[T simd.Float] struct {
+	rows  map[int32]*cachedRow[T]
+	spare [][]T
+	slide int
+}
+
+type cachedRow[T simd.Float] struct {
+	values []T
+	used   int // in which slide
+}
+
+const (
+	// wideCost is the cost of a line of kernel values above which memory is quicker than arithmetic.
+	wideCost = 80
+	// idleSlides is how long a row is kept unused. Each slide must compute its new columns.
+	idleSlides = 4
+)
+
+func (m *matrix[T]) wide() bool { return m.records.Cost() > wideCost }
+
+func (m *matrix[T]) forget(slots []int32) {
+	for _, slot := range slots {
+		m.cache.drop(slot)
+	}
+}
+
+func (c *rowCache[T]) drop(slot int32) {
+	if row := c.rows[slot]; row != nil {
+		c.spare = append(c.spare, row.values)
+		delete(c.rows, slot)
+	}
+}
+
+// slots lists the cached rows in order, so that results do not depend on a map's.
+func (c *rowCache[T]) slots() []int32 {
+	slots := make([]int32, 0, len(c.rows))
+	for slot := range c.rows {
+		slots = append(slots, slot)
+	}
+	slices.Sort(slots)
+	return slots
+}
+
+// capacity is how many rows fit, each with room to grow by an eighth.
+func (c *rowCache[T]) capacity(d *dual) int {
+	return d.precision.cacheBytes / (rowCapacity(d) * int(unsafe.Sizeof(T(0))))
+}
+
+func rowCapacity(d *dual) int { return len(d.v) + len(d.v)/8 }
+
+// shrink drops rows, those of free vectors last, until at most keep are left or only those.
+func (c *rowCache[T]) shrink(d *dual, keep int, evenFree bool) {
+	if len(c.rows) <= keep {
+		return
+	}
+	slots := c.slots()
+	slices.SortStableFunc(slots, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(d.freedom[a]/free, d.freedom[b]/free), cmp.Compare(c.rows[a].used, c.rows[b].used))
+	})
+	for _, slot := range slots[:len(slots)-max(keep, 0)] {
+		if evenFree || d.freedom[slot] != free {
+			c.drop(slot)
+		}
+	}
+}
+
+func (c *rowCache[T]) newRow(d *dual) []T {
+	for len(c.spare) > 0 {
+		last := len(c.spare) - 1
+		row := c.spare[last]
+		c.spare[last], c.spare = nil, c.spare[:last]
+		if cap(row) >= len(d.v) {
+			return row[:len(d.v)]
+		}
+	}
+	return make([]T, len(d.v), rowCapacity(d))
+}
+
+// addCachedRows does addRows for the terms whose rows it has or finds worth keeping, and returns the others.
+func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
+	c, ops := &m.cache, m.codec.Ops
+	if c.rows == nil {
+		c.rows = map[int32]*cachedRow[T]{}
+	}
+	// A row that is very costly is worth its memory even if it seldom moves.
+	keepAll := m.records.Cost() > 4*wideCost
+	wanted := func(slot int32) bool {
+		return c.rows[slot] == nil && (keepAll && d.beta[slot] != 0 || d.freedom[slot] == free)
+	}
+	missing := 0
+	for _, slot := range t.slots {
+		if wanted(slot) {
+			missing++
+		}
+	}
+	capacity := c.capacity(d)
+	c.shrink(d, capacity-missing, false)
+
+	var rows, fresh [][]T
+	var coef []float64
+	var freshSlots []int32
+	for j, slot := range t.slots {
+		if wanted(slot) && len(c.rows) < capacity {
+			c.rows[slot] = &cachedRow[T]{values: c.newRow(d)}
+			fresh, freshSlots = append(fresh, c.rows[slot].values), append(freshSlots, slot)
+		}
+		if row := c.rows[slot]; row != nil {
+			row.used = c.slide
+			rows, coef = append(rows, row.values), append(coef, t.coef[j])
+		} else {
+			others.add(slot, t.coef[j])
+		}
+	}
+	trace("cache", len(c.rows), "fresh", len(fresh), "others", len(others.slots))
+	gram.EachTile(&m.panels, &m.records, freshSlots, d.workers, func(column, first int, tile []T) {
+		for j := range len(tile) / ops.Lanes {
+			copy(fresh[first+j][column:], tile[j*ops.Lanes:][:ops.Lanes])
+		}
+	})
+	// Strips of v are long enough to stream the rows, and short enough to stay in the first-level cache.
+	strips := max(2*d.workers, len(d.v)/2048)
+	lines := len(d.v) / ops.Lanes
+	cores.Split(strips, len(rows)*len(d.v)/strips/2, d.workers, func(from, to int) {
+		for strip := from; strip < to; strip++ {
+			start, end := strip*lines/strips*ops.Lanes, (strip+1)*lines/strips*ops.Lanes
+			for j, row := range rows {
+				ops.AddScaled(d.v[start:end], row[start:end], coef[j])
+			}
+		}
+	})
+	return others
+}
+
+// extendCachedRows gives the cached rows their columns for the added slots. As
+// it has those values at hand, it adds the cached rows' share of −Kβ to sums,
+// and returns the rest of support.
+func (m *matrix[T]) extendCachedRows(d *dual, sums []float64, added *gram.Panels[T], slots []int32, support terms) (rest terms) {
+	c, ops := &m.cache, m.codec.Ops
+	if len(c.rows) == 0 {
+		return support
+	}
+	c.slide++
+	for _, slot := range c.slots() {
+		if row := c.rows[slot]; d.beta[slot] == 0 && c.slide-row.used > idleSlides {
+			c.drop(slot)
+		}
+	}
+	capacity := c.capacity(d)
+	c.shrink(d, capacity, true)
+	c.spare = slices.Delete(c.spare, min(len(c.spare), capacity-len(c.rows)), len(c.spare))
+
+	cached := c.slots()
+	rows, coef := make([][]T, len(cached)), make([]T, len(cached))
+	for j, slot := range cached {
+		row := c.rows[slot]
+		if cap(row.values) < len(d.v) {
+			row.values = append(make([]T, 0, rowCapacity(d)), row.values...)
+		}
+		row.values = row.values[:len(d.v)]
+		rows[j], coef[j] = row.values, T(-d.beta[slot])
+	}
+	lines := gram.Lines(ops.Lanes)
+	gram.EachTile(added, &m.records, cached, d.workers, func(k, first int, tile []T) {
+		count := len(tile) / ops.Lanes
+		ops.Accumulate(sums[k:], tile, lines[:count], coef[first:])
+		for j, row := range rows[first : first+count] {
+			for lane, slot := range slots[k:min(k+ops.Lanes, len(slots))] {
+				row[slot] = tile[j*ops.Lanes+lane]
+			}
+		}
+	})
+	for j, slot := range support.slots {
+		if c.rows[slot] == nil {
+			rest.add(slot, support.coef[j])
+		}
+	}
+	return rest
+}

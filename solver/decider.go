@@ -1,0 +1,162 @@
+package solver
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/gram"
+)
+
+// Function is a decision function. If W is set it is g(x) = W·x + Bias, and
+// otherwise g(x) = Σ Coef[j]·K(x, vector number Vectors[j]) + Bias.
+type Function struct {
+	Vectors []int // in rising order
+	Coef    []float64
+	W       []float64
+	Bias    float64
+}
+
+// Function returns the result's decision function, whose vectors are the rows of p.X.
+func (r Result) Function(p Problem) Function {
+	f := Function{W: r.W, Bias: r.Bias}
+	for i, alpha := range r.Alpha {
+		if alpha > 0 {
+			f.Vectors, f.Coef = append(f.Vectors, i), append(f.Coef, alpha*p.Y[i])
+		}
+	}
+	return f
+}
+
+// Decider evaluates decision functions that share their support vectors, as the
+// class pairs of a model do. It computes each kernel value once for all of them.
+// It does not change once made, and may be used from several goroutines.
+type Decider struct {
+	form      gram.Form
+	features  int
+	vectors   Rows
+	functions []Function
+	// expansion is nil if no function needs a kernel value.
+	expansion interface {
+		Evaluate(dst []float64, rows [][]float64, done func(from, to int))
+	}
+	// doubt is, for each function, how near zero a value must be for rounding to have a say in its sign.
+	doubt []float64
+}
+
+const (
+	// maxSingleNoise is the estimated error in a decision value at which float32 is given up.
+	maxSingleNoise = 1e-3
+	// doubtFactor times the estimated error is more than any error that was measured.
+	doubtFactor = 8
+)
+
+// NewDecider prepares the functions, and keeps their slices. Vectors may be nil
+// if all have a W. It is quickest with the vectors of each class together.
+func NewDecider(k Kernel, vectors mat.Matrix, functions []Function) (*Decider, error) {
+	d := &Decider{form: formOf(k), functions: functions, doubt: make([]float64, len(functions))}
+	if vectors != nil {
+		d.vectors = rowsOf(vectors)
+		_, d.features = d.vectors.Dims()
+	}
+	terms, needed := make([]gram.Terms, len(functions)), false
+	for i, f := range functions {
+		if err := d.check(f); err != nil {
+			return nil, fmt.Errorf("function %d: %w", i, err)
+		}
+		if f.W == nil {
+			terms[i], needed = gram.Terms{Vectors: f.Vectors, Coef: f.Coef}, needed || len(f.Vectors) > 0
+		}
+	}
+	if needed {
+		d.expand(terms)
+	}
+	return d, nil
+}
+
+func (d *Decider) check(f Function) error {
+	if f.W != nil {
+		if d.features == 0 {
+			d.features = len(f.W)
+		}
+		if len(f.W) != d.features {
+			return fmt.Errorf("it has %d weights for %d features", len(f.W), d.features)
+		}
+		return nil
+	}
+	if len(f.Coef) != len(f.Vectors) {
+		return fmt.Errorf("it has %d coefficients for %d vectors", len(f.Coef), len(f.Vectors))
+	}
+	last := -1
+	for _, vector := range f.Vectors {
+		if vector <= last || vector >= len(d.vectors) {
+			return errors.New("its vectors are out of order or out of range")
+		}
+		last = vector
+	}
+	return nil
+}
+
+func (d *Decider) expand(terms []gram.Terms) {
+	if d.form.Family == gram.Linear {
+		d.form.Family = gram.Custom // the vector path would centre the rows
+	}
+	if d.form.Family != gram.Custom {
+		single := gram.NewExpansion[float32](d.form, d.vectors, terms)
+		if noise := single.Noise(); slices.Max(noise) < maxSingleNoise {
+			d.expansion = single
+			floats.ScaleTo(d.doubt, doubtFactor, noise)
+			return
+		}
+	}
+	d.expansion = gram.NewExpansion[float64](d.form, d.vectors, terms)
+}
+
+// Decide sets dst[i*len(functions)+f] to the value of function f at row i of x.
+// A value may be off by a thousandth, but is recomputed in float64 if that could
+// change its sign. It panics if the rows are not as wide as the vectors.
+func (d *Decider) Decide(dst []float64, x mat.Matrix) {
+	rows, count := rowsOf(x), len(d.functions)
+	if len(rows) > 0 && d.features > 0 && len(rows[0]) != d.features {
+		panic(mat.ErrShape)
+	}
+	finish := func(from, to int) {
+		for i := from; i < to; i++ {
+			d.finish(dst[i*count:][:count], rows[i])
+		}
+	}
+	if d.expansion != nil {
+		d.expansion.Evaluate(dst, rows, finish)
+		return
+	}
+	clear(dst[:len(rows)*count])
+	cores.Split(len(rows), count*(10+d.features), cores.Count(), finish)
+}
+
+// finish turns a row's sums of kernel values into its decision values.
+func (d *Decider) finish(values, x []float64) {
+	for i := range values {
+		f := &d.functions[i]
+		if f.W != nil {
+			values[i] = floats.Dot(f.W, x)
+		}
+		values[i] += f.Bias
+		// What overflowed float32 may fit float64.
+		if size := math.Abs(values[i]); (!(size >= d.doubt[i]) || size > math.MaxFloat32) && f.W == nil {
+			values[i] = d.exact(f, x)
+		}
+	}
+}
+
+func (d *Decider) exact(f *Function, x []float64) float64 {
+	vectors := make(Rows, len(f.Vectors))
+	for j, vector := range f.Vectors {
+		vectors[j] = d.vectors[vector]
+	}
+	return d.form.Sum(x, vectors, f.Coef) + f.Bias
+}

@@ -1,0 +1,110 @@
+package solver
+
+import (
+	"context"
+	"math"
+)
+
+// descend runs rounds until the KKT gap is within the tolerance. A round
+// optimises a block of rows among themselves, then updates v for all rows.
+func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps int, err error) {
+	maxSteps := 20_000_000 + 1000*len(d.slots)
+	for idle := 0; ; chosen = nil {
+		highest, lowest := d.extremes()
+		gap := highest - lowest
+		if gap <= d.Tolerance || idle == maxIdleRounds {
+			certain, retry, err := d.certify(gap <= d.Tolerance)
+			switch {
+			case err != nil || certain:
+				return Converged, steps, err
+			case !retry:
+				return Stalled, steps, nil
+			}
+			idle = 0
+			continue
+		}
+		switch {
+		case ctx.Err() != nil:
+			return Interrupted, steps, nil
+		case steps > maxSteps && d.hardMargin():
+			return Stalled, steps, ErrNotSeparable
+		case steps > maxSteps:
+			return Stalled, steps, nil
+		}
+
+		// A block chosen by its violations is not worth solving closely, as the
+		// other rows will answer back. One from a slide mostly has the last word.
+		target := d.Tolerance * finalShare
+		if chosen == nil {
+			chosen = d.choose()
+			if gap > float64(tune("LAST", 100))*d.Tolerance {
+				target = gap * float64(tune("REL", 10)) / 100
+			}
+		} else {
+			target *= float64(tune("FIRST", 1))
+		}
+		moves, taken := d.matrix.optimise(ctx, d, chosen, target)
+		trace(gap, len(chosen), len(moves.slots), taken)
+		d.apply(moves)
+		if steps += taken; len(moves.slots) == 0 {
+			idle++
+		}
+		if err := d.review(); err != nil {
+			return Stalled, steps, err
+		}
+	}
+}
+
+const (
+	// finalShare of the tolerance is a block's closest target, so that its own rounding costs no further round.
+	finalShare = 0.9
+	// maxIdleRounds that move nothing mean that the precision is used up.
+	maxIdleRounds = 2
+)
+
+// review runs between rounds, to catch alphas that grow without end.
+func (d *dual) review() error {
+	if d.hardMargin() {
+		if err := d.stretch(); err != nil {
+			return err
+		}
+	}
+	if !d.precision.double && !(d.noise() < hopeless*d.Tolerance) {
+		return d.rebuild(true)
+	}
+	return nil
+}
+
+// thinnest is the narrowest hard margin worth the name, relative to the size of the rows.
+const thinnest = 1e-5
+
+// stretch scales β to the best point on its ray, which a hard margin allows. As
+// no margin is wider than ‖w‖/Σα, it also finds out classes that touch.
+func (d *dual) stretch() error {
+	var alphas, squaredNorm, largest float64
+	diagonal := d.matrix.diagonal()
+	for slot, beta := range d.beta {
+		if beta != 0 {
+			alphas += math.Abs(beta)
+			squaredNorm += beta * (d.y[slot] - d.v[slot])
+			largest = max(largest, math.Abs(diagonal[slot]))
+		}
+	}
+	if alphas == 0 {
+		return nil
+	}
+	if squaredNorm <= largest*(thinnest*alphas)*(thinnest*alphas) {
+		if d.precision.double {
+			return ErrNotSeparable
+		}
+		return d.rebuild(true)
+	}
+	if factor := alphas / squaredNorm; factor > 2 {
+		for slot, y := range d.y {
+			d.beta[slot] *= factor
+			d.v[slot] = y - factor*(y-d.v[slot])
+		}
+		d.precision.scale(factor, alphas)
+	}
+	return nil
+}

@@ -1,0 +1,153 @@
+package solver
+
+import (
+	"context"
+	"math"
+
+	"github.com/hinge/hinge/internal/cores"
+)
+
+// dual is a point of the dual problem, which SMO moves to the optimum and keeps
+// for the next problem.
+//
+// It is written in βᵢ = yᵢαᵢ, which rids the steps of signs: minimise
+// ½βᵀKβ − yᵀβ with lowᵢ ≤ βᵢ ≤ highᵢ and Σβ = 0. The negated gradient is
+// v = y − Kβ. Raising βᵢ and lowering βⱼ by as much is a descent if vᵢ > vⱼ, so
+// the KKT gap is the highest v that can rise less the lowest v that can fall.
+//
+// A row keeps its slot in these slices for as long as it stays. A vacant slot
+// has low = high = 0, so that no step involves it.
+type dual struct {
+	SMO
+
+	rows            Rows
+	y               []float64
+	beta, low, high []float64
+	ridge           []float64 // what squared slack adds to K's diagonal
+	v               []float64 // padded to the matrix's whole panels
+	freedom         []freedom
+
+	keys     []uint64
+	slots    []int32 // of each row of the problem
+	vacant   []int32
+	arrived  int  // rows added since the matrix was built
+	weighted bool // whether the last problem had weights
+
+	matrix    kernelMatrix
+	workers   int
+	precision precision
+}
+
+// freedom says which ways a β can move.
+type freedom uint8
+
+const (
+	canRise freedom = 1 << iota
+	canFall
+	free = canRise | canFall
+)
+
+func freedomOf(beta, low, high float64) (f freedom) {
+	if beta < high {
+		f = canRise
+	}
+	if beta > low {
+		f |= canFall
+	}
+	return f
+}
+
+// barred outweighs any v. Taking riseBar from v, or adding fallBar, puts a row
+// that cannot move that way out of the running without a branch.
+const barred = 1e30
+
+var (
+	riseBar = [4]float64{0: barred, canFall: barred}
+	fallBar = [4]float64{0: barred, canRise: barred}
+)
+
+// terms are the slots and coefficients of a sum of kernel rows.
+type terms struct {
+	slots []int32
+	coef  []float64
+}
+
+func (t *terms) add(slot int32, coef float64) {
+	t.slots, t.coef = append(t.slots, slot), append(t.coef, coef)
+}
+
+// Solve implements Solver.
+func (d *dual) Solve(ctx context.Context, p Problem) (Result, error) {
+	if err := d.validate(); err != nil {
+		return Result{}, err
+	}
+	if err := p.validate(); err != nil {
+		return Result{}, err
+	}
+	d.workers = max(1, cores.Count()/(p.Peers+1))
+	result, err := d.solve(ctx, p)
+	if err != nil {
+		*d = dual{SMO: d.SMO} // whatever state is left is not worth starting from
+	}
+	return result, err
+}
+
+func (d *dual) solve(ctx context.Context, p Problem) (Result, error) {
+	first, err := d.adopt(p)
+	if err != nil {
+		return Result{}, err
+	}
+	stop, steps, err := d.descend(ctx, first)
+	if err != nil {
+		return Result{}, err
+	}
+	result := d.result(p)
+	result.Stop, result.Iterations = stop, steps
+	if math.IsNaN(result.Objective+result.Bias) || math.IsInf(result.Objective+result.Bias, 0) {
+		return Result{}, ErrOverflow
+	}
+	return result, nil
+}
+
+// move sets a slot's β, and notes the change for apply.
+func (d *dual) move(moves *terms, slot int32, beta float64) {
+	if change := d.beta[slot] - beta; change != 0 {
+		moves.add(slot, change)
+		d.beta[slot] = beta
+		d.v[slot] += change * d.ridge[slot]
+	}
+	d.freedom[slot] = freedomOf(beta, d.low[slot], d.high[slot])
+}
+
+// apply brings v up to date with the moves, for all rows in one pass.
+func (d *dual) apply(moves terms) {
+	if len(moves.slots) > 0 {
+		d.matrix.addRows(d, moves)
+		d.precision.note(moves)
+	}
+}
+
+// support returns −β for each support vector: the terms that turn y into v.
+func (d *dual) support() (t terms) {
+	for slot, beta := range d.beta {
+		if beta != 0 {
+			t.add(int32(slot), -beta)
+		}
+	}
+	return t
+}
+
+// extremes returns the highest v that can rise and the lowest that can fall.
+func (d *dual) extremes() (highest, lowest float64) {
+	highest, lowest = math.Inf(-1), math.Inf(1)
+	v := d.v[:len(d.freedom)]
+	for slot, f := range d.freedom {
+		if rise := v[slot] - riseBar[f&free]; rise > highest {
+			highest = rise
+		}
+		if fall := v[slot] + fallBar[f&free]; fall < lowest {
+			lowest = fall
+		}
+	}
+	return highest, lowest
+}

@@ -1,0 +1,183 @@
+package solver
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/gram"
+	"github.com/hinge/hinge/internal/scratch"
+	"github.com/hinge/hinge/internal/simd"
+)
+
+// kernelMatrix is K for a dual's slots, at either precision. It is never stored whole.
+type kernelMatrix interface {
+	// addRows adds a weighted sum of K's rows to v.
+	addRows(d *dual, t terms)
+	// insert takes in the new rows at these slots and sets their v to −Kβ. It
+	// reports false if their kernel values do not fit its precision.
+	insert(d *dual, slots []int32) bool
+	// forget drops what it keeps for rows that have left.
+	forget(slots []int32)
+	// optimise moves the chosen β until their own gap is within target.
+	optimise(ctx context.Context, d *dual, chosen []int32, target float64) (moves terms, steps int)
+
+	exactSum(x []float64, vectors [][]float64, coef []float64) float64
+	diagonal() []float64
+	roughness() (bySlot []float64, epsilon float64)
+	offCentre() bool
+	centre() []float64
+}
+
+// formOf tells the vector path what a kernel computes.
+func formOf(kernel Kernel) gram.Form {
+	form := gram.Form{Exact: func(dst []float64, a, b [][]float64) { kernel.Gram(dst, a, b) }}
+	switch k := kernel.(type) {
+	case Linear:
+		form.Family = gram.Linear
+	case RBF:
+		form.Family, form.Gamma = gram.RBF, k.Gamma
+	case Polynomial:
+		form.Family, form.Gamma, form.Coef0, form.Degree = gram.Polynomial, k.Gamma, k.Coef0, k.Degree
+	case Sigmoid:
+		form.Family, form.Gamma, form.Coef0 = gram.Sigmoid, k.Gamma, k.Coef0
+	}
+	if form.Family != gram.Linear && !positive(form.Gamma) || form.Family == gram.Polynomial && form.Degree < 1 {
+		form.Family = gram.Custom
+	}
+	return form
+}
+
+type matrix[T simd.Float] struct {
+	codec   *gram.Codec[T]
+	records gram.Records[T]
+	panels  gram.Panels[T] // unused for the linear kernel
+	cache   rowCache[T]
+}
+
+// newMatrix also gives the dual a v of the right length, and reports whether K fits in T.
+func newMatrix[T simd.Float](d *dual) (m *matrix[T], fits bool) {
+	m = &matrix[T]{codec: gram.NewCodec[T](d.precision.form, d.rows)}
+	m.records.Reset(m.codec, d.rows, d.workers)
+	if !m.linear() {
+		m.panels.Reset(m.codec, d.rows, d.workers)
+	}
+	d.v = make([]float64, m.padded(len(d.rows)))
+	return m, m.fits(d.slots)
+}
+
+func (m *matrix[T]) linear() bool { return m.codec.Family == gram.Linear }
+
+func (m *matrix[T]) padded(n int) int {
+	lanes := m.codec.Ops.Lanes
+	return (n + lanes - 1) / lanes * lanes
+}
+
+func (m *matrix[T]) fits(slots []int32) bool {
+	return !slices.ContainsFunc(slots, func(slot int32) bool {
+		r := m.records.Roughness[slot]
+		return !(r*r < m.codec.Largest())
+	})
+}
+
+func (m *matrix[T]) addRows(d *dual, t terms) {
+	if m.linear() {
+		w := weightedSum(d.rows, t, m.codec.Centre)
+		cores.Split(len(d.rows), 10+len(w), d.workers, func(from, to int) {
+			for slot := from; slot < to; slot++ {
+				d.v[slot] += centredDot(w, d.rows[slot], m.codec.Centre)
+			}
+		})
+		return
+	}
+	if m.wide() {
+		t = m.addCachedRows(d, t)
+	}
+	gram.Sum(d.v, &m.panels, &m.records, t.slots, narrowed[T](t.coef), d.workers)
+}
+
+func (m *matrix[T]) insert(d *dual, slots []int32) bool {
+	m.records.Update(d.rows, slots, d.workers)
+	if !m.fits(slots) {
+		return false
+	}
+	d.v = append(d.v, make([]float64, m.padded(len(d.rows))-len(d.v))...)
+	support := d.support()
+	if m.linear() {
+		w := weightedSum(d.rows, support, m.codec.Centre)
+		for _, slot := range slots {
+			d.v[slot] = centredDot(w, d.rows[slot], m.codec.Centre)
+		}
+		return true
+	}
+	m.panels.Update(d.rows, slots)
+	added := scratch.Get[gram.Panels[T]]()
+	defer scratch.Put(added)
+	added.Reset(m.codec, pick(d.rows, slots), d.workers)
+	sums := make([]float64, added.Padded())
+	support = m.extendCachedRows(d, sums, added, slots, support)
+	gram.Sum(sums, added, &m.records, support.slots, narrowed[T](support.coef), d.workers)
+	for k, slot := range slots {
+		d.v[slot] = sums[k]
+	}
+	return true
+}
+
+func (m *matrix[T]) exactSum(x []float64, vectors [][]float64, coef []float64) float64 {
+	if !m.linear() {
+		return m.codec.Sum(x, vectors, coef)
+	}
+	sum, centred := 0.0, floats.SubTo(make([]float64, len(x)), x, m.codec.Centre)
+	for j, vector := range vectors {
+		sum += coef[j] * centredDot(centred, vector, m.codec.Centre)
+	}
+	return sum
+}
+
+func (m *matrix[T]) diagonal() []float64 { return m.records.Diagonal }
+func (m *matrix[T]) centre() []float64   { return m.codec.Centre }
+func (m *matrix[T]) offCentre() bool     { return m.records.ManyFar() }
+
+func (m *matrix[T]) roughness() ([]float64, float64) {
+	return m.records.Roughness, m.codec.Epsilon()
+}
+
+// weightedSum returns Σ coef·(row − centre).
+func weightedSum(rows Rows, t terms, centre []float64) []float64 {
+	w := make([]float64, len(centre))
+	for j, slot := range t.slots {
+		x, coef := rows[slot][:len(w)], t.coef[j]
+		for f, c := range centre {
+			w[f] += coef * (x[f] - c)
+		}
+	}
+	return w
+}
+
+// centredDot returns w·(x − centre).
+func centredDot(w, x, centre []float64) float64 {
+	x, centre = x[:len(w)], centre[:len(w)]
+	var sum, other float64 // two in turn, so that the loop does not wait on one
+	for f := range w {
+		sum, other = other, sum+w[f]*(x[f]-centre[f])
+	}
+	return sum + other
+}
+
+func narrowed[T simd.Float](values []float64) []T {
+	narrow := make([]T, len(values))
+	for i, v := range values {
+		narrow[i] = T(v)
+	}
+	return narrow
+}
+
+func pick(rows Rows, slots []int32) Rows {
+	picked := make(Rows, len(slots))
+	for k, slot := range slots {
+		picked[k] = rows[slot]
+	}
+	return picked
+}

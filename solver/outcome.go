@@ -1,0 +1,70 @@
+package solver
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/gram"
+)
+
+// result reads the decision function and its figures off β and v.
+func (d *dual) result(p Problem) Result {
+	highest, lowest := d.extremes()
+	r := Result{
+		Alpha: make([]float64, len(d.slots)), Margins: make([]float64, len(d.slots)),
+		Bias: d.bias(highest, lowest), Gap: max(highest-lowest, 0), Tolerance: d.Tolerance,
+	}
+	var alphas, squaredNorm, ridged, slack float64
+	narrowest, squared := math.Inf(1), d.Loss == squaredLoss
+	for i, slot := range d.slots {
+		y, beta := d.y[slot], d.beta[slot]
+		sum := y - d.v[slot] - d.ridge[slot]*beta
+		margin := y * (sum + r.Bias)
+		r.Alpha[i], r.Margins[i] = math.Abs(beta), margin
+		alphas += r.Alpha[i]
+		squaredNorm += beta * sum
+		ridged += beta * beta * d.ridge[slot]
+		if margin < narrowest {
+			narrowest = margin
+		}
+		xi := (1 - margin + math.Abs(1-margin)) / 2
+		if squared {
+			xi *= xi
+		}
+		slack += p.weight(i) * xi
+		if beta == d.low[slot]+d.high[slot] {
+			r.AtBound++
+		}
+	}
+	r.Norm = math.Sqrt(squaredNorm) // NaN if an indefinite kernel makes it negative
+	r.Objective = (squaredNorm+ridged)/2 - alphas
+	primal := squaredNorm/2 + d.C*slack
+	if d.hardMargin() { // scale w up until it is feasible
+		primal = math.NaN()
+		if narrowest > 0 {
+			primal = squaredNorm / 2 / (narrowest * narrowest)
+		}
+	}
+	r.DualityGap = max(primal+r.Objective, 0)
+	if d.precision.form.Family == gram.Linear {
+		r.W = weightedSum(d.rows, d.support(), d.matrix.centre())
+		floats.Scale(-1, r.W)
+		r.Bias -= floats.Dot(r.W, d.matrix.centre())
+	}
+	return r
+}
+
+// bias is the mean v of the free vectors or, with none, the middle of the range that KKT allows.
+func (d *dual) bias(highest, lowest float64) float64 {
+	sum, count := 0.0, 0
+	for slot, f := range d.freedom {
+		if f == free {
+			sum, count = sum+d.v[slot], count+1
+		}
+	}
+	if count == 0 {
+		return (highest + lowest) / 2
+	}
+	return sum / float64(count)
+}

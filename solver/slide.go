@@ -1,0 +1,210 @@
+package solver
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// adopt makes p the dual's problem, with a feasible β and its v. If it got there
+// by sliding, it also returns the slots to work on first.
+func (d *dual) adopt(p Problem) (first []int32, err error) {
+	rows := rowsOf(p.X)
+	slots, arriving, leaving := d.match(p, rows)
+	for _, i := range arriving {
+		if err := checkFinite(i, rows[i]); err != nil {
+			return nil, err
+		}
+	}
+	if 2*(len(arriving)+len(leaving)) > len(rows) || len(d.vacant) > len(rows) || d.stale() {
+		return nil, d.restart(p, rows, slots)
+	}
+	d.keys, d.slots = append(d.keys[:0], p.Keys...), slots
+	return d.slide(p, rows, arriving, leaving)
+}
+
+// match finds each row's slot, or −1. It returns the rows that have none, and the slots that have no row.
+func (d *dual) match(p Problem, rows Rows) (slots []int32, arriving []int, leaving []int32) {
+	known := d.keys
+	if p.Keys == nil || len(d.rows) == 0 || len(d.rows[0]) != len(rows[0]) {
+		known = nil
+	}
+	slots = make([]int32, len(rows))
+	k := 0
+	for i := range rows {
+		for ; k < len(known) && known[k] < p.Keys[i]; k++ {
+			leaving = append(leaving, d.slots[k])
+		}
+		if k < len(known) && known[k] == p.Keys[i] {
+			slots[i] = d.slots[k]
+			k++
+		} else {
+			slots[i], arriving = -1, append(arriving, i)
+		}
+	}
+	return slots, arriving, append(leaving, d.slots[k:len(known)]...)
+}
+
+// restart lays the rows out afresh, keeping only their alphas.
+func (d *dual) restart(p Problem, rows Rows, slots []int32) error {
+	n, before := len(rows), d.beta
+	*d = dual{
+		SMO: d.SMO, workers: d.workers, weighted: p.Weights != nil,
+		rows: slices.Clone(rows), y: slices.Clone(p.Y), keys: slices.Clone(p.Keys), slots: slots,
+		beta: make([]float64, n), low: make([]float64, n), high: make([]float64, n),
+		ridge: make([]float64, n), freedom: make([]freedom, n),
+	}
+	for i, slot := range slots {
+		if slot >= 0 {
+			d.beta[i] = before[slot]
+		} else if before == nil && p.Start != nil && positive(p.Start[i]) {
+			d.beta[i] = p.Start[i] * p.Y[i]
+		}
+		slots[i] = int32(i)
+		d.low[i], d.high[i], d.ridge[i] = d.limits(p.Y[i], p.weight(i))
+		d.beta[i] = min(max(d.beta[i], d.low[i]), d.high[i])
+		d.freedom[i] = freedomOf(d.beta[i], d.low[i], d.high[i])
+	}
+	d.precision = precision{form: formOf(p.Kernel), cacheBytes: d.CacheMB << 20 / (p.Peers + 1)}
+	if err := d.rebuild(false); err != nil {
+		return err
+	}
+	var moves terms
+	d.rebalance(&moves, nil)
+	d.apply(moves)
+	return nil
+}
+
+// limits returns the bounds on a row's β, and its ridge.
+func (d *dual) limits(y, weight float64) (low, high, ridge float64) {
+	c := d.C * weight
+	if d.Loss == squaredLoss {
+		c, ridge = math.Inf(1), 1/(2*c)
+	}
+	if y < 0 {
+		return -c, 0, ridge
+	}
+	return 0, c, ridge
+}
+
+// slide swaps rows while it keeps v.
+func (d *dual) slide(p Problem, rows Rows, arriving []int, leaving []int32) (first []int32, err error) {
+	for _, slot := range leaving {
+		d.freedom[slot] = 0
+	}
+	// Taking support vectors out throws v far off for a moment. The rows that
+	// were near the old margin are the better guess at who will move.
+	first = d.choose()
+
+	var moves terms
+	for _, slot := range leaving {
+		d.low[slot], d.high[slot] = 0, 0
+		d.move(&moves, slot, 0)
+	}
+	d.reweigh(&moves, p)
+	d.apply(moves)
+	d.matrix.forget(leaving)
+
+	d.vacant = append(d.vacant, leaving...)
+	added := make([]int32, len(arriving))
+	for k, i := range arriving {
+		slot := d.takeSlot()
+		d.slots[i], added[k] = slot, slot
+		d.rows[slot], d.y[slot] = rows[i], p.Y[i]
+		d.low[slot], d.high[slot], d.ridge[slot] = d.limits(p.Y[i], p.weight(i))
+		d.freedom[slot] = freedomOf(0, d.low[slot], d.high[slot])
+	}
+	d.arrived += len(added)
+	if err := d.admit(added, p.Peers); err != nil {
+		return nil, err
+	}
+
+	if first = append(first, added...); len(first) > maxBlock {
+		first = nil
+	}
+	moves = terms{}
+	d.rebalance(&moves, first)
+	d.apply(moves)
+	return first, nil
+}
+
+func (d *dual) takeSlot() (slot int32) {
+	if len(d.vacant) > 0 {
+		slot, d.vacant = d.vacant[0], d.vacant[1:]
+		return slot
+	}
+	d.rows, d.y, d.freedom = append(d.rows, nil), append(d.y, 0), append(d.freedom, 0)
+	d.beta, d.low, d.high, d.ridge = append(d.beta, 0), append(d.low, 0), append(d.high, 0), append(d.ridge, 0)
+	return int32(len(d.rows) - 1)
+}
+
+// admit computes v for new rows.
+func (d *dual) admit(added []int32, peers int) error {
+	d.precision.cacheBytes = d.CacheMB << 20 / (peers + 1)
+	if len(added) == 0 {
+		return nil
+	}
+	if !d.matrix.insert(d, added) {
+		return d.rebuild(true)
+	}
+	for _, slot := range added {
+		d.v[slot] += d.y[slot]
+	}
+	return nil
+}
+
+// reweigh gives the rows that stay their new limits. One that was at its bound follows it.
+func (d *dual) reweigh(moves *terms, p Problem) {
+	if p.Weights == nil && !d.weighted {
+		return
+	}
+	d.weighted = p.Weights != nil
+	for i, slot := range d.slots {
+		if slot < 0 {
+			continue
+		}
+		low, high, ridge := d.limits(p.Y[i], p.weight(i))
+		if low == d.low[slot] && high == d.high[slot] && ridge == d.ridge[slot] {
+			continue
+		}
+		beta := d.beta[slot]
+		d.v[slot] += beta * (d.ridge[slot] - ridge)
+		if beta != 0 && d.freedom[slot] != free && !math.IsInf(low+high, 0) {
+			beta = low + high
+		}
+		d.low[slot], d.high[slot], d.ridge[slot] = low, high, ridge
+		d.move(moves, slot, min(max(beta, low), high))
+	}
+}
+
+// rebalance restores Σβ = 0 on the rows whose v most wants that move, among the
+// preferred ones as far as they have room.
+func (d *dual) rebalance(moves *terms, preferred []int32) {
+	var excess, size float64
+	for _, beta := range d.beta {
+		excess, size = excess+beta, size+math.Abs(beta)
+	}
+	// With no upper bound, one row would take it all. It takes no more than twice the mean instead.
+	share := 2 * size / float64(max(1, len(d.support().slots)))
+	for _, candidates := range [][]int32{preferred, d.slots} {
+		if math.Abs(excess) <= 1e-13*size {
+			return
+		}
+		way, sign := canFall, 1.0
+		if excess < 0 {
+			way, sign = canRise, -1
+		}
+		movable := slices.DeleteFunc(slices.Clone(candidates), func(slot int32) bool { return d.freedom[slot]&way == 0 })
+		slices.SortFunc(movable, func(a, b int32) int { return cmp.Compare(sign*d.v[a], sign*d.v[b]) })
+		for _, slot := range movable {
+			beta := min(max(d.beta[slot]-excess, d.low[slot]), d.high[slot])
+			if math.IsInf(d.low[slot]+d.high[slot], 0) && math.Abs(beta) > math.Abs(d.beta[slot])+share {
+				beta = d.beta[slot] - sign*share
+			}
+			excess -= d.beta[slot] - beta
+			if d.move(moves, slot, beta); math.Abs(excess) <= 1e-13*size {
+				return
+			}
+		}
+	}
+}

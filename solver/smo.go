@@ -1,0 +1,63 @@
+package solver
+
+import (
+	"cmp"
+	"context"
+	"math"
+
+	"github.com/hinge/hinge/internal/setting"
+)
+
+func init() {
+	RegisterSolver("smo", "the exact SVM, by two-level second-order SMO; slides from one optimum to the next",
+		SMO{}.withDefaults(), func(s SMO) (Solver, error) { return s, s.validate() })
+}
+
+// SMO is the production Solver. It works on the vector path with the built-in
+// kernels. When it reports Converged, the KKT gap, recomputed in float64 from
+// the alphas, is within twice the tolerance. A field left zero takes its default.
+type SMO struct {
+	C            float64      `yaml:"c" doc:"the price of slack; .inf is a hard margin"`
+	Tolerance    float64      `yaml:"tolerance" doc:"the KKT gap at which to stop"`
+	Loss         string       `yaml:"loss" doc:"hinge, or squared_hinge for squared slack"`
+	ClassWeights ClassWeights `yaml:"class_weights" doc:"balanced, or a factor on C for each label, as {fraud: 20}"`
+	CacheMB      int          `yaml:"cache_mb" doc:"the most MiB of kernel rows kept for wide data, over all class pairs"`
+}
+
+const (
+	hingeLoss   = "hinge"
+	squaredLoss = "squared_hinge"
+)
+
+func (s SMO) withDefaults() SMO {
+	s.C, s.Tolerance = cmp.Or(s.C, 10), cmp.Or(s.Tolerance, 1e-3)
+	s.Loss, s.CacheMB = cmp.Or(s.Loss, hingeLoss), cmp.Or(s.CacheMB, 256)
+	return s
+}
+
+func (s SMO) validate() error {
+	switch {
+	case !(s.C > 0):
+		return setting.Errorf("c", "must be above 0, not %v", s.C)
+	case !(s.Tolerance >= 1e-12 && s.Tolerance <= 1):
+		return setting.Errorf("tolerance", "must be from 1e-12 to 1, not %v", s.Tolerance)
+	case s.Loss != hingeLoss && s.Loss != squaredLoss:
+		return setting.Errorf("loss", "there is no loss %q; %s", s.Loss, setting.Suggest(s.Loss, []string{hingeLoss, squaredLoss}))
+	case s.CacheMB < 1 || s.CacheMB > 1<<20:
+		return setting.Errorf("cache_mb", "must be from 1 to %d, not %d", 1<<20, s.CacheMB)
+	}
+	return s.ClassWeights.validate()
+}
+
+func (s SMO) hardMargin() bool { return math.IsInf(s.C, 1) }
+
+// Solve implements Solver.
+func (s SMO) Solve(ctx context.Context, p Problem) (Result, error) { return s.Warm().Solve(ctx, p) }
+
+// Warm implements Warmer.
+func (s SMO) Warm() Solver { return &dual{SMO: s.withDefaults()} }
+
+// ClassWeight implements ClassWeighter.
+func (s SMO) ClassWeight(label string, rows, total, classes int) float64 {
+	return s.ClassWeights.of(label, rows, total, classes)
+}
