@@ -12,19 +12,22 @@ import (
 // textCellBytes is the size of the string header that each text becomes.
 const textCellBytes = 16
 
+// fixedCost returns what a fixed-width cell costs, with the text that Rows may make of it.
+func (f *form) fixedCost() int {
+	if f.width > cellBytes || f.width == cellBytes && f.unsigned { // UUIDs, and whole numbers past int64
+		return f.width + 4*textCellBytes
+	}
+	return cellBytes
+}
+
 // addColumn appends all of src to dst, which has src's plain form. The first
 // batch of a fixed-width column is shared, not copied.
 func (b *budget) addColumn(dst, src *column) {
 	if dst.n > 0 || src.shape != fixed {
-		if dst.shape == varying {
-			b.afford(src.n, textCellBytes)
-			dst.offsets = slices.Grow(dst.offsets, 4*(src.n+1))
-			dst.data = slices.Grow(dst.data, len(src.data))
-		}
 		b.addCells(dst, src, 0, src.n)
 		return
 	}
-	b.spend(src.n, max(src.width, cellBytes))
+	b.spend(src.n, src.fixedCost())
 	dst.n, dst.data, dst.validity = src.n, slices.Clip(src.data[:src.n*src.width]), nil
 	if src.validity != nil {
 		dst.validity = slices.Clone(src.validity[:bitmapBytes(src.n)])
@@ -78,7 +81,7 @@ func (b *budget) addValues(dst, src *column, lo, hi int) {
 			bitutil.SetBitTo(dst.data, dst.n+i-lo, bitutil.BitIsSet(src.data, i))
 		}
 	case fixed:
-		b.spend(hi-lo, max(src.width-cellBytes, 0))
+		b.spend(hi-lo, src.fixedCost()-cellBytes)
 		dst.data = append(dst.data, src.data[lo*src.width:hi*src.width]...)
 	case varying, views:
 		b.addBytes(dst, src, lo, hi)
@@ -95,10 +98,20 @@ func (b *budget) addValues(dst, src *column, lo, hi int) {
 	dst.added(hi-lo, true)
 }
 
+// reserveTexts makes room in dst for count cells that have size bytes between them.
+func (b *budget) reserveTexts(dst *column, count, size int) {
+	b.spend(1, count*(textCellBytes-cellBytes)+size)
+	dst.offsets, dst.data = slices.Grow(dst.offsets, 4*(count+1)), slices.Grow(dst.data, size)
+}
+
 func (b *budget) addBytes(dst, src *column, lo, hi int) {
+	size := 0
+	for i := lo; i < hi; i++ {
+		size += len(src.bytesAt(i))
+	}
+	b.reserveTexts(dst, hi-lo, size)
 	for i := lo; i < hi; i++ {
 		value := src.bytesAt(i)
-		b.spend(1, textCellBytes-cellBytes+len(value))
 		if src.text && !utf8.Valid(value) {
 			damaged("the text %.40q is not UTF-8", value)
 		}
@@ -117,8 +130,8 @@ func (b *budget) addPicked(dst, src *column, lo, hi int) {
 		}
 		size += values.offset(index+1) - values.offset(index)
 	}
-	b.spend(1, (hi-lo)*(textCellBytes-cellBytes)+size)
-	data := slices.Grow(dst.data, size)
+	b.reserveTexts(dst, hi-lo, size)
+	data := dst.data
 	for i := lo; i < hi; i++ {
 		index := src.intAt(src.data, i)
 		data = append(data, values.data[values.offset(index):values.offset(index+1)]...)
@@ -149,7 +162,10 @@ func (b *budget) addRuns(dst, src *column, lo, hi int) {
 			damaged("the ends of its runs do not rise")
 		}
 		for stop := min(end(run), hi); lo < stop; lo++ {
+			spent, size := b.bytes, len(dst.data)
 			b.addCells(dst, values, run, run+1)
+			b.afford(stop-lo-1, b.bytes-spent) // refuse a long run at its start
+			dst.data = slices.Grow(dst.data, (stop-lo-1)*(len(dst.data)-size))
 		}
 	}
 }
@@ -178,7 +194,7 @@ func (b *budget) addNulls(dst *column, count int) {
 	case bits:
 		dst.data = appendBits(dst.data, dst.n, count, false)
 	case fixed:
-		b.spend(count, max(dst.width-cellBytes, 0))
+		b.spend(count, dst.fixedCost()-cellBytes)
 		dst.data = append(dst.data, make([]byte, count*dst.width)...)
 	case varying, list:
 		b.spend(count, textCellBytes-cellBytes)

@@ -1,6 +1,7 @@
 package arrowio
 
 import (
+	"encoding/hex"
 	"fmt"
 	"math"
 	"slices"
@@ -70,10 +71,10 @@ func (c *column) texts(lo, hi int) []string {
 }
 
 func (c *column) uuids(lo, hi int) []string {
-	texts := make([]string, hi-lo)
+	digits, texts := hex.EncodeToString(c.data[lo*uuidBytes:hi*uuidBytes]), make([]string, hi-lo)
 	for i := range texts {
-		b := c.data[(lo+i)*uuidBytes:]
-		texts[i] = fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:16])
+		d := digits[2*uuidBytes*i:]
+		texts[i] = d[:8] + "-" + d[8:12] + "-" + d[12:16] + "-" + d[16:20] + "-" + d[20:32]
 	}
 	return texts
 }
