@@ -1,5 +1,15 @@
 package model
 
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"gonum.org/v1/gonum/mat"
+)
+
 // Rows is a batch of input, column by column, in the user's own units. Whoever
 // receives one only reads it.
 type Rows struct {
@@ -16,7 +26,7 @@ const (
 	Int                   // Ints
 	Float                 // Floats; NaN counts as null
 	Bool                  // Ints, 0 or 1
-	Text                  // Texts
+	Text                  // Texts; empty text counts as null
 	List                  // Floats, Width to a row; a null element is NaN
 	Timestamp             // Ints, nanoseconds since 1970 UTC
 	Other                 // nothing that can be learned from; no slice
@@ -36,6 +46,8 @@ type Column struct {
 	// Sparse marks a List that goes on with zeros past its Width, as the rows
 	// of a LIBSVM file do. Its Width may differ from batch to batch.
 	Sparse bool
+	// FromZero says that a Sparse list starts at index 0, not 1. Lists are matched by index.
+	FromZero bool
 
 	// Faults says, by row, why a cell could not be read, such as a list of
 	// another length. Such a row is unusable if the column is in use.
@@ -43,4 +55,136 @@ type Column struct {
 
 	Type  string // the source's name for the type, for messages
 	Index bool   // a data frame's index, which is a feature only if named
+}
+
+// FromMatrix copies x into a List column named "features". Labels, unless nil,
+// go into a column named "label", and there must be one for each row.
+func FromMatrix(x mat.Matrix, labels []int) Rows {
+	n, width := x.Dims()
+	features := Column{Name: "features", Kind: List, Width: width, Floats: make([]float64, n*width)}
+	for i := range n {
+		mat.Row(features.Floats[i*width:(i+1)*width], i, x)
+	}
+	rows := Rows{Len: n, Columns: []Column{features}}
+	if labels != nil {
+		label := Column{Name: "label", Kind: Int, Ints: make([]int64, len(labels))}
+		for i, class := range labels {
+			label.Ints[i] = int64(class)
+		}
+		rows.Columns = append(rows.Columns, label)
+	}
+	return rows
+}
+
+// Column returns the column of that name or, failing that, one whose name
+// differs only in letter case and outer spaces. It returns nil if there is none.
+func (r Rows) Column(name string) *Column {
+	if name == "" {
+		return nil
+	}
+	for i := range r.Columns {
+		if r.Columns[i].Name == name {
+			return &r.Columns[i]
+		}
+	}
+	for i := range r.Columns {
+		if sameName(r.Columns[i].Name, name) {
+			return &r.Columns[i]
+		}
+	}
+	return nil
+}
+
+func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
+
+func foldName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// finder looks up many columns in linear time, and without a table while they
+// are asked for in the order in which they stand.
+type finder struct {
+	rows          Rows
+	next          int
+	exact, folded map[string]*Column
+}
+
+func (f *finder) find(name string) *Column {
+	const few = 32
+	columns := f.rows.Columns
+	for i := f.next; i < min(f.next+few, len(columns)); i++ {
+		if columns[i].Name == name {
+			f.next = i + 1
+			return &columns[i]
+		}
+	}
+	if len(columns) <= few {
+		return f.rows.Column(name)
+	}
+	if f.exact == nil {
+		f.exact, f.folded = map[string]*Column{}, map[string]*Column{}
+		for i := len(columns) - 1; i >= 0; i-- {
+			f.exact[columns[i].Name], f.folded[foldName(columns[i].Name)] = &columns[i], &columns[i]
+		}
+	}
+	if c := f.exact[name]; c != nil {
+		return c
+	}
+	return f.folded[foldName(name)]
+}
+
+// check returns an error unless c has a cell for each of n rows.
+func (c *Column) check(n int) error {
+	have, want := n, n
+	switch c.Kind {
+	case Int, Bool, Timestamp:
+		have = len(c.Ints)
+	case Float:
+		have = len(c.Floats)
+	case Text:
+		have = len(c.Texts)
+	case List:
+		have, want = len(c.Floats), n*c.Width
+	}
+	if have < want || want < 0 || (c.Null != nil && len(c.Null) < n) {
+		return fmt.Errorf("column %s has too few values for %d rows", quote(c.Name), n)
+	}
+	return nil
+}
+
+func (c *Column) isNull(row int) bool {
+	return c.Kind == Empty || (c.Null != nil && c.Null[row]) ||
+		(c.Kind == Float && math.IsNaN(c.Floats[row])) || (c.Kind == Text && c.Texts[row] == "")
+}
+
+// inWords names the column's type for a message.
+func (c *Column) inWords() string {
+	switch {
+	case c.Kind == List:
+		return fmt.Sprintf("a list of %d numbers", c.Width)
+	case c.Kind < Other:
+		return [...]string{"empty", "a number", "a number", "a boolean", "text", "", "a timestamp"}[c.Kind]
+	case c.Type != "":
+		return "of type " + clip(c.Type, maxQuoted)
+	}
+	return "of a type that cannot be learned from"
+}
+
+// maxQuoted keeps a message that quotes the user's text within MaxReasonBytes.
+const maxQuoted = 48
+
+func quote(text string) string {
+	if len(text) > maxQuoted {
+		text = clip(text, maxQuoted) + "…"
+	}
+	return strconv.Quote(text)
+}
+
+// clip cuts text to at most size bytes, between characters.
+func clip(text string, size int) string {
+	if len(text) <= size {
+		return text
+	}
+	for size > 0 && !utf8.RuneStart(text[size]) {
+		size--
+	}
+	return text[:size]
 }

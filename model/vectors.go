@@ -1,5 +1,11 @@
 package model
 
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
 // Vectors lists support vectors. A row that supports several class pairs may
 // be listed once for each.
 type Vectors struct {
@@ -35,4 +41,122 @@ const (
 // String returns the value of the region column, which is empty for UnknownRegion.
 func (r Region) String() string {
 	return [...]string{"", "on_margin", "inside_margin", "on_boundary", "misclassified"}[r]
+}
+
+// Vectors lists at most limit support vectors, or all if limit is negative. A
+// short list is spread evenly over the regions and classes, and over the pairs
+// and the window within each.
+func (m *Model) Vectors(limit int) Vectors {
+	listed := Vectors{Version: m.summary.Version, LabelKind: m.summary.LabelKind}
+	var vectors []*example
+	for _, use := range m.sample(limit) {
+		f, margins, p := m.functions[use.pair], m.margins[use.pair], &m.summary.Pairs[use.pair]
+		vector, slack := f.Vectors[use.term], margins.slack(use.term)
+		vectors = append(vectors, m.vectors[vector])
+		listed.List = append(listed.List, Vector{
+			Row: int64(m.vectors[vector].key), Label: m.classOf(vector), ClassA: p.ClassA, ClassB: p.ClassB,
+			Alpha: math.Abs(f.Coef[use.term]), Slack: slack, Distance: slack * p.Margin, Region: margins.region(use.term),
+		})
+	}
+	listed.IDs, listed.Features = m.idColumn(vectors), Rows{Len: len(vectors)}
+	for _, in := range m.frozen.inputs {
+		if in.kind == Text || in.width > 0 {
+			listed.Features.Columns = append(listed.Features.Columns, m.featureColumn(in, vectors))
+		}
+	}
+	return listed
+}
+
+// vectorUse is one term of one pair's function.
+type vectorUse struct{ pair, term int }
+
+func (m *Model) sample(limit int) (sample []vectorUse) {
+	const regions = int(Misclassified) + 1
+	k := len(m.summary.Classes)
+	groups := make([][]vectorUse, k*regions)
+	for i, pair := range classPairs(k) {
+		for j, vector := range m.functions[i].Vectors {
+			class := pair.a
+			if vector >= m.ends[pair.a] {
+				class = pair.b
+			}
+			// Each class starts from another region, so that even a short list has some of each.
+			group := &groups[class+k*((int(m.margins[i].region(j))+class)%regions)]
+			*group = append(*group, vectorUse{i, j})
+		}
+	}
+	if limit < 0 {
+		return slices.Concat(groups...)
+	}
+	// Deal the places out in turn to the groups that can still fill one.
+	shares := make([]int, len(groups))
+	for dealt := true; dealt; {
+		dealt = false
+		for g, group := range groups {
+			if limit > 0 && shares[g] < len(group) {
+				shares[g], limit, dealt = shares[g]+1, limit-1, true
+			}
+		}
+	}
+	for g, group := range groups {
+		for i := range shares[g] {
+			sample = append(sample, group[(2*i+1)*len(group)/(2*shares[g])])
+		}
+	}
+	return sample
+}
+
+func (m *Model) idColumn(vectors []*example) Column {
+	c := Column{Name: cmp.Or(m.idName, "id"), Kind: m.idKind}
+	if c.Kind == Empty {
+		return c
+	}
+	c.Null = make([]bool, len(vectors))
+	for i, e := range vectors {
+		if c.Kind == Int {
+			c.Ints, c.Null[i] = append(c.Ints, e.id.number), !e.id.numbered
+		} else {
+			c.Texts, c.Null[i] = append(c.Texts, e.id.String()), e.id == rowID{}
+		}
+	}
+	return c
+}
+
+func (m *Model) featureColumn(in input, vectors []*example) Column {
+	c := Column{Name: in.name, Kind: in.kind, Sparse: in.sparse, FromZero: in.fromZero}
+	switch in.kind {
+	case Timestamp:
+		c.Kind = Float
+	case List:
+		c.Width = in.width
+	case Text, Bool:
+		c.Null = make([]bool, len(vectors))
+	}
+	for i, e := range vectors {
+		if in.kind == Text {
+			c.Texts, c.Null[i] = append(c.Texts, e.texts[in.at]), e.texts[in.at] == ""
+			continue
+		}
+		for j := in.at; j < in.at+in.width; j++ {
+			v := m.ownUnits(e, j)
+			if in.kind == Bool {
+				c.Ints, c.Null[i] = append(c.Ints, int64(oneIf(v != 0))), math.IsNaN(v)
+			} else {
+				c.Floats = append(c.Floats, v)
+			}
+		}
+	}
+	return c
+}
+
+// ownUnits returns a support vector's jth number as the user would write it.
+func (m *Model) ownUnits(e *example, j int) float64 {
+	switch s := m.frozen.scalings[j]; {
+	case !m.prescaled:
+		return e.numbers[j]
+	case s.Factor == 0:
+		return s.Centre
+	default:
+		return e.numbers[j]/s.Factor + s.Centre
+	}
 }

@@ -1,0 +1,19 @@
+// Package model turns batches of labelled rows into classifiers.
+//
+// [Fit] trains one [Model] on all its rows. A [Learner] keeps a window of the
+// latest ones, and on each Update moves its Model to the optimum on them:
+//
+//	learner.Learn(rows, now)        // tested first, then into the window
+//	if learner.Due() {
+//		m, err := learner.Update(ctx)
+//	}
+//
+// Both take [Rows] in the user's own units, and a [Spec] that names the columns
+// and chooses a scaler, a window, a kernel and a solver. Numbers are scaled,
+// text becomes one-hot features, and each pair of classes gets a machine of its
+// own from package solver. The scaling stays frozen until the window drifts,
+// which lets those machines start from where they last stood.
+//
+// The package copies what it keeps of a batch, so the caller may reuse it. It
+// reads no clock but to time its work: callers say when rows arrived.
+package model

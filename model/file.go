@@ -1,0 +1,219 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/model/internal/logistic"
+	"github.com/hinge/hinge/solver"
+)
+
+// The code functions in this file and in checkpoint.go define the stored
+// formats. A change to any needs a new version, and testdata must still open.
+var modelFormat = codec.Format{Name: "hinge model", Version: 1}
+
+// maxCells bounds the points that a file may ask for, since one-hot features
+// take far more room in memory than their text does in the file.
+const maxCells = 1 << 30
+
+// MarshalBinary returns the model file, which Decode reads. It has a version
+// and a checksum, and keeps every number exactly.
+func (m *Model) MarshalBinary() ([]byte, error) {
+	size := 1024 + 40*m.frozen.width + len(m.vectors)*(16+8*m.frozen.numbers+8*m.frozen.texts)
+	for _, f := range m.functions {
+		size += 128 + 18*len(f.Vectors) + 8*len(f.W)
+	}
+	return modelFormat.Encode(size, m.code), nil
+}
+
+// Decode reads a model file. The kernel that it names must be registered.
+func Decode(data []byte) (*Model, error) {
+	m := new(Model)
+	if err := modelFormat.Decode(data, m.code); err != nil {
+		return nil, err
+	}
+	if err := m.prepare(); err != nil {
+		return nil, fmt.Errorf("this program cannot run the model: %w", err)
+	}
+	return m, nil
+}
+
+func (m *Model) code(c *codec.Coder) {
+	m.summary.code(c)
+	if c.Reading() {
+		m.frozen = &transform{schema: new(schema)}
+	}
+	m.frozen.schema.code(c)
+	m.frozen.code(c)
+	codeStrings(c, &m.positive, &m.idName)
+	c.Bool(&m.reject)
+	codeKind(c, &m.idKind, Empty, Int, Text)
+	c.Bool(&m.prescaled)
+	codec.Slice(c, &m.vectors, 7, func(c *codec.Coder, e **example) { codeExample(c, e, m.frozen.schema) })
+	codec.Slice(c, &m.ends, 1, codec.Int)
+	codec.Slice(c, &m.functions, 13, codeFunction)
+	codec.Slice(c, &m.margins, 10, func(c *codec.Coder, margins *pairMargins) {
+		c.Floats(&margins.values)
+		c.Float(&margins.tolerance)
+	})
+	codeCurve(c, &m.curve)
+	codec.Slice(c, &m.pairCurves, 16, codeCurve)
+	if c.Reading() && c.OK() {
+		m.checkCounts(c)
+	}
+}
+
+// checkCounts fails the read unless the parts of the Model fit each other.
+func (m *Model) checkCounts(c *codec.Coder) {
+	k, t := len(m.summary.Classes), m.frozen
+	pairs := k * (k - 1) / 2
+	c.Check(k >= 2 && len(slices.Compact(slices.Sorted(slices.Values(m.summary.Classes)))) == k, "list of classes")
+	c.Check(len(m.functions) == pairs && len(m.margins) == pairs && len(m.summary.Pairs) == pairs &&
+		(m.pairCurves == nil || len(m.pairCurves) == pairs), "number of class pairs")
+	c.Check(t.width > 0 && len(m.vectors) <= maxCells/t.width && (!m.prescaled || t.texts == 0), "number of features")
+	if !c.Check(k > 0 && len(m.ends) == k && m.ends[0] >= 0 && slices.IsSorted(m.ends) && m.ends[k-1] == len(m.vectors), "number of support vectors") {
+		return
+	}
+	for i, f := range m.functions {
+		n := len(f.Vectors)
+		c.Check(len(f.Coef) == n && (m.margins[i].values == nil || len(m.margins[i].values) == n) &&
+			(n == 0 || f.Vectors[n-1] < len(m.vectors)) && (f.W == nil || len(f.W) == t.width), "decision function")
+		c.Check(finite(f.Bias) && allFinite(f.Coef) && allFinite(f.W), "coefficient")
+	}
+}
+
+func codeFunction(c *codec.Coder, f *solver.Function) {
+	last := -1
+	codec.Slice(c, &f.Vectors, 1, func(c *codec.Coder, vector *int) {
+		step := *vector - last
+		codec.Int(c, &step)
+		if last += step; c.Reading() && c.Check(step > 0 && step <= maxCells, "support vector") {
+			*vector = last
+		}
+	})
+	c.Floats(&f.Coef)
+	c.Floats(&f.W)
+	c.Float(&f.Bias)
+}
+
+func codeCurve(c *codec.Coder, curve *logistic.Curve) { codeFloats(c, &curve.Slope, &curve.Intercept) }
+
+func codeKind(c *codec.Coder, kind *Kind, allowed ...Kind) {
+	codec.Int(c, kind)
+	c.Check(slices.Contains(allowed, *kind), "kind of column")
+}
+
+func codeClass(c *codec.Coder, label *string) {
+	codec.String(c, label)
+	c.Check(len(*label) <= MaxLabelBytes, "label")
+}
+
+func codeInts[T int | int64](c *codec.Coder, values ...*T) {
+	for _, v := range values {
+		codec.Int(c, v)
+	}
+}
+
+func codeFloats(c *codec.Coder, values ...*float64) {
+	for _, v := range values {
+		c.Float(v)
+	}
+}
+
+func codeStrings[T ~string](c *codec.Coder, values ...*T) {
+	for _, v := range values {
+		codec.String(c, v)
+	}
+}
+
+// code covers what completeSummary does not work out.
+func (s *Summary) code(c *codec.Coder) {
+	seconds, nanos := s.TrainedAt.Unix(), int64(s.TrainedAt.Nanosecond())
+	codec.Int(c, &s.Version)
+	if codeInts(c, &seconds, &nanos, &s.RowsSeen); c.Reading() {
+		s.TrainedAt = time.Unix(seconds, nanos).UTC()
+	}
+	codec.Int(c, &s.Rows)
+	codeKind(c, &s.LabelKind, Int, Bool, Text)
+	codec.Slice(c, &s.Classes, 2, func(c *codec.Coder, class *string) {
+		codeClass(c, class)
+		spelled, ok := convertLabel(*class, s.LabelKind)
+		c.Check(ok && spelled == *class && spelled != "", "label")
+	})
+	codeStrings(c, &s.Scaler, &s.Kernel, &s.Solver)
+	codec.String(c, &s.Advice)
+	codeFloats(c, &s.FitSeconds, &s.Margins.From, &s.Margins.Width)
+	c.Check(finite(s.Margins.From) && finite(s.Margins.Width), "histogram")
+	codec.Slice(c, &s.Margins.Counts, 1, codec.Int)
+
+	m := &s.Metrics
+	codec.Int(c, &m.Rows)
+	codeFloats(c, &m.Accuracy, &m.Kappa, &m.MajorityAccuracy, &m.RepeatAccuracy)
+	codec.Slice(c, &m.Classes, 18, func(c *codec.Coder, class *ClassMetrics) {
+		codeClass(c, &class.Class)
+		codec.Int(c, &class.Rows)
+		codeFloats(c, &class.Precision, &class.Recall)
+	})
+	codec.Slice(c, &s.Pairs, 51, func(c *codec.Coder, p *PairSummary) {
+		codeInts(c, &p.Rows, &p.SupportVectors, &p.OnMargin, &p.InsideMargin, &p.OnBoundary, &p.Misclassified,
+			&p.AtBound, &p.VectorsAdded, &p.VectorsRemoved, &p.Iterations)
+		codeFloats(c, &p.Margin, &p.Objective, &p.KKTGap, &p.DualityGap, &p.FitSeconds)
+		c.Bool(&p.Converged)
+	})
+}
+
+func (s *schema) code(c *codec.Coder) {
+	codec.Slice(c, &s.inputs, 5, func(c *codec.Coder, in *input) {
+		codec.String(c, &in.name)
+		codeKind(c, &in.kind, Empty, Float, Bool, Timestamp, List, Text)
+		codec.Int(c, &in.width)
+		c.Bool(&in.sparse)
+		c.Bool(&in.fromZero)
+		like := inputOf(in.name, &Column{Kind: in.kind, Width: in.width, Sparse: in.sparse})
+		c.Check(like.kind == in.kind && like.width == in.width && like.sparse == in.sparse && in.width <= maxCells, "width of column")
+	})
+	codec.Slice(c, &s.others, 3, func(c *codec.Coder, use *ColumnUse) { codeStrings(c, &use.Name, &use.Use, &use.Note) })
+	if c.Bool(&s.named); c.Reading() {
+		*s = *newSchema(s.inputs, s.others, s.named)
+	}
+}
+
+// code covers all but the schema.
+func (t *transform) code(c *codec.Coder) {
+	codec.Slice(c, &t.scalings, 16, func(c *codec.Coder, s *Scaling) { codeFloats(c, &s.Centre, &s.Factor) })
+	codec.Slice(c, &t.vocabularies, 10, func(c *codec.Coder, v *vocabulary) {
+		codec.Slice(c, &v.values, 2, codec.String)
+		c.Bool(&v.idLike)
+		c.Float(&v.unseen)
+	})
+	c.Floats(&t.means)
+	c.Floats(&t.deviations)
+	if codeFloats(c, &t.beyond, &t.variance); c.Reading() {
+		t.prepare()
+		c.Check(len(t.scalings) == t.numbers && len(t.vocabularies) == t.texts &&
+			len(t.means) == t.width && len(t.deviations) == t.width, "number of features")
+	}
+}
+
+func codeExample(c *codec.Coder, at **example, s *schema) {
+	if c.Reading() {
+		*at = new(example)
+	}
+	e := *at
+	codec.Int(c, &e.key)
+	e.id.code(c)
+	c.Floats(&e.numbers)
+	codec.Slice(c, &e.texts, 1, codec.String)
+	if c.Reading() {
+		_, wild := inspect(e.numbers)
+		c.Check(len(e.numbers) == s.numbers && len(e.texts) == s.texts && wild < 0, "row")
+	}
+}
+
+func (id *rowID) code(c *codec.Coder) {
+	codec.String(c, &id.text)
+	codec.Int(c, &id.number)
+	c.Bool(&id.numbered)
+}

@@ -1,0 +1,124 @@
+package model
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/hinge/hinge/model/internal/parallel"
+)
+
+// freeze makes the transform that suits the rows, and the drift that watches it.
+func freeze(s *schema, rows []*row, scaler Scaler, limits Limits) (*transform, drift) {
+	t := &transform{schema: s, scalings: make([]Scaling, s.numbers), vocabularies: make([]vocabulary, s.texts)}
+	t.beyond = scaler.Fit(Sample{Values: func(func(float64) bool) {}}).Factor
+	watch := drift{frozenRows: len(rows), moments: make([]moments, s.numbers), unseen: make([]int, s.texts)}
+
+	for j, e := range measure(rows, s.numbers) {
+		sample := e.sample()
+		sample.Values = func(yield func(float64) bool) {
+			for _, r := range rows {
+				if v := r.numbers[j]; !math.IsNaN(v) && !yield(v) {
+					return
+				}
+			}
+		}
+		t.scalings[j] = scaler.Fit(sample)
+		t.means, t.deviations = append(t.means, sample.Mean), append(t.deviations, sample.Deviation)
+		scaled := sample.Deviation * t.scalings[j].Factor
+		t.variance += scaled * scaled
+		watch.moments[j] = moments{count: e.count, squares: e.count * sample.Deviation * sample.Deviation}
+	}
+
+	room := max(limits.Features-s.numbers, 0)
+	for i := range t.vocabularies {
+		counts, present := countValues(rows, i)
+		v := &t.vocabularies[i]
+		// A few rows cannot tell an id from a category.
+		if v.idLike = !s.named && present >= 20 && len(counts)*10 > present*9; v.idLike {
+			continue
+		}
+		v.values = commonest(counts, min(limits.Categories, room))
+		room -= len(v.values)
+		watch.unseen[i] = present
+		for _, value := range v.values {
+			share := float64(counts[value]) / float64(present)
+			t.means, t.deviations = append(t.means, share), append(t.deviations, math.Sqrt(share*(1-share)))
+			t.variance += share * (1 - share)
+			watch.unseen[i] -= counts[value]
+		}
+		v.unseen = float64(watch.unseen[i]) / float64(len(rows))
+	}
+	return t.prepare(), watch
+}
+
+// extent is one number's moments about its first value, which keeps a large
+// offset from cancelling them, and its range.
+type extent struct {
+	moments
+	first, min, max float64
+}
+
+func measure(rows []*row, numbers int) []extent {
+	const columnsATask = 128
+	all := make([]extent, numbers)
+	parallel.Chunks(numbers, columnsATask, func(lo, hi int) {
+		extents := all[lo:hi]
+		for _, r := range rows {
+			for j, v := range r.numbers[lo:hi] {
+				extents[j].take(v)
+			}
+		}
+	})
+	return all
+}
+
+func (e *extent) take(v float64) {
+	switch {
+	case math.IsNaN(v):
+		return
+	case e.count == 0:
+		e.first, e.min, e.max = v, v, v
+	case v < e.min:
+		e.min = v
+	case v > e.max:
+		e.max = v
+	}
+	d := v - e.first
+	e.count, e.sum, e.squares = e.count+1, e.sum+d, e.squares+d*d
+}
+
+func (e extent) sample() Sample {
+	shift, variance := e.spread()
+	s := Sample{Mean: e.first + shift, Deviation: math.Sqrt(variance), Min: e.min, Max: e.max}
+	if s.Deviation <= roundingOf(s.Mean) {
+		s.Deviation = 0
+	}
+	return s
+}
+
+// roundingOf is the spread that rounding alone may give to copies of v.
+func roundingOf(v float64) float64 { return 1e-15 * math.Abs(v) }
+
+func countValues(rows []*row, text int) (counts map[string]int, present int) {
+	counts = map[string]int{}
+	for _, r := range rows {
+		if value := r.texts[text]; value != "" {
+			counts[value]++
+			present++
+		}
+	}
+	return counts, present
+}
+
+// commonest returns at most limit values, sorted.
+func commonest(counts map[string]int, limit int) []string {
+	values := slices.Sorted(maps.Keys(counts))
+	if len(values) > limit {
+		slices.SortStableFunc(values, func(a, b string) int { return cmp.Compare(counts[b], counts[a]) })
+		values = slices.Clone(values[:limit])
+		slices.Sort(values)
+	}
+	return values
+}

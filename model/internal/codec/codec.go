@@ -1,0 +1,187 @@
+// Package codec reads and writes a compact binary format. One function, which
+// walks a value and hands each field to a Coder, serves in both directions, so
+// the two cannot disagree. Reading checks every count against the bytes left.
+package codec
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+)
+
+// Coder writes the fields that it is shown, or fills them in. After an error
+// it does nothing, so a walk need not check as it goes.
+type Coder struct {
+	data    []byte // written so far, or left to read
+	reading bool
+	err     error
+}
+
+// Encode returns the bytes of the fields that walk visits.
+func Encode(walk func(*Coder)) []byte {
+	var c Coder
+	walk(&c)
+	return c.data
+}
+
+// Decode fills the fields that walk visits, which must use up data.
+func Decode(data []byte, walk func(*Coder)) error {
+	c := Coder{data: data, reading: true}
+	walk(&c)
+	c.Check(len(c.data) == 0, "length")
+	return c.err
+}
+
+// Reading says whether c fills fields in.
+func (c *Coder) Reading() bool { return c.reading }
+
+// Check fails a read unless ok, and reports whether all is well so far.
+func (c *Coder) Check(ok bool, what string) bool {
+	if !ok && c.reading && c.err == nil {
+		c.err, c.data = fmt.Errorf("it has a wrong %s", what), nil
+	}
+	return c.err == nil
+}
+
+// OK reports whether all is well so far.
+func (c *Coder) OK() bool { return c.err == nil }
+
+// take returns the next n bytes, or nil if there are not so many.
+func (c *Coder) take(n int) []byte {
+	if !c.Check(n <= len(c.data), "length") {
+		return nil
+	}
+	taken := c.data[:n:n]
+	c.data = c.data[n:]
+	return taken
+}
+
+// Int codes a whole number.
+func Int[T ~int | ~int64 | ~uint8 | ~uint64](c *Coder, v *T) {
+	if !c.reading {
+		c.data = binary.AppendVarint(c.data, int64(*v))
+		return
+	}
+	read, size := binary.Varint(c.data)
+	if c.Check(size > 0 && int64(T(read)) == read, "number") {
+		*v, c.data = T(read), c.data[size:]
+	}
+}
+
+// Bool codes true or false.
+func (c *Coder) Bool(v *bool) {
+	n := 0
+	if *v {
+		n = 1
+	}
+	if Int(c, &n); c.reading {
+		*v = n != 0
+	}
+}
+
+// Float codes a number exactly.
+func (c *Coder) Float(v *float64) {
+	if !c.reading {
+		c.data = binary.LittleEndian.AppendUint64(c.data, math.Float64bits(*v))
+	} else if b := c.take(8); b != nil {
+		*v = math.Float64frombits(binary.LittleEndian.Uint64(b))
+	}
+}
+
+// Count codes the length of a sequence whose items take at least itemBytes
+// each. It returns the length, which is 0 after an error.
+func (c *Coder) Count(n, itemBytes int) int {
+	Int(c, &n)
+	if !c.Check(n >= 0 && n <= len(c.data)/itemBytes, "count") {
+		return 0
+	}
+	return n
+}
+
+// String codes text.
+func String[T ~string](c *Coder, v *T) {
+	n := c.Count(len(*v), 1)
+	if c.reading {
+		*v = T(c.take(n))
+	} else {
+		c.data = append(c.data, *v...)
+	}
+}
+
+// Bytes codes a byte slice. What it reads is a view of the input.
+func (c *Coder) Bytes(v *[]byte) {
+	n := c.Count(len(*v), 1)
+	if c.reading {
+		*v = c.take(n)
+	} else {
+		c.data = append(c.data, *v...)
+	}
+}
+
+// Slice codes a slice whose items take at least itemBytes each. An empty one reads as nil.
+func Slice[T any](c *Coder, v *[]T, itemBytes int, item func(*Coder, *T)) {
+	if n := c.Count(len(*v), itemBytes); c.reading {
+		if *v = nil; n > 0 {
+			*v = make([]T, n)
+		}
+	}
+	for i := 0; i < len(*v) && c.OK(); i++ {
+		item(c, &(*v)[i])
+	}
+}
+
+// Floats codes numbers exactly, in 1, 4 or 8 bytes each: the least that holds them all.
+func (c *Coder) Floats(v *[]float64) {
+	size := narrowest(*v)
+	if Int(c, &size); !c.Check(size == 1 || size == 4 || size == 8, "size of number") {
+		return
+	}
+	n := c.Count(len(*v), size)
+	if !c.reading {
+		c.data = appendFloats(c.data, *v, size)
+	} else if *v = nil; n > 0 {
+		*v = readFloats(c.take(n*size), size)
+	}
+}
+
+func narrowest(values []float64) (size int) {
+	size = 1
+	for _, v := range values {
+		if size == 1 && v >= 0 && v < 256 && float64(uint8(v)) == v && !math.Signbit(v) {
+			continue
+		}
+		if size = 4; float64(float32(v)) != v && !math.IsNaN(v) {
+			return 8
+		}
+	}
+	return size
+}
+
+func appendFloats(data []byte, values []float64, size int) []byte {
+	for _, v := range values {
+		switch size {
+		case 1:
+			data = append(data, uint8(v))
+		case 4:
+			data = binary.LittleEndian.AppendUint32(data, math.Float32bits(float32(v)))
+		default:
+			data = binary.LittleEndian.AppendUint64(data, math.Float64bits(v))
+		}
+	}
+	return data
+}
+
+func readFloats(data []byte, size int) []float64 {
+	values := make([]float64, len(data)/size)
+	for i := range values {
+		switch size {
+		case 1:
+			values[i] = float64(data[i])
+		case 4:
+			values[i] = float64(math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:])))
+		default:
+			values[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i:]))
+		}
+	}
+	return values
+}

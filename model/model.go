@@ -1,0 +1,171 @@
+package model
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hinge/hinge/model/internal/logistic"
+	"github.com/hinge/hinge/solver"
+)
+
+// Model is a trained classifier, with all that it needs to score rows in the
+// user's own units. It is immutable, and safe for concurrent use.
+type Model struct {
+	summary  Summary
+	frozen   *transform
+	positive string // columns.positive, spelled as a class; perhaps not one of these
+	reject   bool   // a missing cell makes a BadRow
+	idName   string
+	idKind   Kind
+
+	vectors   []*example // each support vector once, by class and then by key
+	ends      []int      // for each class, where its vectors end
+	prescaled bool       // the vectors' numbers are points already, as an imported model's are
+
+	functions []solver.Function // for each pair
+	margins   []pairMargins     // for each pair
+
+	curve      logistic.Curve   // answers question(); zero if there is none
+	pairCurves []logistic.Curve // instead: for each pair, the probability of its first class
+
+	// prepare works these out.
+	points     solver.Rows // of the vectors
+	kernel     solver.Kernel
+	decider    *solver.Decider
+	positiveAt int // among the classes, or −1
+}
+
+// prepare makes the Model ready to score. It keeps points and a kernel that are set already.
+func (m *Model) prepare() (err error) {
+	if m.kernel == nil {
+		if m.kernel, err = solver.NewKernel(string(m.summary.Kernel), m.frozen.shape()); err != nil {
+			return err
+		}
+	}
+	if m.points == nil {
+		m.points = make(solver.Rows, len(m.vectors))
+		for i, e := range m.vectors {
+			if m.points[i] = e.numbers; !m.prescaled && (!m.frozen.plain() || e.hasGaps()) {
+				m.points[i] = make([]float64, m.frozen.width)
+				m.frozen.point(m.points[i], e)
+			}
+		}
+	}
+	m.positiveAt = slices.Index(m.summary.Classes, m.positive)
+	m.completeSummary()
+	m.decider, err = solver.NewDecider(m.kernel, m.points, m.functions)
+	return err
+}
+
+func (e *example) hasGaps() bool {
+	return slices.ContainsFunc(e.numbers, math.IsNaN) || slices.Contains(e.texts, "")
+}
+
+// completeSummary fills in what follows from the pairs' own figures and the rest of the Model.
+func (m *Model) completeSummary() {
+	s := &m.summary
+	s.Features, s.Gamma = m.frozen.width, gammaOf(m.kernel)
+	s.Calibrated = m.curve != logistic.Curve{} || m.pairCurves != nil
+	s.SupportVectors, s.Converged, s.Objective, s.KKTGap = len(m.vectors), true, 0, math.Inf(-1)
+	for i, pair := range classPairs(len(s.Classes)) {
+		p := &s.Pairs[i]
+		p.Version, p.TrainedAt, p.RowsSeen = s.Version, s.TrainedAt, s.RowsSeen
+		p.ClassA, p.ClassB, p.Bias = s.Classes[pair.a], s.Classes[pair.b], m.functions[i].Bias
+		p.Accuracy, p.Kappa = s.Metrics.Accuracy, s.Metrics.Kappa
+		p.MajorityAccuracy, p.RepeatAccuracy = s.Metrics.MajorityAccuracy, s.Metrics.RepeatAccuracy
+		s.Converged, s.Objective, s.KKTGap = s.Converged && p.Converged, s.Objective+p.Objective, max(s.KKTGap, p.KKTGap)
+		if p.SupportVectors < 0 {
+			s.SupportVectors = -1
+		}
+	}
+}
+
+func gammaOf(kernel solver.Kernel) float64 {
+	switch k := kernel.(type) {
+	case solver.RBF:
+		return k.Gamma
+	case solver.Polynomial:
+		return k.Gamma
+	case solver.Sigmoid:
+		return k.Gamma
+	}
+	return math.NaN()
+}
+
+// Summary describes the Model.
+func (m *Model) Summary() Summary {
+	s := m.summary
+	s.Classes, s.Pairs = slices.Clone(s.Classes), slices.Clone(s.Pairs)
+	s.Margins.Counts, s.Metrics.Classes = slices.Clone(s.Margins.Counts), slices.Clone(s.Metrics.Classes)
+	return s
+}
+
+// Version returns the version given to Stamp, or 0.
+func (m *Model) Version() uint64 { return m.summary.Version }
+
+// Columns says what the Model makes of each column that it was trained with.
+func (m *Model) Columns() []ColumnUse { return m.frozen.uses(m.frozen) }
+
+// Stamp returns a copy to publish, with a version and a time. Its summary counts
+// the support vectors added and removed since previous, which may be nil.
+func (m *Model) Stamp(version uint64, trainedAt time.Time, previous *Model) *Model {
+	stamped := *m
+	s := &stamped.summary
+	s.Version, s.TrainedAt, s.Pairs = version, trainedAt.Round(0).UTC(), slices.Clone(s.Pairs)
+	stamped.completeSummary()
+	for i := range s.Pairs {
+		p := &s.Pairs[i]
+		if p.SupportVectors < 0 {
+			continue
+		}
+		p.VectorsAdded, p.VectorsRemoved = p.SupportVectors, 0
+		if old, ok := previous.function(p.ClassA, p.ClassB); ok {
+			kept := m.countShared(m.functions[i], previous, old)
+			p.VectorsAdded, p.VectorsRemoved = p.SupportVectors-kept, len(old.Vectors)-kept
+		}
+	}
+	return &stamped
+}
+
+// function returns the one that tells class a from a later class b. m may be nil.
+func (m *Model) function(a, b string) (solver.Function, bool) {
+	if m == nil {
+		return solver.Function{}, false
+	}
+	classes := m.summary.Classes
+	i, j := slices.Index(classes, a), slices.Index(classes, b)
+	if i < 0 || j < i {
+		return solver.Function{}, false
+	}
+	return m.functions[pairIndex(len(classes), i, j)], true
+}
+
+// countShared counts the rows that support both f and other's g. Each lists
+// its first class by rising key, and then its second.
+func (m *Model) countShared(f solver.Function, other *Model, g solver.Function) (shared int) {
+	for i, j := 0, 0; i < len(f.Vectors) && j < len(g.Vectors); {
+		mine, theirs := m.vectors[f.Vectors[i]].key, other.vectors[g.Vectors[j]].key
+		switch first := f.Coef[i] > 0; {
+		case first != (g.Coef[j] > 0):
+			if first {
+				i++
+			} else {
+				j++
+			}
+		case mine < theirs:
+			i++
+		case mine > theirs:
+			j++
+		default:
+			shared, i, j = shared+1, i+1, j+1
+		}
+	}
+	return shared
+}
+
+// classOf returns the class of a support vector.
+func (m *Model) classOf(vector int) string {
+	at, _ := slices.BinarySearch(m.ends, vector+1)
+	return m.summary.Classes[at]
+}

@@ -1,0 +1,223 @@
+package model
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hinge/hinge/solver"
+)
+
+// pair is the two-class problem of classes a (+1) and b (−1), and its last answer.
+type pair struct {
+	a, b    *class
+	solver  solver.Solver // nil until it has solved
+	changes [2]int        // of the classes, when it was solved
+	weights [2]float64    // of the classes, likewise
+
+	// The problem, by rising key. These are only cut from the front and
+	// appended to, so what a solver has seen of them never changes.
+	rows     []*row
+	x        solver.Rows
+	y        []float64
+	keys     []uint64
+	weighted bool // some row has had a weight other than 1
+
+	answer
+}
+
+// answer is what a Model needs of a solver's Result.
+type answer struct {
+	support   []*row // a's by key, then b's
+	function  solver.Function
+	margins   pairMargins
+	histogram []int
+	summary   PairSummary
+	stop      solver.Stop
+}
+
+// solved says whether the answer stands, given the classes' present weights.
+func (p *pair) solved(weights [2]float64) bool {
+	return p.stop == solver.Converged && p.weights == weights && p.changes == [2]int{p.a.changes, p.b.changes}
+}
+
+// follow brings the problem up to date with the classes' rows. When only the
+// oldest rows have left, that takes no more than the new ones do.
+func (p *pair) follow() {
+	a, b := p.a.rows.items, p.b.rows.items
+	oldA, oldB, left := 0, 0, 0
+	if len(p.keys) > 0 {
+		next := p.keys[len(p.keys)-1] + 1
+		oldA, _ = searchKey(a, next)
+		oldB, _ = searchKey(b, next)
+		left = len(p.keys) - oldA - oldB
+	}
+	if left < len(p.keys) && p.keys[left] == min(a[0].key, b[0].key) {
+		p.rows, p.x, p.y, p.keys = p.rows[left:], p.x[left:], p.y[left:], p.keys[left:]
+		a, b = a[oldA:], b[oldB:]
+	} else {
+		n := len(a) + len(b)
+		p.rows, p.x, p.y, p.keys = make([]*row, 0, n), make(solver.Rows, 0, n), make([]float64, 0, n), make([]uint64, 0, n)
+	}
+	for len(a)+len(b) > 0 {
+		r, y := (*row)(nil), 1.0
+		if len(b) == 0 || (len(a) > 0 && a[0].key < b[0].key) {
+			r, a = a[0], a[1:]
+		} else {
+			r, b, y = b[0], b[1:], -1
+		}
+		p.rows, p.x, p.y, p.keys = append(p.rows, r), append(p.x, r.x), append(p.y, y), append(p.keys, r.key)
+		p.weighted = p.weighted || r.weight != 1
+	}
+	p.changes = [2]int{p.a.changes, p.b.changes}
+}
+
+// rowWeights returns nil if all are 1.
+func (p *pair) rowWeights() []float64 {
+	if !p.weighted && p.weights == [2]float64{1, 1} {
+		return nil
+	}
+	weights := make([]float64, len(p.rows))
+	for i, r := range p.rows {
+		if weights[i] = r.weight * p.weights[0]; p.y[i] < 0 {
+			weights[i] = r.weight * p.weights[1]
+		}
+	}
+	return weights
+}
+
+// seed returns the alphas that an earlier Model, which may be nil, gave to these rows.
+func (p *pair) seed(earlier *Model) []float64 {
+	f, ok := earlier.function(p.a.label, p.b.label)
+	if !ok || len(f.Vectors) == 0 {
+		return nil
+	}
+	alphas := make([]float64, len(p.keys))
+	for j, vector := range f.Vectors {
+		if i, found := slices.BinarySearch(p.keys, earlier.vectors[vector].key); found {
+			alphas[i] = math.Abs(f.Coef[j])
+		}
+	}
+	return alphas
+}
+
+// solve finds the pair's answer beside that many peers.
+func (l *Learner) solve(ctx context.Context, p *pair, peers int) error {
+	began := time.Now()
+	p.follow()
+	problem := solver.Problem{X: p.x, Y: p.y, Kernel: l.kernel, Weights: p.rowWeights(), Keys: p.keys, Peers: peers}
+	if !l.warm() {
+		p.solver, problem.Start = l.solver, p.seed(l.model)
+	} else if p.solver == nil {
+		p.solver, problem.Start = l.solver.(solver.Warmer).Warm(), p.seed(l.model)
+	}
+	result, err := p.solver.Solve(ctx, problem)
+	if err == nil {
+		err = p.take(result)
+	}
+	if err != nil {
+		p.solver, p.answer = nil, answer{}
+		return err
+	}
+	p.summary.FitSeconds = time.Since(began).Seconds()
+	return nil
+}
+
+// warm says whether each pair keeps a solver that carries on from its last problem.
+func (l *Learner) warm() bool {
+	_, ok := l.solver.(solver.Warmer)
+	return ok && l.window != nil
+}
+
+var (
+	errNotFinite = errors.New("the solver's result is not finite; scale the features, or lower C")
+	errMisshapen = errors.New("the solver's result does not have a value for each row or feature")
+)
+
+// take turns a Result into the pair's answer.
+func (p *pair) take(result solver.Result) error {
+	n := len(p.rows)
+	if (result.Alpha == nil && result.W == nil) || (result.Alpha != nil && len(result.Alpha) != n) ||
+		(result.Margins != nil && len(result.Margins) != n) || (result.W != nil && len(result.W) != len(p.x[0])) {
+		return errMisshapen
+	}
+	p.answer = answer{
+		function: solver.Function{W: result.W, Bias: result.Bias}, stop: result.Stop,
+		margins: pairMargins{tolerance: result.Tolerance}, summary: unknownPair(),
+	}
+	s := &p.summary
+	s.Rows, s.Margin, s.Converged, s.Iterations = n, 1/result.Norm, result.Stop == solver.Converged, result.Iterations
+	s.Objective, s.KKTGap, s.DualityGap = result.Objective, result.Gap, result.DualityGap
+	if !finite(s.Margin) {
+		s.Margin = math.NaN()
+	}
+	if result.Margins != nil {
+		p.histogram = countMargins(result.Margins, p.margins.slop())
+	}
+	if result.Alpha != nil {
+		p.takeSupport(result)
+	}
+	if !finite(result.Bias) || !allFinite(result.W) || !allFinite(p.function.Coef) {
+		return errNotFinite
+	}
+	return nil
+}
+
+func (p *pair) takeSupport(result solver.Result) {
+	// Whether a row is a support vector, and of which class, is as good as
+	// random, so these loops count and place without branching on it.
+	places, total := make([]int32, len(result.Alpha)), 0
+	for i, alpha := range result.Alpha {
+		places[total] = int32(i)
+		total += oneIf(alpha != 0)
+	}
+	places = places[:total]
+	var next [2]int // for a's vectors and for b's
+	for _, i := range places {
+		next[1] += oneIf(p.y[i] > 0)
+	}
+	p.support, p.function.Coef = make([]*row, total), make([]float64, total)
+	if result.Margins != nil {
+		p.margins.values = make([]float64, total)
+	}
+	for _, i := range places {
+		at := &next[oneIf(p.y[i] < 0)]
+		p.support[*at], p.function.Coef[*at] = p.rows[i], result.Alpha[i]*p.y[i]
+		if result.Margins != nil {
+			p.margins.values[*at] = result.Margins[i]
+		}
+		*at++
+	}
+	s := &p.summary
+	s.SupportVectors, s.AtBound, s.VectorsAdded, s.VectorsRemoved = total, result.AtBound, total, 0
+	if result.Margins != nil {
+		var counts [Misclassified + 1]int
+		for j := range total {
+			counts[p.margins.region(j)]++
+		}
+		s.OnMargin, s.InsideMargin, s.OnBoundary, s.Misclassified = counts[OnMargin], counts[InsideMargin], counts[OnBoundary], counts[Misclassified]
+	}
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !finite(v) })
+}
+
+// unknownPair has every figure unknown.
+func unknownPair() PairSummary {
+	nan := math.NaN()
+	return PairSummary{
+		Rows: -1, SupportVectors: -1, OnMargin: -1, InsideMargin: -1, OnBoundary: -1, Misclassified: -1,
+		AtBound: -1, VectorsAdded: -1, VectorsRemoved: -1, Iterations: -1,
+		Margin: nan, Objective: nan, KKTGap: nan, DualityGap: nan, FitSeconds: nan,
+	}
+}

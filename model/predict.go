@@ -1,0 +1,255 @@
+package model
+
+import (
+	"math"
+	"sync"
+
+	"github.com/hinge/hinge/model/internal/parallel"
+	"github.com/hinge/hinge/solver"
+)
+
+// Predict classifies each row. One that cannot be used is a BadRow with a
+// reason, and leaves the others as they would be without it.
+func (m *Model) Predict(rows Rows) Predictions { return m.predict(rows, 0) }
+
+// predict classifies the rows from first on.
+func (m *Model) predict(rows Rows, first int) Predictions {
+	job := m.newScoring(rows, first)
+	defer job.release()
+	switch n, size := rows.Len-first, m.chunkRows(); {
+	case job.err != nil || n == 0:
+	case n <= size:
+		job.score(&job.space, 0, n)
+	default:
+		parallel.Chunks(n, size, func(lo, hi int) {
+			space := spaces.Get().(*workspace)
+			defer spaces.Put(space)
+			job.score(space, lo, hi)
+		})
+	}
+	return job.out
+}
+
+// chunkRows is how many rows are scored at a time: enough to keep the Decider
+// efficient, while their points and decisions stay in cache.
+func (m *Model) chunkRows() int { return min(max(1<<18/(m.frozen.width+len(m.functions)), 64), 4096) }
+
+// scoring is one batch on its way through a Model. Rows are counted from first.
+type scoring struct {
+	*Model
+	batch binding
+	first int
+	err   error // why no row can be used
+	space workspace
+
+	out     Predictions
+	reasons sync.Mutex // guards out.Reasons
+}
+
+// workspace is the memory that one chunk needs.
+type workspace struct {
+	values, decisions []float64
+	points            solver.Rows
+	votes             []int
+}
+
+var (
+	scorings = sync.Pool{New: func() any { return new(scoring) }}
+	spaces   = sync.Pool{New: func() any { return new(workspace) }}
+)
+
+func (m *Model) newScoring(rows Rows, first int) *scoring {
+	n := rows.Len - first
+	job, figures := scorings.Get().(*scoring), make([]float64, 2*n)
+	fill(figures, math.NaN())
+	job.Model, job.first = m, first
+	job.out = Predictions{
+		Version: m.summary.Version, LabelKind: m.summary.LabelKind, Classes: m.summary.Classes,
+		Class: make([]int, n), Score: figures[:n:n], Probability: figures[n:], Status: make([]RowStatus, n),
+	}
+	if job.batch, job.err = m.frozen.bind(rows, m.frozen, job.batch.columns); job.err != nil {
+		reason := job.err.Error()
+		for i := range n {
+			job.mark(i, BadRow, reason)
+		}
+		return job
+	}
+	for row, reason := range job.batch.unreadable(m.frozen) {
+		if row >= first && row < rows.Len {
+			job.mark(row-first, BadRow, reason)
+		}
+	}
+	return job
+}
+
+// release gives the job's memory back, without its hold on the batch or the Model.
+func (job *scoring) release() {
+	clear(job.batch.columns)
+	job.Model, job.batch.schema, job.out = nil, nil, Predictions{}
+	scorings.Put(job)
+}
+
+// mark lowers a row's status. The first reason for a status is the one kept.
+func (job *scoring) mark(i int, status RowStatus, reason string) {
+	if status <= job.out.Status[i] {
+		return
+	}
+	if job.out.Status[i] = status; status == BadRow {
+		job.out.Class[i] = -1
+	}
+	job.reasons.Lock()
+	defer job.reasons.Unlock()
+	if job.out.Reasons == nil {
+		job.out.Reasons = map[int]string{}
+	}
+	job.out.Reasons[i] = clip(reason, MaxReasonBytes)
+}
+
+func (job *scoring) markMissing(i int, in *input) {
+	if job.reject {
+		job.mark(i, BadRow, in.rejected())
+	} else {
+		job.mark(i, Imputed, in.missing)
+	}
+}
+
+func (job *scoring) score(space *workspace, lo, hi int) {
+	defer func() { clear(space.points) }()
+	decisions := job.decide(space, lo, hi)
+	k, pairs, out := len(job.summary.Classes), len(job.functions), &job.out
+	space.votes = sized(space.votes, k)
+	for i := lo; i < hi; i++ {
+		if out.Status[i] == BadRow {
+			continue
+		}
+		votes := ballot{k, decisions[(i-lo)*pairs:][:pairs]}
+		class, score := votes.winner(space.votes)
+		if math.IsNaN(score) {
+			job.mark(i, BadRow, "the kernel overflows on this row, whose values are far larger than those in training")
+			continue
+		}
+		out.Class[i] = class
+		subject := class
+		if job.positive != "" && job.positiveAt != class {
+			if subject = job.positiveAt; subject < 0 {
+				continue
+			}
+			score, _ = votes.score(subject)
+		}
+		if out.Score[i] = score; job.summary.Calibrated {
+			out.Probability[i] = job.probability(subject, class, score, votes.decisions)
+		}
+	}
+}
+
+// decide returns the decision values of rows lo to hi, pair by pair for each.
+func (job *scoring) decide(space *workspace, lo, hi int) []float64 {
+	job.encode(space, lo, hi)
+	pairs := len(job.functions)
+	space.decisions = sized(space.decisions, (hi-lo)*pairs)
+	job.decider.Decide(space.decisions, space.points)
+	if job.hasTail() {
+		for i := lo; i < hi; i++ {
+			fade := job.fade(i)
+			for f, function := range job.functions {
+				g := &space.decisions[(i-lo)*pairs+f]
+				*g = fade*(*g-function.Bias) + function.Bias
+			}
+		}
+	}
+	return space.decisions
+}
+
+// encode sets space.points to the points of rows lo to hi. A BadRow's is 0.
+func (job *scoring) encode(space *workspace, lo, hi int) {
+	t := job.frozen
+	space.values, space.points = sized(space.values, (hi-lo)*t.width), sized(space.points, hi-lo)
+	view := job.batch.view()
+	if view == nil {
+		job.batch.gather(space.values, t.width, job.first+lo, job.first+hi)
+	}
+	for i := lo; i < hi; i++ {
+		x := space.values[(i-lo)*t.width:][:t.width]
+		numbers := x[:t.numbers]
+		if view != nil {
+			numbers = view[(job.first+i)*t.numbers:][:t.numbers]
+		}
+		space.points[i-lo] = job.scaleRow(i, x, numbers)
+	}
+	if t.texts > 0 {
+		job.encodeTexts(space.points, lo)
+	}
+}
+
+// scaleRow returns row i's point, which is x or, if they need no change, numbers.
+func (job *scoring) scaleRow(i int, x, numbers []float64) []float64 {
+	t := job.frozen
+	if t.plain() && job.out.Status[i] == OK {
+		if missing, wild := inspect(numbers); missing < 0 && wild < 0 {
+			return numbers
+		}
+	}
+	missing, wild := t.scale(x, numbers)
+	if wild >= 0 {
+		job.mark(i, BadRow, t.numberInput(wild).tooLarge())
+	} else if missing >= 0 {
+		job.markMissing(i, t.numberInput(missing))
+	}
+	if job.out.Status[i] == BadRow {
+		clear(x)
+	}
+	return x
+}
+
+func (job *scoring) encodeTexts(points solver.Rows, lo int) {
+	t := job.frozen
+	for j, c := range job.batch.columns {
+		in := &t.inputs[j]
+		if in.kind != Text || t.leavesOut(j) {
+			continue
+		}
+		for i, x := range points {
+			text := c.category(job.first + lo + i)
+			if t.oneHot(x, &t.vocabularies[in.at], text); text == "" {
+				job.markMissing(lo+i, in)
+			}
+		}
+	}
+}
+
+// hasTail says whether a sparse list goes on past the features of training in
+// a way that counts. The support vectors are 0 there, so only a distance notices.
+func (job *scoring) hasTail() bool {
+	if _, rbf := job.kernel.(solver.RBF); !rbf || job.frozen.beyond == 0 {
+		return false
+	}
+	for j, c := range job.batch.columns {
+		if c != nil && c.Kind == List && c.Width > job.frozen.inputs[j].width {
+			return true
+		}
+	}
+	return false
+}
+
+// fade is the factor by which row i's tail shrinks each of its kernel values.
+func (job *scoring) fade(i int) float64 {
+	row, squares := job.first+i, 0.0
+	for j, c := range job.batch.columns {
+		if width := job.frozen.inputs[j].width; c != nil && c.Kind == List && c.Width > width {
+			for _, v := range c.Floats[row*c.Width+width : (row+1)*c.Width] {
+				if v *= job.frozen.beyond; !math.IsNaN(v) {
+					squares += v * v
+				}
+			}
+		}
+	}
+	return math.Exp(-job.summary.Gamma * squares)
+}
+
+// sized returns a slice of length n, which is s if that has the room.
+func sized[T any](s []T, n int) []T {
+	if cap(s) < n {
+		return make([]T, n)
+	}
+	return s[:n]
+}

@@ -1,0 +1,111 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// The codes of a Refusal.
+const (
+	codeColumns   = "bad_columns"
+	codeRow       = "bad_row"
+	codeLabel     = "bad_label"
+	codeWeight    = "bad_weight"
+	codeTime      = "bad_time"
+	codeID        = "bad_id"
+	codeDuplicate = "duplicate_id"
+	codeUnmatched = "unmatched_label"
+	codeLimit     = "limit"
+)
+
+// reporter builds a Report, with one Refusal for each code.
+type reporter struct {
+	Report
+	offset int   // rows in earlier batches, when one Report covers several
+	fatal  error // the first cause that says the input as a whole is wrong
+}
+
+// noPlace stands for a row that is not in the batch at hand.
+const noPlace = -1
+
+func (r *reporter) refuse(place int, code string, cause error) {
+	at := slices.IndexFunc(r.Refused, func(group Refusal) bool { return group.Code == code })
+	if at < 0 {
+		at, r.Refused = len(r.Refused), append(r.Refused, Refusal{Code: code, Reason: cause.Error()})
+	}
+	group := &r.Refused[at]
+	if group.Count++; place != noPlace {
+		group.Rows = append(group.Rows, r.offset+place)
+	}
+	if code == codeLimit || code == codeColumns {
+		r.condemn(cause)
+	}
+}
+
+func (r *reporter) refuseAll(rows Rows, code string, cause error) {
+	for i := range rows.Len {
+		r.refuse(i, code, cause)
+	}
+}
+
+func (r *reporter) condemn(cause error) {
+	if r.fatal == nil {
+		r.fatal = cause
+	}
+}
+
+// finish adds the warnings and totals that any batch may bring.
+func (l *Learner) finish(report *reporter) Report {
+	for _, group := range report.Refused {
+		l.totals.refused += int64(group.Count)
+	}
+	for i, t := range l.trends {
+		if name := l.schema.inputs[i].name; t.clock && !l.warned[name] {
+			l.uses = nil
+			l.warnOfColumn(report, ColumnUse{Name: name, Note: clockNote})
+		}
+	}
+	return report.Report
+}
+
+// warn gives a warning, unless it was given before.
+func (l *Learner) warn(report *reporter, warning string) {
+	if !l.warned[warning] {
+		l.warned[warning], report.Warnings = true, append(report.Warnings, warning)
+	}
+}
+
+// warnOfColumn gives a column's note as a warning, once for each column.
+func (l *Learner) warnOfColumn(report *reporter, use ColumnUse) {
+	if l.warned[use.Name] {
+		return
+	}
+	subject := "column " + quote(use.Name)
+	if use.Use == "unused" {
+		subject += " is left out"
+	}
+	l.warned[use.Name], report.Warnings = true, append(report.Warnings, subject+": "+use.Note)
+}
+
+// positive returns columns.positive, spelled as the labels are.
+func (l *Learner) positive() string {
+	if class, ok := convertLabel(l.spec.Columns.Positive, l.labelKind); ok {
+		return class
+	}
+	return l.spec.Columns.Positive
+}
+
+func (l *Learner) warnOfPositive(report *reporter) {
+	const topic = "columns.positive"
+	if l.spec.Columns.Positive == "" || len(l.store.classes) < 2 || l.warned[topic] || l.store.byLabel[l.positive()] != nil {
+		return
+	}
+	var labels []string
+	for _, c := range l.store.classes {
+		labels = append(labels, quote(c.label))
+	}
+	l.warned[topic] = true
+	report.Warnings = append(report.Warnings, fmt.Sprintf("%s is %s, but the classes are %s; score and probability are null until it appears",
+		topic, quote(l.positive()), strings.Join(labels, ", ")))
+}

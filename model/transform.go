@@ -1,0 +1,148 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hinge/hinge/solver"
+)
+
+// transform turns examples into the points that a kernel sees: the scaled
+// numbers, then a run of one-hot features for each text column. It is
+// immutable, and a Learner keeps one until its window drifts.
+type transform struct {
+	*schema
+	scalings     []Scaling    // for each number
+	vocabularies []vocabulary // for each text
+	beyond       float64      // the Factor of a sparse list's values past its width
+
+	// These have a value for each feature. A mean fills in for a missing cell.
+	means, deviations []float64
+	variance          float64 // of the scaled features, summed
+
+	width    int
+	identity bool // no number is changed
+}
+
+// vocabulary lists the values of a text column that have a feature each.
+type vocabulary struct {
+	values []string // sorted
+	idLike bool     // it has none, because nearly all were different
+	unseen float64  // the share of the window that had some other value
+
+	at    int // its first feature
+	index map[string]int
+}
+
+// prepare works out the fields that follow from the schema, scalings and vocabularies.
+func (t *transform) prepare() *transform {
+	t.width = t.numbers
+	for i := range t.vocabularies {
+		v := &t.vocabularies[i]
+		v.at, v.index = t.width, make(map[string]int, len(v.values))
+		for j, value := range v.values {
+			v.index[value] = j
+		}
+		t.width += len(v.values)
+	}
+	t.identity = !slices.ContainsFunc(t.scalings, func(s Scaling) bool { return s != unscaled })
+	return t
+}
+
+func (t *transform) shape() solver.Shape {
+	return solver.Shape{Features: t.width, Variance: t.variance}
+}
+
+// leavesOut says whether input i is text without features. t may be nil.
+func (t *transform) leavesOut(i int) bool {
+	return t != nil && t.inputs[i].kind == Text && len(t.vocabularies[t.inputs[i].at].values) == 0
+}
+
+// plain says whether an example without gaps is its own point.
+func (t *transform) plain() bool { return t.identity && t.width == t.numbers }
+
+// scale writes the scaled numbers to dst, which may be the same slice, and
+// returns what inspect would.
+func (t *transform) scale(dst, numbers []float64) (missing, wild int) {
+	missing, wild = -1, -1
+	scalings, dst := t.scalings[:len(numbers)], dst[:len(numbers)]
+	for j, v := range numbers {
+		s := scalings[j]
+		z := (v - s.Centre) * s.Factor
+		if !(math.Abs(z) <= maxValue) {
+			if math.IsNaN(v) {
+				z = (t.means[j] - s.Centre) * s.Factor
+				if missing < 0 {
+					missing = j
+				}
+			} else {
+				wild = j
+			}
+		}
+		dst[j] = z
+	}
+	return missing, wild
+}
+
+// oneHot writes a text cell's features into the point x. A value outside the
+// vocabulary leaves them all 0.
+func (t *transform) oneHot(x []float64, v *vocabulary, text string) {
+	run := x[v.at : v.at+len(v.values)]
+	if text == "" {
+		copy(run, t.means[v.at:])
+		return
+	}
+	clear(run)
+	if j, ok := v.index[text]; ok {
+		run[j] = 1
+	}
+}
+
+// point writes an example's point into x.
+func (t *transform) point(x []float64, e *example) {
+	t.scale(x, e.numbers)
+	for i, text := range e.texts {
+		t.oneHot(x, &t.vocabularies[i], text)
+	}
+}
+
+// samePoints says whether u gives the points that t does, for examples with or without gaps.
+func (t *transform) samePoints(u *transform, gaps bool) bool {
+	return t.schema == u.schema && slices.Equal(t.scalings, u.scalings) &&
+		slices.EqualFunc(t.vocabularies, u.vocabularies, func(a, b vocabulary) bool { return slices.Equal(a.values, b.values) }) &&
+		(!gaps || slices.Equal(t.means, u.means))
+}
+
+const idLikeNote = "nearly all its values differ, as an id's do; name it in columns.features to use it"
+
+// uses describes the schema's columns, the inputs first. frozen may be nil.
+func (s *schema) uses(frozen *transform) []ColumnUse {
+	uses := make([]ColumnUse, len(s.inputs), len(s.inputs)+len(s.others))
+	for i, in := range s.inputs {
+		use := ColumnUse{Name: in.name, Use: "number", Features: in.width}
+		switch in.kind {
+		case Empty:
+			use.Use, use.Note = "unused", "it has had no value yet"
+		case Bool:
+			use.Use = "boolean"
+		case List:
+			use.Use = "list"
+		case Text:
+			if use.Use = "text"; frozen != nil {
+				frozen.vocabularies[in.at].describe(&use)
+			}
+		}
+		uses[i] = use
+	}
+	return append(uses, s.others...)
+}
+
+func (v *vocabulary) describe(use *ColumnUse) {
+	use.Features = len(v.values)
+	if v.idLike {
+		use.Use, use.Note = "unused", idLikeNote
+	} else if v.unseen > 0 {
+		use.Note = fmt.Sprintf("only its %d commonest values fit within limits.categories and limits.features", len(v.values))
+	}
+}
