@@ -18,8 +18,9 @@ type Snapshot struct {
 	Role     string // what this worker does now, such as "training and scoring" or "standing by"
 	NotReady string // why this worker cannot work, such as a lost broker
 
-	Newest uint64 // the newest published version
-	Pinned uint64 // the pinned version, or 0
+	Model  *model.Model // the one that scores: the pinned one, else the newest
+	Newest uint64       // the newest published version
+	Pinned uint64       // the pinned version, or 0
 
 	// Trainer is the state of the active trainer, on whichever worker that
 	// runs. It is nil when none answers.

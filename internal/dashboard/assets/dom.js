@@ -1,0 +1,59 @@
+// Elements and number formats. Strings enter the page only as text nodes, so
+// users' text cannot become markup.
+
+export const byId = (id) => document.getElementById(id);
+
+function build(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+export const html = (tag, attributes = {}, ...children) =>
+  build(document.createElement(tag), attributes, children);
+
+export const svg = (tag, attributes = {}, ...children) =>
+  build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+
+// fill leaves content that has not changed alone, so that it can be selected and copied.
+export function fill(id, ...children) {
+  const box = byId(id);
+  const next = box.cloneNode();
+  next.append(...children);
+  if (!box.isEqualNode(next)) box.replaceChildren(...next.childNodes);
+}
+
+export const empty = (text) => html("p", { class: "empty" }, text);
+
+export function swatch(kind, colour) {
+  const element = html("span", { class: `swatch ${kind}` });
+  if (colour) element.style.setProperty("--ink", colour);
+  return element;
+}
+
+export function table(headings, rows) {
+  const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, ...[cell].flat())));
+  return html("table", {},
+    html("thead", {}, row("th", headings)),
+    html("tbody", {}, ...rows.map((cells) => row("td", cells))));
+}
+
+const orDash = (format) => (value) => (value == null ? "–" : format(value));
+
+export const count = orDash((n) => Math.round(n).toLocaleString("en"));
+export const brief = orDash((n) => n.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 }));
+export const percent = orDash((share) => `${(100 * share).toFixed(1)}%`);
+export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+export const duration = orDash((seconds) => {
+  const units = [["days", 86400, 2], ["h", 3600, 2], ["min", 60, 2], ["s", 1, 1]];
+  const [unit, size] = units.find(([, size, least]) => seconds >= size * least) ?? ["ms", 0.001];
+  const value = seconds / size;
+  return `${value.toFixed(value < 10 ? 1 : 0)} ${unit}`;
+});
+
+export function clock(time) {
+  const date = new Date(time);
+  const today = date.toDateString() === new Date().toDateString();
+  return date.toLocaleString([], { timeStyle: "medium", hourCycle: "h23", dateStyle: today ? undefined : "short" });
+}

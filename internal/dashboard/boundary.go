@@ -1,0 +1,92 @@
+package dashboard
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/hinge/hinge/internal/plots"
+	"github.com/hinge/hinge/model"
+)
+
+// boundary is a plots.Slice in a compact form.
+type boundary struct {
+	Caption string      `json:"caption"`
+	X       plots.Axis  `json:"x"`
+	Y       plots.Axis  `json:"y"`
+	Classes []classArea `json:"classes"` // null if there is no picture; the caption says why
+	Vectors []vector    `json:"vectors"`
+}
+
+// place is a point in thousandths of each axis.
+type place [2]int
+
+type classArea struct {
+	Name   string    `json:"name"`
+	Colour string    `json:"colour"`
+	Area   [][]place `json:"area"`
+	Core   [][]place `json:"core"`
+}
+
+type vector struct {
+	At    place `json:"at"`
+	Class int   `json:"class"`
+}
+
+// artist keeps the picture of the model. That is the one costly thing on the
+// page, so after each it rests for much longer than it worked.
+type artist struct {
+	picture  *boundary
+	version  uint64
+	features []string
+	rested   time.Time
+}
+
+const restPerWork = 50
+
+func (a *artist) draw(m *model.Model) *boundary {
+	if m == nil {
+		*a = artist{}
+		return nil
+	}
+	start := time.Now()
+	if a.picture != nil && (a.version == m.Version() || start.Before(a.rested)) {
+		return a.picture
+	}
+	a.version, a.features = m.Version(), plots.Strongest(m, a.features)
+	if s, err := plots.Cut(m, plots.View{Features: a.features, Dots: 400, Nodes: 56}); err != nil {
+		a.picture = &boundary{Caption: sentence(err.Error())}
+	} else {
+		a.picture = newBoundary(s, a.version)
+	}
+	a.rested = start.Add(restPerWork * time.Since(start))
+	return a.picture
+}
+
+func newBoundary(s *plots.Slice, version uint64) *boundary {
+	locate := func(p plots.XY) place {
+		x, y := s.Fraction(p)
+		return place{int(math.Round(1000 * x)), int(math.Round(1000 * y))}
+	}
+	outlines := func(rings []plots.Ring) (all [][]place) {
+		for _, ring := range rings {
+			places := make([]place, len(ring))
+			for i, p := range ring {
+				places[i] = locate(p)
+			}
+			all = append(all, slices.Compact(places))
+		}
+		return all
+	}
+
+	b := &boundary{Caption: fmt.Sprintf("Version %d. %s", version, s.Caption), X: s.X, Y: s.Y}
+	for k, class := range s.Classes {
+		c := plots.Colour(k)
+		b.Classes = append(b.Classes, classArea{class.Name, fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B), outlines(class.Area), outlines(class.Core)})
+	}
+	for _, v := range s.Vectors {
+		b.Vectors = append(b.Vectors, vector{locate(v.XY), v.Class})
+	}
+	return b
+}

@@ -1,0 +1,119 @@
+package dashboard
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/hinge/hinge/internal/plots"
+	"github.com/hinge/hinge/model"
+)
+
+// state is the JSON that the page shows.
+type state struct {
+	Name     string    `json:"name"`
+	Role     string    `json:"role"`
+	Findings []finding `json:"findings"` // the first is the verdict
+
+	Scoring  figure `json:"scoring"` // rows a second
+	Learning figure `json:"learning"`
+	TrainLag uint64 `json:"train_lag"`
+	ScoreLag uint64 `json:"score_lag"`
+
+	Model    *modelState       `json:"model"`
+	Metrics  *model.Metrics    `json:"metrics"`
+	Boundary *boundary         `json:"boundary"`
+	History  []point           `json:"history,omitempty"`
+	Columns  []model.ColumnUse `json:"columns,omitempty"`
+	Unlisted int               `json:"unlisted"` // columns beyond those
+	Rejects  []Reject          `json:"rejects,omitempty"`
+}
+
+type modelState struct {
+	Version        uint64          `json:"version"`
+	Pinned         bool            `json:"pinned"`
+	Method         string          `json:"method"`
+	Age            figure          `json:"age"` // seconds, by the worker's clock
+	FitSeconds     figure          `json:"fit_seconds"`
+	Rows           int             `json:"rows"`
+	Pairs          int             `json:"pairs"`
+	SupportVectors int             `json:"support_vectors"`
+	Regions        []int           `json:"regions"` // by rising slack, summed over the pairs; null if unknown
+	Margins        model.Histogram `json:"margins"`
+}
+
+type point struct {
+	At       int64  `json:"at"` // milliseconds since 1970
+	Version  uint64 `json:"version"`
+	Accuracy figure `json:"accuracy"`
+	Majority figure `json:"majority"`
+	Repeat   figure `json:"repeat"`
+}
+
+// figure is a number that is written briefly, and as null when it is unknown.
+type figure float64
+
+func (f figure) MarshalJSON() ([]byte, error) {
+	if math.IsNaN(float64(f)) || math.IsInf(float64(f), 0) {
+		return []byte("null"), nil
+	}
+	return strconv.AppendFloat(nil, float64(f), 'g', 5, 64), nil
+}
+
+const mostColumns = 200
+
+func newState(s Snapshot, now time.Time) state {
+	st := state{Name: s.Name, Role: s.Role, TrainLag: s.TrainLag, ScoreLag: s.ScoreLag, Rejects: s.Rejects}
+	var summary *model.Summary
+	if s.Model != nil {
+		summary = new(s.Model.Summary())
+		st.Model = newModelState(summary, now)
+		st.Model.Pinned = s.Pinned != 0 && s.Pinned == summary.Version
+		st.Metrics, st.Columns = &summary.Metrics, s.Model.Columns()
+	}
+	if s.Trainer != nil { // it knows of rows that no model has learned yet
+		st.Metrics = &s.Trainer.Metrics
+		if len(s.Trainer.Columns) > 0 {
+			st.Columns = s.Trainer.Columns
+		}
+	}
+	if st.Metrics != nil && st.Metrics.Rows <= 0 {
+		st.Metrics = nil
+	}
+	if len(st.Columns) > mostColumns {
+		st.Columns, st.Unlisted = notedFirst(st.Columns)[:mostColumns], len(st.Columns)-mostColumns
+	}
+	for _, p := range s.History {
+		if !math.IsNaN(p.Accuracy) {
+			st.History = append(st.History, point{p.At.UnixMilli(), p.Version, figure(p.Accuracy), figure(p.Majority), figure(p.Repeat)})
+		}
+	}
+	st.Findings = checkup{s, summary, st.Metrics, now}.findings()
+	return st
+}
+
+func notedFirst(columns []model.ColumnUse) []model.ColumnUse {
+	return slices.SortedStableFunc(slices.Values(columns), func(a, b model.ColumnUse) int { return len(b.Note) - len(a.Note) })
+}
+
+func newModelState(s *model.Summary, now time.Time) *modelState {
+	m := &modelState{
+		Version: s.Version, Method: plots.Method(*s), Age: figure(math.NaN()), FitSeconds: figure(s.FitSeconds),
+		Rows: s.Rows, Pairs: len(s.Pairs), SupportVectors: s.SupportVectors, Margins: s.Margins,
+	}
+	if !s.TrainedAt.IsZero() {
+		m.Age = figure(max(0, now.Sub(s.TrainedAt).Seconds()))
+	}
+	regions := make([]int, 4)
+	for _, p := range s.Pairs {
+		for i, n := range []int{p.OnMargin, p.InsideMargin, p.OnBoundary, p.Misclassified} {
+			if n < 0 {
+				return m
+			}
+			regions[i] += n
+		}
+	}
+	m.Regions = regions
+	return m
+}

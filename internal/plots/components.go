@@ -1,0 +1,73 @@
+package plots
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/model"
+)
+
+// componentPlane cuts through the mean of some rows, along their first two
+// principal components. It finds those among the scaled features, where the
+// kernel measures its distances. Source says what the rows are.
+func componentPlane(features []model.Feature, rows [][]float64, source string) plane {
+	pl := plane{
+		origin:  make([]float64, len(features)),
+		caption: fmt.Sprintf("A slice of %d features, along the first two principal components of the %s. Points are projected onto it.", len(features), source),
+	}
+	for _, row := range rows {
+		floats.AddScaled(pl.origin, 1/float64(len(rows)), row)
+	}
+	factors, inverses := make([]float64, len(features)), make([]float64, len(features))
+	for j, f := range features {
+		factors[j], inverses[j] = f.Scaling.Factor, inverse(f.Scaling.Factor)
+	}
+	rest, total := make([][]float64, len(rows)), 0.0
+	for i, row := range rows {
+		rest[i] = floats.SubTo(make([]float64, len(row)), row, pl.origin)
+		floats.Mul(rest[i], factors)
+		total += floats.Dot(rest[i], rest[i])
+	}
+
+	for i, d := range []*direction{&pl.x, &pl.y} {
+		v, squares := widest(rest), 0.0
+		for _, row := range rest {
+			along := floats.Dot(row, v)
+			squares += along * along
+			floats.AddScaled(row, -along, v)
+		}
+		d.label = fmt.Sprintf("component %d (%.0f%% of variance)", i+1, 100*squares*inverse(total))
+		d.step = floats.MulTo(slices.Clone(v), v, inverses)
+		d.gauge = floats.MulTo(slices.Clone(v), v, factors)
+	}
+	return pl
+}
+
+// widest returns the unit vector along which centred rows spread most, or
+// zeros if they do not spread. Power iteration takes time in proportion to the
+// data, where a full decomposition of wide rows would take minutes.
+func widest(rows [][]float64) []float64 {
+	const steps, settled, rounding = 200, 1e-6, 1e-24
+	v, next := make([]float64, len(rows[0])), make([]float64, len(rows[0]))
+	for j := range v {
+		v[j] = 2 + math.Sin(float64(j)) // the same start each time keeps a live picture from flipping
+	}
+	for range steps {
+		clear(next)
+		for _, row := range rows {
+			floats.AddScaled(next, floats.Dot(row, v), row)
+		}
+		norm := floats.Norm(next, 2)
+		if !(norm > rounding && norm < math.Inf(1)) {
+			return make([]float64, len(v))
+		}
+		floats.Scale(1/norm, next)
+		if v, next = next, v; floats.Distance(v, next, 2) < settled {
+			break
+		}
+	}
+	return v
+}

@@ -1,0 +1,191 @@
+package plots
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"slices"
+
+	"github.com/dustin/go-humanize"
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/plotter"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+
+	"github.com/hinge/hinge/internal/plugin"
+	"github.com/hinge/hinge/model"
+)
+
+var (
+	boundaryLine = draw.LineStyle{Color: ink, Width: 1.3}
+	marginLine   = draw.LineStyle{Color: quiet, Width: 0.8, Dashes: dashes}
+)
+
+// Model draws a model's classes, boundary, margins and support vectors, over a
+// sample of data unless that is nil. A model of more than two features is cut
+// along the two that are named, or else along its principal components.
+func Model(m *model.Model, data iter.Seq2[model.Rows, error], features []string) (*Figure, error) {
+	s, err := Cut(m, View{Features: features, Data: data, Dots: 3000, Nodes: 200})
+	if err != nil {
+		return nil, err
+	}
+	summary := m.Summary()
+	p := newPlot(s.X.Label, s.Y.Label)
+	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = s.X.Min, s.X.Max, s.Y.Min, s.Y.Max
+	if s.Y.Label == "" {
+		p.HideY()
+	}
+	drawn := sliceDrawing{s, dotRadius(len(s.Data) + len(s.Vectors))}
+	p.Add(drawn)
+	return &Figure{
+		title: title(summary), captions: []string{s.Caption, counts(s, summary)},
+		plot: p, key: drawn.key(), width: 576, height: 468,
+	}, nil
+}
+
+// Method names a model's solver and kernel.
+func Method(s model.Summary) string {
+	return fmt.Sprintf("%s, %s kernel", resolve("solver", s.Solver).Name, resolve("kernel", s.Kernel).Name)
+}
+
+// resolve falls back on the choice as it was written, for a plugin that this binary lacks.
+func resolve(kind string, choice model.Choice) plugin.Info {
+	info, err := plugin.Resolve(kind, string(choice))
+	if err != nil {
+		return plugin.Info{Name: shorten(string(choice))}
+	}
+	return info
+}
+
+// title adds to the method the two settings that shape the picture most.
+func title(s model.Summary) string {
+	title := Method(s)
+	if s.Gamma > 0 && resolve("kernel", s.Kernel).Name != "linear" {
+		title += fmt.Sprintf(", γ = %.3g", s.Gamma)
+	}
+	for _, option := range resolve("solver", s.Solver).Options {
+		switch {
+		case option.Name == "c" && option.Value == ".inf":
+			title += ", hard margin"
+		case option.Name == "c":
+			title += ", C = " + option.Value
+		}
+	}
+	return title
+}
+
+func counts(s *Slice, summary model.Summary) string {
+	n := func(v int) string { return humanize.Comma(int64(v)) }
+	line := "The model keeps no support vectors."
+	if summary.SupportVectors > 0 {
+		line = fmt.Sprintf("Support vectors: %s", n(summary.SupportVectors))
+		if len(s.Vectors) < summary.SupportVectors {
+			line += fmt.Sprintf(" (%s drawn)", n(len(s.Vectors)))
+		}
+		line += "."
+	}
+	if s.Usable > 0 {
+		line += fmt.Sprintf(" Rows of data: %s", n(s.Usable))
+		if len(s.Data) < s.Usable {
+			line += fmt.Sprintf(" (%s drawn)", n(len(s.Data)))
+		}
+		line += "."
+	}
+	if s.Outside > 0 {
+		line += fmt.Sprintf(" Points beyond the axes: %s.", n(s.Outside))
+	}
+	return line
+}
+
+// dotRadius shrinks dots as they crowd.
+func dotRadius(dots int) vg.Length {
+	return vg.Length(min(2.6, max(1.2, 50/math.Sqrt(float64(dots)))))
+}
+
+// sliceDrawing is a plot.Plotter.
+type sliceDrawing struct {
+	*Slice
+	radius vg.Length
+}
+
+func (d sliceDrawing) dot(class int) draw.GlyphStyle {
+	return draw.GlyphStyle{Color: faded(Colour(class), 0.85), Radius: d.radius, Shape: draw.CircleGlyph{}}
+}
+
+func (d sliceDrawing) circle() draw.GlyphStyle {
+	return draw.GlyphStyle{Color: faded(ink, 0.75), Radius: 1.5*d.radius + 0.7, Shape: draw.RingGlyph{}}
+}
+
+func (d sliceDrawing) Plot(c draw.Canvas, p *plot.Plot) {
+	x, y := p.Transforms(&c)
+	at := func(p XY) vg.Point { return vg.Point{X: x(p.X), Y: y(p.Y)} }
+
+	for k, class := range d.Classes {
+		c.SetColor(faded(Colour(k), 0.11))
+		fillRings(c, class.Area, at)
+		fillRings(c, class.Core, at)
+	}
+	for _, dots := range [][]Dot{d.Data, d.Vectors} {
+		for _, dot := range dots {
+			c.DrawGlyph(d.dot(dot.Class), at(dot.XY))
+		}
+	}
+	for _, dot := range d.Vectors {
+		c.DrawGlyph(d.circle(), at(dot.XY))
+	}
+	for _, class := range d.Classes {
+		strokeRings(c, marginLine, class.Core, at)
+		strokeRings(c, boundaryLine, class.Area, at)
+	}
+}
+
+func fillRings(c draw.Canvas, rings []Ring, at func(XY) vg.Point) {
+	var path vg.Path
+	for _, ring := range rings {
+		path.Move(at(ring[0]))
+		for _, p := range ring[1:] {
+			path.Line(at(p))
+		}
+		path.Close()
+	}
+	if path != nil {
+		c.Fill(path)
+	}
+}
+
+// strokeRings leaves out the parts that only follow the axes.
+func strokeRings(c draw.Canvas, style draw.LineStyle, rings []Ring, at func(XY) vg.Point) {
+	const hair = 0.1
+	inner := draw.Crop(c, hair, -hair, hair, -hair)
+	for _, ring := range rings {
+		line := make([]vg.Point, len(ring)+1)
+		for i := range line {
+			line[i] = at(ring[i%len(ring)])
+		}
+		c.StrokeLines(style, inner.ClipLinesXY(line)...)
+	}
+}
+
+func (d sliceDrawing) key() []keyEntry {
+	glyph := func(style draw.GlyphStyle) plot.Thumbnailer {
+		style.Radius = 3.5
+		return &plotter.Scatter{GlyphStyle: style}
+	}
+	var key []keyEntry
+	for k, class := range d.Classes {
+		key = append(key, keyEntry{shorten(class.Name), glyph(d.dot(k))})
+	}
+	const mostClasses = 30
+	if len(key) > mostClasses {
+		key = append(key[:mostClasses], keyEntry{fmt.Sprintf("and %d more", len(key)-mostClasses), &plotter.Scatter{}})
+	}
+	if slices.ContainsFunc(d.Data, func(dot Dot) bool { return dot.Class < 0 }) {
+		key = append(key, keyEntry{"no known label", glyph(d.dot(-1))})
+	}
+	if len(d.Vectors) > 0 {
+		key = append(key, keyEntry{"support vector", glyph(d.circle())})
+	}
+	return append(key,
+		keyEntry{"boundary", &plotter.Line{LineStyle: boundaryLine}},
+		keyEntry{"margins (score 1)", &plotter.Line{LineStyle: marginLine}})
+}
