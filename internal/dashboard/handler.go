@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"encoding/json"
+	"io/fs"
 	"net/http"
 	"sync"
 	"time"
@@ -27,9 +28,8 @@ const (
 func Handler(snapshot func(context.Context) Snapshot) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /state.json", &feed{snapshot: snapshot})
-	mux.HandleFunc("GET /", func(w http.ResponseWriter, r *http.Request) {
-		http.ServeFileFS(w, r, assets, "assets"+r.URL.Path)
-	})
+	files, _ := fs.Sub(assets, "assets") // fails only for a malformed name
+	mux.Handle("GET /", http.FileServerFS(files))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Security-Policy", policy)
 		w.Header().Set("X-Content-Type-Options", "nosniff")
