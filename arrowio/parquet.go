@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/file"
 	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 )
@@ -31,6 +33,9 @@ func readParquet(r *io.SectionReader, options FileOptions) iter.Seq2[*Table, err
 		}
 	}
 }
+
+// byteStreamSplit is an encoding that Arrow v17 takes for an empty page.
+const byteStreamSplit = parquet.Encoding(9)
 
 // parquetReader drives the column readers itself: the library's record reader starts them on other
 // goroutines, where a panic over a damaged page would end the process.
@@ -112,6 +117,10 @@ func (p *parquetReader) startGroup() error {
 		chunk, err := group.ColumnChunk(leaf)
 		if err != nil {
 			return err
+		}
+		if slices.Contains(chunk.Encodings(), byteStreamSplit) || chunk.Compression() > compress.Codecs.Zstd {
+			return fmt.Errorf("column %q uses lz4 or the byte-stream-split encoding; write it with snappy, zstd or gzip and the default encodings",
+				chunk.PathInSchema())
 		}
 		leaves[leaf], values = true, values+chunk.NumValues()
 	}

@@ -7,9 +7,6 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
-	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/compress"
-	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 )
 
 // typedWriter writes a format that has one schema, which the first record sets.
@@ -78,28 +75,3 @@ func (w *positionWriter) Write(p []byte) (int, error) {
 }
 
 func (w *positionWriter) Seek(int64, int) (int64, error) { return w.position, nil }
-
-// rowGroupBytes is about how much of a Parquet file is held in memory before it is written.
-const rowGroupBytes = 32 << 20
-
-func startParquet(out io.Writer, schema *arrow.Schema) (recordSink, error) {
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithMaxRowGroupLength(1<<18))
-	file, err := pqarrow.NewFileWriter(schema, out, properties, pqarrow.DefaultWriterProps())
-	if err != nil {
-		return nil, fmt.Errorf("a column cannot be written as Parquet (%w); write arrow, csv or json", err)
-	}
-	return parquetSink{file}, nil
-}
-
-// parquetSink gathers small records into large row groups.
-type parquetSink struct{ *pqarrow.FileWriter }
-
-func (s parquetSink) Write(record arrow.Record) error {
-	if record.NumRows() == 0 {
-		return nil
-	}
-	if s.RowGroupTotalBytesWritten() > rowGroupBytes {
-		s.NewBufferedRowGroup()
-	}
-	return s.WriteBuffered(record)
-}

@@ -71,7 +71,12 @@ func (c *column) decide(t *tally, file context) error {
 		c.kind = model.Bool
 	case 2*t.dates.count > t.values() && !c.role.label:
 		err = c.decideDate(t, file)
-	case t.twin.count > 0 && !c.role.unused && len(t.spellings) < spellingsKept:
+	case c.role.unused:
+	case t.fractions > 0 || t.numbers.count > 0 && 20*t.numbers.count >= t.values():
+		file.warn(fmt.Sprintf("column %s has numbers (line %d: %s) but more words (line %d: %s), so it is read as text; "+
+			"empty the cells that mean \"no value\", or add it to columns.text",
+			quote(c.name), t.numbers.line, quote(t.numbers.cell), t.notNumbers.line, quote(t.notNumbers.cell)))
+	case t.twin.count > 0 && len(t.words) < wordsKept:
 		file.warn(fmt.Sprintf("line %d: column %s has %s, and earlier %s; they count as different values",
 			t.twin.line, quote(c.name), quote(t.twin.cell), quote(t.spellings[gist(t.twin.cell)])))
 	}

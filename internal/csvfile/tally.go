@@ -2,8 +2,8 @@ package csvfile
 
 import "strings"
 
-// spellingsKept bounds the words of a column that are remembered in the search for two spellings of one.
-const spellingsKept = 512
+// wordsKept bounds the words of a column that are remembered. One with more is free text, not categories.
+const wordsKept = 512
 
 // sighting counts the cells of one sort, and remembers the first for a message.
 type sighting struct {
@@ -32,6 +32,7 @@ type tally struct {
 	pointZero int // integers followed by .0, as pandas writes ids beside a missing one
 	codes     int // see isCode
 
+	words     map[string]bool   // which need no second look
 	spellings map[string]string // gist to first spelling
 	twin      sighting          // the first word that was seen before in another spelling
 }
@@ -44,6 +45,10 @@ func (t *tally) add(line int, cell string) {
 		t.integers++
 		t.numbers.add(line, cell)
 		t.notDates.add(line, cell)
+		return
+	case t.words[cell]:
+		t.notNumbers.count++
+		t.notDates.count++
 		return
 	case isMissing(cell):
 		t.missing.add(line, cell)
@@ -68,8 +73,9 @@ func (t *tally) add(line int, cell string) {
 		t.bools.add(line, cell)
 	} else if strings.ContainsAny(cell, "0123456789") && isDressed(cell) {
 		t.dressed.add(line, cell)
+	} else {
+		t.addWord(line, cell)
 	}
-	t.addWord(line, cell)
 }
 
 func (t *tally) addNumber(line int, cell string, possible marks, v float64) {
@@ -105,12 +111,13 @@ func (t *tally) addDate(line int, cell string, possible orders, differ bool) {
 }
 
 func (t *tally) addWord(line int, cell string) {
-	if t.twin.count > 0 || len(t.spellings) >= spellingsKept || len(cell) > 64 {
+	if len(t.words) >= wordsKept || len(cell) > 64 {
 		return
 	}
 	if t.spellings == nil {
-		t.spellings = map[string]string{}
+		t.words, t.spellings = map[string]bool{}, map[string]string{}
 	}
+	t.words[strings.Clone(cell)] = true
 	cell = text(cell)
 	key := gist(cell)
 	if first, ok := t.spellings[key]; !ok {

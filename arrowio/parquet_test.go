@@ -1,0 +1,85 @@
+package arrowio
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/apache/arrow/go/v17/arrow"
+
+	"github.com/hinge/hinge/internal/outside"
+)
+
+func runPython(t *testing.T, module, script string, args ...string) string {
+	t.Helper()
+	out, err := exec.CommandContext(t.Context(), outside.Python(t, module), append([]string{"-c", script}, args...)...).CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return string(out)
+}
+
+func TestParquetFromPyarrow(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	runPython(t, "pyarrow", `
+import sys, pyarrow as pa, pyarrow.parquet as pq
+t = pa.table({"x": [1.5, None, 3], "v": [[1, 2], None, [5, 6]], "c": pa.array(["a", "b", "a"]).dictionary_encode()})
+for codec in "snappy", "zstd", "gzip", "lz4":
+    pq.write_table(t, f"{sys.argv[1]}/{codec}", compression=codec, row_group_size=2)
+pq.write_table(t, f"{sys.argv[1]}/split", use_dictionary=False, use_byte_stream_split=["x"])`, dir)
+
+	const want = "x,v,c\n1.5,\"[1,2]\",a\n,,b\n3,\"[5,6]\",a\n"
+	for _, name := range []string{"snappy", "zstd", "gzip"} {
+		tables, err := tablesIn(filepath.Join(dir, name), FileOptions{})
+		if got := written(t, "csv", tables...); err != nil || got != want {
+			t.Errorf("%s: got %q, %v", name, got, err)
+		}
+	}
+	for _, name := range []string{"lz4", "split"} {
+		if _, err := tablesIn(filepath.Join(dir, name), FileOptions{}); err == nil || !strings.Contains(err.Error(), "write it with snappy") {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+}
+
+func TestPyarrowReadsOurFiles(t *testing.T) {
+	t.Parallel()
+	table := tableOf(t, "v s raw",
+		arrayOf(t, arrow.FixedSizeListOf(2, f64), `[[1, 2], null, [5, 6]]`),
+		arrayOf(t, arrow.StructOf(arrow.Field{Name: "a", Type: utf8Type, Nullable: true}), `[{"a": "x"}, null, {"a": null}]`),
+		arrayOf(t, arrow.BinaryTypes.Binary, `["AP8=", null, ""]`))
+	halves := []*Table{table.Slice(0, 2), table.Slice(2, 3)}
+	got := runPython(t, "pyarrow", `
+import sys, pyarrow as pa, pyarrow.parquet as pq
+for t in pa.ipc.open_file(sys.argv[1]).read_all(), pq.read_table(sys.argv[2]):
+    t.validate(full=True)
+    print(t.to_pydict())`,
+		savedAs(t, "t.arrow", []byte(written(t, "arrow", halves...))), savedAs(t, "t.parquet", []byte(written(t, "parquet", halves...))))
+	const want = `{'v': [[1.0, 2.0], None, [5.0, 6.0]], 's': [{'a': 'x'}, None, {'a': None}], 'raw': [b'\x00\xff', None, b'']}` + "\n"
+	if got != want+want {
+		t.Errorf("pyarrow read:\n%s", got)
+	}
+}
+
+func TestDamagedParquetDoesNotPanic(t *testing.T) {
+	t.Parallel()
+	table := tableOf(t, "x city", arrayOf(t, f64, `[1, null, 3]`), arrayOf(t, utf8Type, `["a", "b", null]`))
+	content := []byte(written(t, "parquet", table))
+	path, refused := savedAs(t, "t.parquet", nil), 0
+	for i := range content {
+		content[i] ^= 0x55
+		if err := os.WriteFile(path, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if _, err := tablesIn(path, FileOptions{}); err != nil {
+			refused++
+		}
+		content[i] ^= 0x55
+	}
+	if refused < len(content)/4 {
+		t.Errorf("only %d of %d damages were noticed", refused, len(content))
+	}
+}
