@@ -21,7 +21,7 @@ func roleOf(name string, c model.Columns) role {
 	r := role{
 		id:    name == c.ID,
 		label: name == c.Label,
-		text:  false,
+		text:  slices.Contains(c.Text, name),
 		named: name == c.Weight || name == c.Time || slices.Contains(c.Features, name),
 		kept:  slices.Contains(c.Keep, name),
 	}
@@ -53,7 +53,7 @@ type context struct {
 // decide sets the column's kind from what the survey saw in it.
 func (c *column) decide(t *tally, file context) error {
 	c.kind, c.mark, c.order = model.Text, point, dayFirst
-	c.verbatim = !c.role.label && !c.role.named && (c.role.id || c.role.kept)
+	c.verbatim = !c.role.label && (c.role.id || c.role.kept && (c.role.text || !c.role.named))
 	var err error
 	switch {
 	case c.role.text:

@@ -125,7 +125,7 @@ func (l *Layout) dense(b batch, label string) model.Rows {
 		b.unlabelled = nil
 	}
 	return model.Rows{Len: len(b.ends), Columns: []model.Column{
-		{Name: "features", Kind: model.List, Floats: floats, Width: width, Sparse: true, Type: "LIBSVM features"},
+		{Name: "features", Kind: model.List, Floats: floats, Width: width, Sparse: true, FromZero: l.first == 0, Type: "LIBSVM features"},
 		{Name: label, Kind: model.Int, Ints: b.labels, Null: b.unlabelled, Type: "whole numbers"},
 	}}
 }

@@ -1,0 +1,262 @@
+// Package backtest replays recorded rows through the worker's own Learner, to measure settings and to choose them.
+package backtest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/hinge/hinge/model"
+)
+
+// The protocol under which the documented accuracies were measured.
+const (
+	DefaultBatch  = 50
+	DefaultWarmup = 200
+)
+
+// Options say how the rows arrive.
+type Options struct {
+	Batch      int // rows that are predicted, then learned, together; 0 is DefaultBatch
+	Warmup     int // rows that are learned first, as one batch, and not predicted
+	LabelDelay int // a row's label arrives once this many later rows have been predicted
+
+	Progress func(rows int)     // if set, hears after each batch how many rows have been read
+	OnModel  func(*model.Model) // if set, is shown each new model
+
+	judgeFrom int // predictions for earlier rows do not count
+}
+
+// Result is what a replay measured. Rates are fractions.
+type Result struct {
+	Rows     int `json:"rows"`      // that were predicted and had a label to be judged by
+	RowsRead int `json:"rows_read"` // also the warm-up, unusable rows, and any before the first model
+	Refused  int `json:"refused"`   // that were not learned
+
+	Accuracy         float64  `json:"accuracy"`
+	Kappa            *float64 `json:"kappa"`             // Cohen's; nil if there was only one class to predict
+	MajorityAccuracy float64  `json:"majority_accuracy"` // of naming the commonest label that had arrived
+	RepeatAccuracy   float64  `json:"repeat_accuracy"`   // of naming the last label that had arrived
+	// Brier is the mean squared error of the probability column; nil if no model was calibrated.
+	Brier   *float64             `json:"brier"`
+	Classes []model.ClassMetrics `json:"classes"`
+
+	Updates       int      `json:"updates"`        // after the warm-up
+	UpdateSeconds float64  `json:"update_seconds"` // their mean
+	ScoreSeconds  float64  `json:"score_seconds"`  // in all
+	Objective     *float64 `json:"objective"`      // of the last model; nil if its solver has none
+
+	Warnings []string     `json:"warnings"`
+	Series   []Point      `json:"-"`
+	Model    *model.Model `json:"-"` // the last
+}
+
+// Point is the accuracy over the stretch of rows that ends at Row.
+type Point struct {
+	Row                        int
+	Accuracy, Majority, Repeat float64
+}
+
+// Run learns the first rows, then predicts each batch before it learns it. The batches may be of any size.
+func Run(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, error], options Options) (Result, error) {
+	r, err := newReplay(spec, options)
+	if err != nil {
+		return Result{}, err
+	}
+	for rows, err := range recut(batches, r.Warmup, r.Batch) {
+		if err == nil {
+			err = r.step(ctx, rows)
+		}
+		if err != nil {
+			return Result{}, err
+		}
+		if r.Progress != nil {
+			r.Progress(r.read)
+		}
+	}
+	return r.result()
+}
+
+// replay is a backtest under way.
+type replay struct {
+	Options
+	columns model.Columns
+	learner *model.Learner
+	pending []model.Rows // ids and labels that have not arrived yet
+	known   baselines
+	score   scoreboard
+	notes   notes
+
+	read, labelled    int // rows predicted, and rows whose label has arrived
+	updates           int
+	updating, scoring time.Duration
+}
+
+func newReplay(spec model.Spec, options Options) (*replay, error) {
+	if options.Batch < 0 || options.Warmup < 0 || options.LabelDelay < 0 {
+		return nil, errors.New("the batch size, the warm-up and the label delay cannot be negative")
+	}
+	if options.Batch == 0 {
+		options.Batch = DefaultBatch
+	}
+	if options.LabelDelay > 0 {
+		if options.LabelDelay > spec.Limits.WaitingRows-options.Batch {
+			return nil, fmt.Errorf("a label delay of %d rows keeps more rows waiting than limits.waiting_rows (%d) allows",
+				options.LabelDelay, spec.Limits.WaitingRows)
+		}
+		spec.Labels.Wait = time.Duration(options.LabelDelay+2*options.Batch) * rowInterval
+		if spec.Columns.ID == "" {
+			spec.Columns.ID = "backtest_row"
+		}
+	}
+	learner, err := model.NewLearner(spec)
+	r := &replay{Options: options, columns: spec.Columns, learner: learner}
+	if window := optionsOf(spec.Window); window["type"] == "time" && spec.Columns.Time == "" {
+		r.notes.warn("a file has no broker's clock, so the time window sees one row a second; set columns.time")
+	}
+	return r, err
+}
+
+// rowInterval is how fast the replay's made-up clock lets rows arrive.
+const rowInterval = time.Second
+
+func (r *replay) now() time.Time {
+	return time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC).Add(time.Duration(r.read) * rowInterval)
+}
+
+func (r *replay) step(ctx context.Context, rows model.Rows) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	first, warming := r.read, r.read < r.Warmup
+	if r.LabelDelay > 0 && rows.Column(r.columns.ID) == nil {
+		rows = withRowNumbers(rows, r.columns.ID, first)
+	}
+	if !warming {
+		r.predict(rows)
+	}
+	r.read += rows.Len
+
+	var err error
+	if warming || r.LabelDelay == 0 || rows.Column(r.columns.Label) == nil { // the learner explains a missing label
+		err = r.notes.take(r.learner.Learn(rows, r.now()), first)
+		r.arrived(rows)
+	} else if err = r.notes.take(r.learner.Await(rows, r.now()), first); err == nil {
+		err = r.deliverLabels(rows)
+	}
+	if err != nil {
+		return err
+	}
+	return r.update(ctx, warming)
+}
+
+func (r *replay) predict(rows model.Rows) {
+	current, labels := r.learner.Model(), rows.Column(r.columns.Label)
+	if current == nil || labels == nil || r.read+rows.Len <= r.judgeFrom {
+		return
+	}
+	start := time.Now()
+	predictions := current.Predict(rows)
+	r.scoring += time.Since(start)
+	for i := max(0, r.judgeFrom-r.read); i < rows.Len; i++ {
+		truth, err := labels.Label(i)
+		if err != nil || predictions.Status[i] == model.BadRow {
+			continue
+		}
+		predicted := predictions.Classes[predictions.Class[i]]
+		r.score.add(r.read+i+1, truth, predicted, r.known)
+		spokenOf := predicted
+		if r.columns.Positive != "" {
+			spokenOf = r.columns.Positive
+		}
+		r.score.addProbability(predictions.Probability[i], truth == spokenOf)
+	}
+}
+
+// deliverLabels queues the labels of rows, and hands the learner those whose delay is over.
+func (r *replay) deliverLabels(rows model.Rows) error {
+	labels := []model.Column{*rows.Column(r.columns.ID), *rows.Column(r.columns.Label)}
+	r.pending = append(r.pending, model.Rows{Len: rows.Len, Columns: labels})
+	for r.labelled < r.read-r.LabelDelay {
+		oldest := r.pending[0]
+		n := min(oldest.Len, r.read-r.LabelDelay-r.labelled)
+		if r.pending[0] = slice(oldest, n, oldest.Len); n == oldest.Len {
+			r.pending = r.pending[1:]
+		}
+		due := slice(oldest, 0, n)
+		if err := r.notes.take(r.learner.Label(due, r.now()), r.labelled); err != nil {
+			return err
+		}
+		r.arrived(due)
+	}
+	return nil
+}
+
+// arrived shows the baselines the labels that the learner has just been given.
+func (r *replay) arrived(rows model.Rows) {
+	r.labelled += rows.Len
+	labels := rows.Column(r.columns.Label)
+	for i := 0; labels != nil && i < rows.Len; i++ {
+		if label, err := labels.Label(i); err == nil {
+			r.known.add(label)
+		}
+	}
+}
+
+func (r *replay) update(ctx context.Context, warming bool) error {
+	if !r.learner.Due() {
+		return nil
+	}
+	start := time.Now()
+	next, err := r.learner.Update(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, model.ErrTooFewClasses):
+		return nil
+	case err != nil:
+		r.notes.failed(err, r.read)
+		return nil
+	}
+	if !warming {
+		r.updates++
+		r.updating += time.Since(start)
+	}
+	if r.OnModel != nil {
+		r.OnModel(next)
+	}
+	return nil
+}
+
+func (r *replay) result() (Result, error) {
+	if r.score.rows == 0 {
+		return Result{}, r.whyNoRows()
+	}
+	result := r.score.result()
+	result.RowsRead, result.Refused, result.Warnings = r.read, r.notes.refused, r.notes.all()
+	result.Updates, result.ScoreSeconds = r.updates, r.scoring.Seconds()
+	result.UpdateSeconds = r.updating.Seconds() / float64(max(1, r.updates))
+	result.Model = r.learner.Model()
+	result.Objective = known(result.Model.Summary().Objective)
+	if unjudged := r.read - max(r.Warmup, r.judgeFrom) - r.score.rows; unjudged > 0 {
+		result.Warnings = append(result.Warnings,
+			fmt.Sprintf("%d rows are not in the figures: they were unusable, had no label, or came before the first model", unjudged))
+	}
+	return result, nil
+}
+
+func (r *replay) whyNoRows() error {
+	switch state := r.learner.State(); {
+	case r.read == 0:
+		return errors.New("the file has no rows")
+	case len(r.notes.refusals) > 0 && r.learner.Model() == nil:
+		return fmt.Errorf("no model was learned: %s", r.notes.refusals[0])
+	case r.read <= r.Warmup:
+		return fmt.Errorf("all %d rows went into the warm-up of %d, so none was left to predict; lower --warmup", r.read, r.Warmup)
+	case r.learner.Model() == nil && state.Problem != "":
+		return fmt.Errorf("no model was learned from %d rows: %s", r.read, state.Problem)
+	}
+	return fmt.Errorf("none of the %d rows could be judged: each came before the first model, had no label, or was unusable", r.read)
+}

@@ -1,0 +1,146 @@
+package backtest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/hinge/hinge/model"
+)
+
+// Settings are what Tune varies. Zero leaves one as the config has it.
+type Settings struct {
+	Window int     `json:"window,omitempty"`
+	C      float64 `json:"c,omitempty"`
+	Gamma  float64 `json:"gamma,omitempty"`
+}
+
+// The grid, as multiples of the config's own settings.
+var (
+	windowSteps = []float64{1, 0.5, 2, 0.25, 4}
+	cSteps      = []float64{1, 0.1, 10}
+	gammaSteps  = []float64{1, 0.3, 3, 10}
+)
+
+// grid returns the settings to try around those of a model learned from rows, the nearest first.
+// The config's own are not among them.
+func grid(spec model.Spec, base Settings, rows int) []Settings {
+	var all []Settings
+	distance := map[Settings]float64{}
+	for _, w := range windowSteps {
+		for _, c := range cSteps {
+			for _, g := range gammaSteps {
+				s := Settings{Window: int(w * float64(min(base.Window, rows))), C: tidy(c * base.C), Gamma: tidy(g * base.Gamma)}
+				if w == 1 {
+					s.Window = base.Window
+				}
+				if g == 1 {
+					s.Gamma = base.Gamma
+				}
+				_, seen := distance[s]
+				tooLong := w > 1 && s.Window > rows // it would never fill, so nothing would be known of it
+				if !seen && s != base && !tooLong && s.apply(spec, base).Validate() == nil {
+					distance[s] = math.Abs(math.Log2(w)) + math.Abs(math.Log10(c)) + math.Abs(math.Log2(g))/2
+					all = append(all, s)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b Settings) int { return cmp.Compare(distance[a], distance[b]) })
+	return all
+}
+
+// tidy rounds to two digits, so that the printed config is the one that was tried.
+func tidy(v float64) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', 2, 64), 64)
+	return v
+}
+
+// settingsOf returns the settings in force, with zero for those that the chosen plugins do not have.
+func settingsOf(spec model.Spec, learned *model.Model) Settings {
+	number := func(choice model.Choice, key string, otherwise float64) float64 {
+		text, set := optionsOf(choice)[key]
+		if !set {
+			return otherwise
+		}
+		v, _ := strconv.ParseFloat(text, 64)
+		if known(v) == nil { // a hard margin stays one
+			return 0
+		}
+		return v
+	}
+	s := Settings{Window: int(number(spec.Window, "size", 1000)), C: number(spec.Solver, "c", 10)}
+	if gamma := known(learned.Summary().Gamma); gamma != nil {
+		s.Gamma = *gamma
+	}
+	if (Settings{Window: s.Window}).apply(spec, Settings{}).Validate() != nil {
+		s.Window = 0
+	}
+	if (Settings{C: s.C}).apply(spec, Settings{}).Validate() != nil {
+		s.C = 0
+	}
+	if (Settings{Gamma: s.Gamma}).apply(spec, Settings{}).Validate() != nil {
+		s.Gamma = 0
+	}
+	return s
+}
+
+// apply writes into spec the settings that differ from base. So a gamma of auto stays auto unless it lost.
+func (s Settings) apply(spec model.Spec, base Settings) model.Spec {
+	if s.Window != base.Window {
+		spec.Window = withOption(spec.Window, "count", "size", strconv.Itoa(s.Window))
+	}
+	if s.C != base.C {
+		spec.Solver = withOption(spec.Solver, "smo", "c", strconv.FormatFloat(s.C, 'f', -1, 64))
+	}
+	if s.Gamma != base.Gamma {
+		spec.Kernel = withOption(spec.Kernel, "rbf", "gamma", strconv.FormatFloat(s.Gamma, 'f', -1, 64))
+	}
+	return spec
+}
+
+// optionsOf returns a choice's type and options, each as YAML on one line.
+func optionsOf(choice model.Choice) map[string]string {
+	var nodes map[string]yaml.Node
+	if yaml.Unmarshal([]byte(choice), &nodes) != nil {
+		return map[string]string{"type": strings.TrimSpace(string(choice))}
+	}
+	options := map[string]string{}
+	for key, node := range nodes {
+		node.Style, node.LineComment = node.Style|yaml.FlowStyle, ""
+		text, _ := yaml.Marshal(&node) // it was just parsed
+		options[key] = strings.TrimSpace(string(text))
+	}
+	return options
+}
+
+func withOption(choice model.Choice, defaultType, key, value string) model.Choice {
+	options := optionsOf(choice)
+	if options[key] = value; key == "gamma" {
+		delete(options, "sigma") // another way to say gamma
+	}
+	return spell(options, defaultType)
+}
+
+func spell(options map[string]string, defaultType string) model.Choice {
+	text := "{type: " + cmp.Or(options["type"], defaultType)
+	for _, key := range slices.Sorted(maps.Keys(options)) {
+		if key != "type" {
+			text += ", " + key + ": " + options[key]
+		}
+	}
+	return model.Choice(text + "}")
+}
+
+// config spells the tuned part of a config file, with the window size and C even where they are the defaults.
+func (s Settings) config(spec model.Spec, base Settings) string {
+	spec = s.apply(spec, Settings{Gamma: base.Gamma})
+	return fmt.Sprintf("window: %s\nkernel: %s\nsolver: %s\n",
+		spell(optionsOf(spec.Window), "count"), spell(optionsOf(spec.Kernel), "rbf"), spell(optionsOf(spec.Solver), "smo"))
+}

@@ -1,0 +1,73 @@
+package backtest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hinge/hinge/model"
+)
+
+// notes gathers what the learner had to say, each kind of thing once.
+type notes struct {
+	warnings []string
+	refusals []refusal
+	refused  int
+
+	failures     int
+	firstFailure string
+}
+
+// refusal stands for all the rows refused under one code.
+type refusal struct {
+	code, first string
+	count       int
+}
+
+func (r refusal) String() string {
+	if r.count == 1 {
+		return "1 row was not learned; " + r.first
+	}
+	return fmt.Sprintf("%d rows were not learned; %s", r.count, r.first)
+}
+
+func (n *notes) warn(warning string) { n.warnings = append(n.warnings, warning) }
+
+// take files the report on a batch that starts at a row. What would spoil the whole replay is an error.
+func (n *notes) take(report model.Report, firstRow int) error {
+	n.warnings = append(n.warnings, report.Warnings...)
+	for _, r := range report.Refused {
+		if r.Code == "bad_columns" || r.Code == "limit" {
+			return errors.New(r.Reason)
+		}
+		at := slices.IndexFunc(n.refusals, func(seen refusal) bool { return seen.code == r.Code })
+		if at < 0 {
+			first := r.Reason
+			if len(r.Rows) > 0 {
+				first = fmt.Sprintf("row %d: %s", firstRow+r.Rows[0], r.Reason)
+			}
+			at, n.refusals = len(n.refusals), append(n.refusals, refusal{code: r.Code, first: first})
+		}
+		n.refusals[at].count += r.Count
+		n.refused += r.Count
+	}
+	return nil
+}
+
+// failed notes an update that left the last model in place.
+func (n *notes) failed(err error, row int) {
+	if n.failures++; n.failures == 1 {
+		n.firstFailure = fmt.Sprintf("after row %d: %v", row, err)
+	}
+}
+
+func (n *notes) all() []string {
+	all := append([]string{}, n.warnings...)
+	for _, r := range n.refusals {
+		all = append(all, r.String())
+	}
+	if n.failures > 0 {
+		all = append(all, fmt.Sprintf("%d updates gave no new model; the first, %s", n.failures, n.firstFailure))
+	}
+	return all
+}

@@ -1,0 +1,152 @@
+package backtest
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/hinge/hinge/model"
+)
+
+// baselines are the two guesses that need no model.
+type baselines struct {
+	counts         map[string]int
+	majority, last string
+}
+
+func (b *baselines) add(label string) {
+	if b.counts == nil {
+		b.counts = map[string]int{}
+	}
+	b.counts[label]++
+	if b.last = label; b.counts[label] > b.counts[b.majority] {
+		b.majority = label
+	}
+}
+
+// hits counts the right answers over a stretch of rows.
+type hits struct {
+	end, rows               int
+	model, majority, repeat int
+}
+
+func (h hits) plus(later hits) hits {
+	return hits{later.end, h.rows + later.rows, h.model + later.model, h.majority + later.majority, h.repeat + later.repeat}
+}
+
+func (h hits) point() Point {
+	n := float64(h.rows)
+	return Point{h.end, float64(h.model) / n, float64(h.majority) / n, float64(h.repeat) / n}
+}
+
+// The series has at most maxPoints, each of at least shortestStretch rows.
+const (
+	maxPoints       = 100
+	shortestStretch = 50
+)
+
+// scoreboard judges predictions, in memory that does not grow with their number.
+type scoreboard struct {
+	hits
+	classes map[string]*classCounts
+
+	squaredError  float64
+	probabilities int
+
+	stretches []hits
+	doublings int // of a stretch's length
+}
+
+type classCounts struct{ labelled, predicted, right int }
+
+func (s *scoreboard) class(name string) *classCounts {
+	if s.classes == nil {
+		s.classes = map[string]*classCounts{}
+	}
+	if s.classes[name] == nil {
+		s.classes[name] = &classCounts{}
+	}
+	return s.classes[name]
+}
+
+func (s *scoreboard) add(row int, truth, predicted string, guesses baselines) {
+	one := hits{row, 1, count(predicted == truth), count(guesses.majority == truth), count(guesses.last == truth)}
+	s.hits = s.plus(one)
+	s.class(truth).labelled++
+	s.class(predicted).predicted++
+	s.class(truth).right += one.model
+
+	if last := len(s.stretches) - 1; last >= 0 && s.stretches[last].rows < shortestStretch<<s.doublings {
+		s.stretches[last] = s.stretches[last].plus(one)
+		return
+	}
+	if len(s.stretches) == maxPoints {
+		for i := range maxPoints / 2 {
+			s.stretches[i] = s.stretches[2*i].plus(s.stretches[2*i+1])
+		}
+		s.stretches, s.doublings = s.stretches[:maxPoints/2], s.doublings+1
+	}
+	s.stretches = append(s.stretches, one)
+}
+
+func (s *scoreboard) addProbability(p float64, happened bool) {
+	if !math.IsNaN(p) {
+		miss := p - float64(count(happened))
+		s.squaredError += miss * miss
+		s.probabilities++
+	}
+}
+
+func (s *scoreboard) result() Result {
+	all, n := s.point(), float64(s.rows)
+	result := Result{
+		Rows: s.rows, Accuracy: all.Accuracy, MajorityAccuracy: all.Majority, RepeatAccuracy: all.Repeat,
+		Brier: known(s.squaredError / float64(s.probabilities)), Series: s.series(),
+	}
+	chance := 0.0
+	for _, name := range slices.SortedFunc(maps.Keys(s.classes), compareClasses) {
+		c := s.classes[name]
+		labelled, predicted, right := float64(c.labelled), float64(c.predicted), float64(c.right)
+		chance += labelled / n * predicted / n
+		result.Classes = append(result.Classes, model.ClassMetrics{Class: name, Rows: c.labelled, Precision: right / predicted, Recall: right / labelled})
+	}
+	result.Kappa = known((all.Accuracy - chance) / (1 - chance))
+	return result
+}
+
+// series joins a short last stretch to the one before it, as a few rows would plot as a spike.
+func (s *scoreboard) series() []Point {
+	stretches := slices.Clone(s.stretches)
+	if last := len(stretches) - 1; last > 0 && 2*stretches[last].rows < stretches[0].rows {
+		stretches = append(stretches[:last-1], stretches[last-1].plus(stretches[last]))
+	}
+	points := make([]Point, len(stretches))
+	for i, stretch := range stretches {
+		points[i] = stretch.point()
+	}
+	return points
+}
+
+// compareClasses puts 2 before 10.
+func compareClasses(a, b string) int {
+	x, _ := strconv.ParseInt(a, 10, 64)
+	y, _ := strconv.ParseInt(b, 10, 64)
+	return cmp.Or(cmp.Compare(x, y), cmp.Compare(a, b))
+}
+
+func count(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// known returns nil for a figure that is undefined.
+func known(v float64) *float64 {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return nil
+	}
+	return &v
+}
