@@ -18,8 +18,8 @@ func encodeSchema(fields []field) []byte {
 	var indexes []string
 	for _, f := range fields {
 		columns = append(columns, arrow.Field{Name: f.name, Type: f.dt, Nullable: true})
-		if f.sparse {
-			columns[len(columns)-1].Metadata = arrow.NewMetadata([]string{sparseKey}, []string{"true"})
+		if f.sparse != "" {
+			columns[len(columns)-1].Metadata = arrow.NewMetadata([]string{sparseKey}, []string{f.sparse})
 		}
 		if f.index {
 			indexes = append(indexes, f.name)

@@ -15,7 +15,14 @@ func FromRows(rows model.Rows) *Table {
 	var b tableBuilder
 	for i := range rows.Columns {
 		c := &rows.Columns[i]
-		b.add(field{name: c.Name, index: c.Index, sparse: c.Sparse}, columnOf(c, rows.Len))
+		f := field{name: c.Name, index: c.Index}
+		if c.Sparse {
+			f.sparse = "1"
+			if c.FromZero {
+				f.sparse = "0"
+			}
+		}
+		b.add(f, columnOf(c, rows.Len))
 	}
 	return b.table(rows.Len)
 }

@@ -73,7 +73,7 @@ func (h *header) planPredictions(columns model.Columns, label model.Kind) (*pred
 	}
 	plan := &predictionPlan{id: columns.ID, keep: slices.Clone(columns.Keep), label: label}
 	copied := columns.Keep
-	if columns.ID != "" && h.find(columns.ID) >= 0 {
+	if h.find(columns.ID) >= 0 {
 		copied = append([]string{columns.ID}, copied...)
 	}
 	for i, name := range copied {

@@ -22,7 +22,7 @@ func signature(t testing.TB, table *Table) string {
 }
 
 func TestPredictions(t *testing.T) {
-	in := tableOf(t, "x city id",
+	in := tableOf(t, "x City ID",
 		arrayOf(t, f64, `[0, 1, 2, 3]`),
 		arrayOf(t, dictionaryOf(utf8Type), `["Rome", "Oslo", null, "Oslo"]`),
 		arrayOf(t, number.Int32, `[10, 11, 12, 13]`))

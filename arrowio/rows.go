@@ -21,7 +21,8 @@ func (t *Table) Rows() model.Rows {
 	columns, types := make([]model.Column, len(t.fields)), t.types()
 	for i := range t.fields {
 		f, out := &t.fields[i], &columns[i]
-		out.Name, out.Type, out.Index, out.Sparse = f.name, types[i], f.index, f.sparse
+		out.Name, out.Type, out.Index = f.name, types[i], f.index
+		out.Sparse, out.FromZero = f.sparse != "", f.sparse == "0"
 		t.columns[i].read(out, t.first, t.first+t.rows)
 	}
 	return model.Rows{Len: t.rows, Columns: columns}

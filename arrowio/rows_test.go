@@ -147,14 +147,14 @@ func TestFromRowsSurvivesTheWire(t *testing.T) {
 		{Name: "b", Kind: model.Bool, Ints: []int64{0, 1}},
 		{Name: "s", Kind: model.Text, Texts: []string{"caf\xe9", "b"}, Faults: map[int]string{1: "unreadable"}},
 		{Name: "at", Kind: model.Timestamp, Ints: []int64{5, 6}},
-		{Name: "v", Kind: model.List, Width: 2, Floats: []float64{1, 2, 3, nan}, Sparse: true},
+		{Name: "v", Kind: model.List, Width: 2, Floats: []float64{1, 2, 3, nan}, Sparse: true, FromZero: true},
 		{Name: "zeros", Kind: model.List, Sparse: true},
 		{Name: "none", Kind: model.Empty},
 	}}
 	want := []string{"int 1 -", "float - 2.5", "bool 0 1", "text caf\uFFFD -", "timestamp 5 6", "list [1 2] [3 NaN]", "list [0] [0]", "empty - -"}
 	got := mustDecode(t, mustEncode(t, FromRows(rows), 1<<20)[0]).Rows().Columns
 	for i, sent := range rows.Columns {
-		if c := got[i]; show(c, 2) != want[i] || c.Name != sent.Name || c.Index != sent.Index || c.Sparse != sent.Sparse {
+		if c := got[i]; show(c, 2) != want[i] || c.Name != sent.Name || c.Index != sent.Index || c.Sparse != sent.Sparse || c.FromZero != sent.FromZero {
 			t.Errorf("got %+v, want %s from %+v", c, want[i], sent)
 		}
 	}

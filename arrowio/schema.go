@@ -14,7 +14,7 @@ import (
 
 const (
 	maxNesting = 32
-	sparseKey  = "hinge.sparse" // in a field's metadata: the list goes on with zeros
+	sparseKey  = "hinge.sparse" // in a field's metadata: the first index of a list that goes on with zeros
 )
 
 // schema is what a message's first part says of the rest.
@@ -87,10 +87,11 @@ func parseSchema(message []byte) *schema {
 		f := formOf(sent.Type, &guard.dictionaries)
 		s.check(f)
 		s.forms = append(s.forms, f)
+		sparse, _ := sent.Metadata.GetValue(sparseKey)
 		fields = append(fields, field{
 			name: sent.Name, form: f.plain,
 			index:  indexes[sent.Name] || strings.HasPrefix(sent.Name, "__index_level_"),
-			sparse: sent.Metadata.FindKey(sparseKey) >= 0,
+			sparse: sparse,
 		})
 	}
 	if s.counter != nil && seen[s.counter.Name] {

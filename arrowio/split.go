@@ -91,8 +91,8 @@ func (f field) overhead() int {
 	}
 	nodes, buffers := f.count()
 	size := nodes*(fieldOverhead+nodeBytes) + buffers*(bufferBytes+padding) + len(f.name) + textsIn(f.dt)
-	if f.index || f.sparse {
-		size += 128 + 6*len(f.name) // for the metadata that says so
+	if f.index || f.sparse != "" {
+		size += 128 + 6*len(f.name) + len(f.sparse) // for the metadata that says so
 	}
 	return size
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -38,10 +39,10 @@ type header struct {
 type field struct {
 	name string
 	*form
-	index     bool // a data frame's index
-	sparse    bool // as model.Column.Sparse
-	spare     bool // becomes null if its row cannot fit a message otherwise
-	worstCell int  // if set, parts are sized as if each cell took this many bytes
+	index     bool   // a data frame's index
+	sparse    string // for a model.Column that is Sparse, its first index: "0" or "1"
+	spare     bool   // becomes null if its row cannot fit a message otherwise
+	worstCell int    // if set, parts are sized as if each cell took this many bytes
 }
 
 func newHeader(fields []field) *header {
@@ -72,14 +73,11 @@ func typeName(f *form) string {
 	return f.dt.Name()
 }
 
-// find returns the position of the named column, or −1.
+// find returns the position of the named column, or −1. Names match as they do for a model.
 func (h *header) find(name string) int {
-	for i := range h.fields {
-		if h.fields[i].name == name {
-			return i
-		}
-	}
-	return -1
+	names := model.Rows{Columns: each(h.fields, func(f *field) model.Column { return model.Column{Name: f.name} })}
+	found := names.Column(name)
+	return slices.IndexFunc(h.fields, func(f field) bool { return found != nil && f.name == found.Name })
 }
 
 func emptyTable(h *header) *Table {
