@@ -1,0 +1,185 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/hinge/hinge/model/internal/logistic"
+	"github.com/hinge/hinge/solver"
+)
+
+// ImportLIBSVM makes a Model that predicts as svm-predict does, after svm-scale
+// if there is a range file. The classes keep LIBSVM's order, which settles ties.
+//
+// Of spec it uses Limits, Columns.Positive, Columns.Missing and Columns.Features.
+// The last names a column for each feature, or one list column for all; by
+// default that is "features", as in a LIBSVM data file. The files do not hold
+// the training rows, so a missing cell gets the support vectors' mean, and most
+// of the Summary is unknown.
+func ImportLIBSVM(files LIBSVM, spec Spec) (*Model, error) {
+	t, err := parseSVMText(files.Model, spec.Limits)
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{prescaled: true, reject: spec.Columns.Missing == "reject", summary: t.summary()}
+	s := &m.summary
+	if s.Classes, s.LabelKind, err = nameClasses(t.labels, files.Labels); err != nil {
+		return nil, fmt.Errorf("the label map: %w", err)
+	}
+	if positive := spec.Columns.Positive; positive != "" {
+		var ok bool
+		if m.positive, ok = convertLabel(positive, s.LabelKind); !ok || !slices.Contains(s.Classes, m.positive) {
+			return nil, fmt.Errorf("columns.positive is %s, but the model's classes are %q", quote(positive), s.Classes)
+		}
+	}
+	var ranges []svmRange
+	if files.Range != nil {
+		if ranges, err = parseSVMRanges(files.Range); err != nil {
+			return nil, fmt.Errorf("the range file: %w", err)
+		}
+		s.Scaler = "minmax"
+	}
+	first, layout, err := t.layOut(ranges, spec)
+	if err != nil {
+		return nil, err
+	}
+	m.frozen = rangeTransform(layout, first, ranges, files.Range != nil)
+	if err := cmp.Or(m.takeVectors(t, first), m.takeFunctions(t)); err != nil {
+		return nil, err
+	}
+	m.describeByVectors()
+	if err := m.prepare(); err != nil {
+		// The fault is the file's, so it must not pass for one in the config.
+		return nil, errors.New(err.Error())
+	}
+	return m, nil
+}
+
+func (t *svmText) summary() Summary {
+	kernel := "{type: " + t.kernel
+	for _, key := range svmKernelKeys[t.kernel] {
+		kernel += fmt.Sprintf(", %s: %v", key, t.parameter(key))
+	}
+	none := newRecord(0)
+	return Summary{
+		RowsSeen: -1, Rows: -1, Scaler: "none", Kernel: Choice(kernel + "}"), Solver: "libsvm",
+		Advice:     "it was imported from LIBSVM, whose files do not say whether training converged",
+		FitSeconds: math.NaN(), Margins: Histogram{From: marginsFrom, Width: marginsWidth}, Metrics: none.metrics(Int),
+	}
+}
+
+// layOut returns the index of the first feature, which is 0 only in files that use it, and the features' columns.
+func (t *svmText) layOut(ranges []svmRange, spec Spec) (first int, s *schema, err error) {
+	first, last := 1, 0
+	for _, v := range t.vectors {
+		if len(v.indices) > 0 {
+			first, last = min(first, v.indices[0]), max(last, v.indices[len(v.indices)-1])
+		}
+	}
+	if len(ranges) > 0 {
+		first, last = min(first, ranges[0].index), max(last, ranges[len(ranges)-1].index)
+	}
+	names := spec.Columns.Features
+	width := max(1, last-first+1, len(names))
+	// The file is sparse, but each vector and each pair's w will be dense.
+	switch size := 8 * float64(width) * float64(len(t.vectors)+len(t.rho)); {
+	case width > spec.Limits.Features:
+		return 0, nil, fmt.Errorf("the model has %d features, over limits.features (%d)", width, spec.Limits.Features)
+	case size > float64(min(spec.Limits.DecodedBytes, 8*maxCells)):
+		return 0, nil, fmt.Errorf("the model's %d vectors of %d features take %.0f MiB, over limits.decoded_bytes", len(t.vectors), width, math.Ceil(size/(1<<20)))
+	}
+	var inputs []input
+	switch len(names) {
+	case width:
+		for _, name := range names {
+			inputs = append(inputs, input{name: name, kind: Float, width: 1})
+		}
+	case 0, 1:
+		inputs = []input{{name: cmp.Or(strings.Join(names, ""), "features"), kind: List, width: width, sparse: true, fromZero: first == 0}}
+	default:
+		return 0, nil, fmt.Errorf("columns.features names %d columns, but the model has %d features", len(names), width)
+	}
+	return first, newSchema(inputs, nil, len(names) > 0), nil
+}
+
+// rangeTransform scales as svm-scale -r does, which drops any feature that has no range.
+func rangeTransform(s *schema, first int, ranges []svmRange, scaled bool) *transform {
+	t := &transform{schema: s, scalings: make([]Scaling, s.numbers)}
+	if !scaled {
+		t.beyond = 1
+		fill(t.scalings, unscaled)
+	}
+	for _, r := range ranges {
+		t.scalings[r.index-first] = r.Scaling
+	}
+	return t.prepare()
+}
+
+func (m *Model) takeVectors(t *svmText, first int) error {
+	m.ends = make([]int, len(t.labels))
+	for i, v := range t.vectors {
+		e := &example{key: uint64(i), numbers: make([]float64, m.frozen.width)}
+		for j, index := range v.indices {
+			e.numbers[index-first] = v.values[j]
+		}
+		m.vectors = append(m.vectors, e)
+		fill(m.ends[v.class:], i+1)
+	}
+	for i, e := range m.vectors {
+		if _, wild := inspect(e.numbers); wild >= 0 {
+			return fmt.Errorf("support vector %d has a value that is too large", i+1)
+		}
+	}
+	return nil
+}
+
+func (m *Model) takeFunctions(t *svmText) error {
+	starts := append([]int{0}, m.ends...)
+	for i, pair := range classPairs(len(t.labels)) {
+		f := solver.Function{Bias: -t.rho[i]}
+		for _, class := range []int{pair.a, pair.b} {
+			for vector := starts[class]; vector < m.ends[class]; vector++ {
+				if coef := *t.vectors[vector].against(pair.a + pair.b - class); coef != 0 {
+					f.Vectors, f.Coef = append(f.Vectors, vector), append(f.Coef, coef)
+				}
+			}
+		}
+		summary := unknownPair()
+		summary.SupportVectors = len(f.Vectors)
+		if t.kernel == "linear" {
+			f.W = make([]float64, m.frozen.width)
+			for j, vector := range f.Vectors {
+				floats.AddScaled(f.W, f.Coef[j], m.vectors[vector].numbers)
+			}
+		}
+		if !allFinite(f.W) {
+			return errors.New("the model's coefficients are too large")
+		}
+		m.functions, m.summary.Pairs = append(m.functions, f), append(m.summary.Pairs, summary)
+		m.margins = append(m.margins, pairMargins{tolerance: math.NaN()})
+		if t.probA != nil {
+			m.pairCurves = append(m.pairCurves, logistic.Curve{Slope: -t.probA[i], Intercept: -t.probB[i]})
+		}
+	}
+	return nil
+}
+
+// describeByVectors lets the support vectors stand in for the training rows.
+func (m *Model) describeByVectors() {
+	t := m.frozen
+	t.means, t.deviations = make([]float64, t.width), make([]float64, t.width)
+	values := make([]float64, len(m.vectors))
+	for j := 0; j < t.width && len(values) > 0; j++ {
+		for i, e := range m.vectors {
+			values[i] = m.ownUnits(e, j)
+		}
+		t.means[j], t.deviations[j] = stat.PopMeanStdDev(values, nil)
+	}
+}
