@@ -1,0 +1,61 @@
+package plugintest
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/hinge/hinge/model"
+)
+
+// Scaler checks a registered scaler on ordinary features and on empty, constant,
+// tiny and far-off ones. Its answers must be finite, must not mute a feature
+// that varies, and must depend on the sample alone, since only they are saved.
+func Scaler(t testing.TB, choice string) {
+	t.Helper()
+	conform(t, "scaler", choice, func(choice string) error {
+		used, err := model.NewScaler(model.Choice(choice))
+		if err != nil {
+			return err
+		}
+		for _, values := range [][]float64{
+			{3, -1, 4, 1, -5, 9, 2, 6}, {}, {7}, {0.5, 0.5, 0.5}, {0, 0, 0, 0, 0, 0, 0, 1}, {1.7e9, 1.7e9 + 1, 1.7e9 + 5}, {1e-30, 3e-30, 2e-30},
+		} {
+			fresh, err := model.NewScaler(model.Choice(choice))
+			if err != nil {
+				return err
+			}
+			if err := checkScaling(used, fresh, sampleOf(values)); err != nil {
+				return fmt.Errorf("for the values %v: %w", values, err)
+			}
+		}
+		return nil
+	})
+}
+
+func checkScaling(used, fresh model.Scaler, sample model.Sample) error {
+	got := used.Fit(sample)
+	if !finite(got.Centre) || !finite(got.Factor) {
+		return fmt.Errorf("%+v is not finite", got)
+	}
+	if got.Factor == 0 && sample.Deviation > 0 {
+		return fmt.Errorf("%+v mutes a feature that varies", got)
+	}
+	if want := fresh.Fit(sample); got != want {
+		return fmt.Errorf("it gives %+v after earlier samples, but %+v when new", got, want)
+	}
+	return nil
+}
+
+func sampleOf(values []float64) model.Sample {
+	sample := model.Sample{Values: slices.Values(values)}
+	if len(values) > 0 {
+		sample.Mean, sample.Min, sample.Max = stat.Mean(values, nil), slices.Min(values), slices.Max(values)
+	}
+	if sample.Min < sample.Max {
+		sample.Deviation = stat.PopStdDev(values, nil)
+	}
+	return sample
+}
