@@ -1,38 +1,34 @@
 package solver_test
 
 import (
-	"bufio"
-	"compress/gzip"
-	"io"
-	"os"
-	"strconv"
-	"strings"
+	"slices"
 	"testing"
 
+	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/solver"
 )
 
+// readRows reads a file that has a list column and a label, of which 1 is the positive class.
 func readRows(t *testing.T, path string) (x solver.Rows, y []float64) {
-	f, _ := os.Open(path)
-	var r io.Reader = f
-	if strings.HasSuffix(path, ".gz") {
-		r, _ = gzip.NewReader(f)
+	t.Helper()
+	file, err := arrowio.Open(path, arrowio.FileOptions{})
+	if err != nil {
+		t.Fatal(err)
 	}
-	width := 0
-	for s := bufio.NewScanner(r); s.Scan(); {
-		fs := strings.Fields(s.Text())
-		l, _ := strconv.ParseFloat(fs[0], 64)
-		row := make([]float64, 20)
-		for _, c := range fs[1:] {
-			a, b, _ := strings.Cut(c, ":")
-			i, _ := strconv.Atoi(a)
-			row[i-1], _ = strconv.ParseFloat(b, 64)
-			width = max(width, i)
+	defer file.Close()
+	for rows, err := range file.Rows() {
+		if err != nil {
+			t.Fatal(err)
 		}
-		x, y = append(x, row), append(y, l)
-	}
-	for i := range x {
-		x[i] = x[i][:width]
+		for _, column := range rows.Columns {
+			if column.Kind == model.List {
+				x = slices.AppendSeq(x, slices.Chunk(slices.Clone(column.Floats), column.Width))
+			}
+			for _, label := range column.Ints {
+				y = append(y, map[bool]float64{true: 1, false: -1}[label == 1])
+			}
+		}
 	}
 	return x, y
 }

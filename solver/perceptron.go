@@ -21,6 +21,7 @@ type perceptron struct {
 	Eta    float64 `yaml:"eta" doc:"the size of a correction, which a row's weight multiplies"`
 	Epochs int     `yaml:"epochs" doc:"passes over the rows, at most"`
 	Seed   uint64  `yaml:"seed" doc:"for the order of the rows in each pass"`
+	weighsClasses
 }
 
 func (s perceptron) validate() error {
@@ -30,7 +31,7 @@ func (s perceptron) validate() error {
 	if s.Epochs < 1 {
 		return setting.Errorf("epochs", "must be at least 1")
 	}
-	return nil
+	return s.ClassWeights.validate()
 }
 
 // Check implements Checker.

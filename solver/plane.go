@@ -84,3 +84,13 @@ func (p Problem) scaledWeights(factor float64) []float64 {
 	}
 	return scaled
 }
+
+// weighsClasses gives a solver that embeds it the option class_weights.
+type weighsClasses struct {
+	ClassWeights ClassWeights `yaml:"class_weights" doc:"balanced, or a factor on the row weights of each label, as {fraud: 20}"`
+}
+
+// ClassWeight implements ClassWeighter.
+func (w weighsClasses) ClassWeight(label string, rows, total, classes int) float64 {
+	return w.ClassWeights.of(label, rows, total, classes)
+}

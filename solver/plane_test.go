@@ -32,6 +32,20 @@ func TestTheSeedAloneDecidesTheRoute(t *testing.T) {
 	}
 }
 
+func TestEverySolverWeighsClasses(t *testing.T) {
+	for _, name := range []string{"smo", "simple_smo", "sgd", "perceptron"} {
+		weight := func(option, label string) float64 {
+			return named(t, "{type: "+name+", class_weights: "+option+"}").(solver.ClassWeighter).ClassWeight(label, 10, 100, 2)
+		}
+		if got := []float64{weight("{a: 3}", "a"), weight("{a: 3}", "b"), weight("balanced", "a")}; !slices.Equal(got, []float64{3, 1, 5}) {
+			t.Errorf("%s: got %v", name, got)
+		}
+		if _, err := solver.NewSolver("{type: " + name + ", class_weights: {a: -1}}"); err == nil {
+			t.Errorf("%s takes a negative weight", name)
+		}
+	}
+}
+
 func TestBadOptionsAreRefusedByKey(t *testing.T) {
 	for choice, want := range map[string]string{
 		"{type: simple_smo, c: .inf}":      "solver.c:",

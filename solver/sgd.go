@@ -26,6 +26,7 @@ type sgd struct {
 	Tolerance float64 `yaml:"tolerance" doc:"pick: random stops once doubling its passes changes the objective by less than this fraction"`
 	Epochs    int     `yaml:"epochs" doc:"passes over the rows, at most; pick: worst takes one step a pass"`
 	Seed      uint64  `yaml:"seed" doc:"for pick: random"`
+	weighsClasses
 }
 
 func (s sgd) validate() error {
@@ -41,7 +42,7 @@ func (s sgd) validate() error {
 	case s.Epochs < 1:
 		return setting.Errorf("epochs", "must be at least 1")
 	}
-	return nil
+	return s.ClassWeights.validate()
 }
 
 // Check implements Checker.

@@ -23,6 +23,7 @@ type simpleSMO struct {
 	C         float64 `yaml:"c" doc:"the cost of a unit of slack"`
 	Tolerance float64 `yaml:"tolerance" doc:"the KKT gap at which to stop"`
 	Seed      uint64  `yaml:"seed" doc:"for the choice of each step's second row"`
+	weighsClasses
 }
 
 const (
@@ -37,7 +38,7 @@ func (s simpleSMO) validate() error {
 	if !(s.Tolerance > 0 && s.Tolerance < 1) {
 		return setting.Errorf("tolerance", "must be above 0 and below 1")
 	}
-	return nil
+	return s.ClassWeights.validate()
 }
 
 // Check implements Checker.

@@ -99,7 +99,7 @@ func (p Problem) Measure(alpha []float64, bias float64) Report {
 
 		// This is the bias that would make the row's condition an equality.
 		wanted := y*(1-p.ridge(i)*a) - sum
-		canGrow, canShrink := a < p.bound(i)*(1-rounding), a > 0
+		canGrow, canShrink := a < p.bound(i), a > 0
 		if y > 0 && canGrow || y < 0 && canShrink {
 			r.Floor = max(r.Floor, wanted)
 		}
