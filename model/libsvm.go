@@ -28,9 +28,7 @@ type svmRange struct {
 	Scaling
 }
 
-var errSVMScaleZero = errors.New("svm-scale does not scale index 0 in rows that leave it out; number the features from 1")
-
-func (s Scaling) movesZero() bool { return s.Centre*s.Factor != 0 }
+var errSVMScaleZero = errors.New("svm-scale's range files cannot hold index 0; number the features from 1")
 
 // parseSVMRanges reads the line "x", the line "lower upper", and then "index
 // min max" for each feature that svm-scale keeps.
@@ -49,7 +47,7 @@ func parseSVMRanges(text []byte) (ranges []svmRange, err error) {
 	if target[0] >= target[1] {
 		return nil, lines[1].errorf("the lower limit must be below the upper")
 	}
-	last := -1
+	last := 0
 	for _, line := range lines[2:] {
 		values, err := svmValues(line, "index min max", 3, svmFloat)
 		if err != nil {
@@ -57,7 +55,7 @@ func parseSVMRanges(text []byte) (ranges []svmRange, err error) {
 		}
 		index, err := svmInt(line.fields[0])
 		if err != nil || index <= last {
-			return nil, line.errorf("the indices must be whole numbers that rise")
+			return nil, line.errorf("the indices must be whole numbers that rise from 1")
 		}
 		r := svmRange{index, Scaling{Centre: values[1]}}
 		if least, most := values[1], values[2]; least != most {
@@ -67,9 +65,6 @@ func parseSVMRanges(text []byte) (ranges []svmRange, err error) {
 		if !finite(r.Factor) || !(math.Abs(r.Centre) <= maxValue) {
 			return nil, line.errorf("the range is too wide or too narrow")
 		}
-		if index == 0 && r.movesZero() {
-			return nil, line.errorf("%w", errSVMScaleZero)
-		}
 		ranges, last = append(ranges, r), index
 	}
 	return ranges, nil
@@ -77,11 +72,11 @@ func parseSVMRanges(text []byte) (ranges []svmRange, err error) {
 
 // formatSVMRanges can express any Scaling, because svm-scale carries its line on
 // past min and max. A feature that has no line is muted.
-func formatSVMRanges(scalings []Scaling, first int) []byte {
+func formatSVMRanges(scalings []Scaling) []byte {
 	text := []byte("x\n-1 1\n")
 	for j, s := range scalings {
 		if s.Factor != 0 {
-			text = fmt.Appendf(text, "%d %v %v\n", first+j, s.Centre-1/s.Factor, s.Centre+1/s.Factor)
+			text = fmt.Appendf(text, "%d %v %v\n", j+1, s.Centre-1/s.Factor, s.Centre+1/s.Factor)
 		}
 	}
 	return text

@@ -19,7 +19,8 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 		}
 	}
 	first := 1 - oneIf(m.frozen.inputs[0].fromZero)
-	if first == 0 && m.frozen.scalings[0].movesZero() {
+	scaled := !m.frozen.identity || m.frozen.beyond == 0
+	if first == 0 && scaled {
 		return files, fmt.Errorf("%w, or fit with scaler: none", errSVMScaleZero)
 	}
 	t := &svmText{gamma: m.summary.Gamma, vectors: m.svmVectors(first)}
@@ -47,8 +48,8 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 	if m.summary.Calibrated && t.probA == nil {
 		files.Omitted = append(files.Omitted, "probabilities: LIBSVM needs a curve for each pair of classes, and this model has one for all")
 	}
-	if !m.frozen.identity || m.frozen.beyond == 0 {
-		files.Range = formatSVMRanges(m.frozen.scalings, first)
+	if scaled {
+		files.Range = formatSVMRanges(m.frozen.scalings)
 	}
 	files.Model = t.format()
 	return files, nil

@@ -50,7 +50,10 @@ func ImportLIBSVM(files LIBSVM, spec Spec) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m.frozen = rangeTransform(layout, first, ranges, files.Range != nil)
+	if first == 0 && files.Range != nil {
+		return nil, errSVMScaleZero
+	}
+	m.frozen = rangeTransform(layout, ranges, files.Range != nil)
 	if err := cmp.Or(m.takeVectors(t, first), m.takeFunctions(t)); err != nil {
 		return nil, err
 	}
@@ -84,7 +87,7 @@ func (t *svmText) layOut(ranges []svmRange, spec Spec) (first int, s *schema, er
 		}
 	}
 	if len(ranges) > 0 {
-		first, last = min(first, ranges[0].index), max(last, ranges[len(ranges)-1].index)
+		last = max(last, ranges[len(ranges)-1].index)
 	}
 	names := spec.Columns.Features
 	width := max(1, last-first+1, len(names))
@@ -110,14 +113,14 @@ func (t *svmText) layOut(ranges []svmRange, spec Spec) (first int, s *schema, er
 }
 
 // rangeTransform scales as svm-scale -r does, which drops any feature that has no range.
-func rangeTransform(s *schema, first int, ranges []svmRange, scaled bool) *transform {
+func rangeTransform(s *schema, ranges []svmRange, scaled bool) *transform {
 	t := &transform{schema: s, scalings: make([]Scaling, s.numbers)}
 	if !scaled {
 		t.beyond = 1
 		fill(t.scalings, unscaled)
 	}
 	for _, r := range ranges {
-		t.scalings[r.index-first] = r.Scaling
+		t.scalings[r.index-1] = r.Scaling
 	}
 	return t.prepare()
 }

@@ -167,7 +167,7 @@ func TestImportRefusesByName(t *testing.T) {
 		"lower limit":                    ranges("x\n1 1\n"),
 		"range file: line 3":             ranges("x\n0 1\n1 5\n"),
 		"that rise":                      ranges("x\n0 1\n2 0 1\n1 0 1\n"),
-		"does not scale index 0":         ranges("x\n-1 1\n0 0 5\n"),
+		"cannot hold index 0":            {Model: edit("1:1", "0:1").Model, Range: []byte("x\n-1 1\n1 0 5\n")},
 		"too wide":                       ranges("x\n-1 1\n1 -1e308 1e308\n"),
 		"must be JSON":                   labels("9=a"),
 		"does not name the label 6":      labels(`{"9": "a", "4": "b"}`),
