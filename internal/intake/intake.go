@@ -1,0 +1,201 @@
+// Package intake gives a scorer its share of the score subject, through the
+// durable consumer that all scorers share. It takes little more than the scorer
+// is about to use, keeps what it has taken from being redelivered, and brings
+// the consumer back where it was if it is deleted.
+package intake
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hinge/hinge/configs"
+	"github.com/hinge/hinge/internal/streams"
+	"github.com/hinge/hinge/internal/wire"
+)
+
+const (
+	maxBatch   = 256                    // messages
+	batchBytes = 1 << 20                // past which no more is pulled for a batch
+	batchWork  = 100 * time.Millisecond // what a batch should take to score and store
+	pullExpiry = 500 * time.Millisecond // the longest that a stop waits for an open pull
+)
+
+// Intake is one scorer's end of the shared consumer.
+type Intake struct {
+	conn    *wire.Conn
+	streams *streams.Set
+	names   streams.Names
+	subject string
+	ackWait time.Duration
+
+	source atomic.Pointer[source] // as Watch last saw it
+	size   atomic.Int64           // messages to a batch
+
+	mu   sync.Mutex
+	held map[*Batch]bool
+	run  [2]streams.Position // the first and last of the latest unbroken run that we acked
+}
+
+// New returns an Intake that has not yet spoken to the broker.
+func New(conn *wire.Conn, set *streams.Set, config configs.Config) *Intake {
+	in := &Intake{
+		conn: conn, streams: set, names: streams.Names(config.Name),
+		subject: config.ResolvedSubjects().Score, ackWait: config.Failover.AckWait, held: map[*Batch]bool{},
+	}
+	in.size.Store(1)
+	return in
+}
+
+// Message is a message to score.
+type Message struct {
+	streams.Message
+	// Fresh is a time on our clock at which no scorer had been given this
+	// message. It is zero for a redelivery.
+	Fresh time.Time
+
+	msg jetstream.Msg
+}
+
+// Batch is messages that arrived together. It must end in Ack, or be left for ReturnAll.
+type Batch struct {
+	Messages []Message
+	bytes    int
+	taken    time.Time
+}
+
+// Pull sends batches to out until ctx ends. Check must have succeeded first.
+func (in *Intake) Pull(ctx context.Context, out chan<- *Batch) {
+	var open *pull
+	batch := new(Batch)
+	for {
+		if open == nil && len(batch.Messages) < int(in.size.Load()) && batch.bytes < batchBytes {
+			open = in.newPull(ctx)
+		}
+		offer := out
+		if len(batch.Messages) == 0 {
+			offer = nil
+		}
+		select {
+		case msg, ok := <-open.messages():
+			if !ok {
+				open.end(ctx)
+				open = nil
+				continue
+			}
+			for in.hold(batch, open, msg); len(open.messages()) > 0; {
+				in.hold(batch, open, <-open.messages())
+			}
+		case offer <- batch:
+			batch = new(Batch)
+		case <-ctx.Done():
+			in.abandon(batch, open)
+			return
+		}
+	}
+}
+
+// abandon waits out the open pull, so that what it brings can be returned
+// rather than left to time out.
+func (in *Intake) abandon(batch *Batch, open *pull) {
+	if open != nil && in.conn.NATS.IsConnected() {
+		for msg := range open.messages() {
+			in.hold(batch, open, msg)
+		}
+	}
+}
+
+// pull is one request for messages.
+type pull struct {
+	source *source
+	result jetstream.MessageBatch
+}
+
+// newPull returns nil only when ctx has ended.
+func (in *Intake) newPull(ctx context.Context) *pull {
+	for ctx.Err() == nil {
+		s := in.source.Load()
+		result, err := s.consumer.Fetch(int(in.size.Load()), streams.PullBytes(in.conn), jetstream.FetchMaxWait(pullExpiry))
+		if err == nil {
+			return &pull{s, result}
+		}
+		wire.Sleep(ctx, pullExpiry/5)
+	}
+	return nil
+}
+
+func (p *pull) messages() <-chan jetstream.Msg {
+	if p == nil {
+		return nil
+	}
+	return p.result.Messages()
+}
+
+// end paces the retries after a failure, which it is Watch's job to mend and report.
+func (p *pull) end(ctx context.Context) {
+	if p.result.Error() != nil {
+		wire.Sleep(ctx, pullExpiry/5)
+	}
+}
+
+func (in *Intake) hold(batch *Batch, p *pull, msg jetstream.Msg) {
+	meta, err := msg.Metadata()
+	if err != nil {
+		return // not from JetStream
+	}
+	m := Message{msg: msg, Message: streams.Message{
+		Subject: msg.Subject(), Header: msg.Headers(), Data: msg.Data(), Position: p.source.stream, At: meta.Timestamp,
+	}}
+	m.Position.Seq = meta.Sequence.Stream
+	if p.source.isFirstDelivery(meta) {
+		m.Fresh = p.source.checked
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	batch.Messages, batch.bytes = append(batch.Messages, m), batch.bytes+len(m.Data)
+	in.held[batch] = true
+}
+
+// Begin marks the start of work on a batch, whose length sizes later ones.
+func (b *Batch) Begin() { b.taken = time.Now() }
+
+// Ack ends a batch whose outputs are all stored.
+func (in *Intake) Ack(batch *Batch) {
+	each := time.Since(batch.taken)/time.Duration(len(batch.Messages)) + 1
+	in.size.Store(max(1, min(int64(batchWork/each), 2*in.size.Load(), maxBatch)))
+	for _, m := range batch.Messages {
+		_ = m.msg.Ack() // if it is lost, the redelivery stores nothing new
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	delete(in.held, batch)
+	for _, m := range batch.Messages {
+		if last := in.run[1]; !last.SameStream(m.Position) || last.Seq+1 != m.Position.Seq {
+			in.run[0] = m.Position
+		}
+		in.run[1] = m.Position
+	}
+}
+
+// Extend tells the broker that held messages are still in hand, until ctx ends.
+func (in *Intake) Extend(ctx context.Context) {
+	for wire.Sleep(ctx, in.ackWait/4) {
+		in.eachHeld(jetstream.Msg.InProgress)
+	}
+}
+
+// ReturnAll hands every held message straight to another scorer.
+func (in *Intake) ReturnAll() { in.eachHeld(jetstream.Msg.Nak) }
+
+func (in *Intake) eachHeld(reply func(jetstream.Msg) error) {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	for batch := range in.held {
+		for _, m := range batch.Messages {
+			_ = reply(m.msg) // if it is lost, the message times out and is redelivered
+		}
+	}
+}

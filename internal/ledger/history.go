@@ -1,0 +1,182 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+)
+
+const (
+	recent      = time.Minute // every model of this last stretch is kept
+	perDoubling = 8           // models kept each time the age doubles
+	maxModels   = 2000
+)
+
+// surplus chooses the models to drop from a history, which is oldest first.
+// Ages count from the newest model, so an idle stage loses none.
+func surplus(history []Manifest, maxBytes int64, protected func(Manifest) bool) (dropped []Manifest) {
+	if len(history) == 0 {
+		return nil
+	}
+	now := history[len(history)-1].At
+	var kept []Manifest
+	var size int64
+	for i, m := range history {
+		if i+1 < len(history) && !protected(m) && superseded(m.At, history[i+1].At, now) {
+			dropped = append(dropped, m)
+		} else {
+			kept, size = append(kept, m), size+m.Object.Size
+		}
+	}
+	for size > maxBytes || len(kept) > maxModels {
+		i := leastMissed(kept, now, protected)
+		if i < 0 {
+			break
+		}
+		dropped, size = append(dropped, kept[i]), size-kept[i].Object.Size
+		kept = slices.Delete(kept, i, i+1)
+	}
+	return dropped
+}
+
+// superseded reports whether the next model shares a model's slot of time.
+// Slots widen with age and nest, so the survivor of each is its last: the model
+// that was serving when the slot ended.
+func superseded(at, next, now time.Time) bool {
+	age := now.Sub(at)
+	if age <= recent {
+		return false
+	}
+	slot := recent / perDoubling
+	for span := age / 2; span >= recent; span /= 2 {
+		slot *= 2
+	}
+	return at.Truncate(slot).Equal(next.Truncate(slot))
+}
+
+// leastMissed returns the model whose removal leaves the smallest hole for its age, or −1.
+func leastMissed(history []Manifest, now time.Time, protected func(Manifest) bool) int {
+	choice, least := -1, math.Inf(1)
+	for i, m := range history[:len(history)-1] {
+		hole := history[i+1].At.Sub(history[max(i-1, 0)].At)
+		cost := hole.Seconds() / (now.Sub(m.At).Abs() + time.Second).Seconds()
+		if i == 0 {
+			cost++ // the oldest is what gives the history its reach
+		}
+		if cost < least && !protected(m) {
+			choice, least = i, cost
+		}
+	}
+	return choice
+}
+
+func (h Head) protects(m Manifest) bool {
+	return m.Uploaded || m.Version == h.Pinned.version() || m.Version >= h.Trained.version()
+}
+
+// Prune thins the history, and holds it to maxBytes as far as the newest,
+// pinned and uploaded models allow. It may run beside the term's other methods.
+func (t *Term) Prune(ctx context.Context, maxBytes int64) error {
+	history, err := t.ledger.List(ctx)
+	if err != nil {
+		return err
+	}
+	// The choice is recorded before it is acted on, so it cannot cross a pin.
+	var dropped []Manifest
+	if _, err := t.update(ctx, func(h *Head) (string, error) {
+		dropped = surplus(history, maxBytes, h.protects)
+		dropped = dropped[:min(len(dropped), maxModels)]
+		versions := make([]uint64, len(dropped))
+		for i, m := range dropped {
+			versions[i] = m.Version
+		}
+		return h.drop(versions), nil
+	}); err != nil || len(dropped) == 0 {
+		return err
+	}
+	if err := t.ledger.forget(ctx, dropped); err != nil {
+		return err
+	}
+	_, err = t.update(ctx, func(h *Head) (string, error) { return h.drop(nil), nil })
+	return err
+}
+
+func (h *Head) drop(versions []uint64) (kind string) {
+	if slices.Equal(h.Dropping, versions) {
+		return unchanged
+	}
+	h.Dropping = versions
+	return "prune"
+}
+
+// forget removes each manifest before its object, so that none is left dangling.
+func (l *Ledger) forget(ctx context.Context, models []Manifest) error {
+	control, err := l.conn.JS.Stream(ctx, l.names.Control())
+	if err != nil {
+		return err
+	}
+	for _, m := range models {
+		if err := control.Purge(ctx, jetstream.WithPurgeSubject(l.names.Record(modelRecord(m.Version)))); err != nil {
+			return err
+		}
+		if err := l.remove(ctx, m.Object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Sweep removes what no record has named for grace: the leavings of a worker
+// that was killed, or of a put that failed. It may run beside the term's other methods.
+func (t *Term) Sweep(ctx context.Context, grace time.Duration) error {
+	l := t.ledger
+	l.storing.Lock()
+	stored, err := l.storedSubjects(ctx)
+	l.storing.Unlock()
+	if err != nil {
+		return err
+	}
+	named, err := t.namedObjects(ctx)
+	if err != nil {
+		return err
+	}
+	for _, object := range named {
+		delete(stored.State.Subjects, l.chunkSubject(object))
+		delete(stored.State.Subjects, l.metaSubject(object))
+	}
+	for subject := range stored.State.Subjects {
+		last, err := l.conn.Last(ctx, l.objectStream(), subject)
+		if err == nil && last != nil && stored.TimeStamp.Sub(last.At) >= grace {
+			err = l.purge(ctx, subject)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (l *Ledger) storedSubjects(ctx context.Context) (*jetstream.StreamInfo, error) {
+	stream, err := l.conn.JS.Stream(ctx, l.objectStream()) // a handle of its own, since Info writes to it
+	if err != nil {
+		return nil, err
+	}
+	return stream.Info(ctx, jetstream.WithSubjectFilter(">"))
+}
+
+func (t *Term) namedObjects(ctx context.Context) ([]Object, error) {
+	history, err := t.ledger.List(ctx)
+	head, fenced := t.update(ctx, func(*Head) (string, error) { return unchanged, nil })
+	var named []Object
+	for _, m := range history {
+		named = append(named, m.Object)
+	}
+	if head.Checkpoint != nil {
+		named = append(named, head.Checkpoint.Object)
+	}
+	return named, errors.Join(err, fenced)
+}

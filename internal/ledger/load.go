@@ -1,0 +1,41 @@
+package ledger
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/hinge/hinge/model"
+)
+
+// Describe returns the start of a manifest for a model that is published at a given time.
+func Describe(m *model.Model, at time.Time) Manifest {
+	s := m.Summary()
+	known := func(x float64) *float64 {
+		if math.IsNaN(x) {
+			return nil
+		}
+		return &x
+	}
+	return Manifest{At: at.UTC(), Facts: Facts{
+		Rows: s.Rows, Classes: len(s.Classes), SupportVectors: s.SupportVectors, Converged: s.Converged,
+		Accuracy: known(s.Metrics.Accuracy), Majority: known(s.Metrics.MajorityAccuracy), Repeat: known(s.Metrics.RepeatAccuracy),
+	}}
+}
+
+// Load returns the model that a manifest announces.
+func (l *Ledger) Load(ctx context.Context, manifest Manifest) (m *model.Model, err error) {
+	file, err := l.Fetch(ctx, manifest.Object)
+	if err == nil {
+		m, err = model.Decode(file)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("model version %d: %w", manifest.Version, err)
+	}
+	// A version is given when the manifest is stored, which is after the file.
+	if m.Version() != manifest.Version {
+		m = m.Stamp(manifest.Version, manifest.At, nil)
+	}
+	return m, nil
+}
