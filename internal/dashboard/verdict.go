@@ -130,20 +130,34 @@ func (c checkup) baselines() *finding {
 }
 
 func (c checkup) fall() *finding {
-	past := slices.DeleteFunc(slices.Clone(c.History), func(p Point) bool { return math.IsNaN(p.Accuracy) })
-	if !c.tested() || len(past) == 0 {
-		return nil
-	}
-	slices.SortFunc(past, func(a, b Point) int { return cmp.Compare(a.Accuracy, b.Accuracy) })
-	usual := past[len(past)/2].Accuracy
-	if c.metrics.Accuracy > usual-steepFall {
+	usual := c.median(func(p Point) float64 { return p.Accuracy })
+	if !c.tested() || !(c.metrics.Accuracy <= usual-steepFall) {
 		return nil
 	}
 	detail := fmt.Sprintf("It is %.1f%%, and is usually about %.0f%%.", 100*c.metrics.Accuracy, 100*usual)
+	usualLead := c.median(func(p Point) float64 { return p.Accuracy - max(p.Majority, p.Repeat) })
+	if _, baseline := c.baseline(); c.metrics.Accuracy-baseline >= usualLead {
+		return &finding{note, "Accuracy has fallen, but so have the baselines", detail + " The latest rows are harder to predict."}
+	}
 	if c.Pinned == 0 {
 		detail += " If the labels went wrong, find an earlier version with `hinge model list` and serve it with `hinge model pin`."
 	}
 	return &finding{bad, "Accuracy has fallen", detail}
+}
+
+// median is NaN if the history does not know the figure.
+func (c checkup) median(of func(Point) float64) float64 {
+	var known []float64
+	for _, p := range c.History {
+		if v := of(p); !math.IsNaN(v) {
+			known = append(known, v)
+		}
+	}
+	if len(known) == 0 {
+		return math.NaN()
+	}
+	slices.Sort(known)
+	return known[len(known)/2]
 }
 
 func (c checkup) training() *finding {

@@ -35,6 +35,10 @@ func TestVerdicts(t *testing.T) {
 		"pinned":       {func(c *checkup) { c.Pinned, c.Newest = 7, 9 }, "good note", "newest is 9"},
 		"pin unloaded": {func(c *checkup) { c.Pinned = 3 }, "warn", "still has version 7"},
 		"old":          {func(c *checkup) { c.summary.TrainedAt = now.Add(-3 * time.Hour) }, "good note", "3 hours ago"},
+		"harder": {func(c *checkup) {
+			c.History = []Point{{Accuracy: 0.95, Majority: 0.9}}
+			c.metrics.Accuracy, c.metrics.MajorityAccuracy = 0.75, 0.6
+		}, "good note", "so have the baselines"},
 		"fallen": {func(c *checkup) {
 			c.History = []Point{{Accuracy: math.NaN()}, {Accuracy: 0.95}, {Accuracy: 0.96}, {Accuracy: 0.75}}
 			c.metrics.Accuracy, c.TrainLag = 0.75, 5000

@@ -25,7 +25,7 @@ var (
 // sample of data unless that is nil. A model of more than two features is cut
 // along the two that are named, or else along its principal components.
 func Model(m *model.Model, data iter.Seq2[model.Rows, error], features []string) (*Figure, error) {
-	s, err := Cut(m, View{Features: features, Data: data, Dots: 3000, Nodes: 200})
+	s, err := Cut(m, View{Features: features, Data: data, Dots: 2000, Nodes: 200})
 	if err != nil {
 		return nil, err
 	}
@@ -112,8 +112,11 @@ func (d sliceDrawing) dot(class int) draw.GlyphStyle {
 	return draw.GlyphStyle{Color: faded(Colour(class), 0.85), Radius: d.radius, Shape: draw.CircleGlyph{}}
 }
 
-func (d sliceDrawing) circle() draw.GlyphStyle {
-	return draw.GlyphStyle{Color: faded(ink, 0.75), Radius: 1.5*d.radius + 0.7, Shape: draw.RingGlyph{}}
+// circle takes a dark shade of its class, so that a crowd of them keeps its colour.
+func (d sliceDrawing) circle(class int) draw.GlyphStyle {
+	c := Colour(class)
+	c.R, c.G, c.B = c.R/3*2, c.G/3*2, c.B/3*2
+	return draw.GlyphStyle{Color: c, Radius: 1.5*d.radius + 0.7, Shape: draw.RingGlyph{}}
 }
 
 func (d sliceDrawing) Plot(c draw.Canvas, p *plot.Plot) {
@@ -131,7 +134,7 @@ func (d sliceDrawing) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 	}
 	for _, dot := range d.Vectors {
-		c.DrawGlyph(d.circle(), at(dot.XY))
+		c.DrawGlyph(d.circle(dot.Class), at(dot.XY))
 	}
 	for _, class := range d.Classes {
 		strokeRings(c, marginLine, class.Core, at)
@@ -183,7 +186,7 @@ func (d sliceDrawing) key() []keyEntry {
 		key = append(key, keyEntry{"no known label", glyph(d.dot(-1))})
 	}
 	if len(d.Vectors) > 0 {
-		key = append(key, keyEntry{"support vector", glyph(d.circle())})
+		key = append(key, keyEntry{"support vector", glyph(d.circle(-1))})
 	}
 	return append(key,
 		keyEntry{"boundary", &plotter.Line{LineStyle: boundaryLine}},

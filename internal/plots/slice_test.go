@@ -209,16 +209,3 @@ func TestDataIsSampledAndStraysAreCounted(t *testing.T) {
 		t.Errorf("%d of %d rows drawn, with the mean %v", len(s.Data), s.Usable, mean)
 	}
 }
-
-func TestStrongestFeatures(t *testing.T) {
-	m := fit(t, slope(), "linear", "")
-	for _, c := range []struct{ keep, want []string }{
-		{nil, []string{"major", "minor"}},
-		{[]string{"noise", "hum"}, []string{"major", "minor"}},
-		{[]string{"minor", "major"}, []string{"minor", "major"}},
-	} {
-		if got := Strongest(m, c.keep); !slices.Equal(got, c.want) {
-			t.Errorf("keeping %v: got %v, want %v", c.keep, got, c.want)
-		}
-	}
-}

@@ -67,7 +67,9 @@ export function drawHistory(points, pointerX) {
     fill("history-key");
     return;
   }
-  const lowest = Math.min(...points.flatMap((p) => Object.keys(series).map((name) => p[name] ?? 1)));
+  // A baseline's brief dip, as on the first few rows, may leave the chart. The model's never does.
+  const baselines = points.map((p) => Math.min(p.majority ?? 1, p.repeat ?? 1)).sort((a, b) => a - b);
+  const lowest = Math.min(baselines[Math.floor(points.length / 20)], ...points.map((p) => p.accuracy));
   const [first, last] = [points[0], points.at(-1)];
   const { area, x, y, left, height } = frame("history", "Accuracy over time",
     { min: first.at, max: Math.max(last.at, first.at + 1000), ticks: timeTicks, format: clock, room: 1.4 * 7 * clock(first.at).length },
