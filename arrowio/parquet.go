@@ -128,6 +128,9 @@ func (p *parquetReader) startGroup() error {
 	if p.left > 0 {
 		p.step = int64(FileOptions{}.batchRows(int(values / p.left)))
 		for i := range p.schema.NumFields() {
+			if err := p.rehearse(p.file.Manifest.Fields[i], false); err != nil {
+				return err
+			}
 			column, err := p.file.GetFieldReader(context.Background(), i, leaves, []int{p.group})
 			if err != nil {
 				return err
@@ -137,6 +140,29 @@ func (p *parquetReader) startGroup() error {
 	}
 	p.group++
 	return nil
+}
+
+// rehearse reads a struct's fields one by one here, where a panic is caught. The library always
+// reads them on goroutines of its own.
+func (p *parquetReader) rehearse(f pqarrow.SchemaField, inStruct bool) error {
+	for _, child := range f.Children {
+		if err := p.rehearse(child, inStruct || f.Field.Type.ID() == arrow.STRUCT); err != nil {
+			return err
+		}
+	}
+	if !inStruct || len(f.Children) > 0 {
+		return nil
+	}
+	alone := *p.file
+	alone.Manifest = &pqarrow.SchemaManifest{Fields: []pqarrow.SchemaField{f}}
+	leaf, err := alone.GetFieldReader(context.Background(), 0, map[int]bool{f.ColIndex: true}, []int{p.group})
+	for left := p.left; left > 0 && err == nil; left -= p.step {
+		var values *arrow.Chunked
+		if values, err = leaf.NextBatch(min(left, p.step)); err == nil && values.Len() == 0 && f.LevelInfo.RepLevel == 0 {
+			err = errors.New("a struct has fewer values than the file has rows")
+		}
+	}
+	return err
 }
 
 // cappedAllocator refuses the sizes that a damaged file may ask for.
@@ -157,6 +183,6 @@ func (a cappedAllocator) Reallocate(size int, b []byte) []byte {
 
 func (a cappedAllocator) check(size int) {
 	if size > a.most {
-		panic(fmt.Sprintf("or too large: a page needs %d bytes, past limits.decoded_bytes", size))
+		panic(fmt.Sprintf("a page asks for %d bytes, past limits.decoded_bytes", size))
 	}
 }

@@ -66,7 +66,8 @@ for t in pa.ipc.open_file(sys.argv[1]).read_all(), pq.read_table(sys.argv[2]):
 
 func TestDamagedParquetDoesNotPanic(t *testing.T) {
 	t.Parallel()
-	table := tableOf(t, "x city", arrayOf(t, f64, `[1, null, 3]`), arrayOf(t, utf8Type, `["a", "b", null]`))
+	table := tableOf(t, "x place", arrayOf(t, f64, `[1, null, 3]`),
+		arrayOf(t, arrow.StructOf(arrow.Field{Name: "city", Type: utf8Type, Nullable: true}), `[{"city": "a"}, {"city": null}, null]`))
 	content := []byte(written(t, "parquet", table))
 	path, refused := savedAs(t, "t.parquet", nil), 0
 	for i := range content {

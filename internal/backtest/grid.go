@@ -28,6 +28,9 @@ var (
 	gammaSteps  = []float64{1, 0.3, 3, 10}
 )
 
+// shortestWindow keeps a small file from choosing, by luck, a window too short to learn from.
+const shortestWindow = 200
+
 // grid returns the settings to try around those of a model learned from rows, the nearest first.
 // The config's own are not among them.
 func grid(spec model.Spec, base Settings, rows int) []Settings {
@@ -45,7 +48,8 @@ func grid(spec model.Spec, base Settings, rows int) []Settings {
 				}
 				_, seen := distance[s]
 				tooLong := w > 1 && s.Window > rows // it would never fill, so nothing would be known of it
-				if !seen && s != base && !tooLong && s.apply(spec, base).Validate() == nil {
+				tooShort := w < 1 && s.Window < shortestWindow
+				if !seen && s != base && !tooLong && !tooShort && s.apply(spec, base).Validate() == nil {
 					distance[s] = math.Abs(math.Log2(w)) + math.Abs(math.Log10(c)) + math.Abs(math.Log2(g))/2
 					all = append(all, s)
 				}
