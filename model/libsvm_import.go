@@ -66,13 +66,13 @@ func ImportLIBSVM(files LIBSVM, spec Spec) (*Model, error) {
 }
 
 func (t *svmText) summary() Summary {
-	kernel := "{type: " + t.kernel
+	kernel := []byte("{type: " + t.kernel)
 	for _, key := range svmKernelKeys[t.kernel] {
-		kernel += fmt.Sprintf(", %s: %v", key, t.parameter(key))
+		kernel = fmt.Appendf(kernel, ", %s: %v", key, t.parameter(key))
 	}
 	none := newRecord(0)
 	return Summary{
-		RowsSeen: -1, Rows: -1, Scaler: "none", Kernel: Choice(kernel + "}"), Solver: "libsvm",
+		RowsSeen: -1, Rows: -1, Scaler: "none", Kernel: Choice(kernel) + "}", Solver: "libsvm",
 		Advice:     "it was imported from LIBSVM, whose files do not say whether training converged",
 		FitSeconds: math.NaN(), Margins: Histogram{From: marginsFrom, Width: marginsWidth}, Metrics: none.metrics(Int),
 	}

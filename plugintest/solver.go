@@ -155,9 +155,9 @@ func solve(ctx context.Context, s solver.Solver, p solver.Problem) (r solver.Res
 		return r, nil, err
 	}
 	x := p.X.(solver.Rows)
-	dual := kkt.Problem{X: x, Y: p.Y, Kernel: pairwise(p.Kernel)}
+	dual := kkt.Problem{X: x, Y: p.Y, Kernel: pairwise(p.Kernel)}.Function(r.Alpha)
 	for i, y := range p.Y {
-		g := dual.Decide(r.Alpha, r.Bias, x[i])
+		g := dual(x[i]) + r.Bias
 		if r.W != nil {
 			byAlpha := g
 			if g = kkt.Linear(r.W, x[i]) + r.Bias; r.Alpha != nil && !within(g, byAlpha, 1e-3) {

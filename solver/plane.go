@@ -67,7 +67,7 @@ func (p Problem) checkedRows(solver Checker) (Rows, error) {
 	x := rowsOf(p.X)
 	for i, row := range x {
 		if len(row) != len(x[0]) {
-			return nil, fmt.Errorf("X has %d values in row %d, but %d in row 0", len(row), i, len(x[0]))
+			return nil, fmt.Errorf("row %d of X has %d values, but row 0 has %d", i, len(row), len(x[0]))
 		}
 		if err := checkFinite(i, row); err != nil {
 			return nil, err

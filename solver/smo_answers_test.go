@@ -76,7 +76,7 @@ func TestWorkloadsReachLIBSVMsOptima(t *testing.T) {
 						t.Errorf("%d of the next rows are right, want %v", right, value("correct_of_next_2000"))
 					}
 				}
-				if from == 2000 && len(x[0]) <= 10 { // the checker would take minutes on the wide ones
+				if from == 2000 && fields[0] == "elec2" { // where float32 errs most; the checker is too slow for all six
 					certify(t, judge(p, value("c"), false), r, 0.001)
 				}
 			}

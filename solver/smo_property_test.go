@@ -88,7 +88,7 @@ func (s *stream) add(n int) {
 }
 
 func (s *stream) evict(leaves func(i int) bool) {
-	for i := len(s.y) - 1; i >= 0; i-- {
+	for i := range slices.Backward(s.y) {
 		if leaves(i) {
 			s.x, s.y = slices.Delete(s.x, i, i+1), slices.Delete(s.y, i, i+1)
 			s.weights, s.keys = slices.Delete(s.weights, i, i+1), slices.Delete(s.keys, i, i+1)
@@ -236,11 +236,12 @@ func TestWarmEqualsColdOnLargeWindows(t *testing.T) {
 				s.random, s.smo.Tolerance = rand.New(rand.NewPCG(1, 0)), 0.001
 				s.add(2300)
 				warm := s.smo.Warm()
-				alpha := s.step(t, warm)
-				for _, how := range []string{"slide", "weigh a class", "evict at random"} {
-					s.change(how, 100, alpha)
-					alpha = s.step(t, warm)
+				for _, how := range []string{"weigh a class", "slide", "evict at random"} {
+					p := s.problem(s.kernel)
+					certify(t, s.judge(p), mustSolve(t, warm, p), s.smo.Tolerance)
+					s.change(how, 100, nil)
 				}
+				s.step(t, warm)
 			})
 		}
 	})

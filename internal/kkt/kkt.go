@@ -89,10 +89,9 @@ func (p Problem) Feasible(alpha []float64) error {
 // each row and support vector.
 func (p Problem) Measure(alpha []float64, bias float64) Report {
 	r := Report{Margins: make([]float64, len(p.X)), Floor: math.Inf(-1), Ceiling: math.Inf(1)}
-	normSquared := 0.0
+	normSquared, g := 0.0, p.Function(alpha)
 	for i, a := range alpha {
-		y := p.Y[i]
-		sum := p.Decide(alpha, 0, p.X[i])
+		y, sum := p.Y[i], g(p.X[i])
 		r.Margins[i] = y * (sum + bias)
 		normSquared += a * y * sum
 		r.Dual += a * ((y*sum+p.ridge(i)*a)/2 - 1)
@@ -118,15 +117,21 @@ func (p Problem) Measure(alpha []float64, bias float64) Report {
 	return r
 }
 
-// Decide returns g(x) = Σ αᵢyᵢK(xᵢ, x) + bias.
-func (p Problem) Decide(alpha []float64, bias float64, x []float64) float64 {
-	sum := 0.0
+// Function returns Σ αᵢyᵢK(xᵢ, x), the decision function without its bias.
+func (p Problem) Function(alpha []float64) func(x []float64) float64 {
+	var support [][]float64
+	var coef []float64
 	for i, a := range alpha {
 		if a != 0 {
-			sum += a * p.Y[i] * p.Kernel(p.X[i], x)
+			support, coef = append(support, p.X[i]), append(coef, a*p.Y[i])
 		}
 	}
-	return sum + bias
+	return func(x []float64) (sum float64) {
+		for j, z := range support {
+			sum += coef[j] * p.Kernel(z, x)
+		}
+		return sum
+	}
 }
 
 // Primal returns ½‖w‖² plus the penalties, for a function with these margins.
