@@ -23,7 +23,7 @@ var choices = map[string][]string{
 }
 
 const (
-	// shortest is the least that JetStream accepts for a duplicate window or a lifetime.
+	// shortest is the least that JetStream accepts for a lifetime.
 	shortest = 100 * time.Millisecond
 	// smallest keeps a size written with no unit, such as 512, from passing as meant.
 	smallest model.Bytes = 1 << 10
@@ -39,6 +39,7 @@ func (c Config) Validate() error {
 		oneOf("log.level", c.Log.Level),
 		oneOf("log.format", c.Log.Format),
 		c.validateSubjects(),
+		c.Spec.Validate(),
 		validateCopied(c.Columns),
 		atLeast("publish.interval", c.Publish.Interval, 0),
 		atLeast("publish.vectors", c.Publish.Vectors, 0),
@@ -99,7 +100,7 @@ func (n NATS) validate() error {
 	case n.URL == "" && n.Store == "":
 		return setting.Errorf("nats.store", "the embedded broker needs a folder")
 	}
-	return cmp.Or(n.URL.validate(), validateListen("nats.listen", n.Listen), atLeast("nats.duplicates", n.Duplicates, shortest), n.validateCredentials())
+	return cmp.Or(n.URL.validate(), validateListen("nats.listen", n.Listen), atLeast("nats.duplicates", n.Duplicates, time.Second), n.validateCredentials())
 }
 
 func (n NATS) validateCredentials() error {
