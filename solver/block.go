@@ -5,60 +5,55 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hinge/hinge/internal/gram"
 	"github.com/hinge/hinge/internal/scratch"
 	"github.com/hinge/hinge/internal/simd"
 )
 
-// block is the dual restricted to the rows of one round: small enough that a
-// step, which reads and writes all of it, stays in the processor's cache.
+// block is the dual restricted to some rows: few enough that a step, which reads
+// and writes all of them, stays in the processor's cache.
 type block[T simd.Float] struct {
-	d *dual
-	m *matrix[T]
+	ops      *simd.Ops[T]
+	rounding float64 // the relative error of a kernel value
 
-	slots           []int32
 	beta, low, high []float64
-	// These are padded to whole lines. The level is taken off v, so that its digits go to the differences.
-	v, diagonal, riseBar, fallBar []T
+	// These are padded to whole lines. Only differences of v matter, so it is kept near zero.
+	v, diagonal, riseBar, fallBar, zeros []T
 
-	rows     [][]T // of K, computed when first touched
-	arena    arena[T]
-	gathered bool // whether the free vectors' rows have come from the cache
-	panels   gram.Panels[T]
+	rows  [][]T       // of K, with the ridge; nil until first touched
+	fetch func(i int) // makes row i, and perhaps others, through newRow
+	arena arena[T]
+
+	list  []int32   // the memory of active
+	inner *block[T] // that of descendWithin
 }
 
 func (m *matrix[T]) optimise(ctx context.Context, d *dual, chosen []int32, target float64) (moves terms, steps int) {
-	b := scratch.Get[block[T]]()
+	b, source := scratch.Get[block[T]](), scratch.Get[blockRows[T]]()
 	defer scratch.Put(b)
-	b.load(d, m, chosen)
-	steps = b.descend(ctx, T(target))
-	for i, slot := range b.slots {
+	defer scratch.Put(source)
+	b.reset(m.codec.Ops, 4*m.codec.Epsilon(), len(chosen))
+	level := d.v[chosen[0]]
+	for i, slot := range chosen {
+		b.set(i, d.beta[slot], d.low[slot], d.high[slot], T(d.v[slot]-level), T(m.records.Diagonal[slot]+d.ridge[slot]))
+	}
+	defer source.attach(b, d, m, chosen)()
+	steps = b.descend(ctx, T(target), 5000+100*len(chosen))
+	for i, slot := range chosen {
 		d.move(&moves, slot, b.beta[i])
 	}
-	b.d, b.m = nil, nil
 	return moves, steps
 }
 
-func (b *block[T]) load(d *dual, m *matrix[T], chosen []int32) {
-	n, padded := len(chosen), m.padded(len(chosen))
-	b.d, b.m, b.slots = d, m, chosen
+func (b *block[T]) reset(ops *simd.Ops[T], rounding float64, n int) {
+	padded := (n + ops.Lanes - 1) / ops.Lanes * ops.Lanes
+	b.ops, b.rounding = ops, rounding
 	b.beta, b.low, b.high, b.rows = zeroed(b.beta, n), zeroed(b.low, n), zeroed(b.high, n), zeroed(b.rows, n)
-	b.v, b.diagonal = zeroed(b.v, padded), zeroed(b.diagonal, padded)
+	b.v, b.diagonal, b.zeros = zeroed(b.v, padded), zeroed(b.diagonal, padded), zeroed(b.zeros, padded)
 	b.riseBar, b.fallBar = zeroed(b.riseBar, padded), zeroed(b.fallBar, padded)
-	level := d.v[chosen[0]]
-	for i, slot := range chosen {
-		b.beta[i], b.low[i], b.high[i] = d.beta[slot], d.low[slot], d.high[slot]
-		b.v[i], b.diagonal[i] = T(d.v[slot]-level), T(m.records.Diagonal[slot]+d.ridge[slot])
-		b.bar(i)
-	}
 	for i := n; i < padded; i++ {
 		b.riseBar[i], b.fallBar[i] = barred, barred
 	}
 	b.arena.reset()
-	b.gathered = false
-	if !m.wide() {
-		b.panels.Reset(m.codec, pick(d.rows, chosen), 1)
-	}
 }
 
 func zeroed[E any](s []E, n int) []E {
@@ -67,65 +62,104 @@ func zeroed[E any](s []E, n int) []E {
 	return s
 }
 
-func (b *block[T]) bar(i int) {
-	f := freedomOf(b.beta[i], b.low[i], b.high[i])
-	b.riseBar[i], b.fallBar[i] = T(riseBar[f&free]), T(fallBar[f&free])
+func (b *block[T]) set(i int, beta, low, high float64, v, diagonal T) {
+	b.low[i], b.high[i], b.v[i], b.diagonal[i] = low, high, v, diagonal
+	b.setBeta(i, beta)
 }
 
-// descend is second-order SMO: each step pairs the highest v that can rise with
-// the row that, falling, gains the most, and solves that pair exactly.
-func (b *block[T]) descend(ctx context.Context, target T) (steps int) {
-	ops, rounding := b.m.codec.Ops, 4*b.m.codec.Epsilon()
-	maxSteps := 2000 + 50*len(b.slots)
-	for i := b.recentre(); steps < maxSteps && i < len(b.slots) && b.riseBar[i] == 0; steps++ {
-		if steps%256 == 255 {
-			if ctx.Err() != nil {
-				break
-			}
-			i = b.recentre()
-		}
-		// Curvature that rounding cannot tell from zero, or that is negative, counts as just that much.
-		floor := max(rounding*math.Abs(float64(b.diagonal[i])), 1e-20)
-		rowI := b.row(i)
-		j, gap := ops.Partner(b.v, rowI, b.diagonal, b.fallBar, b.v[i], b.diagonal[i], T(floor))
-		if !(gap > target) || j >= len(b.slots) || b.fallBar[j] != 0 || !(b.v[i] > b.v[j]) {
+func (b *block[T]) setBeta(i int, beta float64) {
+	f := freedomOf(beta, b.low[i], b.high[i]) & free
+	b.beta[i], b.riseBar[i], b.fallBar[i] = beta, T(riseBar[f]), T(fallBar[f])
+}
+
+// shift moves βᵢ, and puts it on its bound if only rounding would keep it off.
+func (b *block[T]) shift(i int, by float64) {
+	beta := b.beta[i] + by
+	switch dust := 1e-12 * (math.Abs(b.beta[i]) + math.Abs(by)); {
+	case by > 0 && beta >= b.high[i]-dust:
+		beta = b.high[i]
+	case by < 0 && beta <= b.low[i]+dust:
+		beta = b.low[i]
+	}
+	b.setBeta(i, beta)
+}
+
+func (b *block[T]) row(i int) []T {
+	if b.rows[i] == nil {
+		b.fetch(i)
+	}
+	return b.rows[i]
+}
+
+func (b *block[T]) newRow(i int) []T {
+	b.rows[i] = b.arena.take(len(b.v))
+	return b.rows[i]
+}
+
+// stint is how many steps are taken between looks at the block as a whole.
+const stint = 128
+
+// descend optimises the block until its gap is within target. Two shortcuts
+// cost time up front, so each is taken only once plain steps have cost as much.
+func (b *block[T]) descend(ctx context.Context, target T, maxSteps int) (steps int) {
+	sinceShrink, sinceNewton := 0, 0
+	for steps < maxSteps && ctx.Err() == nil {
+		taken := b.smo(target)
+		steps, sinceShrink, sinceNewton = steps+taken, sinceShrink+taken, sinceNewton+taken
+		if taken < stint {
 			break
 		}
-		curvature := max(float64(b.diagonal[i])+float64(b.diagonal[j])-2*float64(rowI[j]), floor)
-		rowJ := b.row(j)
-		i = ops.Step(b.v, rowI, rowJ, b.riseBar, T(b.exchange(i, j, float64(b.v[i]-b.v[j])/curvature)))
+		active := b.active()
+		switch {
+		case sinceShrink*(len(b.v)-len(active)) > tune("SHRINK", 10)*len(active)*len(active)/10 && 4*len(active) < 3*len(b.v):
+			steps += b.descendWithin(ctx, active, target, maxSteps-steps)
+			sinceShrink, sinceNewton = 0, 0
+		case sinceNewton*(len(b.v)+200) > tune("NEWTON", 10)*newtonCost(len(active))/10:
+			b.newton(active)
+			sinceNewton = 0
+		}
+	}
+	return steps
+}
+
+// smo takes up to a stint of second-order steps. Each pairs the highest v that
+// can rise with the row that, by falling, gains the most, and solves for that pair.
+func (b *block[T]) smo(target T) (steps int) {
+	n := len(b.beta)
+	omega := float64(tune("OMEGA", 140)) / 100
+	for i := b.recentre(); steps < stint && i < n && b.riseBar[i] == 0; steps++ {
+		// Curvature that rounding cannot tell from zero, or that is negative, counts as just that much.
+		floor := b.rounding*math.Abs(float64(b.diagonal[i])) + 1e-20
+		rowI := b.row(i)
+		j, gap := b.ops.Partner(b.v, rowI, b.diagonal, b.fallBar, b.v[i], b.diagonal[i], T(floor))
+		if !(gap > target) || j >= n || b.fallBar[j] != 0 || !(b.v[i] > b.v[j]) {
+			break
+		}
+		curvature := float64(b.diagonal[i]) + float64(b.diagonal[j]) - 2*float64(rowI[j])
+		step := omega * float64(b.v[i]-b.v[j]) / max(curvature, floor)
+		step = min(step, min(b.high[i]-b.beta[i], b.beta[j]-b.low[j]))
+		b.shift(i, step)
+		b.shift(j, -step)
+		i = b.ops.Step(b.v, rowI, b.row(j), b.riseBar, T(step))
 	}
 	return steps
 }
 
 // recentre makes the highest v that can rise zero, and returns its row. The
-// searches compare three digits, and those must be of the gap, not of the level.
+// searches compare three digits, which must be those of the gap.
 func (b *block[T]) recentre() int {
-	ops := b.m.codec.Ops
-	i := ops.Step(b.v, b.diagonal, b.diagonal, b.riseBar, 0)
-	if i < len(b.slots) {
+	if i := b.highest(); i < len(b.beta) {
 		level := b.v[i]
 		for k := range b.v {
 			b.v[k] -= level
 		}
 	}
-	return ops.Step(b.v, b.diagonal, b.diagonal, b.riseBar, 0)
+	return b.highest()
 }
 
-// exchange raises βᵢ and lowers βⱼ by as much of step as their bounds allow, and returns that.
-func (b *block[T]) exchange(i, j int, step float64) float64 {
-	roomI, roomJ := b.high[i]-b.beta[i], b.beta[j]-b.low[j]
-	step = min(step, roomI, roomJ)
-	b.beta[i] += step
-	b.beta[j] -= step
-	// Land on a bound exactly, also when rounding leaves the two rooms a hair apart.
-	if roomI <= step*(1+1e-13) {
-		b.beta[i] = b.high[i]
-	}
-	if roomJ <= step*(1+1e-13) {
-		b.beta[j] = b.low[j]
-	}
-	b.bar(i)
-	b.bar(j)
-	return step
+func (b *block[T]) highest() int { return b.ops.Step(b.v, b.zeros, b.zeros, b.riseBar, 0) }
+
+// addRow adds by·(row i) to v.
+func (b *block[T]) addRow(i int, by float64) {
+	b.ops.Step(b.v, b.zeros, b.row(i), b.riseBar, T(by))
 }

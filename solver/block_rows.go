@@ -9,64 +9,90 @@ import (
 	"github.com/hinge/hinge/internal/simd"
 )
 
-// row returns row i of the block's part of K, with its ridge.
-func (b *block[T]) row(i int) []T {
-	if b.rows[i] == nil {
-		b.fetch(i)
-	}
-	return b.rows[i]
+// blockRows supplies the rows of K that a round's block touches.
+type blockRows[T simd.Float] struct {
+	*block[T]
+	d     *dual
+	m     *matrix[T]
+	slots []int32
+
+	panels gram.Panels[T]
 }
 
-func (b *block[T]) fetch(i int) {
-	switch {
-	case !b.m.wide():
-		gram.Row(b.newRow(i), &b.panels, &b.m.records, (*[1]int32)(b.slots[i:]))
-		b.finishRow(i)
-	case b.m.cache.rows[b.slots[i]] != nil:
-		b.gather(i)
-	default:
+// attach makes b the source of a block's rows, until detach lets go of the
+// dual's memory. Those of free vectors are sure to be touched, so it makes them
+// at once, on all cores.
+func (b *blockRows[T]) attach(to *block[T], d *dual, m *matrix[T], slots []int32) (detach func()) {
+	b.block, b.d, b.m, b.slots = to, d, m, slots
+	var frees []int
+	for i, slot := range slots {
+		if d.freedom[slot] == free && (!m.wide() || m.cache.rows[slot] != nil) {
+			frees = append(frees, i)
+		}
+	}
+	if m.wide() {
+		to.fetch = b.fetchWide
+		b.gather(frees)
+	} else {
+		to.fetch = b.fetchNarrow
+		b.panels.Reset(m.codec, pick(d.rows, slots), d.workers)
+		b.compute(frees)
+	}
+	return func() { b.d, b.m = nil, nil }
+}
+
+func (b *blockRows[T]) fetchNarrow(i int) {
+	gram.Row(b.newRow(i), &b.panels, &b.m.records, (*[1]int32)(b.slots[i:]))
+	b.finishRows(i)
+}
+
+func (b *blockRows[T]) fetchWide(i int) {
+	if b.m.cache.rows[b.slots[i]] != nil {
+		b.gather([]int{i})
+	} else {
 		b.computeLikely(i)
 	}
 }
 
-func (b *block[T]) newRow(i int) []T {
-	b.rows[i] = b.arena.take(len(b.v))
-	return b.rows[i]
-}
-
-func (b *block[T]) finishRow(i int) {
-	clear(b.rows[i][len(b.slots):])
-	b.rows[i][i] = b.diagonal[i]
-}
-
-// gather copies row i out of the cache, and with it those of the free vectors, which are sure to be wanted.
-func (b *block[T]) gather(i int) {
-	wanted := []int{i}
-	if !b.gathered {
-		b.gathered = true
-		for k, slot := range b.slots {
-			if k != i && b.rows[k] == nil && b.d.freedom[slot] == free && b.m.cache.rows[slot] != nil {
-				wanted = append(wanted, k)
-			}
-		}
+func (b *blockRows[T]) finishRows(wanted ...int) {
+	for _, i := range wanted {
+		clear(b.rows[i][len(b.slots):])
+		b.rows[i][i] = b.diagonal[i]
 	}
-	for _, k := range wanted {
-		b.newRow(k)
+}
+
+func (b *blockRows[T]) compute(wanted []int) {
+	rows, slots := make([][]T, len(wanted)), make([]int32, len(wanted))
+	for k, i := range wanted {
+		rows[k], slots[k] = b.newRow(i), b.slots[i]
+	}
+	gram.Fill(rows, &b.panels, &b.m.records, slots, b.d.workers)
+	b.finishRows(wanted...)
+}
+
+// gather copies rows out of the cache.
+func (b *blockRows[T]) gather(wanted []int) {
+	for _, i := range wanted {
+		b.newRow(i)
 	}
 	cores.Split(len(wanted), 4*len(b.slots), b.d.workers, func(from, to int) {
-		for _, k := range wanted[from:to] {
-			row, full := b.rows[k][:len(b.slots)], b.m.cache.rows[b.slots[k]].values
-			for column, slot := range b.slots {
-				row[column] = full[slot]
-			}
-			b.finishRow(k)
+		for _, i := range wanted[from:to] {
+			gather(b.rows[i], b.m.cache.rows[b.slots[i]].values, b.slots)
 		}
 	})
+	b.finishRows(wanted...)
+}
+
+func gather[T simd.Float](dst, src []T, index []int32) {
+	dst = dst[:len(index)]
+	for k, i := range index {
+		dst[k] = src[i]
+	}
 }
 
 // computeLikely computes row i of wide data. One row alone would wait on memory,
 // so the rest of a panel is filled with the rows likeliest to be touched next.
-func (b *block[T]) computeLikely(i int) {
+func (b *blockRows[T]) computeLikely(i int) {
 	lanes := b.m.codec.Ops.Lanes
 	var rising, falling []int
 	for k, slot := range b.slots {
@@ -98,9 +124,7 @@ func (b *block[T]) computeLikely(i int) {
 			}
 		}
 	})
-	for _, k := range likely {
-		b.finishRow(k)
-	}
+	b.finishRows(likely...)
 }
 
 // arena hands out rows from pages that it reuses from block to block.

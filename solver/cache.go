@@ -126,11 +126,7 @@ func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
 		}
 	}
 	trace("cache", len(c.rows), "fresh", len(fresh), "others", len(others.slots))
-	gram.EachTile(&m.panels, &m.records, freshSlots, d.workers, func(column, first int, tile []T) {
-		for j := range len(tile) / ops.Lanes {
-			copy(fresh[first+j][column:], tile[j*ops.Lanes:][:ops.Lanes])
-		}
-	})
+	gram.Fill(fresh, &m.panels, &m.records, freshSlots, d.workers)
 	// Strips of v are long enough to stream the rows, and short enough to stay in the first-level cache.
 	strips := max(2*d.workers, len(d.v)/2048)
 	lines := len(d.v) / ops.Lanes

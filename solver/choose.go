@@ -8,54 +8,67 @@ import (
 // maxBlock is the most rows that one round works on.
 const maxBlock = simd.MaxSearch
 
-// choose picks the rows of a round: the free vectors, then the worst violators,
-// or those nearest to violating, from both ends of v.
-func (d *dual) choose() []int32 {
-	var chosen []int32
-	for slot, f := range d.freedom {
-		if f == free {
-			chosen = append(chosen, int32(slot))
-		}
+// choose picks the slots of a round, in order: the free vectors, and from both
+// ends of v the worst violators or those nearest to violating.
+//
+// The very worst tend to lie close together, and a block of them overshoots. So
+// each v is ranked with random noise of the given spread.
+func (d *dual) choose(scatter float64) []int32 {
+	frees := 0
+	for _, f := range d.freedom {
+		frees += int(f / free)
 	}
-	// Free vectors are on both lists unless they are all chosen anyway.
-	rise, fall := riseBar, fallBar
-	if len(chosen) > maxBlock*3/4 {
-		chosen = chosen[:0]
-	} else {
+	// Rows that do not move cost more in a block of wide data.
+	each := tune("EXTRA", 448) + frees/8
+	if d.matrix.wide() {
+		each = tune("WEXTRA", 160) + frees/8
+	}
+	rise, fall, allFree := riseBar, fallBar, frees <= maxBlock*3/4
+	if allFree {
 		rise[free], fall[free] = barred, barred
-	}
-	each := min(tune("EXTRA", 256)+len(chosen)*tune("FRAC", 25)/100, (maxBlock-len(chosen))/2)
-	if len(chosen) == 0 && rise[free] == 0 {
+		each = min(each, (maxBlock-frees)/2)
+	} else { // too many, so they compete with the others
 		each = maxBlock / 2
 	}
 
-	lists := scratch.Get[[2]shortlist]()
-	defer scratch.Put(lists)
-	rising, falling := &lists[0], &lists[1]
-	rising.reset(each)
-	falling.reset(each)
-	v := d.v[:len(d.freedom)]
+	c := scratch.Get[choice]()
+	defer scratch.Put(c)
+	c.rising.reset(each)
+	c.falling.reset(each)
+	v, random := d.v[:len(d.freedom)], d.random
+	scatter /= 1 << 64
 	for slot, f := range d.freedom {
-		// Scatter ties, as at the start, lest the first rows of sorted data make up the block.
-		value := v[slot] + float64(uint16(slot*40503))*1e-15
-		if key := value - rise[f&free]; key > rising.threshold {
-			rising.add(key, slot)
+		random = random*6364136223846793005 + 1442695040888963407 // Knuth's generator, as a call would cost too much
+		value := v[slot] + float64(int64(random))*scatter
+		if key := value - rise[f&free]; key > c.rising.threshold {
+			c.rising.add(key, slot)
 		}
-		if key := -value - fall[f&free]; key > falling.threshold {
-			falling.add(key, slot)
+		if key := -value - fall[f&free]; key > c.falling.threshold {
+			c.falling.add(key, slot)
 		}
 	}
-	rising.trim()
-	falling.trim()
-	for _, c := range rising.entries {
-		chosen = append(chosen, c.slot)
+	d.random = random
+
+	c.listed = zeroed(c.listed, len(d.freedom))
+	for _, list := range []*shortlist{&c.rising, &c.falling} {
+		list.trim()
+		for _, entry := range list.entries {
+			c.listed[entry.slot] = true
+		}
 	}
-	for _, c := range falling.entries {
-		if onBoth := rise[d.freedom[c.slot]] == 0 && -c.key >= rising.threshold; !onBoth {
-			chosen = append(chosen, c.slot)
+	chosen := make([]int32, 0, frees+2*each)
+	for slot, f := range d.freedom {
+		if c.listed[slot] || f == free && allFree {
+			chosen = append(chosen, int32(slot))
 		}
 	}
 	return chosen
+}
+
+// choice is the working memory of choose.
+type choice struct {
+	rising, falling shortlist
+	listed          []bool
 }
 
 // shortlist keeps the slots with the largest keys of those it is offered.

@@ -9,16 +9,16 @@ import (
 // optimises a block of rows among themselves, then updates v for all rows.
 func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps int, err error) {
 	maxSteps := 20_000_000 + 1000*len(d.slots)
+	d.precision.refreshes = 0
 	for idle := 0; ; chosen = nil {
 		highest, lowest := d.extremes()
 		gap := highest - lowest
-		if gap <= d.Tolerance || idle == maxIdleRounds {
-			certain, retry, err := d.certify(gap <= d.Tolerance)
-			switch {
-			case err != nil || certain:
-				return Converged, steps, err
-			case !retry:
-				return Stalled, steps, nil
+		if gap <= d.Tolerance && d.trusted() {
+			return Converged, steps, nil
+		}
+		if stuck := idle == maxIdleRounds; stuck || gap <= d.Tolerance {
+			if sharper, err := d.sharpen(stuck); err != nil || !sharper {
+				return Stalled, steps, err
 			}
 			idle = 0
 			continue
@@ -36,15 +36,17 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 		// other rows will answer back. One from a slide mostly has the last word.
 		target := d.Tolerance * finalShare
 		if chosen == nil {
-			chosen = d.choose()
+			chosen = d.choose(gap * float64(tune("SCATTER", 100)) / 100)
 			if gap > float64(tune("LAST", 100))*d.Tolerance {
-				target = gap * float64(tune("REL", 10)) / 100
+				target = gap * float64(tune("REL", 20)) / 100
 			}
 		} else {
 			target *= float64(tune("FIRST", 1))
 		}
 		moves, taken := d.matrix.optimise(ctx, d, chosen, target)
 		trace(gap, len(chosen), len(moves.slots), taken)
+		Rounds++
+		Moved += len(moves.slots)
 		d.apply(moves)
 		if steps += taken; len(moves.slots) == 0 {
 			idle++
@@ -69,7 +71,7 @@ func (d *dual) review() error {
 			return err
 		}
 	}
-	if !d.precision.double && !(d.noise() < hopeless*d.Tolerance) {
+	if !d.precision.double && d.tooNoisy() {
 		return d.rebuild(true)
 	}
 	return nil

@@ -35,6 +35,7 @@ type dual struct {
 
 	matrix    kernelMatrix
 	workers   int
+	random    uint64 // the state of choose's random numbers
 	precision precision
 }
 
@@ -123,7 +124,8 @@ func (d *dual) move(moves *terms, slot int32, beta float64) {
 func (d *dual) apply(moves terms) {
 	if len(moves.slots) > 0 {
 		d.matrix.addRows(d, moves)
-		d.precision.note(moves)
+		roughness, _ := d.matrix.roughness()
+		d.precision.note(moves, roughness)
 	}
 }
 

@@ -28,6 +28,7 @@ type kernelMatrix interface {
 	diagonal() []float64
 	roughness() (bySlot []float64, epsilon float64)
 	offCentre() bool
+	wide() bool
 	centre() []float64
 }
 
@@ -95,7 +96,7 @@ func (m *matrix[T]) addRows(d *dual, t terms) {
 	if m.wide() {
 		t = m.addCachedRows(d, t)
 	}
-	gram.Sum(d.v, &m.panels, &m.records, t.slots, narrowed[T](t.coef), d.workers)
+	gram.NewSum(&m.records, t.slots, t.coef).AddTo(d.v, &m.panels, d.workers)
 }
 
 func (m *matrix[T]) insert(d *dual, slots []int32) bool {
@@ -118,7 +119,7 @@ func (m *matrix[T]) insert(d *dual, slots []int32) bool {
 	added.Reset(m.codec, pick(d.rows, slots), d.workers)
 	sums := make([]float64, added.Padded())
 	support = m.extendCachedRows(d, sums, added, slots, support)
-	gram.Sum(sums, added, &m.records, support.slots, narrowed[T](support.coef), d.workers)
+	gram.NewSum(&m.records, support.slots, support.coef).AddTo(sums, added, d.workers)
 	for k, slot := range slots {
 		d.v[slot] = sums[k]
 	}
@@ -164,14 +165,6 @@ func centredDot(w, x, centre []float64) float64 {
 		sum, other = other, sum+w[f]*(x[f]-centre[f])
 	}
 	return sum + other
-}
-
-func narrowed[T simd.Float](values []float64) []T {
-	narrow := make([]T, len(values))
-	for i, v := range values {
-		narrow[i] = T(v)
-	}
-	return narrow
 }
 
 func pick(rows Rows, slots []int32) Rows {

@@ -37,7 +37,10 @@ func (d *dual) result(p Problem) Result {
 			r.AtBound++
 		}
 	}
-	r.Norm = math.Sqrt(squaredNorm) // NaN if an indefinite kernel makes it negative
+	if squaredNorm < 0 && squaredNorm > -alphas*d.Tolerance {
+		squaredNorm = 0 // rounding; beyond that, an indefinite kernel has no norm
+	}
+	r.Norm = math.Sqrt(squaredNorm)
 	r.Objective = (squaredNorm+ridged)/2 - alphas
 	primal := squaredNorm/2 + d.C*slack
 	if d.hardMargin() { // scale w up until it is feasible

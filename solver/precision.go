@@ -1,9 +1,12 @@
 package solver
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/gram"
@@ -21,23 +24,29 @@ type precision struct {
 	cacheBytes int
 	double     bool
 
-	rebuilt   float64 // Σ change² as the last rebuild left it
-	squares   float64 // Σ change² since v was computed from nothing
-	unaudited float64 // Σ |change| since the last audit
-	audits    uint64
+	rebuilt      float64 // squares as the last rebuild left it
+	squares      float64 // Σ (change × roughness)² since v was computed from nothing
+	unaudited    float64 // Σ |change| since the last audit
+	auditedNoise float64 // the estimate at the last audit
+	audits       uint64
+	refreshes    int // in this Solve
 }
 
 // Limits, as shares of the tolerance.
 const (
-	hopeless   = 1.0     // noise at which float32 is given up
-	auditLimit = 1.0 / 6 // error in an audited row; the worst of all rows is two or three times that
+	hopeless   = 1.0 / 2 // noise at which float32 is given up
+	auditLimit = 1.0 / 7 // the typical error of an audited row; the worst of all rows is about three times that
 )
 
-const auditedRows = 8
+const (
+	auditedRows  = 8
+	maxRefreshes = 2
+)
 
-func (p *precision) note(moves terms) {
-	for _, change := range moves.coef {
-		p.squares += change * change
+func (p *precision) note(moves terms, roughness []float64) {
+	for j, change := range moves.coef {
+		term := change * roughness[moves.slots[j]]
+		p.squares += term * term
 		p.unaudited += math.Abs(change)
 	}
 }
@@ -47,18 +56,27 @@ func (p *precision) scale(factor, alphas float64) {
 	p.unaudited += factor * alphas
 }
 
-// noise estimates the rounding error in v from the kernel values of the support vectors.
-func (d *dual) noise() float64 {
+// noise estimates the rounding error in v: that of the support vectors' kernel
+// values, and with history, also what each change since the rebuild left behind.
+// Worst is the error if all of the first were of one sign, as among copies of a row.
+func (d *dual) noise() (now, history, worst float64) {
 	roughness, epsilon := d.matrix.roughness()
-	var squares, roughest float64
+	var sum, squares, roughest float64
 	for slot, beta := range d.beta {
-		term := beta * roughness[slot]
-		squares += term * term
+		term := math.Abs(beta) * roughness[slot]
+		sum, squares = sum+term, squares+term*term
 		if roughness[slot] > roughest && d.freedom[slot] != 0 {
 			roughest = roughness[slot]
 		}
 	}
-	return epsilon * roughest * math.Sqrt(squares)
+	unit := epsilon * roughest
+	return unit * math.Sqrt(squares), unit * math.Sqrt(squares+d.precision.squares), 4 * unit * sum
+}
+
+// tooNoisy reports that the alphas are too large for the matrix's precision.
+func (d *dual) tooNoisy() bool {
+	now, _, _ := d.noise()
+	return !(now < hopeless*d.Tolerance)
 }
 
 // rebuild makes a new matrix and computes v from nothing.
@@ -69,7 +87,7 @@ func (d *dual) rebuild(double bool) error {
 	var fits bool
 	if !p.double {
 		d.matrix, fits = newMatrix[float32](d)
-		p.double = !fits || !(d.noise() < hopeless*d.Tolerance)
+		p.double = !fits || d.tooNoisy()
 	}
 	if p.double {
 		if d.matrix, fits = newMatrix[float64](d); !fits {
@@ -92,52 +110,44 @@ func (d *dual) stale() bool {
 	return d.matrix != nil && d.arrived > 2*len(d.slots) && (d.precision.double || d.matrix.offCentre())
 }
 
-// certify decides whether the gap that v shows can be trusted. If not, or if
-// the descent got stuck, it makes v more exact if it can, and asks for a retry.
-func (d *dual) certify(converged bool) (certain, retry bool, err error) {
+// sharpen makes v more exact, if it can.
+func (d *dual) sharpen(stuck bool) (sharper bool, err error) {
 	p := &d.precision
-	if converged && d.trusted() {
-		return true, false, nil
-	}
-	// Many updates leave more rounding behind than one computation does.
-	if worn := p.squares > 8*p.rebuilt && d.arrived > 0; worn && converged {
-		return false, true, d.rebuild(p.double)
+	// Many changes leave more rounding behind than one computation does.
+	if !stuck && p.squares > 3*p.rebuilt && p.refreshes < maxRefreshes {
+		p.refreshes++
+		return true, d.rebuild(p.double)
 	}
 	if !p.double {
-		return false, true, d.rebuild(true)
+		return true, d.rebuild(true)
 	}
-	return false, false, nil
+	return false, nil
 }
 
+// trusted reports whether the gap that v shows can be believed.
 func (d *dual) trusted() bool {
-	p, noise := &d.precision, d.noise()
-	var alphas, squares float64
-	for _, beta := range d.beta {
-		alphas, squares = alphas+math.Abs(beta), squares+beta*beta
-	}
+	p := &d.precision
+	_, history, worst := d.noise()
 	switch {
-	case alphas == 0:
-		return true
-	case !(noise < hopeless*d.Tolerance):
+	case !(history < 2*hopeless*d.Tolerance):
 		return false
-	// Copies of a row err alike, so their errors add up in full.
-	case noise*(alphas+math.Sqrt(p.squares))/math.Sqrt(squares) < d.Tolerance/8:
+	case worst == 0 || worst+history < d.Tolerance/4:
 		return true
-	case p.audits > 0 && p.unaudited < alphas/4:
+	case p.unaudited < floats.Norm(d.beta, 1)/4 && history < 1.5*p.auditedNoise:
 		return true
 	}
-	worst := d.audit()
-	trace("audit", worst, "noise", noise)
-	if !(worst <= auditLimit*d.Tolerance) {
+	found := d.audit()
+	trace("audit", found, "noise", history)
+	if !(found <= auditLimit*d.Tolerance) {
 		return false
 	}
-	p.unaudited = 0
+	p.unaudited, p.auditedNoise = 0, history
 	return true
 }
 
-// audit returns the largest error in v among a few support vectors, drawn by
-// their alphas, since errors gather where those are large.
-func (d *dual) audit() (worst float64) {
+// audit measures the typical error in v on a few support vectors: the
+// roughest, and others drawn by their alphas, as errors gather where those are large.
+func (d *dual) audit() float64 {
 	p, support := &d.precision, d.support()
 	vectors, reach := make([][]float64, len(support.slots)), make([]float64, len(support.slots))
 	total := 0.0
@@ -147,14 +157,19 @@ func (d *dual) audit() (worst float64) {
 	}
 	p.audits++
 	offset := rand.New(rand.NewPCG(p.audits, 0)).Float64()
+	roughness, _ := d.matrix.roughness()
+	audited := []int32{slices.MaxFunc(support.slots, func(a, b int32) int { return cmp.Compare(roughness[a], roughness[b]) })}
+	for k := range auditedRows - 1 {
+		j, _ := slices.BinarySearch(reach, total*(float64(k)+offset)/(auditedRows-1))
+		audited = append(audited, support.slots[min(j, len(reach)-1)])
+	}
 	var errs [auditedRows]float64
 	cores.Split(auditedRows, len(vectors)*(30+len(vectors[0])), d.workers, func(from, to int) {
 		for k := from; k < to; k++ {
-			j, _ := slices.BinarySearch(reach, total*(float64(k)+offset)/auditedRows)
-			slot := support.slots[min(j, len(reach)-1)]
+			slot := audited[k]
 			exact := d.y[slot] - d.ridge[slot]*d.beta[slot] + d.matrix.exactSum(d.rows[slot], vectors, support.coef)
 			errs[k] = math.Abs(d.v[slot] - exact)
 		}
 	})
-	return slices.Max(errs[:])
+	return max(floats.Norm(errs[:], 2)/math.Sqrt(auditedRows), slices.Max(errs[:])/2)
 }

@@ -94,7 +94,7 @@ func (d *dual) slide(p Problem, rows Rows, arriving []int, leaving []int32) (fir
 	}
 	// Taking support vectors out throws v far off for a moment. The rows that
 	// were near the old margin are the better guess at who will move.
-	first = d.choose()
+	first = d.choose(1e-9)
 
 	var moves terms
 	for _, slot := range leaving {

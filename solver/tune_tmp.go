@@ -25,3 +25,5 @@ func trace(a ...any) {
 		fmt.Println(a...)
 	}
 }
+
+var Rounds, Moved int

@@ -31,29 +31,51 @@ func NewCodec[T simd.Float](form Form, rows [][]float64) *Codec[T] {
 	for i := range sample {
 		sample[i] = rows[(2*i+1)*len(rows)/(2*len(sample))]
 	}
-	if form.Family == RBF || form.Family == Linear {
-		column := make([]float64, len(sample))
-		for f := range c.Centre {
-			for i, x := range sample {
-				column[i] = x[f]
-			}
-			c.Centre[f] = centreOf(column)
-		}
+	centred := form.Family == RBF || form.Family == Linear
+	if centred {
+		c.centreOn(sample, commonValue)
 	}
 	for _, x := range sample {
 		c.filled = max(c.filled, c.countFilled(x))
 	}
+	if centred && !c.sparse(c.filled) {
+		c.centreOn(sample, middle)
+		c.filled = len(c.Centre)
+	}
 	return c
 }
 
-// centreOf is the median, which outliers do not move. A column that holds a zero
-// is near enough to the origin already, and stays sparse if left alone.
-func centreOf(column []float64) float64 {
-	if slices.Contains(column, 0) {
+// sparseCost is how many times more a value of a sparse record costs than one of a dense record.
+const sparseCost = 3
+
+func (c *Codec[T]) sparse(filled int) bool { return sparseCost*max(filled, 1) < len(c.Centre) }
+
+func (c *Codec[T]) centreOn(sample [][]float64, centreOf func(sorted []float64) float64) {
+	column := make([]float64, len(sample))
+	for f := range c.Centre {
+		for i, x := range sample {
+			column[i] = x[f]
+		}
+		slices.Sort(column)
+		c.Centre[f] = centreOf(column)
+	}
+}
+
+// commonValue is the centre that leaves most values zero: the median, unless the column holds zeros already.
+func commonValue(sorted []float64) float64 {
+	if slices.Contains(sorted, 0) {
 		return 0
 	}
-	slices.Sort(column)
-	return column[len(column)/2]
+	return sorted[len(sorted)/2]
+}
+
+// middle is the centre that leaves values small: the mean, less the ends where outliers are.
+func middle(sorted []float64) (mean float64) {
+	inner := sorted[len(sorted)/7 : len(sorted)-len(sorted)/7]
+	for _, v := range inner {
+		mean += (v - inner[0]) / float64(len(inner))
+	}
+	return inner[0] + mean
 }
 
 func (c *Codec[T]) countFilled(x []float64) (filled int) {

@@ -23,6 +23,7 @@ type Expansion[T simd.Float] struct {
 	records Records[T]
 	all     []int32      // 0, 1, 2 …
 	shares  [][]share[T] // by chunk of vectors
+	only    *Sum[T]      // takes the place of shares when there is one sum
 	panels  func() *Panels[T]
 }
 
@@ -42,6 +43,15 @@ func NewExpansion[T simd.Float](form Form, vectors [][]float64, terms []Terms) *
 		panels.Reset(e.codec, vectors, 1)
 		return panels
 	})
+	if len(terms) == 1 {
+		e.only = new(Sum[T])
+		index := make([]int32, len(terms[0].Vectors))
+		for j, vector := range terms[0].Vectors {
+			index[j] = int32(vector)
+		}
+		*e.only = NewSum(&e.records, index, terms[0].Coef)
+		return e
+	}
 	for i := range e.all {
 		e.all[i] = int32(i)
 	}
@@ -114,6 +124,9 @@ func (e *Expansion[T]) evaluatePanel(w *workspace[T], dst []float64, rows [][]fl
 	w.panel.Reset(e.codec, rows, 1)
 	w.values, w.sums = resized(w.values, Chunk*ops.Lanes), resized(w.sums, sums*ops.Lanes)
 	clear(w.sums)
+	if e.only != nil {
+		e.only.AddTo(w.sums, &w.panel, 1)
+	}
 	for chunk, shares := range e.shares {
 		Tile(w.values, &w.panel, 0, &e.records, e.all[chunk*Chunk:min((chunk+1)*Chunk, len(e.all))])
 		for i := range shares {

@@ -26,9 +26,6 @@ type Records[T simd.Float] struct {
 	anyFar bool // spares looking through far for each tile
 }
 
-// sparseCost is how many times more a value of a sparse record costs than one of a dense record.
-const sparseCost = 3
-
 // Reset makes r hold exactly these rows, reusing its memory.
 func (r *Records[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 	r.codec, r.rows = codec, rows
@@ -52,8 +49,8 @@ func (r *Records[T]) Update(rows [][]float64, changed []int32, workers int) {
 func (r *Records[T]) packAll(filled, workers int) {
 	features := len(r.codec.Centre)
 	r.width, r.sparse = features, false
-	if filled = max(filled, 1); sparseCost*filled < features {
-		r.width, r.sparse = filled, true
+	if r.codec.sparse(filled) {
+		r.width, r.sparse = max(filled, 1), true
 	}
 	r.resize()
 	var overflowed atomic.Bool

@@ -131,23 +131,45 @@ func EachTileOfPanel[T simd.Float](p *Panels[T], r *Records[T], index []int32, w
 	})
 }
 
-// Lines returns where each line of a tile starts.
-func Lines(lanes int) []int32 {
-	lines := make([]int32, Chunk)
-	for j := range lines {
-		lines[j] = int32(j * lanes)
+// Fill sets rows[j], which has p.Padded() elements, to the kernel values of record index[j] with the rows of p.
+func Fill[T simd.Float](rows [][]T, p *Panels[T], r *Records[T], index []int32, workers int) {
+	if p.panelLen() > 64*p.codec.Ops.Lanes && !r.sparse {
+		EachTile(p, r, index, workers, func(column, first int, tile []T) { spread(rows[first:], column, tile, p.codec.Ops.Lanes) })
+		return
 	}
-	return lines
-}
-
-// Sum adds Σ coef[j]·K(row i of p, record index[j]) to sums[i], which has p.Padded() elements.
-func Sum[T simd.Float](sums []float64, p *Panels[T], r *Records[T], index []int32, coef []T, workers int) {
-	ops := p.codec.Ops
-	lines := Lines(ops.Lanes)
-	EachTile(p, r, index, workers, func(row, first int, tile []T) {
-		ops.Accumulate(sums[row:row+ops.Lanes], tile, lines[:len(tile)/ops.Lanes], coef[first:])
+	// Narrow rows wait on memory rather than arithmetic, so they are written a few at a time, from end to end.
+	const few = 16
+	cores.Split((len(index)+few-1)/few, few*p.count()*r.Cost(), workers, func(from, to int) {
+		tile := scratch.Get[tileBuffer[T]]()
+		defer scratch.Put(tile)
+		for first := from * few; first < min(to*few, len(index)); first += few {
+			records, lanes := index[first:min(first+few, len(index))], p.codec.Ops.Lanes
+			for panel := range p.count() {
+				Tile(tile[:], p, panel, r, records)
+				spread(rows[first:], panel*lanes, tile[:len(records)*lanes], lanes)
+			}
+		}
 	})
 }
+
+// spread copies each line of a tile into its row.
+func spread[T simd.Float](rows [][]T, column int, tile []T, lanes int) {
+	for j := 0; len(tile) > 0; j, tile = j+1, tile[lanes:] {
+		copy(rows[j][column:], tile[:lanes])
+	}
+}
+
+// Lines returns where each line of a tile starts.
+func Lines(lanes int) []int32 { return lineStarts[lanes/4][:] }
+
+var lineStarts = func() (starts [maxLanes/4 + 1][Chunk]int32) {
+	for quarter := range starts {
+		for j := range Chunk {
+			starts[quarter][j] = int32(j * 4 * quarter)
+		}
+	}
+	return starts
+}()
 
 // maxLanes is the longest line of any path.
 const maxLanes = 64

@@ -11,6 +11,7 @@ const portableLanes = 8
 func portable[T Float]() Ops[T] {
 	return Ops[T]{
 		Lanes: portableLanes, Dots: dots[T], SparseDots: sparseDots[T],
+		ExpSum: expSum(dotLine[T]), SparseExpSum: expSum(sparseDotLine[T]),
 		Exp2: exp2[T], Tanh: tanh[T], Power: power[T],
 		Accumulate: accumulate[T], AddScaled: addScaled[T], Step: step[T], Partner: partner[T],
 	}
@@ -30,14 +31,14 @@ func dots[T Float](dst, panels, records []T, index []int32, recordLen, panelLen 
 }
 
 func dotLine[T Float](dst *[portableLanes]T, panel, record []T) {
-	p, v := line(panel, 0), record[0]
-	s0, s1, s2, s3, s4, s5, s6, s7 := p[0]+v, p[1]+v, p[2]+v, p[3]+v, p[4]+v, p[5]+v, p[6]+v, p[7]+v
+	var s0, s1, s2, s3, s4, s5, s6, s7 T
 	for k := 1; k < len(record); k++ {
 		p, v := line(panel, k*portableLanes), record[k]
 		s0, s1, s2, s3 = s0+p[0]*v, s1+p[1]*v, s2+p[2]*v, s3+p[3]*v
 		s4, s5, s6, s7 = s4+p[4]*v, s5+p[5]*v, s6+p[6]*v, s7+p[7]*v
 	}
-	*dst = [portableLanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+	p, h := line(panel, 0), record[0]
+	*dst = [...]T{s0 + h + p[0], s1 + h + p[1], s2 + h + p[2], s3 + h + p[3], s4 + h + p[4], s5 + h + p[5], s6 + h + p[6], s7 + h + p[7]}
 }
 
 func sparseDots[T Float](dst, panels, records []T, index []int32, recordLen, panelLen int) {
@@ -50,38 +51,52 @@ func sparseDots[T Float](dst, panels, records []T, index []int32, recordLen, pan
 }
 
 func sparseDotLine[T Float](dst *[portableLanes]T, panel, record []T) {
-	p, v := line(panel, 0), record[0]
-	s0, s1, s2, s3, s4, s5, s6, s7 := p[0]+v, p[1]+v, p[2]+v, p[3]+v, p[4]+v, p[5]+v, p[6]+v, p[7]+v
+	var s0, s1, s2, s3, s4, s5, s6, s7 T
 	for k := 2; k < len(record); k += 2 {
 		p, v := line(panel, position(&record[k-1])), record[k]
 		s0, s1, s2, s3 = s0+p[0]*v, s1+p[1]*v, s2+p[2]*v, s3+p[3]*v
 		s4, s5, s6, s7 = s4+p[4]*v, s5+p[5]*v, s6+p[6]*v, s7+p[7]*v
 	}
-	*dst = [portableLanes]T{s0, s1, s2, s3, s4, s5, s6, s7}
+	p, h := line(panel, 0), record[0]
+	*dst = [...]T{s0 + h + p[0], s1 + h + p[1], s2 + h + p[2], s3 + h + p[3], s4 + h + p[4], s5 + h + p[5], s6 + h + p[6], s7 + h + p[7]}
 }
 
-// fractions holds 2^(i/256).
-var fractions = func() (table [256]float64) {
+func expSum[T Float](dot func(dst *[portableLanes]T, panel, record []T)) func([]float64, []T, []T, []int32, []T, int) {
+	return func(sums []float64, panel, records []T, index []int32, coef []T, recordLen int) {
+		values, sum := new([portableLanes]T), (*[portableLanes]float64)(sums)
+		for j, r := range index {
+			dot(values, panel, records[int(r)*recordLen:][:recordLen])
+			c := float64(coef[j])
+			for lane, v := range values {
+				sum[lane] += c * raiseTwo(float64(v))
+			}
+		}
+	}
+}
+
+// fractions holds the bits of 2^(i/256).
+var fractions = func() (table [256]uint64) {
 	for i := range table {
-		table[i] = math.Exp2(float64(i) / 256)
+		table[i] = math.Float64bits(math.Exp2(float64(i) / 256))
 	}
 	return table
 }()
 
-// exp2 is several times quicker than math.Exp2: a table takes it to the nearest
-// 256th, and a short series the rest of the way.
-func exp2[T Float](x []T) {
+// raiseTwo is several times quicker than math.Exp2: a table takes it to the
+// nearest 256th, and a short series the rest of the way.
+func raiseTwo(e float64) float64 {
 	const rounder = 3 << 43 // adding it leaves the count of 256ths in the low bits
+	if !(e > -64) {
+		e = -64
+	}
+	n := math.Float64bits(e + rounder)
+	r := (e - (e + rounder - rounder)) * math.Ln2
+	return math.Float64frombits(fractions[n&255]+n>>8<<52) * (1 + r + r*r*(1.0/2+r*(1.0/6+r*(1.0/24))))
+}
+
+func exp2[T Float](x []T) {
 	for i, v := range x {
-		e := float64(v)
-		if !(e > -64) {
-			e = -64
-		}
-		rounded := e + rounder
-		n := math.Float64bits(rounded)
-		r := (e - (rounded - rounder)) * math.Ln2
-		whole := math.Float64frombits(math.Float64bits(fractions[n&255]) + n>>8<<52)
-		x[i] = T(whole + whole*r*(1+r*(1.0/2+r*(1.0/6+r*(1.0/24)))))
+		x[i] = T(raiseTwo(float64(v)))
 	}
 }
 

@@ -11,6 +11,12 @@ func dotsAVX2F32(dst []float32, panels []float32, records []float32, index []int
 func sparseDotsAVX2F32(dst []float32, panels []float32, records []float32, index []int32, recordLen int, panelLen int)
 
 //go:noescape
+func expSumAVX2F32(sums []float64, panel []float32, records []float32, index []int32, coef []float32, recordLen int)
+
+//go:noescape
+func sparseExpSumAVX2F32(sums []float64, panel []float32, records []float32, index []int32, coef []float32, recordLen int)
+
+//go:noescape
 func exp2AVX2F32(x []float32)
 
 //go:noescape
@@ -41,6 +47,12 @@ func dotsAVX2F64(dst []float64, panels []float64, records []float64, index []int
 func sparseDotsAVX2F64(dst []float64, panels []float64, records []float64, index []int32, recordLen int, panelLen int)
 
 //go:noescape
+func expSumAVX2F64(sums []float64, panel []float64, records []float64, index []int32, coef []float64, recordLen int)
+
+//go:noescape
+func sparseExpSumAVX2F64(sums []float64, panel []float64, records []float64, index []int32, coef []float64, recordLen int)
+
+//go:noescape
 func exp2AVX2F64(x []float64)
 
 //go:noescape
@@ -66,6 +78,12 @@ func dotsAVX512F32(dst []float32, panels []float32, records []float32, index []i
 
 //go:noescape
 func sparseDotsAVX512F32(dst []float32, panels []float32, records []float32, index []int32, recordLen int, panelLen int)
+
+//go:noescape
+func expSumAVX512F32(sums []float64, panel []float32, records []float32, index []int32, coef []float32, recordLen int)
+
+//go:noescape
+func sparseExpSumAVX512F32(sums []float64, panel []float32, records []float32, index []int32, coef []float32, recordLen int)
 
 //go:noescape
 func exp2AVX512F32(x []float32)
@@ -96,6 +114,12 @@ func dotsAVX512F64(dst []float64, panels []float64, records []float64, index []i
 
 //go:noescape
 func sparseDotsAVX512F64(dst []float64, panels []float64, records []float64, index []int32, recordLen int, panelLen int)
+
+//go:noescape
+func expSumAVX512F64(sums []float64, panel []float64, records []float64, index []int32, coef []float64, recordLen int)
+
+//go:noescape
+func sparseExpSumAVX512F64(sums []float64, panel []float64, records []float64, index []int32, coef []float64, recordLen int)
 
 //go:noescape
 func exp2AVX512F64(x []float64)

@@ -24,10 +24,14 @@ func (t target) exp2Series() []float64 {
 	return taylor
 }
 
+func (t target) leadingTerm() float64 { return t.exp2Series()[len(t.exp2Series())-1] }
+
 func (t *target) declareConstants() {
 	table := build.GLOBL(fmt.Sprintf("constants%sF%d", t.isa, t.size*8), build.RODATA|build.NOPTR)
 	t.constants = map[string]operand.Mem{}
-	offset := 0
+	t.constants["leading"] = table // a float64 at either precision
+	build.DATA(0, operand.U64(math.Float64bits(t.leadingTerm())))
+	offset := 8
 	integer := func(name string, bits uint64) {
 		t.constants[name] = table.Offset(offset)
 		build.DATA(offset, pick[operand.Constant](*t, operand.U32(uint32(bits)), operand.U64(bits)))
@@ -51,6 +55,7 @@ func (t *target) declareConstants() {
 	float("rounder", pick(*t, float64(3<<22), float64(3<<51)))
 	for n, c := range t.exp2Series() {
 		float(fmt.Sprint("series", n), c)
+		float(fmt.Sprint("monic", n), c/t.leadingTerm())
 	}
 }
 

@@ -22,7 +22,10 @@ func (t target) dots(name string, sparse bool) {
 	index, left := base("index"), length("index")
 	for _, records := range []int{group, 1} {
 		while(left, records, func() {
-			t.tile(dst, panel, index, recordLen, records, sparse)
+			t.tile(panel, index, recordLen, records, sparse)
+			for n := range records * t.vectors {
+				t.float("VMOVU", t.v(n), t.at(dst, n))
+			}
 			advance(index, 4*records)
 			advance(dst, t.line()*records)
 		})
@@ -33,22 +36,20 @@ func (t target) dots(name string, sparse bool) {
 	finish()
 }
 
-// tile computes one panel against a few records, with every sum in a register.
-func (t target) tile(dst, panel, index, recordLen reg.Register, count int, sparse bool) {
+// tile computes one panel against a few records, and leaves their lines in the first registers.
+func (t target) tile(panel, index, recordLen reg.Register, count int, sparse bool) {
 	sum := func(record, n int) reg.Register { return t.v(record*t.vectors + n) }
 	lanes := func(n int) reg.Register { return t.v(group*t.vectors + n) }
 	value := t.v((group + 1) * t.vectors)
 
 	first := base("records")
 	records := make([]reg.Register, count)
-	t.eachVector(func(n int) { t.float("VMOVU", t.at(panel, n), lanes(n)) })
 	for r := range records {
 		records[r] = build.GP64()
 		build.MOVLQSX(operand.Mem{Base: index, Disp: 4 * r}, records[r])
 		build.IMULQ(recordLen, records[r])
 		build.LEAQ(t.element(first, records[r]), records[r])
-		t.broadcast(operand.Mem{Base: records[r]}, value)
-		t.eachVector(func(n int) { t.float("VADD", lanes(n), value, sum(r, n)) })
+		t.eachVector(func(n int) { t.zero(sum(r, n)) })
 	}
 
 	k, line := build.GP64(), build.GP64()
@@ -73,8 +74,13 @@ func (t target) tile(dst, panel, index, recordLen reg.Register, count int, spars
 		}
 		advance(k, 1)
 	})
-	for r := range records {
-		t.eachVector(func(n int) { t.float("VMOVU", sum(r, n), t.at(dst, r*t.vectors+n)) })
+
+	// The offsets come last: they are larger than the dot product, and would coarsen the rounding of each term.
+	t.eachVector(func(n int) { t.float("VMOVU", t.at(panel, n), lanes(n)) })
+	for r, record := range records {
+		t.broadcast(operand.Mem{Base: record}, value)
+		t.eachVector(func(n int) { t.float("VADD", value, sum(r, n), sum(r, n)) })
+		t.eachVector(func(n int) { t.float("VADD", lanes(n), sum(r, n), sum(r, n)) })
 	}
 }
 

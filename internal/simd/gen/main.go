@@ -20,6 +20,8 @@ func main() {
 		t.declareConstants()
 		t.dots("dots", false)
 		t.dots("sparseDots", true)
+		t.expSum("expSum", false)
+		t.expSum("sparseExpSum", true)
 		t.exp2()
 		t.tanh()
 		t.power()
@@ -36,7 +38,7 @@ func main() {
 
 // function starts the target's version of a primitive. T in the signature is its float type.
 func (t target) function(name, signature string) {
-	build.TEXT(fmt.Sprintf("%s%sF%d", name, t.isa, t.size*8), build.NOSPLIT, strings.ReplaceAll(signature, "T", pick(t, "float32", "float64")))
+	build.TEXT(fmt.Sprintf("%s%sF%d", name, t.isa, t.size*8), 0, strings.ReplaceAll(signature, "T", pick(t, "float32", "float64")))
 	build.Pragma("noescape")
 }
 

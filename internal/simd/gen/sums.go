@@ -29,26 +29,30 @@ func (t target) accumulate() {
 		})
 	}
 	sums := base("sums")
-	addTo := func(n int, doubles reg.Register) {
-		emit("VADDPD", t.at(sums, n), doubles, doubles)
-		emit("VMOVUPD", doubles, t.at(sums, n))
-	}
 	t.eachVector(func(n int) {
 		t.float("VADD", part(1, n), part(0, n), part(0, n))
 		t.float("VADD", part(3, n), part(2, n), part(2, n))
 		t.float("VADD", part(2, n), part(0, n), part(0, n))
-		if t.size == 8 {
-			addTo(n, part(0, n))
-			return
-		}
-		half := vector(t.vectors+n, t.bytes/2)
-		emit("VCVTPS2PD", vector(n, t.bytes/2), value)
-		addTo(2*n, value)
-		upperHalf(n, t.bytes, half)
-		emit("VCVTPS2PD", half, value)
-		addTo(2*n+1, value)
+		t.widen(n, func(doubles reg.Register, place int) {
+			emit("VADDPD", t.at(sums, place), doubles, doubles)
+			emit("VMOVUPD", doubles, t.at(sums, place))
+		})
 	})
 	finish()
+}
+
+// widen hands vector n of a line, held in register n, to use as vectors of float64, each with its place in the line.
+func (t target) widen(n int, use func(doubles reg.Register, place int)) {
+	if t.size == 8 {
+		use(t.v(n), n)
+		return
+	}
+	half, doubles := vector(14, t.bytes/2), t.v(14)
+	emit("VCVTPS2PD", vector(n, t.bytes/2), doubles)
+	use(doubles, 2*n)
+	upperHalf(n, t.bytes, half)
+	emit("VCVTPS2PD", half, doubles)
+	use(doubles, 2*n+1)
 }
 
 // upperHalf copies the upper half of register n, of the given size, to another.
