@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"testing/iotest"
 
@@ -114,13 +115,13 @@ func TestPandasIndex(t *testing.T) {
 	} {
 		r := readings(t)
 		pairs := arrow.NewMetadata([]string{"pandas"}, []string{`{"index_columns": ` + indexes + `}`})
-		got := ""
+		var got []string
 		for _, c := range mustDecode(t, streamOf(t, nil, withSchema(r, arrow.NewSchema(r.Schema().Fields(), &pairs)))).Rows().Columns {
 			if c.Index {
-				got += c.Name + ": " + show(c, 4)
+				got = append(got, c.Name+": "+show(c, 4))
 			}
 		}
-		if got != want {
+		if strings.Join(got, "; ") != want {
 			t.Errorf("%s: got %q, want %q", indexes, got, want)
 		}
 	}
@@ -130,7 +131,7 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 	good := streamOf(t, nil, readings(t))
 	schemaLength := 8 + le.Uint32(good[4:])
 	x := arrayOf(t, f64, `[1]`)
-	var deep arrow.DataType = f64
+	deep := f64
 	for range 40 {
 		deep = arrow.ListOf(deep)
 	}

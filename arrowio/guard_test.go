@@ -156,8 +156,8 @@ func TestValidMessagesThatSwellNameTheirLimit(t *testing.T) {
 
 func TestAZstdFrameGetsNoWindowOfItsOwn(t *testing.T) {
 	payload := streamOf(t, []ipc.Option{ipc.WithZstd()}, recordOf("x", arrayOf(t, f64, `[1, 2, 3, 4]`)))
-	frame := payload[bytes.Index(payload, []byte{0x28, 0xB5, 0x2F, 0xFD}):]
-	frame[4], frame[5] = frame[4]&^0x20, 17<<3 // not a single segment, and a window of 128 MiB
+	_, frame, _ := bytes.Cut(payload, []byte{0x28, 0xB5, 0x2F, 0xFD})
+	frame[0], frame[1] = frame[0]&^0x20, 17<<3 // not a single segment, and a window of 128 MiB
 	if used := allocatedBy(func() { _ = readWithLibrary(payload) }); used < 2*smallAllocation {
 		t.Errorf("the Arrow library no longer allocates the window: it took only %d bytes", used)
 	}

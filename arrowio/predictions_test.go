@@ -166,11 +166,11 @@ func TestAnInputRowTooLargeIsAnError(t *testing.T) {
 func TestTheBoundHoldsForEveryType(t *testing.T) {
 	for _, c := range typeCases {
 		a := arrayOf(t, c.dt, c.json)
-		names := ""
+		var names []string
 		for i := range 100 {
-			names += strings.Repeat("n", i+1) + " "
+			names = append(names, strings.Repeat("n", i+1))
 		}
-		for _, table := range []*Table{tableOf(t, "x", a), tableOf(t, names, slices.Repeat([]arrow.Array{a}, 100)...)} {
+		for _, table := range []*Table{tableOf(t, "x", a), tableOf(t, strings.Join(names, " "), slices.Repeat([]arrow.Array{a}, 100)...)} {
 			if size, bound := len(table.stream()), table.bound(0, table.Len()); size > bound {
 				t.Errorf("%s: %d bytes, above the bound of %d", c.dt, size, bound)
 			}

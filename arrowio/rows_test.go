@@ -3,6 +3,7 @@ package arrowio
 import (
 	"fmt"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -14,7 +15,8 @@ import (
 
 // show prints a column's kind and cells: "-" for a null, "!" for a fault.
 func show(c model.Column, rows int) string {
-	text := [...]string{"empty", "int", "float", "bool", "text", "list", "timestamp", "other"}[c.Kind]
+	kinds := []string{"empty", "int", "float", "bool", "text", "list", "timestamp", "other"}
+	words := []string{kinds[c.Kind]}
 	for i := range rows {
 		var cell any = "?"
 		switch {
@@ -31,9 +33,9 @@ func show(c model.Column, rows int) string {
 		case c.Ints != nil:
 			cell = c.Ints[i]
 		}
-		text += fmt.Sprint(" ", cell)
+		words = append(words, fmt.Sprint(cell))
 	}
-	return text
+	return strings.Join(words, " ")
 }
 
 func showAll(table *Table) map[string]string {

@@ -22,9 +22,6 @@ type Table struct {
 	first, rows int // the cells of each column that belong to the table
 }
 
-// Batch is a Table of input.
-type Batch = Table
-
 // header describes a Table's columns. Tables of one schema share one, and
 // with it all the work that depends on the schema alone.
 type header struct {
