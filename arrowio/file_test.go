@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,7 +29,7 @@ func savedAs(t *testing.T, name string, content []byte) string {
 func gzipped(content []byte) []byte {
 	var zipped bytes.Buffer
 	w := gzip.NewWriter(&zipped)
-	w.Write(content)
+	_, _ = w.Write(content) // a Buffer takes anything
 	w.Close()
 	return zipped.Bytes()
 }
@@ -106,7 +107,7 @@ func TestLivePipeIsReadAsItComes(t *testing.T) {
 		go func() {
 			defer w.Close()
 			for _, lines := range []string{"x,label\n1,a\n", "2.5,b\n", "3,a\n"} {
-				io.WriteString(w, lines)
+				fmt.Fprint(w, lines)
 				<-seen
 			}
 		}()
@@ -136,6 +137,33 @@ func TestLIBSVMIsToldByItsContent(t *testing.T) {
 		tables, err := tablesIn("-", FileOptions{Stdin: strings.NewReader(content)})
 		if got := written(t, "json", tables...); err != nil || got != want {
 			t.Errorf("%q: got %s, %v", content, got, err)
+		}
+	}
+}
+
+func TestLIBSVMTestFileNeedNotSpanTheSameIndices(t *testing.T) {
+	spec := model.DefaultSpec()
+	spec.Scaler, spec.Kernel = "none", "{type: rbf, gamma: 1}"
+	train, err := Open("-", FileOptions{Stdin: strings.NewReader("1 0:1 1:1\n2 1:-1 2:1\n")})
+	if err != nil {
+		t.Fatal(err)
+	}
+	learned, _, err := model.Fit(t.Context(), spec, train.Rows(), model.FitOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	score := func(row string) float64 {
+		tables, err := tablesIn("-", FileOptions{Stdin: strings.NewReader(row)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return learned.Predict(tables[0].Rows()).Score[0]
+	}
+	want := score("1 0:0 1:1 2:0\n")
+	// An index that training never saw adds its square to every distance.
+	for row, factor := range map[string]float64{"1 1:1\n": 1, "1 1:1 9:0\n": 1, "1 1:1 9:1\n": math.Exp(-1)} {
+		if got := score(row); !(math.Abs(got-factor*want) < 1e-4) {
+			t.Errorf("%q scores %v, want %v", row, got, factor*want)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package arrowio
 
 import (
 	"bufio"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -50,7 +51,7 @@ func (w *terminalWriter) write(record arrow.Record) error {
 	}
 	if changed {
 		if !first {
-			w.out.WriteByte('\n')
+			fmt.Fprintln(w.out)
 		}
 		w.line(header)
 	}
@@ -80,7 +81,7 @@ func (w *terminalWriter) line(cells []string) {
 			line.WriteString(cell + padding + "  ")
 		}
 	}
-	w.out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	fmt.Fprintln(w.out, strings.TrimRight(line.String(), " "))
 }
 
 func (*terminalWriter) close() error { return nil }

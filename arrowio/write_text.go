@@ -97,7 +97,7 @@ var signedNumber = regexp.MustCompile(`^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 // A class such as -1 is no formula, and stays as it is.
 func defuse(text string) string {
 	start := strings.TrimLeft(text, " \t\r\n")
-	if start == "" || !strings.Contains("=+-@", start[:1]) || signedNumber.MatchString(text) {
+	if strings.IndexAny(start, "=+-@") != 0 || signedNumber.MatchString(text) {
 		return text
 	}
 	return "'" + text

@@ -32,7 +32,10 @@ func diagonal(_ int, x, y float64) bool { return x > y }
 
 func inBatches(rows model.Rows, size int) iter.Seq2[model.Rows, error] {
 	return func(yield func(model.Rows, error) bool) {
-		for at := 0; at < rows.Len && yield(slice(rows, at, min(at+size, rows.Len)), nil); at += size {
+		for at := 0; at < rows.Len; at += size {
+			if !yield(slice(rows, at, min(at+size, rows.Len)), nil) {
+				return
+			}
 		}
 	}
 }
@@ -60,7 +63,7 @@ func TestLearnsASimpleRule(t *testing.T) {
 	if err = errors.Join(err, json.Unmarshal(text, &object)); err != nil {
 		t.Fatal(err)
 	}
-	for _, key := range strings.Fields("rows accuracy kappa majority_accuracy repeat_accuracy brier updates update_seconds score_seconds objective") {
+	for key := range strings.FieldsSeq("rows accuracy kappa majority_accuracy repeat_accuracy brier updates update_seconds score_seconds objective") {
 		if _, ok := object[key].(float64); !ok {
 			t.Errorf("%s is no number in %s", key, text)
 		}
