@@ -60,7 +60,7 @@ type Message struct {
 	msg jetstream.Msg
 }
 
-// Batch is messages that arrived together. It must end in Ack, or be left for ReturnAll.
+// Batch is messages that arrived together. It must end in Ack, or be left for Leave.
 type Batch struct {
 	Messages []Message
 	bytes    int
@@ -187,8 +187,15 @@ func (in *Intake) Extend(ctx context.Context) {
 	}
 }
 
-// ReturnAll hands every held message straight to another scorer.
-func (in *Intake) ReturnAll() { in.eachHeld(jetstream.Msg.Nak) }
+// Leave hands every held message straight to another scorer, and notes the progress a last time.
+func (in *Intake) Leave(ctx context.Context, report Reporter) {
+	in.eachHeld(jetstream.Msg.Nak)
+	if in.conn.NATS.IsConnected() {
+		ctx, cancel := context.WithTimeout(ctx, time.Second)
+		defer cancel()
+		_ = in.Check(ctx, report) // the next scorer's will do as well
+	}
+}
 
 func (in *Intake) eachHeld(reply func(jetstream.Msg) error) {
 	in.mu.Lock()

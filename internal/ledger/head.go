@@ -37,6 +37,9 @@ type Head struct {
 	Start      streams.Position `json:"start,omitzero"`  // the input up to here is forgotten
 }
 
+// After reports whether h is a later state than other.
+func (h Head) After(other Head) bool { return h.Seq > other.Seq || h.Epoch != other.Epoch }
+
 // Newest returns the model with the highest version, or nil.
 func (h Head) Newest() *Manifest {
 	if h.Uploaded.version() > h.Trained.version() {
@@ -105,7 +108,6 @@ type Notice struct {
 	At       time.Time        `json:"at"` // on the broker's clock
 	Subject  string           `json:"subject"`
 	Position streams.Position `json:"position"`
-	Rows     int              `json:"rows"`
 	Code     string           `json:"code"`
 	Reason   string           `json:"reason"`
 }

@@ -35,8 +35,7 @@ func (l *Ledger) Claim(ctx context.Context, worker string) (*Term, error) {
 
 // EndedBy reports whether head shows that the term is over.
 func (t *Term) EndedBy(head Head) bool {
-	later := head.Seq >= t.Head.Seq || head.Epoch != t.Head.Epoch
-	return later && head.Claim != t.Head.Claim && !safeguard.NoFence
+	return head.After(t.Head) && head.Claim != t.Head.Claim && !safeguard.NoFence
 }
 
 // update is the ledger's, behind the fence.
@@ -52,13 +51,14 @@ func (t *Term) update(ctx context.Context, change func(*Head) (string, error)) (
 // NextVersion is the version that Publish will give, unless a user puts a model first.
 func (t *Term) NextVersion() uint64 { return max(t.version, t.ledger.highest.Load()) + 1 }
 
-// Publish stores a model's file and announces it. It returns the manifest with its version and object filled in.
-func (t *Term) Publish(ctx context.Context, file []byte, manifest Manifest) (Manifest, error) {
+// Publish stores a model's file and announces it. In the head that it
+// returns, Trained is the manifest with its version and object filled in.
+func (t *Term) Publish(ctx context.Context, file []byte, manifest Manifest) (Head, error) {
 	t.ledger.storing.RLock()
 	defer t.ledger.storing.RUnlock()
 	var err error
 	if manifest.Object, err = t.ledger.put(ctx, "model", file); err != nil {
-		return manifest, err
+		return Head{}, err
 	}
 	head, err := t.update(ctx, func(h *Head) (string, error) {
 		version := t.NextVersion()
@@ -67,11 +67,10 @@ func (t *Term) Publish(ctx context.Context, file []byte, manifest Manifest) (Man
 		}
 		return announce(&h.Trained, manifest, max(version, h.Uploaded.version()+1)), nil
 	})
-	if err != nil {
-		return manifest, err
+	if err == nil {
+		t.version = head.Trained.Version
 	}
-	t.version = head.Trained.Version
-	return *head.Trained, nil
+	return head, err
 }
 
 // Save records a checkpoint of the learner's state. With no state, that of the

@@ -56,7 +56,7 @@ func (s *Set) arrange(ctx context.Context, resize bool) error {
 
 // Keep follows changes to the streams until ctx ends. It makes again what hinge
 // had made, and waits for the user to bring back a stream of theirs.
-func (s *Set) Keep(ctx context.Context) {
+func (s *Set) Keep(ctx context.Context) error {
 	for wire.Sleep(ctx, checkEvery) {
 		_ = s.conn.Retry(ctx, "checking streams", func() error { // fails only when ctx ends
 			err := s.refresh(ctx)
@@ -69,6 +69,7 @@ func (s *Set) Keep(ctx context.Context) {
 			return nil
 		})
 	}
+	return context.Cause(ctx)
 }
 
 var errChanged = errors.New("a stream has changed")

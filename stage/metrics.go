@@ -1,0 +1,109 @@
+package stage
+
+import (
+	"math"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"github.com/hinge/hinge/model"
+)
+
+// metrics holds what a worker counts. Its gauges are read from the worker at each scrape.
+type metrics struct {
+	registry *prometheus.Registry
+
+	scored    [model.BadRow + 1]prometheus.Counter // by status
+	learned   prometheus.Counter
+	rejects   *prometheus.CounterVec
+	requests  *prometheus.CounterVec
+	answered  prometheus.Counter // the requests with code 200
+	published prometheus.Counter
+	updates   prometheus.Histogram
+}
+
+func newMetrics(w *worker) *metrics {
+	m := &metrics{registry: prometheus.NewRegistry()}
+	m.registry.MustRegister(gauges{w}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return promauto.With(m.registry).NewCounterVec(prometheus.CounterOpts{Namespace: "hinge", Name: name, Help: help}, labels)
+	}
+	scored := counter("rows_scored_total", "Rows that this worker has predicted, on score or predict.", "status")
+	for status := range m.scored {
+		m.scored[status] = scored.WithLabelValues(model.RowStatus(status).String())
+	}
+	m.learned = counter("rows_learned_total", "Labelled rows that this worker has put in the window.").WithLabelValues()
+	m.rejects = counter("rejects_total", "Rejects that this worker has made.", "code")
+	m.rejects.WithLabelValues("gap") // so that the first one shows as an increase
+	m.requests = counter("predict_requests_total", "Requests on predict that this worker has answered.", "code")
+	m.answered = m.requests.WithLabelValues("200")
+	m.published = counter("models_published_total", "Models that this worker has published.").WithLabelValues()
+	m.updates = promauto.With(m.registry).NewHistogram(prometheus.HistogramOpts{
+		Namespace: "hinge", Name: "update_seconds", Help: "Time to move the model to the window's optimum.",
+		Buckets: prometheus.ExponentialBuckets(0.0005, 3, 11),
+	})
+	return m
+}
+
+func (m *metrics) countPredictions(p model.Predictions) {
+	var counts [len(m.scored)]int
+	for _, status := range p.Status {
+		counts[status]++
+	}
+	for status, n := range counts {
+		if n > 0 {
+			m.scored[status].Add(float64(n))
+		}
+	}
+}
+
+// gauges leaves out what a worker does not know, such as the age of no model.
+type gauges struct{ *worker }
+
+func (gauges) Describe(chan<- *prometheus.Desc) {}
+
+func (g gauges) Collect(out chan<- prometheus.Metric) {
+	gauge := func(name, help string, value float64) {
+		if !math.IsNaN(value) {
+			out <- prometheus.MustNewConstMetric(prometheus.NewDesc("hinge_"+name, help, nil, nil), prometheus.GaugeValue, value)
+		}
+	}
+	status := g.status()
+	gauge("ready", "1 if this worker can work.", oneIf(status.NotReady == ""))
+	gauge("trainer_active", "1 if this worker is the active trainer.", oneIf(status.Trainer != nil))
+	if t := status.Trainer; t != nil {
+		gauge("train_lag_messages", "Messages that the trainer has yet to read.", float64(t.Lag))
+		gauge("window_rows", "Rows in the window.", float64(t.Learner.WindowRows))
+		gauge("waiting_rows", "Scored rows that wait for a label.", float64(t.Learner.WaitingRows))
+		gauge("waiting_labels", "Labels that wait for their row.", float64(t.Learner.WaitingLabels))
+	}
+	if s := status.Scorer; s != nil {
+		gauge("score_lag_messages", "Messages that no scorer has finished.", float64(s.Lag))
+	}
+	if !g.running.Load() || g.models.serving.Load() == nil {
+		return
+	}
+	head, _ := g.models.watch()
+	s := g.models.serving.Load().Summary()
+	gauge("model_version", "Version of the serving model.", float64(s.Version))
+	gauge("model_pinned", "1 if a model is pinned.", oneIf(head.Pinned != nil))
+	gauge("model_age_seconds", "Time since the serving model was published.", time.Since(s.TrainedAt).Seconds())
+	gauge("model_converged", "1 if the serving model is the optimum of its window.", oneIf(s.Converged))
+	gauge("kkt_gap", "Largest KKT gap among the serving model's class pairs.", s.KKTGap)
+	if s.SupportVectors >= 0 {
+		gauge("support_vectors", "Support vectors of the serving model.", float64(s.SupportVectors))
+	}
+	gauge("accuracy", "Recent accuracy when the serving model was trained.", s.Metrics.Accuracy)
+	gauge("kappa", "Recent Cohen's kappa.", s.Metrics.Kappa)
+	gauge("majority_accuracy", "Recent accuracy of naming the commonest class.", s.Metrics.MajorityAccuracy)
+	gauge("repeat_accuracy", "Recent accuracy of repeating the last label.", s.Metrics.RepeatAccuracy)
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}

@@ -1,0 +1,117 @@
+package stage
+
+import (
+	"context"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/intake"
+	"github.com/hinge/hinge/internal/outbox"
+	"github.com/hinge/hinge/internal/streams"
+	"github.com/hinge/hinge/model"
+)
+
+// scorer turns messages on score into messages on predictions.
+type scorer struct {
+	*worker
+	intake *intake.Intake
+	outbox *outbox.Outbox
+	gaps   *outbox.Outbox // for the goroutine that watches the intake
+	rows   atomic.Uint64
+}
+
+func newScorer(w *worker) *scorer {
+	return &scorer{
+		worker: w, intake: intake.New(w.conn, w.streams, w.config),
+		outbox: outbox.New(w.conn, w.streams, w.config.Name, "score"),
+		gaps:   outbox.New(w.conn, w.streams, w.config.Name, "score"),
+	}
+}
+
+// scored is a batch of messages with their outputs.
+type scored struct {
+	batch   *intake.Batch
+	outputs []outbox.Output
+}
+
+// run overlaps three steps, which keep the order of the messages: while one
+// batch is scored, the next is pulled and the last is stored. When the output
+// stream is slow or full, each step waits for the next, and intake stops.
+func (s *scorer) run(life lifetime) error {
+	extending, stopExtending := context.WithCancel(life.finish)
+	defer stopExtending()
+	go s.intake.Extend(extending)
+
+	group, work := errgroup.WithContext(life.work)
+	group.Go(func() error { return s.intake.Watch(work, s.reportGap) })
+	if s.models.awaitFirst(work) {
+		pulled, done := make(chan *intake.Batch), make(chan scored)
+		group.Go(func() error { s.intake.Pull(work, pulled); close(pulled); return nil })
+		group.Go(func() error { s.scoreAll(work, pulled, done); close(done); return nil })
+		group.Go(func() error { return s.storeAll(life.finish, done) })
+	}
+	err := group.Wait()
+	s.intake.Leave(life.finish, s.reportGap)
+	return err
+}
+
+func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *intake.Batch, done chan<- scored) {
+	for batch := range pulled {
+		batch.Begin()
+		outputs := make([]outbox.Output, len(batch.Messages))
+		for i, msg := range batch.Messages {
+			if ctx.Err() != nil {
+				return
+			}
+			outputs[i] = s.score(msg.Message)
+			outputs[i].Fresh = msg.Fresh
+		}
+		select {
+		case done <- scored{batch, outputs}:
+		case <-ctx.Done():
+		}
+	}
+}
+
+// storeAll acks a message only when every part of its output is confirmed.
+func (s *scorer) storeAll(ctx context.Context, done <-chan scored) error {
+	for next := range done {
+		if err := s.outbox.Store(ctx, next.outputs...); err != nil {
+			return err
+		}
+		s.intake.Ack(next.batch)
+	}
+	return nil
+}
+
+// score returns a message's predictions or, if it cannot be read, its reject.
+func (s *scorer) score(msg streams.Message) outbox.Output {
+	m := s.models.serving.Load()
+	table, err := s.predict(m, msg.Data)
+	var parts [][]byte
+	if err == nil {
+		parts, err = table.Encode(s.outbox.Room(s.subjects.Predictions))
+	}
+	if err != nil {
+		return s.rejectMessage(s.outbox, msg, 0, refusalOf(err))
+	}
+	return outbox.Output{Subject: s.subjects.Predictions, Kind: "predictions", Parts: parts, Model: m.Version(), Source: msg}
+}
+
+// predict is all that a score message and a predict request have in common.
+func (s *scorer) predict(m *model.Model, payload []byte) (*arrowio.Table, error) {
+	in, err := arrowio.Decode(payload, s.config.Limits)
+	if err != nil {
+		return nil, err
+	}
+	predictions := m.Predict(in.Rows())
+	s.rows.Add(uint64(in.Len()))
+	s.metrics.countPredictions(predictions)
+	return arrowio.Predictions(in, predictions, s.config.Columns, 0)
+}
+
+func (s *scorer) reportGap(ctx context.Context, gap streams.Gap) error {
+	return s.gaps.Store(ctx, s.rejectNotice(s.gaps, gapNotice(gap, s.subjects.Score, "a scorer")))
+}
