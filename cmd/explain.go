@@ -1,0 +1,60 @@
+package cmd
+
+import "github.com/hinge/hinge/model"
+
+// explanationRows lays explanations out as a row for each contribution. A row
+// with none, such as a bad one, still gets one row, with nulls.
+func explanationRows(explanations []model.Explanation, ids *model.Column, firstRow int) model.Rows {
+	var (
+		row          = model.Column{Name: "row", Kind: model.Int}
+		prediction   = model.Column{Name: "prediction", Kind: model.Text}
+		rival        = model.Column{Name: "rival", Kind: model.Text}
+		bias         = model.Column{Name: "bias", Kind: model.Float}
+		rank         = model.Column{Name: "rank", Kind: model.Int}
+		vector       = model.Column{Name: "vector_id", Kind: model.Text}
+		label        = model.Column{Name: "vector_label", Kind: model.Text}
+		contribution = model.Column{Name: "contribution", Kind: model.Float}
+
+		sources            []int
+		badRows, noVectors []bool
+	)
+	for i, e := range explanations {
+		vectors := e.Vectors
+		if len(vectors) == 0 {
+			vectors = []model.Contribution{{}}
+		}
+		for k, v := range vectors {
+			sources, badRows, noVectors = append(sources, i), append(badRows, e.Class == ""), append(noVectors, len(e.Vectors) == 0)
+			row.Ints = append(row.Ints, int64(firstRow+i))
+			prediction.Texts = append(prediction.Texts, e.Class)
+			rival.Texts = append(rival.Texts, e.Rival)
+			bias.Floats = append(bias.Floats, e.Bias)
+			rank.Ints = append(rank.Ints, int64(k+1))
+			vector.Texts = append(vector.Texts, v.ID)
+			label.Texts = append(label.Texts, v.Label)
+			contribution.Floats = append(contribution.Floats, v.Value)
+		}
+	}
+	prediction.Null, rival.Null, bias.Null = badRows, badRows, badRows
+	rank.Null, vector.Null, label.Null, contribution.Null = noVectors, noVectors, noVectors, noVectors
+
+	columns := []model.Column{row}
+	if ids != nil && ids.Kind != model.List && ids.Kind != model.Other {
+		columns = append(columns, model.Column{
+			Name: ids.Name, Kind: ids.Kind,
+			Ints: pick(ids.Ints, sources), Floats: pick(ids.Floats, sources), Texts: pick(ids.Texts, sources), Null: pick(ids.Null, sources),
+		})
+	}
+	return model.Rows{Len: len(sources), Columns: append(columns, prediction, rival, bias, rank, vector, label, contribution)}
+}
+
+func pick[T any](cells []T, at []int) []T {
+	if len(cells) == 0 {
+		return nil
+	}
+	picked := make([]T, len(at))
+	for i, source := range at {
+		picked[i] = cells[source]
+	}
+	return picked
+}

@@ -1,0 +1,68 @@
+package cmd
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/model"
+)
+
+func (a *app) fit() *cobra.Command {
+	var (
+		output  string
+		asJSON  bool
+		options model.FitOptions
+	)
+	command := &cobra.Command{
+		Use:   "fit FILE -o MODEL",
+		Short: "Train one model on a whole file",
+		Long: `Trains one model on every row of FILE, with no broker and no window, saves it,
+and prints its summary. It stops after retrain.budget, ten minutes by default.`,
+		Example: `  hinge fit train.csv -o model.hinge
+  hinge fit train.svm -o model.hinge --set scaler=minmax --set solver.c=2 --set kernel.gamma=2`,
+		Args: takes("FILE"),
+		RunE: a.action(func(c *cobra.Command, args []string) error {
+			if output == "-" {
+				return usagef("the summary goes to stdout; give the model a file with -o MODEL")
+			}
+			if err := checkOutput(output, args[0], a.configPath); err != nil {
+				return err
+			}
+			var m *model.Model
+			err := writeFile(output, func(w io.Writer) (err error) {
+				if m, err = a.fitFile(c.Context(), args[0], options); err != nil {
+					return err
+				}
+				return writeModel(w, m)
+			})
+			if err != nil {
+				return err
+			}
+			if summary := m.Summary(); !summary.Converged {
+				warn("the model did not converge: " + summary.Advice)
+			}
+			return printModel(m, asJSON)
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVarP(&output, "output", "o", "", "save the model as `MODEL`")
+	flags.BoolVar(&asJSON, "json", false, "print the summary as one JSON object")
+	flags.BoolVar(&options.Probability, "probability", false, "calibrate probabilities by cross-validation, which takes longer")
+	return command
+}
+
+func (a *app) fitFile(ctx context.Context, path string, options model.FitOptions) (*model.Model, error) {
+	data, err := a.openData(ctx, path, "reading", 0)
+	if err != nil {
+		return nil, err
+	}
+	m, report, err := model.Fit(ctx, a.config.Spec, data.rows("fitting"), options)
+	data.close()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	warnAbout(report)
+	return m, err
+}

@@ -1,0 +1,139 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+	"slices"
+
+	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/model"
+)
+
+// data is a data file being read. It moves a progress bar, and stops when its context ends.
+type data struct {
+	ctx  context.Context
+	file *arrowio.File
+	bar  *progress
+}
+
+// openData starts a progress bar with the given title. A batchRows of 0 leaves the size to the reader.
+func (a *app) openData(ctx context.Context, path, title string, batchRows int) (*data, error) {
+	options := arrowio.FileOptions{Columns: a.config.Columns, Limits: a.config.Limits, BatchRows: batchRows}
+	if path == "-" {
+		options.Stdin = interruptible(ctx, os.Stdin)
+	}
+	bar := startProgress(title)
+	options.Progress, options.Warn = bar.set, bar.warn
+	// Open checks a text file to its end, which Ctrl-C need not wait for.
+	d, opened := &data{ctx: ctx, bar: bar}, make(chan error, 1)
+	go func() {
+		var err error
+		d.file, err = arrowio.Open(path, options)
+		opened <- err
+	}()
+	var err error
+	select {
+	case err = <-opened:
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	if err != nil {
+		bar.end()
+		return nil, err
+	}
+	return d, nil
+}
+
+// interruptible lets Ctrl-C end a read that waits on a quiet pipe.
+func interruptible(ctx context.Context, source io.Reader) io.Reader {
+	reader, writer := io.Pipe()
+	context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(writer, source)
+		writer.CloseWithError(err)
+	}()
+	return reader
+}
+
+func (d *data) close() {
+	d.bar.end()
+	d.file.Close()
+}
+
+func (d *data) batches() iter.Seq2[*arrowio.Table, error] { return until(d.ctx, d.file.Batches()) }
+
+// rows yields the file's rows. If then is not empty, it is the bar's title once they are all read.
+func (d *data) rows(then string) iter.Seq2[model.Rows, error] {
+	return func(yield func(model.Rows, error) bool) {
+		until(d.ctx, d.file.Rows())(yield)
+		if then != "" {
+			d.bar.next(then)
+		}
+	}
+}
+
+// until ends a sequence with the context's error.
+func until[T any](ctx context.Context, batches iter.Seq2[T, error]) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for batch, err := range batches {
+			if err = cmp.Or(ctx.Err(), err); !yield(batch, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+func readModel(path string) (*model.Model, error) {
+	encoded, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the model: %w", err)
+	}
+	m, err := model.Decode(encoded)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
+}
+
+func writeModel(w io.Writer, m *model.Model) error {
+	encoded, err := m.MarshalBinary()
+	if err == nil {
+		_, err = w.Write(encoded)
+	}
+	return err
+}
+
+// adoptColumns makes a data file be read as the model's training data was, so
+// that its config need not be given again.
+func (a *app) adoptColumns(m *model.Model) {
+	columns := &a.config.Columns
+	columns.Features = nil
+	for _, column := range m.Columns() {
+		if column.Features > 0 {
+			columns.Features = append(columns.Features, column.Name)
+		}
+		switch {
+		case column.Use == "id" && columns.ID == model.DefaultSpec().Columns.ID:
+			columns.ID = column.Name
+		case column.Use == "label" && columns.Label == model.DefaultSpec().Columns.Label:
+			columns.Label = column.Name
+		case column.Use == "text" && !slices.Contains(columns.Text, column.Name):
+			columns.Text = append(columns.Text, column.Name)
+		}
+	}
+}
+
+// warnAbout tells of the rows that were left out, and of doubtful columns.
+func warnAbout(report model.Report) {
+	for _, warning := range report.Warnings {
+		warn(warning)
+	}
+	for _, refusal := range report.Refused {
+		warn(fmt.Sprintf("left out %s (%s): %s", present.Of(refusal.Count, "row"), refusal.Code, refusal.Reason))
+	}
+}

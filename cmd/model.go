@@ -1,0 +1,184 @@
+package cmd
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/internal/client"
+	"github.com/hinge/hinge/internal/present"
+)
+
+func (a *app) model() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "model",
+		Short: "List, fetch, upload and pin models; show, draw and convert model files",
+		Example: `  hinge model list
+  hinge model pin 41`,
+	}
+	addGroup(command, "The broker's history:", a.modelList(), a.modelGet(), a.modelPut(), a.modelPin(), a.modelUnpin())
+	addGroup(command, "Model files:", a.modelShow(), a.modelPlot(), a.modelImport(), a.modelExport())
+	return withSubcommands(command)
+}
+
+// onHistory is the action of a command that works on the broker's models.
+func (a *app) onHistory(work func(context.Context, *client.Client, []string) error) func(*cobra.Command, []string) error {
+	return a.action(func(c *cobra.Command, args []string) error {
+		return withClient(client.Open, a.config, func(stage *client.Client) error { return work(c.Context(), stage, args) })
+	})
+}
+
+// takesVersion accepts a model's version, and stores it.
+func takesVersion(name string, version *uint64) cobra.PositionalArgs {
+	return cobra.MatchAll(takes(name), func(_ *cobra.Command, args []string) (err error) {
+		if len(args) == 0 {
+			return nil
+		}
+		if *version, err = strconv.ParseUint(args[0], 10, 64); err != nil || *version == 0 {
+			return fmt.Errorf("%q is not a version; `hinge model list` shows them", args[0])
+		}
+		return nil
+	})
+}
+
+func (a *app) modelList() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:     "list",
+		Short:   "List the models that the broker keeps, oldest first",
+		Example: "  hinge model list",
+		Args:    takes(),
+		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
+			entries, err := stage.List(ctx)
+			switch {
+			case err != nil:
+				return err
+			case asJSON:
+				return printJSON(entries)
+			case len(entries) == 0:
+				note("there is no model yet; `hinge status` says why")
+				return nil
+			}
+			return printHistory(entries)
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
+	return command
+}
+
+func printHistory(entries []client.Entry) error {
+	percent := func(fraction *float64) string { return present.Percent(orNaN(fraction)) }
+	var page present.Page
+	page.Row("version", "published", "rows", "vectors", "accuracy", "commonest", "repeat", "size", "")
+	for _, e := range entries {
+		var marks []string
+		for i, marked := range []bool{e.Serving, e.Pinned, e.Uploaded, !e.Converged && !e.Uploaded} {
+			if marked {
+				marks = append(marks, [...]string{"serving", "pinned", "uploaded", "not converged"}[i])
+			}
+		}
+		page.Row(fmt.Sprint(e.Version), e.At.Local().Format(time.DateTime), present.Count(e.Rows), present.Count(e.SupportVectors),
+			percent(e.Accuracy), percent(e.Majority), percent(e.Repeat), humanize.IBytes(uint64(e.Bytes)), strings.Join(marks, ", "))
+	}
+	return page.Print(os.Stdout)
+}
+
+func orNaN(value *float64) float64 {
+	if value == nil {
+		return math.NaN()
+	}
+	return *value
+}
+
+func (a *app) modelGet() *cobra.Command {
+	var (
+		version uint64
+		output  string
+	)
+	command := &cobra.Command{
+		Use:   "get [VERSION] -o MODEL",
+		Short: "Save a model from the broker, by default the one that serves",
+		Example: `  hinge model get -o model.hinge
+  hinge model get 41 -o before.hinge`,
+		Args: cobra.MatchAll(takesVersion("[VERSION]", &version), func(*cobra.Command, []string) error { return checkOutput(output) }),
+		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
+			m, err := stage.Get(ctx, version)
+			if err == nil {
+				err = writeFile(output, func(w io.Writer) error { return writeModel(w, m) })
+			}
+			if err == nil {
+				note("saved model %d as %s", m.Version(), output)
+			}
+			return err
+		}),
+	}
+	command.Flags().StringVarP(&output, "output", "o", "", "save the model as `MODEL`")
+	return command
+}
+
+func (a *app) modelPut() *cobra.Command {
+	var pin bool
+	command := &cobra.Command{
+		Use:   "put MODEL",
+		Short: "Upload a model file as the newest version",
+		Long: `Uploads a model file as the newest version. Unless it is pinned, it serves only
+until a trainer publishes its next.`,
+		Example: "  hinge model put model.hinge --pin",
+		Args:    takes("MODEL"),
+		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, args []string) error {
+			m, err := readModel(args[0])
+			if err != nil {
+				return err
+			}
+			version, err := stage.Put(ctx, m, pin)
+			switch {
+			case err != nil:
+				return err
+			case pin:
+				return printf("uploaded and pinned model %d\n", version)
+			}
+			return printf("uploaded model %d\n", version)
+		}),
+	}
+	command.Flags().BoolVar(&pin, "pin", false, "pin it too")
+	return command
+}
+
+func (a *app) modelPin() *cobra.Command {
+	var version uint64
+	return &cobra.Command{
+		Use:     "pin VERSION",
+		Short:   "Serve one version while training goes on",
+		Example: "  hinge model pin 41",
+		Args:    takesVersion("VERSION", &version),
+		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
+			if err := stage.Pin(ctx, version); err != nil {
+				return err
+			}
+			return printf("pinned model %d: it serves until `hinge model unpin`\n", version)
+		}),
+	}
+}
+
+func (a *app) modelUnpin() *cobra.Command {
+	return &cobra.Command{
+		Use:     "unpin",
+		Short:   "Serve the newest model again",
+		Example: "  hinge model unpin",
+		Args:    takes(),
+		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
+			if err := stage.Unpin(ctx); err != nil {
+				return err
+			}
+			return printf("unpinned: the newest model serves\n")
+		}),
+	}
+}

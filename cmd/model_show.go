@@ -1,0 +1,105 @@
+package cmd
+
+import (
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/model"
+)
+
+func (a *app) modelShow() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:     "show MODEL",
+		Short:   "Print a model file's summary, and a linear model's weights",
+		Example: "  hinge model show model.hinge",
+		Args:    takes("MODEL"),
+		RunE: a.action(func(_ *cobra.Command, args []string) error {
+			m, err := readModel(args[0])
+			if err != nil {
+				return err
+			}
+			return printModel(m, asJSON)
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return command
+}
+
+func printModel(m *model.Model, asJSON bool) error {
+	if asJSON {
+		return printJSON(describe(m))
+	}
+	var page present.Page
+	summary := m.Summary()
+	page.Summary(summary)
+	page.Metrics(summary.Metrics)
+	page.Columns(m.Columns())
+	page.Weights(m.Features(), m.Weights())
+	return page.Print(os.Stdout)
+}
+
+// description is what fit --json and model show --json print. Nil is unknown.
+type description struct {
+	Rows           *int                `json:"rows"`
+	Features       int                 `json:"features"`
+	Classes        int                 `json:"classes"`
+	SupportVectors *int                `json:"support_vectors"`
+	Converged      bool                `json:"converged"`
+	Objective      *float64            `json:"objective"`
+	KKTGap         *float64            `json:"kkt_gap"`
+	FitSeconds     *float64            `json:"fit_seconds"`
+	Pairs          []model.PairSummary `json:"pairs"`
+
+	Version    uint64            `json:"model_version"`
+	ClassNames []string          `json:"class_names"`
+	Scaler     model.Choice      `json:"scaler"`
+	Kernel     model.Choice      `json:"kernel"`
+	Solver     model.Choice      `json:"solver"`
+	Gamma      *float64          `json:"gamma"`
+	Calibrated bool              `json:"calibrated"`
+	Columns    []model.ColumnUse `json:"columns"`
+	Weights    []weights         `json:"weights,omitempty"`
+}
+
+type weights struct {
+	For     string              `json:"for"`
+	Against string              `json:"against"`
+	Bias    *float64            `json:"bias"`
+	Values  map[string]*float64 `json:"values"`
+}
+
+func describe(m *model.Model) description {
+	s, features := m.Summary(), m.Features()
+	d := description{
+		Rows: counted(s.Rows), Features: s.Features, Classes: len(s.Classes), SupportVectors: counted(s.SupportVectors),
+		Converged: s.Converged, Objective: finite(s.Objective), KKTGap: finite(s.KKTGap), FitSeconds: finite(s.FitSeconds), Pairs: s.Pairs,
+		Version: s.Version, ClassNames: s.Classes, Scaler: s.Scaler, Kernel: s.Kernel, Solver: s.Solver, Gamma: finite(s.Gamma),
+		Calibrated: s.Calibrated, Columns: m.Columns(),
+	}
+	for _, f := range m.Weights() {
+		named := weights{For: f.For, Against: f.Against, Bias: finite(f.Bias), Values: map[string]*float64{}}
+		for j, value := range f.Values {
+			named.Values[features[j].Name] = finite(value)
+		}
+		d.Weights = append(d.Weights, named)
+	}
+	return d
+}
+
+func finite(value float64) *float64 {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return nil
+	}
+	return &value
+}
+
+func counted(n int) *int {
+	if n < 0 {
+		return nil
+	}
+	return &n
+}

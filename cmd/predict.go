@@ -1,0 +1,157 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/model"
+)
+
+type predictFlags struct {
+	output  string
+	explain bool
+	top     int
+}
+
+func (a *app) predict() *cobra.Command {
+	var f predictFlags
+	command := &cobra.Command{
+		Use:   "predict MODEL FILE",
+		Short: "Predict each row of a file with a saved model",
+		Long: `Writes a prediction for each row of FILE, in the columns of the predictions
+subject. If FILE has labels, it also reports the accuracy on stderr.
+
+With --explain it writes, for each row, the support vectors that weighed most in
+the decision between the prediction and its closest rival.`,
+		Example: `  hinge predict model.hinge test.csv
+  hinge predict model.hinge test.csv -o predictions.parquet
+  hinge predict model.hinge test.csv --explain --top 5`,
+		Args: takes("MODEL", "FILE"),
+		RunE: a.action(func(c *cobra.Command, args []string) error {
+			if c.Flags().Changed("top") && !f.explain {
+				return usagef("--top goes with --explain")
+			}
+			if err := cmp.Or(atLeast("--top", f.top, 1), checkOutput(f.output, args...)); err != nil {
+				return err
+			}
+			return a.predictFile(c.Context(), args[0], args[1], f)
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVarP(&f.output, "output", "o", "-", "write to `FILE`, as its extension says: .csv, .tsv, .json, .arrow or .parquet")
+	flags.BoolVar(&f.explain, "explain", false, "list the support vectors behind each prediction")
+	flags.IntVar(&f.top, "top", 3, "with --explain, list `N` vectors for each row")
+	return command
+}
+
+func (a *app) predictFile(ctx context.Context, modelPath, dataPath string, f predictFlags) (err error) {
+	format := "csv"
+	if f.output != "-" {
+		if format, err = arrowio.FormatOf(f.output); err != nil {
+			return usageError{err}
+		}
+	}
+	m, err := readModel(modelPath)
+	if err != nil {
+		return err
+	}
+	a.adoptColumns(m)
+	data, err := a.openData(ctx, dataPath, "predicting", 0)
+	if err != nil {
+		return err
+	}
+	defer data.close()
+	if f.output == "-" && isTerminal(os.Stdout) {
+		data.bar.end() // the rows themselves show the progress
+	}
+	p := predictor{model: m, columns: a.config.Columns, flags: f}
+	if err := writeFile(f.output, func(w io.Writer) error { return p.writeAll(w, format, data) }); err != nil {
+		return err
+	}
+	data.bar.end()
+	p.report()
+	return nil
+}
+
+// predictor turns batches into output, and keeps the tally.
+type predictor struct {
+	model   *model.Model
+	columns model.Columns
+	flags   predictFlags
+
+	rows, bad, labelled, right int
+	firstFault                 string
+}
+
+func (p *predictor) writeAll(w io.Writer, format string, data *data) error {
+	writer, err := arrowio.NewWriter(w, format)
+	if err != nil {
+		return err
+	}
+	for batch, err := range data.batches() {
+		if err != nil {
+			return err
+		}
+		table, err := p.answer(batch)
+		if err != nil {
+			return err
+		}
+		if err := writer.Write(table); err != nil {
+			return err
+		}
+	}
+	if p.bad > 0 && p.bad == p.rows {
+		return fmt.Errorf("no row could be predicted; %s", p.firstFault)
+	}
+	return writer.Close()
+}
+
+func (p *predictor) answer(batch *arrowio.Table) (*arrowio.Table, error) {
+	rows, first := batch.Rows(), p.rows
+	predictions := p.model.Predict(rows)
+	p.tally(rows, predictions)
+	if !p.flags.explain {
+		return arrowio.Predictions(batch, predictions, p.columns, first)
+	}
+	explanations, err := p.model.Explain(rows, p.flags.top)
+	if err != nil {
+		return nil, err
+	}
+	return arrowio.FromRows(explanationRows(explanations, rows.Column(p.columns.ID), first)), nil
+}
+
+func (p *predictor) tally(rows model.Rows, predictions model.Predictions) {
+	labels := rows.Column(p.columns.Label)
+	for i, class := range predictions.Class {
+		if class < 0 {
+			if p.bad++; p.bad == 1 {
+				p.firstFault = fmt.Sprintf("row %d: %s", p.rows+i, predictions.Reasons[i])
+			}
+		} else if labels != nil {
+			if label, err := labels.Label(i); err == nil {
+				p.labelled++
+				if label == predictions.Classes[class] {
+					p.right++
+				}
+			}
+		}
+	}
+	p.rows += rows.Len
+}
+
+func (p *predictor) report() {
+	if p.bad > 0 {
+		warn(fmt.Sprintf("no prediction for %s of %s; the first is %s", present.Count(p.bad), present.Of(p.rows, "row"), p.firstFault))
+	}
+	if p.labelled > 0 {
+		note("accuracy %s%% (%s of %s)", present.Number(100*float64(p.right)/float64(p.labelled), 5),
+			present.Count(p.right), present.Of(p.labelled, "labelled row"))
+	}
+}

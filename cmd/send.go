@@ -1,0 +1,137 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/client"
+	"github.com/hinge/hinge/internal/present"
+)
+
+const defaultBatch = 1000
+
+// sender publishes one file.
+type sender struct {
+	to    string
+	batch int
+	rate  float64
+
+	rows, messages int
+}
+
+func (a *app) send() *cobra.Command {
+	var s sender
+	command := &cobra.Command{
+		Use:   "send FILE --to train|score|labels",
+		Short: "Publish a file as Arrow batches",
+		Long: `Publishes FILE's rows in order, as Arrow batches that fit the broker's payload
+limit, and exits once all are stored.`,
+		Example: `  hinge send history.csv --to train
+  hinge send today.parquet --to score --rate 200`,
+		Args: takes("FILE"),
+		RunE: a.action(func(c *cobra.Command, args []string) error {
+			if err := cmp.Or(oneOf("--to", s.to, "train", "score", "labels"), atLeast("--batch", s.batch, 1), atLeast("--rate", s.rate, 0)); err != nil {
+				return err
+			}
+			if !c.Flags().Changed("batch") {
+				s.batch = min(s.batch, a.config.Limits.MessageRows)
+				if s.rate > 0 {
+					s.batch = int(max(1, min(float64(s.batch), s.rate/10)))
+				}
+			}
+			if most := a.config.Limits.MessageRows; s.batch > most {
+				return usagef("--batch %d is over limits.message_rows (%d)", s.batch, most)
+			}
+			err := withClient(client.Dial, a.config, func(stage *client.Client) error { return a.sendFile(c.Context(), stage, args[0], &s) })
+			if err == nil || s.rows > 0 {
+				note("stored %s on %s, in %s", present.Of(s.rows, "row"), s.to, present.Of(s.messages, "message"))
+			}
+			return err
+		}),
+	}
+	flags := command.Flags()
+	flags.StringVar(&s.to, "to", "", "the `INPUT` to publish on: train, score or labels")
+	flags.IntVar(&s.batch, "batch", defaultBatch, "put at most `N` rows in a message; with --rate, a tenth of a second's")
+	flags.Float64Var(&s.rate, "rate", 0, "send this many `ROWS` a second (default: as fast as they are stored)")
+	return command
+}
+
+func (a *app) sendFile(ctx context.Context, stage *client.Client, path string, s *sender) error {
+	limit, err := stage.MaxPayload(ctx, s.to)
+	if err != nil {
+		return err
+	}
+	data, err := a.openData(ctx, path, "sending", s.batch)
+	if err != nil {
+		return err
+	}
+	defer data.close()
+	start := time.Now()
+	for batch, err := range data.batches() {
+		if err == nil && s.rows == 0 {
+			err = a.checkColumns(batch, s.to)
+		}
+		if err == nil && s.rate > 0 {
+			err = sleepUntil(ctx, start.Add(time.Duration(float64(s.rows)/s.rate*float64(time.Second))))
+		}
+		if err == nil {
+			err = s.publish(ctx, stage, batch, limit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sender) publish(ctx context.Context, stage *client.Client, batch *arrowio.Table, limit int) error {
+	if batch.Len() == 0 {
+		return nil
+	}
+	payloads, err := batch.Encode(limit)
+	if err != nil {
+		return err
+	}
+	if err := stage.Send(ctx, s.to, payloads...); err != nil {
+		return err
+	}
+	s.rows, s.messages = s.rows+batch.Len(), s.messages+len(payloads)
+	return nil
+}
+
+// checkColumns stops a file that the worker would reject whole, where nobody might look.
+func (a *app) checkColumns(batch *arrowio.Table, to string) error {
+	rows := batch.Slice(0, 0).Rows()
+	need := func(part, name string) error {
+		if rows.Column(name) != nil {
+			return nil
+		}
+		names := make([]string, len(rows.Columns))
+		for i, column := range rows.Columns {
+			names[i] = column.Name
+		}
+		return fmt.Errorf("rows for %s need the %s column %q, but the file has %s; give the worker's config with -c, or --set columns.%[2]s=NAME",
+			to, part, name, present.Text(present.List(names, 20)))
+	}
+	switch columns := a.config.Columns; to {
+	case "train":
+		return need("label", columns.Label)
+	case "labels":
+		return cmp.Or(need("label", columns.Label), need("id", columns.ID))
+	}
+	return nil
+}
+
+func sleepUntil(ctx context.Context, when time.Time) error {
+	select {
+	case <-time.After(time.Until(when)):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}

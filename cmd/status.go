@@ -1,0 +1,124 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/internal/client"
+	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/model"
+)
+
+func (a *app) status() *cobra.Command {
+	var asJSON bool
+	command := &cobra.Command{
+		Use:   "status",
+		Short: "Ask the running workers how they are",
+		Long: `Shows each worker, the model that serves, the window, recent accuracy and the
+columns in use. If there is no new model it says why. It fails if no worker answers.`,
+		Example: "  hinge status",
+		Args:    takes(),
+		RunE: a.action(func(c *cobra.Command, _ []string) error {
+			return withClient(client.Dial, a.config, func(stage *client.Client) error {
+				status, err := stage.Status(c.Context())
+				switch {
+				case err != nil:
+					return err
+				case len(status.Workers) == 0:
+					return errors.New("the broker is up, but no worker of the stage " + status.Name + " answers; start one with `hinge run`")
+				case asJSON:
+					return printJSON(status)
+				}
+				return printStatus(status)
+			})
+		}),
+	}
+	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	return command
+}
+
+func printStatus(status client.Status) error {
+	var page present.Page
+	switch {
+	case status.Pinned > 0:
+		page.Heading("Stage %s: serving model %d, pinned; the newest is %d", status.Name, status.Pinned, status.Newest)
+	case status.Newest > 0:
+		page.Heading("Stage %s: serving model %d", status.Name, status.Newest)
+	default:
+		page.Heading("Stage %s: no model yet", status.Name)
+	}
+	trainer := status.Workers[0].Trainer
+	if trainer == nil {
+		page.Line("  No worker is training.")
+	} else if problem := trainer.Learner.Problem; problem != "" {
+		page.Line("  No new model: %s", problem)
+	}
+	addWorkers(&page, status.Workers)
+	if trainer != nil {
+		addTraining(&page, trainer.Learner)
+	}
+	return page.Print(os.Stdout)
+}
+
+func addWorkers(page *present.Page, workers []client.Worker) {
+	page.Heading("Workers")
+	page.Row("id", "doing", "up for", "model", "rows scored", "messages behind", "dashboard")
+	for _, w := range workers {
+		version, scored, behind := present.Unknown, present.Unknown, uint64(0)
+		if w.Scorer != nil {
+			scored, behind = present.Count(w.Scorer.Rows), w.Scorer.Lag
+			if w.Scorer.Model > 0 {
+				version = fmt.Sprint(w.Scorer.Model)
+			}
+		}
+		if w.Trainer != nil {
+			behind = max(behind, w.Trainer.Lag)
+		}
+		page.Row(w.ID, w.Activity, time.Since(w.Started).Round(time.Second).String(), version, scored, present.Count(behind), w.HTTP)
+	}
+	for _, w := range workers {
+		if w.NotReady != "" {
+			page.Line("  %s is not ready: %s", w.ID, w.NotReady)
+		}
+	}
+}
+
+func addTraining(page *present.Page, state model.State) {
+	page.Heading("Training")
+	page.Row("rows learned", present.Count(state.RowsSeen))
+	window := present.Count(state.WindowRows)
+	if len(state.Classes) > 0 {
+		var classes []string
+		for _, class := range state.Classes {
+			classes = append(classes, class.Class+": "+present.Count(class.Rows))
+		}
+		window += " (" + present.List(classes, 6) + ")"
+	}
+	page.Row("in the window", window)
+	for _, count := range []struct {
+		what string
+		n    int64
+	}{
+		{"rows waiting for a label", int64(state.WaitingRows)},
+		{"labels waiting for a row", int64(state.WaitingLabels)},
+		{"rows whose label never came", state.Expired},
+		{"labels whose row never came", state.Unmatched},
+		{"rows with a cell filled in", state.Imputed},
+		{"rows refused (see `hinge tail rejected --all`)", state.Refused},
+	} {
+		if count.n > 0 {
+			page.Row(count.what, present.Count(count.n))
+		}
+	}
+	page.Metrics(state.Metrics)
+	page.Columns(state.Columns)
+	for _, column := range state.Columns {
+		if column.Note != "" {
+			page.Line("  %s: %s", column.Name, column.Note)
+		}
+	}
+}

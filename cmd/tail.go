@@ -1,0 +1,86 @@
+package cmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/client"
+)
+
+type tailFlags struct {
+	all    bool
+	rows   int
+	format string
+}
+
+func (a *app) tail() *cobra.Command {
+	var f tailFlags
+	outputs := []string{"predictions", "summaries", "vectors", "rejected"}
+	command := &cobra.Command{
+		Use:   "tail predictions|summaries|vectors|rejected",
+		Short: "Follow one of the worker's outputs",
+		Long: `Prints the rows of an output as they are published, until Ctrl-C or --rows.
+It takes nothing from other readers.`,
+		Example: `  hinge tail predictions --all --rows 10
+  hinge tail summaries --format json`,
+		Args:      takes("the output"),
+		ValidArgs: outputs,
+		RunE: a.action(func(c *cobra.Command, args []string) error {
+			err := cmp.Or(oneOf("the output", args[0], outputs...), oneOf("--format", f.format, "table", "csv", "json"), atLeast("--rows", f.rows, 0))
+			if err != nil {
+				return err
+			}
+			if !c.Flags().Changed("rows") {
+				f.rows = math.MaxInt
+			}
+			return withClient(client.Dial, a.config, func(stage *client.Client) error { return a.follow(c.Context(), stage, args[0], f) })
+		}),
+	}
+	flags := command.Flags()
+	flags.BoolVar(&f.all, "all", false, "start from the oldest row that the stream holds")
+	flags.IntVar(&f.rows, "rows", 0, "stop after `N` rows")
+	flags.StringVar(&f.format, "format", "table", "print as `FORMAT`: table, csv, or json with an object a row")
+	return command
+}
+
+func (a *app) follow(ctx context.Context, stage *client.Client, output string, f tailFlags) error {
+	writer, err := arrowio.NewWriter(os.Stdout, f.format)
+	if err != nil || f.rows == 0 {
+		return err
+	}
+	title := "waiting for " + output
+	if !f.all {
+		title += " (--all shows earlier ones)"
+	}
+	waiting := startProgress(title)
+	defer waiting.end()
+	left := f.rows
+	for message, err := range stage.Tail(ctx, output, f.all) {
+		waiting.end()
+		if errors.Is(err, context.Canceled) {
+			break // Ctrl-C is how a tail ends
+		} else if err != nil {
+			return err
+		}
+		table, err := arrowio.Decode(message.Data, a.config.Limits)
+		if err != nil {
+			warn(fmt.Sprintf("skipped a message on %s: %v", message.Subject, err))
+			continue
+		}
+		table = table.Slice(0, min(left, table.Len()))
+		if err := writer.Write(table); err != nil {
+			return err
+		}
+		if left -= table.Len(); left == 0 {
+			break
+		}
+	}
+	return writer.Close()
+}

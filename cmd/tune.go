@@ -1,0 +1,97 @@
+package cmd
+
+import (
+	"cmp"
+	"math"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/internal/backtest"
+	"github.com/hinge/hinge/internal/present"
+)
+
+func (a *app) tune() *cobra.Command {
+	var (
+		options backtest.TuneOptions
+		asJSON  bool
+	)
+	command := &cobra.Command{
+		Use:   "tune FILE",
+		Short: "Choose the window size, C and gamma for a file",
+		Long: `Backtests a grid of window size, C and gamma on the first half of the rows. It
+then measures the winner and the present config on the second half, which had no
+say in the choice. The output is a config file, with the figures as comments.`,
+		Example: `  hinge tune history.csv > tuned.yaml
+  hinge tune history.csv --label-delay 500`,
+		Args: takes("FILE"),
+		RunE: a.action(func(c *cobra.Command, args []string) error {
+			err := cmp.Or(atLeast("--batch", options.Batch, 1), atLeast("--label-delay", options.LabelDelay, 0), atLeast("--rows", options.Rows, 1))
+			if err != nil {
+				return err
+			}
+			if options.Budget <= 0 {
+				return usagef("--budget must be above 0")
+			}
+			data, err := a.openData(c.Context(), args[0], "tuning", 0)
+			if err != nil {
+				return err
+			}
+			options.Progress = func(done, total int) { data.bar.set(int64(done), int64(total)) }
+			tuning, err := backtest.Tune(c.Context(), a.config.Spec, data.rows(""), options)
+			data.close()
+			if err != nil {
+				return err
+			}
+			for _, warning := range tuning.Default.HeldOut.Warnings {
+				warn(warning)
+			}
+			if asJSON {
+				return printJSON(tuning)
+			}
+			return printTuning(tuning)
+		}),
+	}
+	flags := command.Flags()
+	addReplayFlags(command, &options.Batch, &options.LabelDelay)
+	flags.IntVar(&options.Rows, "rows", backtest.DefaultTuneRows, "use the file's first `N` rows")
+	flags.DurationVar(&options.Budget, "budget", backtest.DefaultTuneBudget, "stop trying settings after this `TIME`")
+	flags.BoolVar(&asJSON, "json", false, "print one JSON object, with every trial")
+	return command
+}
+
+func printTuning(t backtest.Tuning) error {
+	page := present.Page{Prefix: "# "}
+	page.Line("Tried %s on the first %s, and held out the next %s.",
+		present.Of(len(t.Trials), "setting"), present.Of(t.ChoiceRows, "row"), present.Count(t.HeldOutRows))
+	if t.Untried > 0 {
+		page.Line("%s more ran out of --budget or gave no model.", present.Count(t.Untried))
+	}
+	if t.MoreRows {
+		page.Line("The file goes on; --rows uses more of it.")
+	}
+	page.Line("")
+	page.Row("", "window", "C", "gamma", "first part", "held out")
+	finalist := func(name string, f backtest.Finalist) {
+		page.Row(name, varied(float64(f.Window), 9), varied(f.C, 3), varied(f.Gamma, 3), present.Percent(f.Accuracy), present.Percent(f.HeldOut.Accuracy))
+	}
+	finalist("winner", t.Winner)
+	finalist("present config", t.Default)
+	page.Row("commonest class", "", "", "", "", present.Percent(t.Default.HeldOut.MajorityAccuracy))
+	page.Row("repeat last label", "", "", "", "", present.Percent(t.Default.HeldOut.RepeatAccuracy))
+	page.Line("")
+	if gain := t.Winner.HeldOut.Accuracy - t.Default.HeldOut.Accuracy; gain > 0 {
+		page.Line("On the held-out rows the winner gains %.2f points.", 100*gain)
+	} else {
+		page.Line("On the held-out rows the winner is no better, so the present config will do.")
+	}
+	if err := page.Print(os.Stdout); err != nil {
+		return err
+	}
+	return printf("%s", t.Config)
+}
+
+// varied writes a setting, which is 0 if the plugins have no such option.
+func varied(value float64, digits int) string {
+	return present.Number(cmp.Or(value, math.NaN()), digits)
+}

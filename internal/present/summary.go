@@ -1,0 +1,157 @@
+package present
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hinge/hinge/model"
+)
+
+// mostRows is where a table that grows with the data is cut short.
+const mostRows = 12
+
+// Summary adds what a model is, and how well it was solved.
+func (p *Page) Summary(s model.Summary) {
+	title := "Model"
+	if s.Version > 0 {
+		title = fmt.Sprintf("Model %d", s.Version)
+	}
+	source := "imported"
+	if s.Rows >= 0 {
+		source = Of(s.Rows, "row")
+	}
+	p.Heading("%s: %s, %s, %s", title, source, Of(s.Features, "feature"), Of(len(s.Classes), "class"))
+	p.Row("classes", List(s.Classes, mostRows))
+	p.Row("scaler", choice(s.Scaler))
+	p.Row("kernel", strings.Replace(choice(s.Kernel), "gamma: auto", "gamma: "+Number(s.Gamma, 4), 1))
+	p.Row("solver", choice(s.Solver))
+	p.Row("objective", Number(s.Objective, 7))
+	p.Row("KKT gap", Number(s.KKTGap, 2))
+	switch {
+	case s.Converged:
+		p.Row("converged", "yes, in "+Seconds(s.FitSeconds))
+	case s.Rows < 0: // imported
+		p.Row("converged", Unknown)
+	default:
+		p.Row("converged", "no; "+s.Advice)
+	}
+	if s.Calibrated {
+		p.Row("probabilities", "calibrated")
+	}
+	p.Vectors(s)
+}
+
+// choice writes "{type: rbf, gamma: 1}" as "rbf, gamma: 1".
+func choice(c model.Choice) string {
+	text, braced := strings.CutPrefix(string(c), "{type: ")
+	if braced {
+		text = strings.TrimSuffix(text, "}")
+	}
+	return cmp.Or(strings.Replace(text, ", sigma: auto", "", 1), Unknown)
+}
+
+// Vectors adds where the support vectors of each class pair lie.
+func (p *Page) Vectors(s model.Summary) {
+	if s.SupportVectors <= 0 {
+		return
+	}
+	p.Heading("Support vectors: %s", Count(s.SupportVectors))
+	p.Row("classes", "vectors", "on margin", "inside margin", "on boundary", "misclassified", "margin")
+	for _, pair := range s.Pairs[:min(len(s.Pairs), mostRows)] {
+		p.Row(pair.ClassA+" vs "+pair.ClassB, Count(pair.SupportVectors), Count(pair.OnMargin), Count(pair.InsideMargin),
+			Count(pair.OnBoundary), Count(pair.Misclassified), Number(pair.Margin, 3))
+	}
+	p.more(len(s.Pairs), "pair")
+}
+
+func (p *Page) more(all int, noun string) {
+	if all > mostRows {
+		p.Line("  and %s", Of(all-mostRows, "more "+noun))
+	}
+}
+
+// Accuracy adds a model's accuracy beside that of the two baselines.
+func (p *Page) Accuracy(accuracy, majority, repeat float64) {
+	p.Row("hinge", Percent(accuracy), bar(accuracy))
+	p.Row("commonest class", Percent(majority), bar(majority))
+	p.Row("repeat last label", Percent(repeat), bar(repeat))
+}
+
+func bar(fraction float64) string {
+	if math.IsNaN(fraction) {
+		return ""
+	}
+	const width = 40
+	full := int(math.Round(fraction * width))
+	return strings.Repeat("█", full) + strings.Repeat("·", width-full)
+}
+
+// Metrics adds recent accuracy, if any prediction has been judged.
+func (p *Page) Metrics(m model.Metrics) {
+	if m.Rows <= 0 {
+		return
+	}
+	p.Heading("Accuracy on the last %s (kappa %s)", Of(m.Rows, "row"), Number(m.Kappa, 2))
+	p.Accuracy(m.Accuracy, m.MajorityAccuracy, m.RepeatAccuracy)
+	p.Classes(m.Classes)
+}
+
+// Classes adds precision and recall.
+func (p *Page) Classes(classes []model.ClassMetrics) {
+	if len(classes) == 0 {
+		return
+	}
+	p.Line("")
+	p.Row("class", "rows", "precision", "recall")
+	for _, class := range classes[:min(len(classes), mostRows)] {
+		p.Row(class.Class, Count(class.Rows), Percent(class.Precision), Percent(class.Recall))
+	}
+	p.more(len(classes), "class")
+}
+
+// Columns adds what becomes of the input's columns, those of one use together.
+func (p *Page) Columns(columns []model.ColumnUse) {
+	if len(columns) == 0 {
+		return
+	}
+	var uses []string
+	names := map[string][]string{}
+	for _, column := range columns {
+		if names[column.Use] == nil {
+			uses = append(uses, column.Use)
+		}
+		name := column.Name
+		if column.Features > 1 {
+			name += " (" + Count(column.Features) + ")"
+		}
+		names[column.Use] = append(names[column.Use], name)
+	}
+	p.Heading("Columns")
+	for _, use := range uses {
+		p.Row(use, List(names[use], mostRows))
+	}
+}
+
+// Weights adds a linear model's decision functions, the features that move them most first.
+func (p *Page) Weights(features []model.Feature, functions []model.Weights) {
+	const mostFunctions, mostFeatures = 3, 30
+	for _, f := range functions[:min(len(functions), mostFunctions)] {
+		p.Heading("Weights, in the data's own units: above 0 is %s, below is %s", f.For, f.Against)
+		order := make([]int, len(features))
+		for j := range order {
+			order[j] = j
+		}
+		sway := func(j int) float64 { return math.Abs(f.Values[j]) * cmp.Or(features[j].Deviation, 1) }
+		slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(sway(j), sway(i)) })
+		for _, j := range order[:min(len(order), mostFeatures)] {
+			p.Row(features[j].Name, fmt.Sprintf("%+.5g", f.Values[j]))
+		}
+		p.Row("(bias)", fmt.Sprintf("%+.5g", f.Bias))
+	}
+	if len(functions) > mostFunctions || len(functions) > 0 && len(features) > mostFeatures {
+		p.Line("  `hinge model show --json` has every weight.")
+	}
+}
