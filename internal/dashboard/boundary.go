@@ -43,7 +43,10 @@ type artist struct {
 	rested   time.Time
 }
 
-const restPerWork = 50
+const (
+	restPerWork = 50
+	longestRest = 30 * time.Second // or one stall of the machine would freeze the picture
+)
 
 func (a *artist) draw(m *model.Model) *boundary {
 	if m == nil {
@@ -60,7 +63,7 @@ func (a *artist) draw(m *model.Model) *boundary {
 	} else {
 		a.picture = newBoundary(s, a.version)
 	}
-	a.rested = start.Add(restPerWork * time.Since(start))
+	a.rested = time.Now().Add(min(restPerWork*time.Since(start), longestRest))
 	return a.picture
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/hinge/hinge/model"
 )
@@ -145,19 +146,21 @@ func (c checkup) fall() *finding {
 	return &finding{bad, "Accuracy has fallen", detail}
 }
 
-// median is NaN if the history does not know the figure.
+// median weighs each point by the time until the next, as the history is
+// densest in its last minute. It is NaN if the history does not know the figure.
 func (c checkup) median(of func(Point) float64) float64 {
-	var known []float64
-	for _, p := range c.History {
+	var values, weights []float64
+	for i, p := range c.History {
 		if v := of(p); !math.IsNaN(v) {
-			known = append(known, v)
+			next := c.History[min(i+1, len(c.History)-1)]
+			values, weights = append(values, v), append(weights, float64(max(next.At.Sub(p.At).Milliseconds(), 1)))
 		}
 	}
-	if len(known) == 0 {
+	if len(values) == 0 {
 		return math.NaN()
 	}
-	slices.Sort(known)
-	return known[len(known)/2]
+	stat.SortWeighted(values, weights)
+	return stat.Quantile(0.5, stat.Empirical, values, weights)
 }
 
 func (c checkup) training() *finding {

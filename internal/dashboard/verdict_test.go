@@ -40,7 +40,7 @@ func TestVerdicts(t *testing.T) {
 			c.metrics.Accuracy, c.metrics.MajorityAccuracy = 0.75, 0.6
 		}, "good note", "so have the baselines"},
 		"fallen": {func(c *checkup) {
-			c.History = []Point{{Accuracy: math.NaN()}, {Accuracy: 0.95}, {Accuracy: 0.96}, {Accuracy: 0.75}}
+			c.History = []Point{{Accuracy: math.NaN()}, {At: now.Add(-time.Hour), Accuracy: 0.95}, {At: now, Accuracy: 0.75}, {At: now, Accuracy: 0.75}}
 			c.metrics.Accuracy, c.TrainLag = 0.75, 5000
 		}, "bad warn", "75.0%, and is usually about 95%"},
 	} {
