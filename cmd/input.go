@@ -24,7 +24,7 @@ type data struct {
 // openData starts a progress bar with the given title. A batchRows of 0 leaves the size to the reader.
 func (a *app) openData(ctx context.Context, path, title string, batchRows int) (*data, error) {
 	options := arrowio.FileOptions{Columns: a.config.Columns, Limits: a.config.Limits, BatchRows: batchRows}
-	if path == "-" {
+	if stdin, err := os.Stdin.Stat(); path == "-" && err == nil && !stdin.Mode().IsRegular() {
 		options.Stdin = interruptible(ctx, os.Stdin)
 	}
 	bar := startProgress(title)

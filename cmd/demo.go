@@ -1,0 +1,38 @@
+package cmd
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/configs"
+	"github.com/hinge/hinge/internal/demo"
+)
+
+func (a *app) demo() *cobra.Command {
+	var once, stay bool
+	command := &cobra.Command{
+		Use:   "demo",
+		Short: "Watch the worker predict late flights",
+		Long: `Runs the worker and a broker on a temporary folder and free ports, and streams
+real flights through them: each is scored as it leaves, and labelled later.
+On a terminal it keeps streaming, with its dashboard up, until Ctrl-C.`,
+		Example: `  hinge demo
+  hinge demo --once --set kernel=linear`,
+		Args: takes(),
+		RunE: a.action(func(c *cobra.Command, _ []string) error {
+			if once && stay {
+				return usagef("give --once or --stay, not both")
+			}
+			config, err := configs.Load(a.configPath, append(demo.Settings(), a.sets...)...)
+			if err != nil {
+				return usageError{err}
+			}
+			live := isTerminal(os.Stdout)
+			return demo.Run(c.Context(), config, demo.Options{Out: os.Stdout, Live: live, Stay: stay || live && !once, Logger: newLogger(config.Log)})
+		}),
+	}
+	command.Flags().BoolVar(&once, "once", false, "exit after the first report")
+	command.Flags().BoolVar(&stay, "stay", false, "keep streaming even if stdout is not a terminal")
+	return command
+}

@@ -1,0 +1,40 @@
+package cmd
+
+import (
+	"log/slog"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hinge/hinge/configs"
+	"github.com/hinge/hinge/stage"
+)
+
+func (a *app) run() *cobra.Command {
+	return &cobra.Command{
+		Use:   "run",
+		Short: "Start the worker",
+		Long: `Starts the worker, which trains on hinge.train and hinge.labels, and scores
+hinge.score onto hinge.predictions. Unless nats.url or NATS_URL names a broker,
+it embeds one, and keeps its data in the folder hinge-data.
+
+Ctrl-C or SIGTERM stops it cleanly, and the next run carries on from there.`,
+		Example: `  hinge run
+  hinge run -c hinge.yaml
+  hinge run --set nats.url=nats://broker:4222 --set roles=score`,
+		Args: takes(),
+		RunE: a.action(func(c *cobra.Command, _ []string) error {
+			return stage.Run(c.Context(), a.config, stage.WithLogger(newLogger(a.config.Log)))
+		}),
+	}
+}
+
+func newLogger(log configs.Log) *slog.Logger {
+	var level slog.Level
+	_ = level.UnmarshalText([]byte(log.Level)) // the config is valid
+	options := &slog.HandlerOptions{Level: level}
+	if log.Format == "json" || log.Format == "auto" && !isTerminal(os.Stderr) {
+		return slog.New(slog.NewJSONHandler(os.Stderr, options))
+	}
+	return slog.New(slog.NewTextHandler(os.Stderr, options))
+}
