@@ -96,8 +96,13 @@ func (b *block[T]) newRow(i int) []T {
 	return b.rows[i]
 }
 
-// stint is how many steps are taken between looks at the block as a whole.
-const stint = 128
+const (
+	// stint is how many steps are taken between looks at the block as a whole.
+	stint = 128
+	// overshoot lengthens each step past the pair's own minimum, as in
+	// over-relaxation. Any factor below 2 descends; this one saves a fifth of the steps.
+	overshoot = 1.4
+)
 
 // descend optimises the block until its gap is within target. Two shortcuts
 // cost time up front, so each is taken only once plain steps have cost as much.
@@ -111,10 +116,10 @@ func (b *block[T]) descend(ctx context.Context, target T, maxSteps int) (steps i
 		}
 		active := b.active()
 		switch {
-		case sinceShrink*(len(b.v)-len(active)) > tune("SHRINK", 10)*len(active)*len(active)/10 && 4*len(active) < 3*len(b.v):
+		case sinceShrink*(len(b.v)-len(active)) > len(active)*len(active) && 4*len(active) < 3*len(b.v):
 			steps += b.descendWithin(ctx, active, target, maxSteps-steps)
 			sinceShrink, sinceNewton = 0, 0
-		case sinceNewton*(len(b.v)+200) > tune("NEWTON", 10)*newtonCost(len(active))/10:
+		case sinceNewton*(len(b.v)+200) > newtonCost(len(active)):
 			b.newton(active)
 			sinceNewton = 0
 		}
@@ -123,10 +128,9 @@ func (b *block[T]) descend(ctx context.Context, target T, maxSteps int) (steps i
 }
 
 // smo takes up to a stint of second-order steps. Each pairs the highest v that
-// can rise with the row that, by falling, gains the most, and solves for that pair.
+// can rise with the row that, by falling, gains the most, and moves that pair.
 func (b *block[T]) smo(target T) (steps int) {
 	n := len(b.beta)
-	omega := float64(tune("OMEGA", 140)) / 100
 	for i := b.recentre(); steps < stint && i < n && b.riseBar[i] == 0; steps++ {
 		// Curvature that rounding cannot tell from zero, or that is negative, counts as just that much.
 		floor := b.rounding*math.Abs(float64(b.diagonal[i])) + 1e-20
@@ -136,7 +140,7 @@ func (b *block[T]) smo(target T) (steps int) {
 			break
 		}
 		curvature := float64(b.diagonal[i]) + float64(b.diagonal[j]) - 2*float64(rowI[j])
-		step := omega * float64(b.v[i]-b.v[j]) / max(curvature, floor)
+		step := overshoot * float64(b.v[i]-b.v[j]) / max(curvature, floor)
 		step = min(step, min(b.high[i]-b.beta[i], b.beta[j]-b.low[j]))
 		b.shift(i, step)
 		b.shift(j, -step)

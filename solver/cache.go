@@ -125,7 +125,6 @@ func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
 			others.add(slot, t.coef[j])
 		}
 	}
-	trace("cache", len(c.rows), "fresh", len(fresh), "others", len(others.slots))
 	gram.Fill(fresh, &m.panels, &m.records, freshSlots, d.workers)
 	// Strips of v are long enough to stream the rows, and short enough to stay in the first-level cache.
 	strips := max(2*d.workers, len(d.v)/2048)

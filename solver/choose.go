@@ -5,8 +5,12 @@ import (
 	"github.com/hinge/hinge/internal/simd"
 )
 
-// maxBlock is the most rows that one round works on.
-const maxBlock = simd.MaxSearch
+const (
+	// maxBlock is the most rows that one round works on.
+	maxBlock = simd.MaxSearch
+	// fromEachEnd is about how many rows at a bound join a block from either end of v.
+	fromEachEnd = 480
+)
 
 // choose picks the slots of a round, in order: the free vectors, and from both
 // ends of v the worst violators or those nearest to violating.
@@ -18,11 +22,7 @@ func (d *dual) choose(scatter float64) []int32 {
 	for _, f := range d.freedom {
 		frees += int(f / free)
 	}
-	// Rows that do not move cost more in a block of wide data.
-	each := tune("EXTRA", 448) + frees/8
-	if d.matrix.wide() {
-		each = tune("WEXTRA", 160) + frees/8
-	}
+	each := fromEachEnd + frees/8
 	rise, fall, allFree := riseBar, fallBar, frees <= maxBlock*3/4
 	if allFree {
 		rise[free], fall[free] = barred, barred

@@ -158,5 +158,5 @@ func (d *Decider) exact(f *Function, x []float64) float64 {
 	for j, vector := range f.Vectors {
 		vectors[j] = d.vectors[vector]
 	}
-	return d.form.Sum(x, vectors, f.Coef) + f.Bias
+	return d.form.Sums(Rows{x}, vectors, f.Coef, 1)[0] + f.Bias
 }

@@ -36,17 +36,12 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 		// other rows will answer back. One from a slide mostly has the last word.
 		target := d.Tolerance * finalShare
 		if chosen == nil {
-			chosen = d.choose(gap * float64(tune("SCATTER", 100)) / 100)
-			if gap > float64(tune("LAST", 100))*d.Tolerance {
-				target = gap * float64(tune("REL", 20)) / 100
+			chosen = d.choose(gap)
+			if gap > 100*d.Tolerance {
+				target = gap / 5
 			}
-		} else {
-			target *= float64(tune("FIRST", 1))
 		}
 		moves, taken := d.matrix.optimise(ctx, d, chosen, target)
-		trace(gap, len(chosen), len(moves.slots), taken)
-		Rounds++
-		Moved += len(moves.slots)
 		d.apply(moves)
 		if steps += taken; len(moves.slots) == 0 {
 			idle++

@@ -24,11 +24,11 @@ type kernelMatrix interface {
 	// optimise moves the chosen β until their own gap is within target.
 	optimise(ctx context.Context, d *dual, chosen []int32, target float64) (moves terms, steps int)
 
-	exactSum(x []float64, vectors [][]float64, coef []float64) float64
+	// exactSums returns Σ coef[j]·K(x, vectors[j]) for each x in rows, in float64.
+	exactSums(rows, vectors Rows, coef []float64, workers int) []float64
 	diagonal() []float64
 	roughness() (bySlot []float64, epsilon float64)
 	offCentre() bool
-	wide() bool
 	centre() []float64
 }
 
@@ -126,15 +126,19 @@ func (m *matrix[T]) insert(d *dual, slots []int32) bool {
 	return true
 }
 
-func (m *matrix[T]) exactSum(x []float64, vectors [][]float64, coef []float64) float64 {
-	if !m.linear() {
-		return m.codec.Sum(x, vectors, coef)
+func (m *matrix[T]) exactSums(rows, vectors Rows, coef []float64, workers int) []float64 {
+	if m.linear() {
+		rows, vectors = centred(rows, m.codec.Centre), centred(vectors, m.codec.Centre)
 	}
-	sum, centred := 0.0, floats.SubTo(make([]float64, len(x)), x, m.codec.Centre)
-	for j, vector := range vectors {
-		sum += coef[j] * centredDot(centred, vector, m.codec.Centre)
+	return m.codec.Sums(rows, vectors, coef, workers)
+}
+
+func centred(rows Rows, centre []float64) Rows {
+	moved := make(Rows, len(rows))
+	for i, x := range rows {
+		moved[i] = floats.SubTo(make([]float64, len(x)), x, centre)
 	}
-	return sum
+	return moved
 }
 
 func (m *matrix[T]) diagonal() []float64 { return m.records.Diagonal }

@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/gram"
 )
 
@@ -24,9 +23,10 @@ type precision struct {
 	cacheBytes int
 	double     bool
 
-	rebuilt      float64 // squares as the last rebuild left it
-	squares      float64 // Σ (change × roughness)² since v was computed from nothing
+	recomputed   float64 // squares as recompute left it
+	squares      float64 // Σ (change × roughness)² since recompute began
 	unaudited    float64 // Σ |change| since the last audit
+	auditAfter   float64 // the unaudited change that is due an audit
 	auditedNoise float64 // the estimate at the last audit
 	audits       uint64
 	refreshes    int // in this Solve
@@ -57,7 +57,7 @@ func (p *precision) scale(factor, alphas float64) {
 }
 
 // noise estimates the rounding error in v: that of the support vectors' kernel
-// values, and with history, also what each change since the rebuild left behind.
+// values, and with history, also what each change since recompute left behind.
 // Worst is the error if all of the first were of one sign, as among copies of a row.
 func (d *dual) noise() (now, history, worst float64) {
 	roughness, epsilon := d.matrix.roughness()
@@ -79,7 +79,7 @@ func (d *dual) tooNoisy() bool {
 	return !(now < hopeless*d.Tolerance)
 }
 
-// rebuild makes a new matrix and computes v from nothing.
+// rebuild makes a new matrix, in float32 unless that is ruled out.
 func (d *dual) rebuild(double bool) error {
 	p := &d.precision
 	// The linear kernel goes through w, where float32 would save little.
@@ -94,14 +94,20 @@ func (d *dual) rebuild(double bool) error {
 			return ErrOverflow
 		}
 	}
-	trace("rebuild", p.double)
+	d.arrived = 0
+	d.recompute()
+	return nil
+}
+
+// recompute computes v from nothing.
+func (d *dual) recompute() {
+	p := &d.precision
 	for slot, y := range d.y {
 		d.v[slot] = y - d.ridge[slot]*d.beta[slot]
 	}
-	p.squares, d.arrived = 0, 0
+	p.squares, p.auditAfter = 0, 0
 	d.apply(d.support())
-	p.rebuilt = p.squares
-	return nil
+	p.recomputed = p.squares
 }
 
 // stale reports that the rows have all been replaced since the matrix was
@@ -114,9 +120,10 @@ func (d *dual) stale() bool {
 func (d *dual) sharpen(stuck bool) (sharper bool, err error) {
 	p := &d.precision
 	// Many changes leave more rounding behind than one computation does.
-	if !stuck && p.squares > 3*p.rebuilt && p.refreshes < maxRefreshes {
+	if !stuck && p.squares > 1.25*p.recomputed && p.refreshes < maxRefreshes {
 		p.refreshes++
-		return true, d.rebuild(p.double)
+		d.recompute()
+		return true, nil
 	}
 	if !p.double {
 		return true, d.rebuild(true)
@@ -133,15 +140,16 @@ func (d *dual) trusted() bool {
 		return false
 	case worst == 0 || worst+history < d.Tolerance/4:
 		return true
-	case p.unaudited < floats.Norm(d.beta, 1)/4 && history < 1.5*p.auditedNoise:
+	case p.unaudited < p.auditAfter && history < 1.5*p.auditedNoise:
 		return true
 	}
 	found := d.audit()
-	trace("audit", found, "noise", history)
 	if !(found <= auditLimit*d.Tolerance) {
 		return false
 	}
-	p.unaudited, p.auditedNoise = 0, history
+	// The smaller the error, the more may change before the next look.
+	headroom := min(auditLimit*d.Tolerance/found, 6)
+	p.unaudited, p.auditedNoise, p.auditAfter = 0, history, floats.Norm(d.beta, 1)*headroom/4
 	return true
 }
 
@@ -163,13 +171,9 @@ func (d *dual) audit() float64 {
 		j, _ := slices.BinarySearch(reach, total*(float64(k)+offset)/(auditedRows-1))
 		audited = append(audited, support.slots[min(j, len(reach)-1)])
 	}
-	var errs [auditedRows]float64
-	cores.Split(auditedRows, len(vectors)*(30+len(vectors[0])), d.workers, func(from, to int) {
-		for k := from; k < to; k++ {
-			slot := audited[k]
-			exact := d.y[slot] - d.ridge[slot]*d.beta[slot] + d.matrix.exactSum(d.rows[slot], vectors, support.coef)
-			errs[k] = math.Abs(d.v[slot] - exact)
-		}
-	})
-	return max(floats.Norm(errs[:], 2)/math.Sqrt(auditedRows), slices.Max(errs[:])/2)
+	errs := d.matrix.exactSums(pick(d.rows, audited), vectors, support.coef, d.workers)
+	for k, slot := range audited {
+		errs[k] = math.Abs(d.y[slot] - d.ridge[slot]*d.beta[slot] + errs[k] - d.v[slot])
+	}
+	return max(floats.Norm(errs, 2)/math.Sqrt(auditedRows), slices.Max(errs)/2)
 }

@@ -6,7 +6,11 @@
 // hᵢ + hⱼ + x̃ᵢ·x̃ⱼ, where h is a row's offset and x̃ its shifted and scaled values.
 package gram
 
-import "math"
+import (
+	"math"
+
+	"github.com/hinge/hinge/internal/cores"
+)
 
 // Family is the kind of curve that a kernel applies.
 type Family uint8
@@ -54,13 +58,17 @@ func (f Form) offset(squares float64) float64 {
 	return 0
 }
 
-// Sum returns Σ coef[j]·K(x, rows[j]), in float64.
-func (f Form) Sum(x []float64, rows [][]float64, coef []float64) float64 {
-	values := make([]float64, len(rows))
-	f.Exact(values, [][]float64{x}, rows)
-	sum := 0.0
-	for j, k := range values {
-		sum += coef[j] * k
+// Sums returns Σ coef[j]·K(x, vectors[j]) for each x of a few rows, by Exact.
+func (f Form) Sums(rows, vectors [][]float64, coef []float64, workers int) []float64 {
+	values := make([]float64, len(vectors)*len(rows))
+	cores.Split(len(vectors), len(rows)*(40+len(rows[0])), workers, func(from, to int) {
+		f.Exact(values[from*len(rows):to*len(rows)], vectors[from:to], rows)
+	})
+	sums := make([]float64, len(rows))
+	for j, c := range coef {
+		for i := range sums {
+			sums[i] += c * values[j*len(rows)+i]
+		}
 	}
-	return sum
+	return sums
 }

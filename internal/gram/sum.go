@@ -62,7 +62,11 @@ func NewSum[T simd.Float](r *Records[T], index []int32, coef []float64) Sum[T] {
 	return s
 }
 
-const shortRecord = 256
+const (
+	shortRecord = 256
+	// flush is how many terms are summed at the rows' precision before they go into a float64.
+	flush = 64
+)
 
 func sideOf(v float64) int {
 	if v < 0 {
@@ -80,8 +84,8 @@ func (s Sum[T]) AddTo(sums []float64, p *Panels[T], workers int) {
 	}
 	cores.Split(p.count(), len(s.fused.index)*r.Cost(), workers, func(from, to int) {
 		for panel := from; panel < to; panel++ {
-			for first := 0; first < len(s.fused.index); first += Chunk {
-				chunk := s.fused.index[first:min(first+Chunk, len(s.fused.index))]
+			for first := 0; first < len(s.fused.index); first += flush {
+				chunk := s.fused.index[first:min(first+flush, len(s.fused.index))]
 				expSum(sums[panel*ops.Lanes:][:ops.Lanes], p.data[panel*p.panelLen():], s.fusedData, chunk, s.fused.coef[first:], r.recordLen())
 			}
 		}
