@@ -24,6 +24,9 @@ func (s *schema) bind(rows Rows, frozen *transform, space []*Column) (binding, e
 	for i := range s.inputs {
 		in := &s.inputs[i]
 		c := search.find(in.name)
+		if c != nil && in.twinned && c.Name != in.name {
+			c = nil
+		}
 		err := in.accepts(c, rows)
 		if err != nil && in.kind != Empty && !frozen.leavesOut(i) {
 			return b, err

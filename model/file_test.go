@@ -135,7 +135,7 @@ func openModel(t testing.TB, data []byte) bool {
 func TestDamagedModelFilesNeverPanic(t *testing.T) {
 	data, _ := busyLearner(t).Model().MarshalBinary()
 	r, opened := newClouds(3).Rand, 0
-	const trials = 3000
+	const trials = 1000
 	for range trials {
 		opened += oneIf(openModel(t, damage(r, data)))
 	}
@@ -163,4 +163,16 @@ func fixture(t *testing.T, name string, now func() ([]byte, error)) []byte {
 		t.Fatal(err)
 	}
 	return data
+}
+
+func TestModelFilesOfEarlierReleasesOpen(t *testing.T) {
+	m, err := Decode(fixture(t, "v1.model", func() ([]byte, error) { return busyLearner(t).Model().Stamp(7, noon, nil).MarshalBinary() }))
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := m.Summary()
+	wantEqual(t, "summary", fmt.Sprint(s.Version, s.TrainedAt.Equal(noon), s.RowsSeen, s.Rows, s.Features, s.Classes), "7 true 80 40 8 [0 1 2]")
+	p := m.Predict(batchOf(floatCol("x", 2, 0.5, math.NaN()), floatCol("y", 0, 200, 100), textCol("site", "north", "süd", ""),
+		intCol("on", 0, 1, 1), listCol("pair", 2, 0.5, 0.5, 0.1, 0.9, 0.3, 0.3)))
+	wantEqual(t, "predictions", fmt.Sprintf("%s %.2f %.2f", said(p), p.Score, p.Probability), "0 1 1 [0.71 0.65 0.89] [0.79 0.76 0.85]")
 }

@@ -60,33 +60,46 @@ type extent struct {
 	first, min, max float64
 }
 
+// measure goes down each column a few rows at a time, which keeps the rows in
+// cache and the sums in registers.
 func measure(rows []*row, numbers int) []extent {
-	const columnsATask = 128
+	const columnsATask, rowsABlock = 128, 16
 	all := make([]extent, numbers)
 	parallel.Chunks(numbers, columnsATask, func(lo, hi int) {
-		extents := all[lo:hi]
-		for _, r := range rows {
-			for j, v := range r.numbers[lo:hi] {
-				extents[j].take(v)
+		block := make([][]float64, 0, rowsABlock)
+		for few := range slices.Chunk(rows, rowsABlock) {
+			block = block[:0]
+			for _, r := range few {
+				block = append(block, r.numbers)
+			}
+			for j := lo; j < hi; j++ {
+				all[j].take(block, j)
 			}
 		}
 	})
 	return all
 }
 
-func (e *extent) take(v float64) {
-	switch {
-	case math.IsNaN(v):
-		return
-	case e.count == 0:
-		e.first, e.min, e.max = v, v, v
-	case v < e.min:
-		e.min = v
-	case v > e.max:
-		e.max = v
+func (e *extent) take(rows [][]float64, j int) {
+	for i := 0; e.count == 0 && i < len(rows); i++ {
+		if v := rows[i][j]; !math.IsNaN(v) {
+			e.first, e.min, e.max = v, v, v
+			break
+		}
 	}
-	d := v - e.first
-	e.count, e.sum, e.squares = e.count+1, e.sum+d, e.squares+d*d
+	first, least, most := e.first, e.min, e.max
+	count, sum, squares := 0, 0.0, 0.0
+	for _, numbers := range rows {
+		v := numbers[j]
+		if !(least <= v && v <= most) {
+			if math.IsNaN(v) {
+				continue
+			}
+			least, most = min(least, v), max(most, v)
+		}
+		count, sum, squares = count+1, sum+(v-first), squares+(v-first)*(v-first)
+	}
+	e.min, e.max, e.count, e.sum, e.squares = least, most, e.count+float64(count), e.sum+sum, e.squares+squares
 }
 
 func (e extent) sample() Sample {

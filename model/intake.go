@@ -7,6 +7,8 @@ import (
 	"iter"
 	"strings"
 	"time"
+
+	"github.com/hinge/hinge/internal/cores"
 )
 
 // intake reads the rows of one batch, and changes nothing in the Learner.
@@ -88,10 +90,16 @@ func (l *Learner) schemaFor(rows Rows) (*schema, error) {
 func (in *intake) read(wanted func(place int) bool) iter.Seq2[int, *row] {
 	return func(yield func(int, *row) bool) {
 		unreadable := in.unreadable(in.frozen)
-		for lo, size := 0, slabRows(in.numbers); lo < in.len; lo += size {
-			rows := in.slab(lo, min(lo+size, in.len))
+		size := slabRows(in.numbers)
+		slabs := make([][]row, (in.len+size-1)/size)
+		cores.Split(len(slabs), size*(100+4*in.numbers), cores.Count(), func(from, to int) {
+			for s := from; s < to; s++ {
+				slabs[s] = in.slab(s*size, min((s+1)*size, in.len))
+			}
+		})
+		for s, rows := range slabs {
 			for i := range rows {
-				r, place := &rows[i], lo+i
+				r, place := &rows[i], s*size+i
 				if !wanted(place) {
 					continue
 				}
@@ -107,7 +115,8 @@ func (in *intake) read(wanted func(place int) bool) iter.Seq2[int, *row] {
 	}
 }
 
-// slab allocates rows lo to hi together, with their numbers.
+// slab allocates rows lo to hi together, with their numbers. It marks as
+// having gaps those whose numbers need a closer look.
 func (in *intake) slab(lo, hi int) []row {
 	n := hi - lo
 	rows, examples := make([]row, n), make([]example, n)
@@ -117,6 +126,8 @@ func (in *intake) slab(lo, hi int) []row {
 		examples[i].numbers = numbers[i*in.numbers:][:in.numbers:in.numbers]
 		examples[i].texts = texts[i*in.texts:][:in.texts:in.texts]
 		rows[i].example, rows[i].weight, rows[i].time = &examples[i], 1, in.at
+		missing, wild := inspect(examples[i].numbers)
+		rows[i].gaps = missing >= 0 || wild >= 0
 	}
 	return rows
 }
@@ -138,14 +149,15 @@ func (in *intake) complete(r *row, place int) (code string, err error) {
 			return codeTime, err
 		}
 	}
-	missing, wild := inspect(r.numbers)
-	if wild >= 0 {
-		return codeRow, errors.New(in.numberInput(wild).tooLarge())
+	var gap *input
+	if r.gaps {
+		missing, wild := inspect(r.numbers)
+		if wild >= 0 {
+			return codeRow, errors.New(in.numberInput(wild).tooLarge())
+		}
+		gap = in.numberInput(missing)
 	}
-	gap := in.readTexts(r, place)
-	if missing >= 0 {
-		r.gaps, gap = true, in.numberInput(missing)
-	}
+	gap = cmp.Or(gap, in.readTexts(r, place))
 	if gap != nil && in.reject {
 		return codeRow, errors.New(gap.rejected())
 	}

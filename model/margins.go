@@ -40,9 +40,14 @@ const (
 
 // countMargins bins the margins. Adding slop puts those on the margin into the bin that starts at 1.
 func countMargins(margins []float64, slop float64) []int {
+	// Neighbours often share a bin, and would wait for each other on one counter.
+	var lanes [4][marginBins]int32
+	for i, margin := range margins {
+		lanes[i&3][min(max(int((margin+slop-marginsFrom)/marginsWidth), 0), marginBins-1)]++
+	}
 	counts := make([]int, marginBins)
-	for _, margin := range margins {
-		counts[min(max(int((margin+slop-marginsFrom)/marginsWidth), 0), marginBins-1)]++
+	for bin := range counts {
+		counts[bin] = int(lanes[0][bin] + lanes[1][bin] + lanes[2][bin] + lanes[3][bin])
 	}
 	return counts
 }

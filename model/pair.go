@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hinge/hinge/internal/scratch"
 	"github.com/hinge/hinge/solver"
 )
 
@@ -50,8 +51,7 @@ func (p *pair) follow() {
 	oldA, oldB, left := 0, 0, 0
 	if len(p.keys) > 0 {
 		next := p.keys[len(p.keys)-1] + 1
-		oldA, _ = searchKey(a, next)
-		oldB, _ = searchKey(b, next)
+		oldA, oldB = countBefore(a, next), countBefore(b, next)
 		left = len(p.keys) - oldA - oldB
 	}
 	if left < len(p.keys) && p.keys[left] == min(a[0].key, b[0].key) {
@@ -72,6 +72,15 @@ func (p *pair) follow() {
 		p.weighted = p.weighted || r.weight != 1
 	}
 	p.changes = [2]int{p.a.changes, p.b.changes}
+}
+
+// countBefore counts the rows with a lower key. It looks from the end, where the few others are.
+func countBefore(rows []*row, key uint64) int {
+	n := len(rows)
+	for n > 0 && rows[n-1].key >= key {
+		n--
+	}
+	return n
 }
 
 // rowWeights returns nil if all are 1.
@@ -168,7 +177,10 @@ func (p *pair) take(result solver.Result) error {
 func (p *pair) takeSupport(result solver.Result) {
 	// Whether a row is a support vector, and of which class, is as good as
 	// random, so these loops count and place without branching on it.
-	places, total := make([]int32, len(result.Alpha)), 0
+	space := scratch.Get[[]int32]()
+	defer scratch.Put(space)
+	*space = sized(*space, len(result.Alpha))
+	places, total := *space, 0
 	for i, alpha := range result.Alpha {
 		places[total] = int32(i)
 		total += oneIf(alpha != 0)

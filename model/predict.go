@@ -4,6 +4,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/hinge/hinge/internal/scratch"
 	"github.com/hinge/hinge/model/internal/parallel"
 	"github.com/hinge/hinge/solver"
 )
@@ -22,8 +23,8 @@ func (m *Model) predict(rows Rows, first int) Predictions {
 		job.score(&job.space, 0, n)
 	default:
 		parallel.Chunks(n, size, func(lo, hi int) {
-			space := spaces.Get().(*workspace)
-			defer spaces.Put(space)
+			space := scratch.Get[workspace]()
+			defer scratch.Put(space)
 			job.score(space, lo, hi)
 		})
 	}
@@ -53,10 +54,8 @@ type workspace struct {
 	votes             []int
 }
 
-var (
-	scorings = sync.Pool{New: func() any { return new(scoring) }}
-	spaces   = sync.Pool{New: func() any { return new(workspace) }}
-)
+// scorings is a pool of its own, as every one-row message draws on it.
+var scorings = sync.Pool{New: func() any { return new(scoring) }}
 
 func (m *Model) newScoring(rows Rows, first int) *scoring {
 	n := rows.Len - first

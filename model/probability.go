@@ -51,7 +51,7 @@ func (c *calibration) refresh(q question, outcomes []outcome) {
 	if q != c.question {
 		*c = calibration{question: q, news: len(outcomes)}
 	}
-	if c.news == 0 || c.news*10 < len(outcomes) {
+	if c.news == 0 || (c.curve != logistic.Curve{} && c.news*10 < len(outcomes)) {
 		return
 	}
 	c.news = 0

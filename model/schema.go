@@ -29,6 +29,7 @@ type input struct {
 
 	at      int    // its place among an example's numbers, or its texts
 	missing string // the reason given for a null, made once
+	twinned bool   // another's name differs only in letter case or spaces, so it must match exactly
 }
 
 // example is a row's features in the user's own units. Once learned it is
@@ -45,8 +46,13 @@ const ignoredNote = "it is in columns.ignore"
 // newSchema lays the inputs out.
 func newSchema(inputs []input, others []ColumnUse, named bool) *schema {
 	s := &schema{inputs: inputs, others: others, named: named}
+	spellings := map[string]int{}
+	for _, in := range inputs {
+		spellings[foldName(in.name)]++
+	}
 	for i := range inputs {
 		in := &inputs[i]
+		in.twinned = spellings[foldName(in.name)] > 1
 		in.missing = "column " + quote(in.name) + " is missing a value"
 		if in.kind == Text {
 			in.at, s.texts = s.texts, s.texts+1

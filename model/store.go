@@ -85,7 +85,7 @@ func (s *store) add(r *row) {
 func (s *store) remove(key uint64) *row {
 	rows, at := s.rows.items, 0
 	if len(rows) > 0 && rows[0].key != key {
-		at, _ = searchKey(rows, key)
+		at, _ = slices.BinarySearchFunc(rows, key, func(r *row, key uint64) int { return cmp.Compare(r.key, key) })
 	}
 	if at == len(rows) || rows[at].key != key || rows[at].gone {
 		return nil
@@ -103,10 +103,6 @@ func (s *store) remove(key uint64) *row {
 		s.classes = slices.DeleteFunc(s.classes, func(c *class) bool { return c == r.class })
 	}
 	return r
-}
-
-func searchKey(rows []*row, key uint64) (int, bool) {
-	return slices.BinarySearchFunc(rows, key, func(r *row, key uint64) int { return cmp.Compare(r.key, key) })
 }
 
 // majority returns the commonest label, or "" if there are no rows.
