@@ -12,4 +12,4 @@ draw() {
 draw perceptron clean.csv perceptron
 draw linear-svm clean.csv '{c: .inf}'
 draw hard-margin "$work/stray.csv" '{c: .inf}'
-draw soft-margin "$work/stray.csv" '{c: 1}'
+draw soft-margin "$work/stray.csv" '{c: 0.1}'
