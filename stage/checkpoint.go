@@ -87,7 +87,7 @@ func (w *worker) resume(ctx context.Context, term *ledger.Term) (*trainer, error
 	t := &trainer{worker: w, term: term, learner: learner, outbox: outbox.New(w.conn, w.streams, w.config.Name, "train"), updatedAt: time.Now()}
 	if checkpoint == nil {
 		if term.Head.Checkpoint != nil {
-			w.log.Error("the checkpoint is gone from the object store; learning again from the input that is left")
+			w.log.Error("the checkpoint is missing or damaged; learning again from the input that is left")
 		}
 		checkpoint, t.unsaved = &ledger.Checkpoint{Position: term.Head.Start}, true
 	} else {

@@ -30,10 +30,14 @@ func newScorer(w *worker) *scorer {
 	}
 }
 
-// scored is a batch of messages with their outputs.
+// maxUnstored is the output, in bytes, past which a batch is passed on in pieces.
+// A compressed message of a kilobyte can have megabytes of predictions.
+const maxUnstored = 2 << 20
+
+// scored is outputs to store, and the batch that they complete, if any.
 type scored struct {
-	batch   *intake.Batch
-	outputs []outbox.Output
+	outputs   []outbox.Output
+	completes *intake.Batch
 }
 
 // run overlaps three steps, which keep the order of the messages: while one
@@ -60,17 +64,24 @@ func (s *scorer) run(life lifetime) error {
 func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *intake.Batch, done chan<- scored) {
 	for batch := range pulled {
 		batch.Begin()
-		outputs := make([]outbox.Output, len(batch.Messages))
+		next, size := scored{}, 0
 		for i, msg := range batch.Messages {
 			if ctx.Err() != nil {
 				return
 			}
-			outputs[i] = s.score(msg.Message)
-			outputs[i].Fresh = msg.Fresh
-		}
-		select {
-		case done <- scored{batch, outputs}:
-		case <-ctx.Done():
+			output := s.score(msg.Message)
+			output.Fresh = msg.Fresh
+			next.outputs, size = append(next.outputs, output), size+output.Size()
+			if i == len(batch.Messages)-1 {
+				next.completes = batch
+			} else if size < maxUnstored {
+				continue
+			}
+			select {
+			case done <- next:
+				next, size = scored{}, 0
+			case <-ctx.Done():
+			}
 		}
 	}
 }
@@ -81,7 +92,9 @@ func (s *scorer) storeAll(ctx context.Context, done <-chan scored) error {
 		if err := s.outbox.Store(ctx, next.outputs...); err != nil {
 			return err
 		}
-		s.intake.Ack(next.batch)
+		if next.completes != nil {
+			s.intake.Ack(next.completes)
+		}
 	}
 	return nil
 }

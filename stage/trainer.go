@@ -39,7 +39,7 @@ func (t *trainer) run(life lifetime) error {
 		if err != nil {
 			break
 		}
-		if err := t.learn(life.finish, batch); err != nil {
+		if err := t.learn(life, batch); err != nil {
 			return err
 		}
 		if t.untilUpdate() <= 0 {
@@ -69,9 +69,13 @@ func (t *trainer) read(ctx context.Context) (batch streams.Batch, err error) {
 
 // learn gives a batch to the learner, and stores what it refuses before any
 // checkpoint can pass it.
-func (t *trainer) learn(ctx context.Context, batch streams.Batch) error {
+func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 	var rejects []outbox.Output
 	for _, msg := range batch.Messages {
+		if life.work.Err() != nil && batch.Gap == nil {
+			t.input.Unread(msg) // the rest could take longer than a stop may
+			break
+		}
 		report := t.feed(msg)
 		for i, refusal := range report.Refused {
 			rejects = append(rejects, t.rejectMessage(t.outbox, msg, i, refusal))
@@ -83,10 +87,10 @@ func (t *trainer) learn(ctx context.Context, batch streams.Batch) error {
 	}
 	notices := t.noticesOf(batch)
 	t.showState()
-	if err := t.outbox.Store(ctx, rejects...); err != nil || len(notices) == 0 {
+	if err := t.outbox.Store(life.finish, rejects...); err != nil || len(notices) == 0 {
 		return err
 	}
-	return t.checkpoint(ctx, notices)
+	return t.checkpoint(life.finish, notices)
 }
 
 // feed passes a message to the learner on the broker's clock, which a replay sees unchanged.

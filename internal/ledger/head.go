@@ -22,7 +22,7 @@ const format = 1
 // Head is the state of a stage. What it points to is never changed in place.
 type Head struct {
 	Format int    `json:"format"`
-	Epoch  string `json:"epoch"` // new whenever the ledger starts empty
+	Epoch  string `json:"epoch"` // rises, as text, whenever the ledger starts again from empty
 	Seq    uint64 `json:"-"`     // of the record
 
 	Claim string `json:"claim,omitempty"` // the term of the one trainer that may write
@@ -38,7 +38,9 @@ type Head struct {
 }
 
 // After reports whether h is a later state than other.
-func (h Head) After(other Head) bool { return h.Seq > other.Seq || h.Epoch != other.Epoch }
+func (h Head) After(other Head) bool {
+	return h.Epoch > other.Epoch || h.Epoch == other.Epoch && h.Seq > other.Seq
+}
 
 // Newest returns the model with the highest version, or nil.
 func (h Head) Newest() *Manifest {

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -23,10 +24,7 @@ type Ledger struct {
 
 	highest atomic.Uint64 // version seen, so that versions rise even if the control stream is lost
 	storing sync.RWMutex  // read-held while an object awaits its record, so that no sweep takes it
-
-	mu      sync.Mutex
-	objects jetstream.ObjectStore
-	chunks  jetstream.Stream // the stream behind objects
+	objects atomic.Pointer[jetstream.Stream]
 }
 
 // New returns the ledger of a stage whose streams exist.
@@ -58,7 +56,8 @@ func (l *Ledger) read(ctx context.Context) (Head, error) {
 	if info.State.Msgs > 0 {
 		return Head{}, errors.New("the first record has just been written")
 	}
-	return Head{Format: format, Epoch: newID(), Seq: info.State.LastSeq}, nil
+	end := streams.End(info)
+	return Head{Format: format, Epoch: fmt.Sprintf("%s-%010x", end.Incarnation(), end.Seq), Seq: end.Seq}, nil
 }
 
 func (l *Ledger) decode(record []byte, seq uint64) (Head, error) {

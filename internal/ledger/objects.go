@@ -1,10 +1,13 @@
 package ledger
 
 import (
-	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"hash/crc32"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -12,14 +15,15 @@ import (
 	"github.com/hinge/hinge/internal/wire"
 )
 
-// ErrGone means that an object is no longer in the store.
-var ErrGone = errors.New("it is no longer in the object store")
+// ErrGone means that an object is no longer in the store as it was put.
+var ErrGone = errors.New("it is missing from the object store, or damaged there")
 
-// Object locates a file in the object store. Files carry their own checksums.
+// Object locates a file in the object store.
 type Object struct {
 	Name string `json:"name"`
 	ID   string `json:"id"` // names the subject of its chunks
 	Size int64  `json:"size"`
+	CRC  uint32 `json:"crc"`
 }
 
 // The subjects of an object, as the object store's specification lays them out.
@@ -32,33 +36,41 @@ func (l *Ledger) metaSubject(o Object) string {
 
 func (l *Ledger) objectStream() string { return "OBJ_" + l.names.Objects() }
 
-// bind returns handles on the object store, which outlast its being recreated.
-func (l *Ledger) bind(ctx context.Context) (_ jetstream.ObjectStore, _ jetstream.Stream, err error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.chunks == nil {
-		if l.objects, err = l.conn.JS.ObjectStore(ctx, l.names.Objects()); err == nil {
-			l.chunks, err = l.conn.JS.Stream(ctx, l.objectStream())
-		}
+// bind returns a handle on the object store's stream, which outlasts its being recreated.
+func (l *Ledger) bind(ctx context.Context) (jetstream.Stream, error) {
+	if stream := l.objects.Load(); stream != nil {
+		return *stream, nil
 	}
-	return l.objects, l.chunks, err
+	stream, err := l.conn.JS.Stream(ctx, l.objectStream())
+	if err == nil {
+		l.objects.Store(&stream)
+	}
+	return stream, err
 }
 
-// put stores data under a new name at each try: overwriting an object stalls its readers.
+// put stores data under a new name at each try: overwriting an object stalls
+// its readers. It does not use the store's own Put, which while a stream has no
+// leader can resend the wrong chunk and still report success.
 func (l *Ledger) put(ctx context.Context, kind string, data []byte) (object Object, err error) {
-	const slowestLink = 1 << 20 // bytes a second
+	sum := sha256.New()
+	sum.Write(data)
+	size := int(min(256<<10, l.conn.NATS.MaxPayload()/2))
 	err = l.conn.Retry(ctx, "storing a "+kind, func() error {
-		objects, _, err := l.bind(ctx)
-		if err != nil {
-			return err
+		id := newID()
+		object = Object{Name: kind + "-" + id, ID: id, Size: int64(len(data)), CRC: crc32.ChecksumIEEE(data)}
+		info := jetstream.ObjectInfo{
+			ObjectMeta: jetstream.ObjectMeta{Name: object.Name},
+			Bucket:     l.names.Objects(), NUID: id, Size: uint64(len(data)), Digest: jetstream.GetObjectDigestValue(sum),
 		}
-		ctx, cancel := context.WithTimeout(ctx, time.Duration(4+len(data)/slowestLink)*time.Second)
-		defer cancel()
-		chunk := min(128<<10, l.conn.NATS.MaxPayload()/2)
-		meta := jetstream.ObjectMeta{Name: kind + "-" + newID(), Opts: &jetstream.ObjectMetaOptions{ChunkSize: uint32(chunk)}}
-		info, err := objects.Put(ctx, meta, bytes.NewReader(data))
+		for chunk := range slices.Chunk(data, size) {
+			if _, err := l.conn.JS.Publish(ctx, l.chunkSubject(object), chunk, jetstream.WithRetryAttempts(0)); err != nil {
+				return err
+			}
+			info.Chunks++
+		}
+		meta, err := json.Marshal(info)
 		if err == nil {
-			object = Object{Name: info.Name, ID: info.NUID, Size: int64(info.Size)}
+			_, err = l.conn.JS.Publish(ctx, l.metaSubject(object), meta)
 		}
 		return err
 	})
@@ -86,12 +98,15 @@ func (l *Ledger) Fetch(ctx context.Context, object Object) ([]byte, error) {
 			return nil, err
 		}
 	}
+	if crc32.ChecksumIEEE(data) != object.CRC {
+		return nil, ErrGone
+	}
 	return data, nil
 }
 
 // chunkAfter asks any replica, which is cheap, but takes only the leader's word that there is no such chunk.
 func (l *Ledger) chunkAfter(ctx context.Context, object Object, seq uint64) (*wire.Stored, error) {
-	_, chunks, err := l.bind(ctx)
+	chunks, err := l.bind(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -109,7 +124,7 @@ func (l *Ledger) remove(ctx context.Context, object Object) error {
 }
 
 func (l *Ledger) purge(ctx context.Context, subjects ...string) error {
-	_, chunks, err := l.bind(ctx)
+	chunks, err := l.bind(ctx)
 	for _, subject := range subjects {
 		if err == nil {
 			err = chunks.Purge(ctx, jetstream.WithPurgeSubject(subject))

@@ -53,6 +53,14 @@ type Output struct {
 	Fresh time.Time
 }
 
+// Size is the number of bytes in all the parts.
+func (out Output) Size() (size int) {
+	for _, part := range out.Parts {
+		size += len(part)
+	}
+	return size
+}
+
 // Room returns the largest part that fits on a subject.
 func (o *Outbox) Room(subject string) int { return streams.Room(o.conn, o.streams.Holder(subject)) }
 

@@ -70,6 +70,11 @@ func NewReader(conn *wire.Conn, q Query) *Reader {
 // Position is the place up to which all has been read.
 func (r *Reader) Position() Position { return r.position }
 
+// Unread puts back a message of the last batch, and all that followed it.
+func (r *Reader) Unread(m Message) {
+	r.position.Seq, r.consumer, r.pull = m.Position.Seq-1, nil, nil
+}
+
 // Pending is the number of messages that were waiting behind the last one read.
 func (r *Reader) Pending() uint64 { return r.pending }
 
@@ -132,7 +137,7 @@ func (r *Reader) open(ctx context.Context) (*Gap, error) {
 	if fresh && !r.query.Since.IsZero() {
 		config.DeliverPolicy, config.OptStartSeq, config.OptStartTime = jetstream.DeliverByStartTimePolicy, 0, &r.query.Since
 	}
-	consumer, err := r.conn.JS.CreateConsumer(ctx, info.Config.Name, config)
+	consumer, err := r.create(ctx, info.Config.Name, config)
 	if err != nil {
 		return nil, err
 	}
@@ -147,6 +152,18 @@ func (r *Reader) open(ctx context.Context) (*Gap, error) {
 	}
 	r.consumer, r.delivered, r.pending = consumer, 0, consumer.CachedInfo().NumPending
 	return nil, nil
+}
+
+// create is impatient at first: a cluster may place the consumer on a server that has just died.
+func (r *Reader) create(ctx context.Context, stream string, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
+	for range 4 {
+		quick, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+		consumer, err := r.conn.JS.CreateConsumer(quick, stream, config)
+		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
+			return consumer, err
+		}
+	}
+	return r.conn.JS.CreateConsumer(ctx, stream, config)
 }
 
 // relocate moves a position that its stream no longer has, and returns the gap.

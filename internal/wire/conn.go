@@ -35,6 +35,7 @@ type Conn struct {
 
 	patience time.Duration
 	maxPause atomic.Int64 // nanoseconds; see DropAfterPause
+	denial   atomic.Pointer[denial]
 
 	mu       sync.Mutex
 	troubles map[*string]error // by the task of each Retry that is failing
@@ -62,10 +63,6 @@ func Connect(config configs.Config, o Options) (*Conn, error) {
 	options = append(options, nats.Name("hinge "+config.Name))
 	if o.Embedded != nil {
 		options = append(options, nats.InProcessServer(embedded{o.Embedded, c}))
-	}
-	if o.Patience == 0 {
-		// A worker's pings find a dead link in seconds, and prove it awake.
-		options = append(options, nats.PingInterval(pingInterval), nats.MaxPingsOutstanding(int(confirmTimeout/pingInterval)))
 	}
 	if c.NATS, err = nats.Connect(string(address), options...); err != nil {
 		if unreachable(err) {
@@ -124,6 +121,9 @@ func (c *Conn) resilience() []nats.Option {
 		nats.ReconnectJitter(100*time.Millisecond, 100*time.Millisecond),
 		nats.IgnoreAuthErrorAbort(),
 		nats.FlusherTimeout(confirmTimeout),
+		// Pings find a dead link in seconds, and show that this process is awake.
+		nats.PingInterval(pingInterval),
+		nats.MaxPingsOutstanding(int(confirmTimeout / pingInterval)),
 		// A publish kept through an outage could arrive after the broker has
 		// forgotten its first copy, so it must fail instead.
 		nats.ReconnectBufSize(-1),
@@ -135,7 +135,12 @@ func (c *Conn) resilience() []nats.Option {
 			}
 		}),
 		nats.ReconnectHandler(func(nc *nats.Conn) { c.Log.Info("reconnected", "server", nc.ConnectedAddr()) }),
-		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { c.Log.Warn("NATS reports an error", "error", err) }),
+		nats.ErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) {
+			c.Log.Warn("NATS reports an error", "error", err)
+			if errors.Is(err, nats.ErrPermissionViolation) {
+				c.denial.Store(&denial{err, time.Now()})
+			}
+		}),
 	}
 }
 

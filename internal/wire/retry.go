@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/hinge/hinge/internal/setting"
 )
 
@@ -71,11 +69,16 @@ func (c *Conn) Retry(ctx context.Context, task string, try func() error) error {
 	}
 }
 
-// Denied returns the broker's complaint if it has refused us a subject. The
-// call that used the subject only sees a timeout.
+type denial struct {
+	err error
+	at  time.Time
+}
+
+// Denied returns the broker's complaint if it has just refused us a subject.
+// The call that used the subject only sees a timeout.
 func (c *Conn) Denied() error {
-	if err := c.NATS.LastError(); errors.Is(err, nats.ErrPermissionViolation) {
-		return fmt.Errorf("%w; allow that subject to this NATS user", err)
+	if d := c.denial.Load(); d != nil && time.Since(d.at) < 2*confirmTimeout {
+		return fmt.Errorf("%w; allow that subject to this NATS user", d.err)
 	}
 	return nil
 }
