@@ -14,12 +14,13 @@ import (
 type state struct {
 	Name     string    `json:"name"`
 	Role     string    `json:"role"`
+	Ready    bool      `json:"ready"`    // if not, the figures may be old
 	Findings []finding `json:"findings"` // the first is the verdict
 
-	Scoring  figure `json:"scoring"` // rows a second
-	Learning figure `json:"learning"`
-	TrainLag uint64 `json:"train_lag"`
-	ScoreLag uint64 `json:"score_lag"`
+	Scoring  figure  `json:"scoring"` // rows a second
+	Learning figure  `json:"learning"`
+	TrainLag *uint64 `json:"train_lag"` // null without a trainer
+	ScoreLag uint64  `json:"score_lag"`
 
 	Model    *modelState       `json:"model"`
 	Metrics  *model.Metrics    `json:"metrics"`
@@ -64,7 +65,7 @@ func (f figure) MarshalJSON() ([]byte, error) {
 const mostColumns = 200
 
 func newState(s Snapshot, now time.Time) state {
-	st := state{Name: s.Name, Role: s.Role, TrainLag: s.TrainLag, ScoreLag: s.ScoreLag, Rejects: s.Rejects}
+	st := state{Name: s.Name, Role: s.Role, Ready: s.NotReady == "", ScoreLag: s.ScoreLag, Rejects: s.Rejects}
 	var summary *model.Summary
 	if s.Model != nil {
 		summary = new(s.Model.Summary())
@@ -73,7 +74,7 @@ func newState(s Snapshot, now time.Time) state {
 		st.Metrics, st.Columns = &summary.Metrics, s.Model.Columns()
 	}
 	if s.Trainer != nil { // it knows of rows that no model has learned yet
-		st.Metrics = &s.Trainer.Metrics
+		st.Metrics, st.TrainLag = &s.Trainer.Metrics, &s.TrainLag
 		if len(s.Trainer.Columns) > 0 {
 			st.Columns = s.Trainer.Columns
 		}

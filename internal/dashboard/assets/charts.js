@@ -39,7 +39,7 @@ function frame(id, title, xAxis, yAxis) {
   const marks = (axis, n) => (axis.ticks ?? ticks)(axis.min, axis.max, n).map((v) => [v, (axis.format ?? number)(v)]);
 
   const axes = svg("g", { transform: `translate(${left} ${top})`, "text-anchor": "middle" });
-  for (const [value, text] of marks(yAxis, height / 45)) {
+  for (const [value, text] of marks(yAxis, height / 38)) {
     axes.append(
       svg("line", { class: "gridline", x2: width, y1: y(value), y2: y(value) }),
       svg("text", { x: -6, y: y(value) + 4, "text-anchor": "end" }, text));
@@ -68,8 +68,9 @@ export function drawHistory(points, pointerX) {
     return;
   }
   // A baseline's brief dip, as on the first few rows, may leave the chart. The model's never does.
-  const baselines = points.map((p) => Math.min(p.majority ?? 1, p.repeat ?? 1)).sort((a, b) => a - b);
-  const lowest = Math.min(baselines[Math.floor(points.length / 20)], ...points.map((p) => p.accuracy));
+  const baseline = (p) => Math.min(p.majority ?? 1, p.repeat ?? 1);
+  const baselines = points.map(baseline).sort((a, b) => a - b);
+  const lowest = Math.min(baselines[Math.floor(points.length / 20)], baseline(points.at(-1)), ...points.map((p) => p.accuracy));
   const [first, last] = [points[0], points.at(-1)];
   const { area, x, y, left, height } = frame("history", "Accuracy over time",
     { min: first.at, max: Math.max(last.at, first.at + 1000), ticks: timeTicks, format: clock, room: 1.4 * 7 * clock(first.at).length },

@@ -30,7 +30,7 @@ function showTiles({ model, metrics, scoring, learning, train_lag, score_lag }) 
     tile("Recent accuracy", percent(metrics?.accuracy), "", metrics ? `kappa ${metrics.kappa?.toFixed(2) ?? "–"}` : "no row tested yet"),
     tile("Scoring", brief(scoring), "rows/s", "on this worker"),
     tile("Learning", brief(learning), "rows/s", model?.rows > 0 ? `window of ${plural(model.rows, "row")}` : ""),
-    tile("Lag", brief(train_lag + score_lag), "messages", `train ${brief(train_lag)}, score ${brief(score_lag)}`),
+    tile("Lag", brief(train_lag + score_lag), train_lag + score_lag === 1 ? "message" : "messages", `train ${brief(train_lag)}, score ${brief(score_lag)}`),
     tile("Model age", duration(model?.age), "", model ? `version ${model.version}${model.pinned ? ", pinned" : ""}` : "no model yet"),
     tile("Update time", duration(model?.fit_seconds), "", model?.method ?? ""));
 }
@@ -107,7 +107,7 @@ async function ask() {
 
 async function refresh() {
   const answer = await ask();
-  main.classList.toggle("stale", !answer);
+  main.classList.toggle("stale", !answer?.ready);
   if (answer) {
     [state, answeredAt] = [answer, Date.now()];
     show();
