@@ -1,0 +1,122 @@
+package gram
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/simd"
+)
+
+func form(f Form, k func(x, z []float64) float64) Form {
+	f.Exact = func(dst []float64, a, b [][]float64) {
+		for i := range dst[:len(a)*len(b)] {
+			dst[i] = k(a[i/len(b)], b[i%len(b)])
+		}
+	}
+	return f
+}
+
+func rbf(x, z []float64) float64 { return math.Exp(-0.3 * math.Pow(floats.Distance(x, z, 2), 2)) }
+
+var forms = map[string]Form{
+	"rbf":        form(Form{Family: RBF, Gamma: 0.3}, rbf),
+	"custom":     form(Form{}, rbf),
+	"polynomial": form(Form{Family: Polynomial, Gamma: 0.1, Coef0: 0.5, Degree: 3}, func(x, z []float64) float64 { return math.Pow(0.1*floats.Dot(x, z)+0.5, 3) }),
+	"sigmoid":    form(Form{Family: Sigmoid, Gamma: 0.2, Coef0: -0.4}, func(x, z []float64) float64 { return math.Tanh(0.2*floats.Dot(x, z) - 0.4) }),
+}
+
+// shape fills in row i of 300.
+type shape struct {
+	features int
+	rbfOnly  bool
+	fill     func(x []float64, i int, random *rand.Rand)
+}
+
+func cloud(around func(i int) float64) func([]float64, int, *rand.Rand) {
+	return func(x []float64, i int, random *rand.Rand) {
+		for f := range x {
+			x[f] = around(i) + random.NormFloat64()/math.Sqrt(float64(len(x)))
+		}
+	}
+}
+
+var shapes = map[string]shape{
+	"narrow":               {3, false, cloud(func(int) float64 { return 0 })},
+	"wide":                 {90, false, cloud(func(int) float64 { return 0 })},
+	"far from the origin":  {3, true, cloud(func(int) float64 { return 1.7e9 })},
+	"two distant clusters": {3, true, cloud(func(i int) float64 { return float64(i%7/6) * 1e5 })},
+	"beyond float32":       {3, true, cloud(func(i int) float64 { return float64(i%50/48) * 1e200 })},
+	"sparse, then fuller": {60, false, func(x []float64, i int, random *rand.Rand) {
+		for range 2 + i/200*6 + i/290*80 {
+			x[random.IntN(len(x))] = random.Float64()
+		}
+	}},
+}
+
+func TestEveryRouteGivesTheKernel(t *testing.T) {
+	for _, path := range simd.Paths() {
+		for kernel, f := range forms {
+			for name, s := range shapes {
+				if s.rbfOnly && f.Family != RBF {
+					continue
+				}
+				t.Run(path+"/"+kernel+"/"+name, func(t *testing.T) {
+					defer simd.Use(path)()
+					random, rows := rand.New(rand.NewPCG(5, 6)), make([][]float64, 300)
+					for i := range rows {
+						rows[i] = make([]float64, s.features)
+						s.fill(rows[i], i, random)
+					}
+					checkRoutes[float32](t, f, rows, 3e-6)
+					checkRoutes[float64](t, f, rows, 1e-12)
+				})
+			}
+		}
+	}
+}
+
+// checkRoutes grows the rows in steps, as a window does, and compares Row, Fill and Sum with the kernel after each.
+func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, within float64) {
+	var (
+		panels  Panels[T]
+		records Records[T]
+		index   []int32
+		coef    []float64
+	)
+	for _, n := range []int{150, 250, 300} {
+		known := len(index)
+		for i := known; i < n; i++ {
+			index, coef = append(index, int32(i)), append(coef, math.Sin(float64(i)))
+		}
+		if known == 0 {
+			codec := NewCodec[T](f, rows[:n])
+			panels.Reset(codec, rows[:n], 2)
+			records.Reset(codec, rows[:n], 2)
+		} else {
+			panels.Update(rows[:n], index[known:])
+			records.Update(rows[:n], index[known:], 2)
+		}
+		exact, filled, row := make([]float64, n*n), make([][]T, n), make([]T, panels.Padded())
+		f.Exact(exact, rows[:n], rows[:n])
+		for j := range filled {
+			filled[j] = make([]T, panels.Padded())
+		}
+		Fill(filled, &panels, &records, index, 2)
+		sums := make([]float64, panels.Padded())
+		NewSum(&records, index, coef).AddTo(sums, &panels, 2)
+		for j := range n {
+			Row(row, &panels, &records, &[1]int32{int32(j)})
+			for i, want := range exact[j*n:][:n] {
+				if limit := within * (1 + math.Abs(want)); !(math.Abs(float64(row[i])-want) <= limit && math.Abs(float64(filled[j][i])-want) <= limit) {
+					t.Fatalf("%T, %d rows: K(%d, %d) is %v by Row and %v by Fill; want %v", row, n, j, i, row[i], filled[j][i], want)
+				}
+			}
+			if want := floats.Dot(exact[j*n:][:n], coef); !(math.Abs(sums[j]-want) <= 10*within) {
+				t.Fatalf("%T, %d rows: the sum at row %d is %v; want %v", row, n, j, sums[j], want)
+			}
+		}
+	}
+}
