@@ -1,0 +1,114 @@
+package main
+
+import (
+	_ "embed"
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hinge/hinge/model"
+)
+
+//go:embed peer.py
+var peerScript string
+
+// peerPackages are from conda-forge. scikit-learn's SVC is LIBSVM, and scikit-learn-intelex's is oneDAL.
+var peerPackages = []string{"python=3.11", "scikit-learn=1.9", "scikit-learn-intelex=2025.11", "river=0.13", "pandas"}
+
+// peer is a Python process that answers each line of JSON with another.
+type peer struct {
+	requests *json.Encoder
+	answers  *json.Decoder
+}
+
+func (b *bench) startPeer() *peer {
+	if b.python == "" {
+		prefix := filepath.Join(must(os.UserCacheDir()), "hinge", "bench-peers")
+		b.python = filepath.Join(prefix, "bin", "python")
+		if _, err := os.Stat(b.python); err != nil {
+			install := exec.CommandContext(b.ctx, "micromamba", append([]string{"create", "-y", "-q", "-p", prefix, "-c", "conda-forge"}, peerPackages...)...)
+			install.Stdout, install.Stderr = os.Stderr, os.Stderr
+			if err := install.Run(); err != nil {
+				check(fmt.Errorf("installing the peers needs micromamba, or give -python: %w", err))
+			}
+		}
+	}
+	python := exec.CommandContext(b.ctx, b.python, "-c", peerScript)
+	// These can hold numpy to an older processor's code.
+	python.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "OPENBLAS_") })
+	python.Stderr = os.Stderr
+	p := &peer{json.NewEncoder(must(python.StdinPipe())), json.NewDecoder(must(python.StdoutPipe()))}
+	check(python.Start())
+	return p
+}
+
+// ask calls a function of peer.py, with the request's fields as its arguments.
+func ask[Answer, Request any](b *bench, function string, request Request) (answer Answer) {
+	if b.peer == nil {
+		b.peer = b.startPeer()
+	}
+	check(b.peer.requests.Encode(struct {
+		Function  string
+		Arguments Request
+	}{function, request}))
+	check(b.peer.answers.Decode(&answer))
+	time.Sleep(100 * time.Millisecond) // its threads spin for a while before they rest
+	return answer
+}
+
+// svmJob is a fit, and scoring if Score is not empty.
+type svmJob struct {
+	Library   string  `json:"library"` // libsvm or onedal
+	Precision string  `json:"precision"`
+	Data      string  `json:"data"` // from share
+	Kernel    string  `json:"kernel"`
+	C         float64 `json:"c"`
+	Gamma     float64 `json:"gamma"`
+	Train     span    `json:"train"`
+	Score     span    `json:"score"`
+}
+
+type svmOutcome struct {
+	FitSeconds    float64 `json:"fit_seconds"`
+	RowsPerSecond float64 `json:"rows_per_second"`
+	Objective     float64 `json:"objective"` // recomputed in float64; 0 with more than two classes
+	Correct       int     `json:"correct"`
+}
+
+// share writes rows where the peer can read them.
+func (b *bench) share(name string, rows model.Rows) (path string) {
+	path = filepath.Join(b.scratch, name)
+	check(os.WriteFile(path+".x", must(binary.Append(nil, binary.LittleEndian, matrix(rows))), 0o600))
+	check(os.WriteFile(path+".y", must(json.Marshal(labels(rows))), 0o600))
+	return path
+}
+
+func (b *bench) libsvm(job svmJob) svmOutcome {
+	job.Library, job.Precision = "libsvm", "float64"
+	return ask[svmOutcome](b, "svm", job)
+}
+
+// onedal gives each measure the better of float32 and float64, among the runs that count.
+func (b *bench) onedal(job svmJob, counts func(svmOutcome) bool) (best svmOutcome) {
+	job.Library = "onedal"
+	for _, job.Precision = range []string{"float32", "float64"} {
+		switch o := ask[svmOutcome](b, "svm", job); {
+		case !counts(o):
+			fmt.Fprintf(os.Stderr, "oneDAL's %s run on %s does not count: %+v\n", job.Precision, filepath.Base(job.Data), o)
+		case best.FitSeconds == 0:
+			best = o
+		default:
+			best.FitSeconds, best.RowsPerSecond = min(best.FitSeconds, o.FitSeconds), max(best.RowsPerSecond, o.RowsPerSecond)
+		}
+	}
+	if best.FitSeconds == 0 {
+		check(fmt.Errorf("no run of oneDAL on %s counts", filepath.Base(job.Data)))
+	}
+	return best
+}

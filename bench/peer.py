@@ -1,0 +1,108 @@
+"""The benchmark's peers. Each line on stdin names a function here and gives its arguments."""
+
+import json
+import sys
+import time
+import warnings
+
+import numpy as np
+import pandas as pd
+import sklearn.svm
+import sklearnex.svm
+from river import ensemble
+from sklearn.metrics.pairwise import pairwise_kernels
+
+warnings.simplefilter("ignore", FutureWarning)
+
+
+def timed(do):
+    began = time.perf_counter()
+    result = do()
+    return result, time.perf_counter() - began
+
+
+def objective(model, kernel, gamma):
+    """The minimised dual of a two-class model, in float64."""
+    coef = np.asarray(model.dual_coef_, dtype="float64")[0]
+    vectors = np.asarray(model.support_vectors_, dtype="float64")
+    options = {"gamma": gamma} if kernel == "rbf" else {}
+    quadratic = sum(
+        coef[i : i + 1000] @ pairwise_kernels(vectors[i : i + 1000], vectors, kernel, **options) @ coef
+        for i in range(0, len(coef), 1000)
+    )
+    return quadratic / 2 - np.abs(coef).sum()
+
+
+def svm(library, precision, data, kernel, c, gamma, train, score):
+    with open(data + ".y") as file:
+        classes, y = np.unique(json.load(file), return_inverse=True)
+    x = np.fromfile(data + ".x", "<f8").reshape(len(y), -1).astype(precision)
+    train, score = slice(train["From"], train["To"]), slice(score["From"], score["To"])
+    svc = {"libsvm": sklearn.svm.SVC, "onedal": sklearnex.svm.SVC}[library]
+    model = svc(kernel=kernel, C=c, gamma=gamma or "auto", tol=1e-3, cache_size=4000)
+    _, seconds = timed(lambda: model.fit(x[train], y[train]))
+    if library == "onedal" and not hasattr(model, "_onedal_estimator"):
+        sys.exit("scikit-learn-intelex fell back to LIBSVM")
+    answer = {"fit_seconds": seconds}
+    if len(y[score]) > 0:
+        model.predict(x[:100])
+        predicted, seconds = timed(lambda: model.predict(x[score]))
+        answer.update(rows_per_second=len(predicted) / seconds, correct=int((predicted == y[score]).sum()))
+    if len(classes) == 2:
+        answer["objective"] = objective(model, kernel, gamma)
+    return answer
+
+
+def replay(frame, warmup, batch, predict, learn):
+    """Learns the first rows, then predicts each batch before it learns it."""
+    labels = frame["label"].to_numpy()
+    began, correct = time.perf_counter(), 0
+    learn(0, warmup)
+    for start in range(warmup, len(frame), batch):
+        end = min(start + batch, len(frame))
+        correct += int((np.array(predict(start, end), dtype=object) == labels[start:end]).sum())
+        learn(start, end)
+    return {"accuracy": correct / (len(frame) - warmup), "rows_per_second": len(frame) / (time.perf_counter() - began)}
+
+
+def stream(path, rows, warmup, batch):
+    """River's adaptive random forest, and scikit-learn's SVM refitted on each batch with hinge's defaults."""
+    frame = pd.read_csv(path, nrows=rows)
+    y, features = frame["label"].to_numpy(), frame.drop(columns="label")
+    numbers = features.select_dtypes("number")
+    texts = [name for name in features if name not in numbers and features[name].nunique() < len(frame) / 2]
+
+    forest = ensemble.AdaptiveRandomForestClassifier(seed=1)
+    records = features[list(numbers) + texts].to_dict("records")
+
+    def forest_learn(start, end):
+        for i in range(start, end):
+            forest.learn_one(records[i], y[i])
+
+    raw = numbers.to_numpy(dtype="float64")
+    one_hot = pd.get_dummies(features[texts]).to_numpy(dtype="float64") if texts else raw[:, :0]
+    fitted = {}
+
+    def scaled(start, end):
+        return np.hstack([(raw[start:end] - fitted["mean"]) / fitted["deviation"], one_hot[start:end]])
+
+    def svm_learn(_, end):
+        start = max(0, end - 1000)
+        if len(set(y[start:end])) > 1:
+            deviation = raw[start:end].std(axis=0)
+            fitted.update(mean=raw[start:end].mean(axis=0), deviation=np.where(deviation > 1e-12, deviation, 1))
+            x = scaled(start, end)
+            fitted["model"] = sklearn.svm.SVC(C=10, gamma=0.1 / x.var(axis=0).sum()).fit(x, y[start:end])
+
+    def svm_predict(start, end):
+        return fitted["model"].predict(scaled(start, end)) if fitted else [y[start - 1]] * (end - start)
+
+    return {
+        "forest": replay(frame, warmup, batch, lambda a, b: [forest.predict_one(r) for r in records[a:b]], forest_learn),
+        "svm": replay(frame, warmup, batch, svm_predict, svm_learn),
+    }
+
+
+for line in sys.stdin:
+    request = json.loads(line)
+    print(json.dumps({"svm": svm, "stream": stream}[request["Function"]](**request["Arguments"])), flush=True)

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/hinge/hinge/configs"
+	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/stage"
+)
+
+func (b *bench) startWorker(spec model.Spec) (url string, stop func()) {
+	config := configs.Default()
+	config.Spec, config.HTTP.Listen = spec, ""
+	config.NATS.Listen, config.NATS.Store = "127.0.0.1:0", must(os.MkdirTemp(b.scratch, "worker"))
+	ctx, cancel := context.WithCancel(b.ctx)
+	ready, ended := make(chan string, 1), make(chan error, 1)
+	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
+	go func() {
+		ended <- stage.Run(ctx, config, stage.WithLogger(log), stage.OnReady(func(a stage.Addresses) { ready <- a.NATS }))
+	}()
+	select {
+	case url = <-ready:
+	case err := <-ended:
+		check(fmt.Errorf("the worker did not start: %w", err))
+	}
+	return url, func() {
+		cancel()
+		check(<-ended)
+	}
+}
+
+// measureStage runs producer, broker, worker and reader on the same cores, with the weather workload's model.
+func (b *bench) measureStage() {
+	var weather workload
+	for _, w := range b.readWorkloads() {
+		if w.name == "weather" {
+			weather = w
+		}
+	}
+	table, window := load(b.workloads, "weather.arrow"), weather.job.Train
+	spec := svmSpec(weather.job)
+	inMemory, _ := b.fit(spec, table, window.To)
+	spec.Window = model.Choice(fmt.Sprintf("{type: count, size: %d}", window.To))
+
+	url, stopWorker := b.startWorker(spec)
+	defer stopWorker()
+	idleURL, stopIdle := b.startIdleWorker()
+	defer stopIdle()
+	worker, idle := b.dial(url), b.dial(idleURL)
+	defer worker.conn.Close()
+	defer idle.conn.Close()
+
+	all := span{0, table.Len()}
+	large, single := messages(table, all, 1000), messages(table, span{0, 1000}, 1)
+	slides := append(messages(table, span{window.To, all.To}, slideRows), messages(table, window, slideRows)...)
+	worker.store("hinge.train", messages(table, window, window.To)[0])
+	worker.awaitModel(single[0], "")
+
+	var rows, ones, trips [2]series // hinge's, then its yardstick's
+	for range b.runs {
+		rows[0].add(1000 * worker.flood(large, 1500, 64))
+		const passes = 50
+		rows[1].add(passes * float64(all.To) / timed(func() {
+			for range passes {
+				inMemory.learner.Model().Predict(table.Rows())
+			}
+		}))
+		for i, l := range []*link{worker, idle} {
+			ones[i].add(l.flood(single, 30_000, 2048))
+			trips[i].add(l.roundTrips(single, 3000, 0).median())
+		}
+	}
+	var tails [2]series // with the trainer busy, and at rest
+	var delays series
+	for range b.runs {
+		tails[1].add(worker.roundTrips(single, 1500, 500*time.Microsecond).quantile(0.99))
+		stopFeeding := worker.keepBusy(&slides)
+		tails[0].add(worker.roundTrips(single, 1500, 500*time.Microsecond).quantile(0.99))
+		stopFeeding()
+		for range 4 {
+			time.Sleep(2 * configs.Default().Publish.Interval)
+			version := worker.request(single[0])
+			worker.store("hinge.train", rotate(&slides))
+			delays.add(timed(func() { worker.awaitModel(single[0], version) }))
+		}
+	}
+
+	header("Measure", "hinge", "Yardstick", "Ratio")
+	row("Rows, in messages of 1,000; beside scoring in memory", rate(rows[0].median()), rate(rows[1].median()), rows[0].over(rows[1]).percent())
+	row("Messages of one row; beside a do-nothing worker", rate(ones[0].median()), rate(ones[1].median()), ones[0].over(ones[1]).percent())
+	row("`predict` round trip, median; beside an echo", duration(trips[0].median()), duration(trips[1].median()), trips[0].over(trips[1]).ratio())
+	row("Its 99th percentile, trainer busy; beside at rest", duration(tails[0].median()), duration(tails[1].median()), tails[0].over(tails[1]).ratio())
+	row("From a stored label to a prediction by its model", duration(delays.median()), "", "")
+}
+
+func rotate(payloads *[][]byte) []byte {
+	first := (*payloads)[0]
+	*payloads = append((*payloads)[1:], first)
+	return first
+}
+
+// keepBusy sends labelled rows faster than the trainer can slide, so that it always has some waiting.
+func (l *link) keepBusy(slides *[][]byte) (stop func()) {
+	feeder := l.dial(l.conn.ConnectedUrl())
+	ctx, cancel := context.WithCancel(l.ctx)
+	ended := make(chan error, 1)
+	go func() {
+		var err error
+		for tick := time.Tick(2 * time.Millisecond); err == nil && ctx.Err() == nil; <-tick {
+			_, err = feeder.js.Publish(l.ctx, "hinge.train", rotate(slides))
+		}
+		ended <- err
+	}()
+	return func() {
+		cancel()
+		check(<-ended)
+		feeder.conn.Close()
+		time.Sleep(time.Second) // for the trainer to catch up
+	}
+}
