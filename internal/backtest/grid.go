@@ -133,13 +133,13 @@ func withOption(choice model.Choice, defaultType, key, value string) model.Choic
 }
 
 func spell(options map[string]string, defaultType string) model.Choice {
-	text := "{type: " + cmp.Or(options["type"], defaultType)
+	entries := []string{"type: " + cmp.Or(options["type"], defaultType)}
 	for _, key := range slices.Sorted(maps.Keys(options)) {
 		if key != "type" {
-			text += ", " + key + ": " + options[key]
+			entries = append(entries, key+": "+options[key])
 		}
 	}
-	return model.Choice(text + "}")
+	return model.Choice("{" + strings.Join(entries, ", ") + "}")
 }
 
 // config spells the tuned part of a config file, with the window size and C even where they are the defaults.
