@@ -42,7 +42,10 @@ func (w workload) load(b *testing.B, batchRows, limit int) (batches []model.Rows
 
 func (w workload) fit(b *testing.B, batches []model.Rows) *model.Model {
 	var all iter.Seq2[model.Rows, error] = func(yield func(model.Rows, error) bool) {
-		for i := 0; i < len(batches) && yield(batches[i], nil); i++ {
+		for _, rows := range batches {
+			if !yield(rows, nil) {
+				return
+			}
 		}
 	}
 	m, _, err := model.Fit(b.Context(), w.spec(), all, model.FitOptions{})

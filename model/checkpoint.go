@@ -228,7 +228,7 @@ func (g *guess) code(c *codec.Coder) {
 func (l *Learner) codeRecord(c *codec.Coder) {
 	outcomes := l.record.outcomes
 	codec.Slice(c, &outcomes, 12, func(c *codec.Coder, o *outcome) {
-		o.guess.code(c)
+		o.code(c)
 		if codeClass(c, &o.label); c.Reading() {
 			l.record.add(*o)
 		}

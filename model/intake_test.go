@@ -21,7 +21,7 @@ func TestBadCellsLeaveOtherRowsAlone(t *testing.T) {
 	m := teach(t, l)
 	wantEqual(t, "scaling", m.Features()[0], fitOf(t, DefaultSpec(), batchOf(floatCol("x", 0, 1, 9, 10), intCol("label", 0, 0, 1, 1))).Features()[0])
 	p := m.Predict(rows)
-	wantEqual(t, "statuses", fmt.Sprint(p.Status), "[ok ok imputed bad_row imputed ok ok bad_row]")
+	wantEqual(t, "statuses", fmt.Sprintf("%v", p.Status), "[ok ok imputed bad_row imputed ok ok bad_row]")
 	wantWords(t, p.Reasons[2]+p.Reasons[3]+p.Reasons[7], "missing", "infinite", "torn")
 	wantNear(t, "an imputed row's score", p.Score[2], m.Predict(batchOf(floatCol("x", 5))).Score[0], 1e-4)
 

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -121,7 +122,7 @@ func (f *finder) find(name string) *Column {
 	}
 	if f.exact == nil {
 		f.exact, f.folded = map[string]*Column{}, map[string]*Column{}
-		for i := len(columns) - 1; i >= 0; i-- {
+		for i := range slices.Backward(columns) {
 			f.exact[columns[i].Name], f.folded[foldName(columns[i].Name)] = &columns[i], &columns[i]
 		}
 	}

@@ -134,7 +134,7 @@ func TestNewCategoriesAreLearnedAtOnePerCent(t *testing.T) {
 	m = teach(t, l, sites(2, "a", "new"))
 	wantEqual(t, "the third feature", m.Features()[2].Name, "site=new")
 	p := m.Predict(batchOf(textCol("site", "a", "new", "never seen", "")))
-	wantEqual(t, "predictions", fmt.Sprint(p.Class[:2], p.Status), "[0 1] [ok ok ok imputed]")
+	wantEqual(t, "predictions", fmt.Sprintf("%v %v", p.Class[:2], p.Status), "[0 1] [ok ok ok imputed]")
 }
 
 func TestOnlyTheCommonestCategoriesAreKept(t *testing.T) {
