@@ -46,6 +46,8 @@ func TestWhatASolverCannotKnowIsNull(t *testing.T) {
 	read.LabelKind = Int
 	wantEqual(t, "read back", fmt.Sprint(read), fmt.Sprint(m.Summary()))
 	wantEqual(t, "vectors", len(m.Vectors(10).List), 0)
+	overlapping := fitOf(t, specOf("", "linear", "perceptron"), newClouds(1).batch(200, 0, 1))
+	wantWords(t, overlapping.Summary().Advice, "overlap", "smo")
 	_, err = m.Explain(rows, 3)
 	wantError(t, err, "no support vectors")
 }

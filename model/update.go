@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sort"
 	"time"
@@ -195,7 +196,7 @@ func (l *Learner) assemble(classes []*class) *Model {
 			s.Margins.Counts[bin] += count
 		}
 		if p.stop != solver.Converged {
-			s.Advice = l.advice(p.stop)
+			s.Advice = l.advice(p)
 		}
 	}
 	l.listVectors(m, classes)
@@ -255,9 +256,16 @@ func (l *Learner) mergeSupport(m *Model, classes []*class) (support []*row) {
 	return support
 }
 
-func (l *Learner) advice(stop solver.Stop) string {
+func (l *Learner) advice(p *pair) string {
+	// Without a dual there may be no c to lower, and no optimum to reach.
+	if math.IsNaN(p.summary.Objective) {
+		if p.stop == solver.Interrupted {
+			return "the solver ran out of time: raise retrain.budget, or use the solver smo"
+		}
+		return "the solver reached its limit of steps: if the classes overlap, use the solver smo"
+	}
 	advice := "the solver could get no closer to the optimum: "
-	if stop == solver.Interrupted {
+	if p.stop == solver.Interrupted {
 		advice = "the solver ran out of time: raise retrain.budget, or "
 	}
 	if l.frozen.identity {
