@@ -27,12 +27,11 @@ type block[T simd.Float] struct {
 	inner *block[T] // that of descendWithin
 }
 
-func (m *matrix[T]) optimise(ctx context.Context, d *dual, chosen []int32, target float64) (moves terms, steps int) {
+func (m *matrix[T]) optimise(ctx context.Context, d *dual, chosen []int32, level, target float64) (moves terms, steps int) {
 	b, source := scratch.Get[block[T]](), scratch.Get[blockRows[T]]()
 	defer scratch.Put(b)
 	defer scratch.Put(source)
 	b.reset(m.codec.Ops, 4*m.codec.Epsilon(), len(chosen))
-	level := d.v[chosen[0]]
 	for i, slot := range chosen {
 		b.set(i, d.beta[slot], d.low[slot], d.high[slot], T(d.v[slot]-level), T(m.records.Diagonal[slot]+d.ridge[slot]))
 	}

@@ -44,9 +44,9 @@ type Decider struct {
 	// expansion is nil if no function needs a kernel value.
 	expansion interface {
 		Evaluate(dst []float64, rows [][]float64, done func(from, to int))
+		NoiseFactor(x []float64) float64
 	}
-	// doubt is, for each function, how near zero a value must be for rounding to have a say in its sign.
-	doubt []float64
+	noise []float64 // the estimated rounding error of each function
 }
 
 const (
@@ -59,7 +59,7 @@ const (
 // NewDecider prepares the functions, and keeps their slices. Vectors may be nil
 // if all have a W. It is quickest with the vectors of each class together.
 func NewDecider(k Kernel, vectors mat.Matrix, functions []Function) (*Decider, error) {
-	d := &Decider{form: formOf(k), functions: functions, doubt: make([]float64, len(functions))}
+	d := &Decider{form: formOf(k), functions: functions, noise: make([]float64, len(functions))}
 	if vectors != nil {
 		d.vectors = rowsOf(vectors)
 		_, d.features = d.vectors.Dims()
@@ -109,8 +109,7 @@ func (d *Decider) expand(terms []gram.Terms) {
 	if d.form.Family != gram.Custom {
 		single := gram.NewExpansion[float32](d.form, d.vectors, terms)
 		if noise := single.Noise(); slices.Max(noise) < maxSingleNoise {
-			d.expansion = single
-			floats.ScaleTo(d.doubt, doubtFactor, noise)
+			d.expansion, d.noise = single, noise
 			return
 		}
 	}
@@ -118,8 +117,8 @@ func (d *Decider) expand(terms []gram.Terms) {
 }
 
 // Decide sets dst[i*len(functions)+f] to the value of function f at row i of x.
-// A value may be off by a thousandth, but is recomputed in float64 if that could
-// change its sign. It panics if the rows are not as wide as the vectors.
+// A value is good to about three decimals, or three digits if it is large, and is
+// recomputed in float64 if rounding could change its sign. It panics if the rows are not as wide as the vectors.
 func (d *Decider) Decide(dst []float64, x mat.Matrix) {
 	rows, count := rowsOf(x), len(d.functions)
 	if len(rows) > 0 && d.features > 0 && len(rows[0]) != d.features {
@@ -140,14 +139,20 @@ func (d *Decider) Decide(dst []float64, x mat.Matrix) {
 
 // finish turns a row's sums of kernel values into its decision values.
 func (d *Decider) finish(values, x []float64) {
+	factor := 0.0
+	if d.expansion != nil {
+		factor = d.expansion.NoiseFactor(x)
+	}
 	for i := range values {
 		f := &d.functions[i]
-		if f.W != nil {
-			values[i] = floats.Dot(f.W, x)
+		if values[i] += f.Bias; f.W != nil {
+			values[i] += floats.Dot(f.W, x)
+			continue
 		}
-		values[i] += f.Bias
-		// What overflowed float32 may fit float64.
-		if size := math.Abs(values[i]); (!(size >= d.doubt[i]) || size > math.MaxFloat32) && f.W == nil {
+		size, noise := math.Abs(values[i]), d.noise[i]*factor
+		unsigned := !(size >= doubtFactor*noise)
+		rough := noise > maxSingleNoise && noise > maxSingleNoise*size
+		if overflowed := size > math.MaxFloat32; unsigned || rough || overflowed {
 			values[i] = d.exact(f, x)
 		}
 	}

@@ -41,7 +41,7 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 				target = gap / 5
 			}
 		}
-		moves, taken := d.matrix.optimise(ctx, d, chosen, target)
+		moves, taken := d.matrix.optimise(ctx, d, chosen, (highest+lowest)/2, target)
 		d.apply(moves)
 		if steps += taken; len(moves.slots) == 0 {
 			idle++

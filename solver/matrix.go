@@ -21,8 +21,8 @@ type kernelMatrix interface {
 	insert(d *dual, slots []int32) bool
 	// forget drops what it keeps for rows that have left.
 	forget(slots []int32)
-	// optimise moves the chosen β until their own gap is within target.
-	optimise(ctx context.Context, d *dual, chosen []int32, target float64) (moves terms, steps int)
+	// optimise moves the chosen β until their own gap is within target. Level is where their v will meet, roughly.
+	optimise(ctx context.Context, d *dual, chosen []int32, level, target float64) (moves terms, steps int)
 
 	// exactSums returns Σ coef[j]·K(x, vectors[j]) for each x in rows, in float64.
 	exactSums(rows, vectors Rows, coef []float64, workers int) []float64

@@ -39,6 +39,7 @@ const (
 )
 
 const (
+	finestSingle = 1e-5 // the least tolerance that float32 is tried for
 	auditedRows  = 8
 	maxRefreshes = 2
 )
@@ -83,7 +84,7 @@ func (d *dual) tooNoisy() bool {
 func (d *dual) rebuild(double bool) error {
 	p := &d.precision
 	// The linear kernel goes through w, where float32 would save little.
-	p.double = double || p.form.Family == gram.Linear || p.form.Family == gram.Custom
+	p.double = double || d.Tolerance < finestSingle || p.form.Family == gram.Linear || p.form.Family == gram.Custom
 	var fits bool
 	if !p.double {
 		d.matrix, fits = newMatrix[float32](d)

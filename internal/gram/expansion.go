@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/scratch"
 	"github.com/hinge/hinge/internal/simd"
@@ -18,13 +20,14 @@ type Terms struct {
 
 // Expansion evaluates several Terms over one set of vectors, and computes each kernel value once for all.
 type Expansion[T simd.Float] struct {
-	codec   *Codec[T]
-	terms   []Terms
-	records Records[T]
-	all     []int32      // 0, 1, 2 …
-	shares  [][]share[T] // by chunk of vectors
-	only    *Sum[T]      // takes the place of shares when there is one sum
-	panels  func() *Panels[T]
+	codec    *Codec[T]
+	terms    []Terms
+	records  Records[T]
+	roughest float64      // of the vectors
+	all      []int32      // 0, 1, 2 …
+	shares   [][]share[T] // by chunk of vectors
+	only     *Sum[T]      // takes the place of shares when there is one sum
+	panels   func() *Panels[T]
 }
 
 // share is the part of one sum whose vectors lie in one chunk.
@@ -38,6 +41,7 @@ type share[T simd.Float] struct {
 func NewExpansion[T simd.Float](form Form, vectors [][]float64, terms []Terms) *Expansion[T] {
 	e := &Expansion[T]{codec: NewCodec[T](form, vectors), terms: terms, all: make([]int32, len(vectors))}
 	e.records.Reset(e.codec, vectors, cores.Count())
+	e.roughest = slices.Max(e.records.Roughness)
 	e.panels = sync.OnceValue(func() *Panels[T] {
 		panels := new(Panels[T])
 		panels.Reset(e.codec, vectors, 1)
@@ -73,7 +77,7 @@ func NewExpansion[T simd.Float](form Form, vectors [][]float64, terms []Terms) *
 // Noise estimates the rounding error of each sum, for rows like the vectors.
 // It is not finite if the vectors' kernel values do not fit in T.
 func (e *Expansion[T]) Noise() []float64 {
-	roughest := slices.Max(e.records.Roughness)
+	roughest := e.roughest
 	if !(roughest*roughest < largest[T]()) {
 		roughest = math.Inf(1)
 	}
@@ -87,6 +91,16 @@ func (e *Expansion[T]) Noise() []float64 {
 		noise[sum] = epsilon[T]() * roughest * math.Sqrt(squares)
 	}
 	return noise
+}
+
+// NoiseFactor is how many times Noise the error at x may be. It is above 1 for
+// a row that lies farther out than the vectors, unless the kernel fades there.
+func (e *Expansion[T]) NoiseFactor(x []float64) float64 {
+	c := e.codec
+	if c.Family != Polynomial && c.Family != Sigmoid {
+		return 1
+	}
+	return max(1, c.roughness(floats.Dot(x, x)*c.scale*c.scale, 0, e.records.width)/max(e.roughest, math.SmallestNonzeroFloat32))
 }
 
 type workspace[T simd.Float] struct {
