@@ -14,24 +14,16 @@ import (
 // principal components. It finds those among the scaled features, where the
 // kernel measures its distances. Source says what the rows are.
 func componentPlane(features []model.Feature, rows [][]float64, source string) plane {
-	pl := plane{
-		origin:  make([]float64, len(features)),
-		caption: fmt.Sprintf("A slice of %d features, along the first two principal components of the %s. Points are projected onto it.", len(features), source),
-	}
-	for _, row := range rows {
-		floats.AddScaled(pl.origin, 1/float64(len(rows)), row)
-	}
 	factors, inverses := make([]float64, len(features)), make([]float64, len(features))
 	for j, f := range features {
 		factors[j], inverses[j] = f.Scaling.Factor, inverse(f.Scaling.Factor)
 	}
-	rest, total := make([][]float64, len(rows)), 0.0
-	for i, row := range rows {
-		rest[i] = floats.SubTo(make([]float64, len(row)), row, pl.origin)
-		floats.Mul(rest[i], factors)
-		total += floats.Dot(rest[i], rest[i])
+	origin, rest, distances := centre(withoutStrays(rows, factors), factors)
+	total := floats.Dot(distances, distances)
+	pl := plane{
+		origin:  origin,
+		caption: fmt.Sprintf("A slice of %d features, along the first two principal components of the %s. Points are projected onto it.", len(features), source),
 	}
-
 	for i, d := range []*direction{&pl.x, &pl.y} {
 		v, squares := widest(rest), 0.0
 		for _, row := range rest {
@@ -44,6 +36,33 @@ func componentPlane(features []model.Feature, rows [][]float64, source string) p
 		d.gauge = floats.MulTo(slices.Clone(v), v, factors)
 	}
 	return pl
+}
+
+// centre returns the rows' mean, the scaled rows less that, and their lengths.
+func centre(rows [][]float64, factors []float64) (mean []float64, centred [][]float64, distances []float64) {
+	mean = make([]float64, len(factors))
+	for _, row := range rows {
+		floats.AddScaled(mean, 1/float64(len(rows)), row)
+	}
+	for _, row := range rows {
+		offset := floats.SubTo(make([]float64, len(row)), row, mean)
+		floats.Mul(offset, factors)
+		centred, distances = append(centred, offset), append(distances, floats.Norm(offset, 2))
+	}
+	return mean, centred, distances
+}
+
+// withoutStrays leaves out rows that lie five times as far out as nearly all
+// others. One bad reading would otherwise take a component for itself.
+func withoutStrays(rows [][]float64, factors []float64) (kept [][]float64) {
+	_, _, distances := centre(rows, factors)
+	far := 5 * slices.Sorted(slices.Values(distances))[len(rows)*95/100]
+	for i, row := range rows {
+		if !(distances[i] > far) {
+			kept = append(kept, row)
+		}
+	}
+	return kept
 }
 
 // widest returns the unit vector along which centred rows spread most, or

@@ -29,7 +29,8 @@ func TestComponentsAgreeWithADecomposition(t *testing.T) {
 	pc.PrincipalComponents(scaled, nil)
 	want := pc.VarsTo(nil)
 
-	pl := componentPlane(features, rows, "data")
+	stray := []float64{900, 0, 500, 0, 7} // must not count
+	pl := componentPlane(features, append(rows, stray), "data")
 	xs, ys := make([]float64, n), make([]float64, n)
 	for i, row := range rows {
 		p := pl.project(row)

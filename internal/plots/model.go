@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"gonum.org/v1/plot"
@@ -59,19 +60,19 @@ func resolve(kind string, choice model.Choice) plugin.Info {
 
 // title adds to the method the two settings that shape the picture most.
 func title(s model.Summary) string {
-	title := Method(s)
+	parts := []string{Method(s)}
 	if s.Gamma > 0 && resolve("kernel", s.Kernel).Name != "linear" {
-		title += fmt.Sprintf(", γ = %.3g", s.Gamma)
+		parts = append(parts, fmt.Sprintf("γ = %.3g", s.Gamma))
 	}
 	for _, option := range resolve("solver", s.Solver).Options {
 		switch {
 		case option.Name == "c" && option.Value == ".inf":
-			title += ", hard margin"
+			parts = append(parts, "hard margin")
 		case option.Name == "c":
-			title += ", C = " + option.Value
+			parts = append(parts, "C = "+option.Value)
 		}
 	}
-	return title
+	return strings.Join(parts, ", ")
 }
 
 func counts(s *Slice, summary model.Summary) string {
