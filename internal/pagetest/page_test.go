@@ -44,8 +44,8 @@ func TestTheDemoIsLive(t *testing.T) {
 	b.photograph("narrow")
 }
 
-// spiral is a CSV file in which the label is markup inside a circle, as is a column's name.
-func spiral(rows int) string {
+// disc is a CSV file whose label is markup inside a circle. So is a column's name.
+func disc(rows int) string {
 	var csv strings.Builder
 	csv.WriteString("<i>a</i>,b,label\n")
 	for i := range rows {
@@ -69,7 +69,10 @@ func TestAStageFromStartToStop(t *testing.T) {
 	b.sees("#detail", "class")
 	b.sees("#headline", "No model yet")
 
-	trainer.train(spiral(1200), "--batch", "50", "--rate", "600")
+	for published := range 4 {
+		trainer.train(disc(250))
+		b.await(fmt.Sprint(version, " > ", published))
+	}
 	b.sees("#headline", "The model is healthy")
 
 	// Workers that start now have seen none of that, and must show it all the same.

@@ -82,11 +82,11 @@ func (w worker) run(args ...string) {
 	}
 }
 
-func (w worker) train(csv string, flags ...string) {
+func (w worker) train(csv string) {
 	w.t.Helper()
 	path := filepath.Join(w.t.TempDir(), "rows.csv")
 	must(w.t, os.WriteFile(path, []byte(csv), 0o600))
-	w.run(append([]string{"send", path, "--to", "train"}, flags...)...)
+	w.run("send", path, "--to", "train")
 }
 
 // browser is a tab of headless Chromium.
