@@ -29,19 +29,24 @@ type bench struct {
 }
 
 func newBench(b *testing.B, window int) *bench {
-	config := load(b, "nats.listen=127.0.0.1:0", "nats.store="+b.TempDir(), "publish.interval=200ms", "window.size="+strconv.Itoa(window))
+	config := load(b, "nats.listen=127.0.0.1:0", "nats.store="+b.TempDir(), "publish.interval=200ms",
+		"window.size="+strconv.Itoa(window), "solver={type: smo, c: 1}", "kernel={type: rbf, gamma: 0.125}")
 	config.NATS.URL = configs.URL(must(launch(b, config)).NATS)
-	file := must(arrowio.Open(shareddata.Path(b, "data/weather.csv.gz"), arrowio.FileOptions{BatchRows: 1 << 20}))
-	defer file.Close()
-	s := &bench{B: b, conn: natstest.Connect(b, config)}
-	for table, err := range file.Batches() {
-		s.weather = must(table, err)
-	}
+	s := &bench{B: b, conn: natstest.Connect(b, config), weather: weather(b)}
 	c := must(client.Dial(config))
 	defer c.Close()
 	must(s.conn.JS.Publish(b.Context(), "hinge.train", s.rows(0, window)))
 	natstest.Await(b, "a model", func() bool { s.model, _ = c.Get(b.Context(), 0); return s.model != nil })
 	return s
+}
+
+func weather(b *testing.B) (whole *arrowio.Table) {
+	file := must(arrowio.Open(shareddata.Path(b, "data/weather.csv.gz"), arrowio.FileOptions{BatchRows: 1 << 19}))
+	defer file.Close()
+	for table, err := range file.Batches() {
+		whole = must(table, err)
+	}
+	return whole
 }
 
 func (s *bench) rows(first, n int) []byte {

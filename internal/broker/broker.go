@@ -38,11 +38,15 @@ func Start(config configs.NATS, log *slog.Logger) (*Broker, error) {
 		return nil, err
 	}
 	address, _ := b.Addr().(*net.TCPAddr)
-	if !address.IP.IsLoopback() && config.Token == "" && config.User == "" && config.TLS.CA == "" {
+	if exposed(address.IP, config) {
 		log.Warn("the embedded broker listens beyond loopback and asks for no credentials; set nats.token, nats.user and nats.password, or nats.tls",
 			"listen", config.Listen)
 	}
 	return b, nil
+}
+
+func exposed(ip net.IP, config configs.NATS) bool {
+	return !ip.IsLoopback() && config.Token == "" && config.User == "" && config.TLS.CA == ""
 }
 
 // Open opens the store for this process alone, with no listener.
