@@ -7,6 +7,7 @@ import (
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/dashboard"
+	"github.com/hinge/hinge/internal/ledger"
 	"github.com/hinge/hinge/internal/roster"
 	"github.com/hinge/hinge/internal/streams"
 	"github.com/hinge/hinge/internal/wire"
@@ -23,6 +24,7 @@ const (
 type viewer struct {
 	*worker
 	history    []dashboard.Point
+	historyAt  ledger.Head
 	rejects    []dashboard.Reject
 	lastReject uint64 // its sequence
 }
@@ -41,7 +43,7 @@ func (v *viewer) snapshot(ctx context.Context) dashboard.Snapshot {
 	}
 	if v.conn.NATS.IsConnected() {
 		v.askOthers(ctx, &status, &s)
-		v.readHistory(ctx, s.Newest)
+		v.readHistory(ctx, head)
 		v.readRejects(ctx)
 	}
 	if t := status.Trainer; t != nil {
@@ -67,14 +69,18 @@ func (v *viewer) askOthers(ctx context.Context, own *roster.Worker, s *dashboard
 	})
 }
 
-func (v *viewer) readHistory(ctx context.Context, newest uint64) {
-	if n := len(v.history); newest == 0 || n > 0 && v.history[n-1].Version == newest {
+func (v *viewer) readHistory(ctx context.Context, head ledger.Head) {
+	if !head.After(v.historyAt) {
 		return
 	}
 	history, err := v.ledger.List(ctx)
 	if err != nil {
 		return
 	}
+	// An uploaded model was judged on other data, and so was one from before a reset.
+	history = slices.DeleteFunc(history, func(m ledger.Manifest) bool {
+		return m.Uploaded || m.Position.Created < head.Start.Created || m.Position.SameStream(head.Start) && m.Position.Seq <= head.Start.Seq
+	})
 	figure := func(x *float64) float64 {
 		if x == nil {
 			return math.NaN()
@@ -86,7 +92,7 @@ func (v *viewer) readHistory(ctx context.Context, newest uint64) {
 		m := history[(i+1)*len(history)/len(points)-1]
 		points[i] = dashboard.Point{At: m.At, Version: m.Version, Accuracy: figure(m.Accuracy), Majority: figure(m.Majority), Repeat: figure(m.Repeat)}
 	}
-	v.history = points
+	v.history, v.historyAt = points, head
 }
 
 func (v *viewer) readRejects(ctx context.Context) {

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -105,11 +106,19 @@ func start(options *server.Options, config configs.NATS, log *slog.Logger) (*Bro
 		select {
 		case err := <-fatal:
 			b.Close()
-			return nil, fmt.Errorf("starting the embedded broker (nats.listen %s, nats.store %s): %w", config.Listen, config.Store, err)
+			return nil, advise(err, config)
 		default:
 		}
 	}
 	return b, nil
+}
+
+// advise goes by the server's words, which are all that it gives of a fatal error.
+func advise(err error, config configs.NATS) error {
+	if strings.Contains(err.Error(), "listening on port") {
+		return fmt.Errorf("nats.listen: %w; if a worker or NATS server runs there, join it with --set nats.url=nats://%s, else choose another address", err, config.Listen)
+	}
+	return fmt.Errorf("starting the embedded broker in %s: %w", config.Store, err)
 }
 
 // lockStore does what the server does not: two on one folder lose messages.

@@ -19,7 +19,10 @@ import (
 	"github.com/hinge/hinge/internal/wire"
 )
 
-const patience = 30 * time.Second
+const (
+	patience = 30 * time.Second
+	startUp  = time.Second // for a worker that has only just been started to make its streams
+)
 
 // Client is a connection to one stage. It is safe for concurrent use.
 type Client struct {
@@ -107,10 +110,18 @@ func (c *Client) setUp(ctx context.Context) error {
 
 // head returns the ledger's head, or says that there is no such stage.
 func (c *Client) head(ctx context.Context) (ledger.Head, error) {
-	if _, err := c.conn.Info(ctx, streams.Names(c.config.Name).Control()); errors.Is(err, jetstream.ErrStreamNotFound) {
-		return ledger.Head{}, fmt.Errorf("no stage named %q has run on this broker; check the config's name and nats.url", c.config.Name)
+	for began := time.Now(); !c.exists(ctx) && wire.Sleep(ctx, 50*time.Millisecond); {
+		if time.Since(began) > startUp {
+			return ledger.Head{}, fmt.Errorf("no stage named %q has run on this broker; check the config's name and nats.url", c.config.Name)
+		}
 	}
 	return c.ledger.Head(ctx)
+}
+
+// exists reports whether the stage's streams may be there.
+func (c *Client) exists(ctx context.Context) bool {
+	_, err := c.conn.Info(ctx, streams.Names(c.config.Name).Control())
+	return !errors.Is(err, jetstream.ErrStreamNotFound)
 }
 
 // Reset makes the trainer forget its window, its columns and all input so far.

@@ -99,6 +99,9 @@ func (c *Client) reader(ctx context.Context, output string, fromStart bool) (*st
 	if err != nil {
 		return nil, err
 	}
+	if _, err := c.head(ctx); err != nil {
+		return nil, err
+	}
 	stream, err := c.holder(ctx, subject)
 	if err != nil {
 		return nil, err

@@ -61,7 +61,7 @@ func (c *Client) Get(ctx context.Context, version uint64) (*model.Model, error) 
 // Put uploads a model as the newest version, which it returns. Unless it is
 // pinned, it serves only until the trainer publishes its next.
 func (c *Client) Put(ctx context.Context, m *model.Model, pin bool) (uint64, error) {
-	if _, err := c.head(ctx); err != nil {
+	if !c.exists(ctx) {
 		if err := c.setUp(ctx); err != nil {
 			return 0, err
 		}

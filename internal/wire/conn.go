@@ -146,6 +146,9 @@ func (c *Conn) resilience() []nats.Option {
 
 // unreachable tells a broker that is down, or a link that broke, from a refusal.
 func unreachable(err error) bool {
+	if errors.Is(err, nats.ErrTLS) {
+		return false
+	}
 	var op *net.OpError
 	if errors.As(err, &op) {
 		return op.Op != "remote error" // a TLS alert
