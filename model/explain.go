@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hinge/hinge/model/internal/parallel"
+	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/solver"
 )
 
@@ -39,7 +39,7 @@ func (m *Model) Explain(rows Rows, top int) ([]Explanation, error) {
 	}
 	const rowsATask = 64
 	k, pairs := len(m.summary.Classes), len(m.functions)
-	parallel.Chunks(rows.Len, rowsATask, func(lo, hi int) {
+	cores.Chunks(rows.Len, rowsATask, func(lo, hi int) {
 		var space workspace
 		decisions, votes := job.decide(&space, lo, hi), make([]int, k)
 		for i := lo; i < hi; i++ {

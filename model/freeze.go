@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hinge/hinge/model/internal/parallel"
+	"github.com/hinge/hinge/internal/cores"
 )
 
 // freeze makes the transform that suits the rows, and the drift that watches it.
@@ -65,7 +65,7 @@ type extent struct {
 func measure(rows []*row, numbers int) []extent {
 	const columnsATask, rowsABlock = 128, 16
 	all := make([]extent, numbers)
-	parallel.Chunks(numbers, columnsATask, func(lo, hi int) {
+	cores.Chunks(numbers, columnsATask, func(lo, hi int) {
 		block := make([][]float64, 0, rowsABlock)
 		for few := range slices.Chunk(rows, rowsABlock) {
 			block = block[:0]

@@ -4,8 +4,8 @@ import (
 	"math"
 	"sync"
 
+	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/scratch"
-	"github.com/hinge/hinge/model/internal/parallel"
 	"github.com/hinge/hinge/solver"
 )
 
@@ -22,7 +22,7 @@ func (m *Model) predict(rows Rows, first int) Predictions {
 	case n <= size:
 		job.score(&job.space, 0, n)
 	default:
-		parallel.Chunks(n, size, func(lo, hi int) {
+		cores.Chunks(n, size, func(lo, hi int) {
 			space := scratch.Get[workspace]()
 			defer scratch.Put(space)
 			job.score(space, lo, hi)

@@ -10,7 +10,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/hinge/hinge/model/internal/parallel"
+	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/solver"
 )
 
@@ -66,7 +66,7 @@ func (l *Learner) train(ctx context.Context) (*Model, error) {
 		}
 	}
 	errs := make([]error, len(unsolved))
-	parallel.For(len(unsolved), func(i int) {
+	cores.Chunks(len(unsolved), 1, func(i, _ int) {
 		if err := l.solve(ctx, unsolved[i], len(l.pairs)-1); err != nil {
 			errs[i] = fmt.Errorf("classes %s and %s: %w", quote(unsolved[i].a.label), quote(unsolved[i].b.label), err)
 		}
@@ -131,7 +131,7 @@ func (l *Learner) placeRows() {
 		rows = rows[first:]
 	}
 	l.stale = false
-	parallel.Chunks(len(rows), cellsATask/t.width+1, func(lo, hi int) {
+	cores.Chunks(len(rows), cellsATask/t.width+1, func(lo, hi int) {
 		var slab []float64
 		for i, r := range rows[lo:hi] {
 			if t.plain() && !r.gaps {

@@ -8,21 +8,21 @@ import (
 const (
 	// maxBlock is the most rows that one round works on.
 	maxBlock = simd.MaxSearch
-	// fromEachEnd is about how many rows at a bound join a block from either end of v.
-	fromEachEnd = 480
+	// widestReach and narrowestReach bound the rows that a block takes from each end of v.
+	widestReach, narrowestReach = 480, 24
 )
 
-// choose picks the slots of a round, in order: the free vectors, and from both
-// ends of v the worst violators or those nearest to violating.
+// choose picks the slots of a round, in order: the free vectors, and from each
+// end of v about so many of the worst violators or those nearest to violating.
 //
 // The very worst tend to lie close together, and a block of them overshoots. So
 // each v is ranked with random noise of the given spread.
-func (d *dual) choose(scatter float64) []int32 {
+func (d *dual) choose(each int, scatter float64) []int32 {
 	frees := 0
 	for _, f := range d.freedom {
 		frees += int(f / free)
 	}
-	each := fromEachEnd + frees/8
+	each += frees / 8
 	rise, fall, allFree := riseBar, fallBar, frees <= maxBlock*3/4
 	if allFree {
 		rise[free], fall[free] = barred, barred

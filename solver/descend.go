@@ -36,7 +36,7 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 		// other rows will answer back. One from a slide mostly has the last word.
 		target := d.Tolerance * finalShare
 		if chosen == nil {
-			chosen = d.choose(gap)
+			chosen, d.reach = d.choose(d.reach, gap), min(d.reach+d.reach/4, widestReach)
 			if gap > 100*d.Tolerance {
 				target = gap / 5
 			}

@@ -35,6 +35,7 @@ type dual struct {
 
 	matrix    kernelMatrix
 	workers   int
+	reach     int    // of the next block, which widens round by round
 	random    uint64 // the state of choose's random numbers
 	precision precision
 }

@@ -49,7 +49,7 @@ func (d *dual) match(p Problem, rows Rows) (slots []int32, arriving []int, leavi
 func (d *dual) restart(p Problem, rows Rows, slots []int32) error {
 	n, before := len(rows), d.beta
 	*d = dual{
-		SMO: d.SMO, workers: d.workers, weighted: p.Weights != nil,
+		SMO: d.SMO, workers: d.workers, reach: min(max(n/16, 4*narrowestReach), widestReach), weighted: p.Weights != nil,
 		rows: slices.Clone(rows), y: slices.Clone(p.Y), keys: slices.Clone(p.Keys), slots: slots,
 		beta: make([]float64, n), low: make([]float64, n), high: make([]float64, n),
 		ridge: make([]float64, n), freedom: make([]freedom, n),
@@ -94,7 +94,9 @@ func (d *dual) slide(p Problem, rows Rows, arriving []int, leaving []int32) (fir
 	}
 	// Taking support vectors out throws v far off for a moment. The rows that
 	// were near the old margin are the better guess at who will move.
-	first = d.choose(1e-9)
+	// The fewer rows change, the fewer others will answer.
+	d.reach = min(narrowestReach+3*(len(arriving)+len(leaving)), widestReach)
+	first = d.choose(d.reach, 1e-9)
 
 	var moves terms
 	for _, slot := range leaving {

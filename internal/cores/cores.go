@@ -17,20 +17,25 @@ const grain = 100_000
 // the given number of goroutines, the caller's among them. Cost is a guess at
 // the processor cycles that one item takes.
 func Split(n, cost, workers int, do func(from, to int)) {
-	step := max(1, grain/max(cost, 1)/2)
-	workers = min(workers, n/step/2)
-	if workers <= 1 {
+	if workers = min(workers, n, n*cost/grain); workers <= 1 {
 		do(0, n)
 		return
 	}
+	share(n, max(1, grain/2/cost), workers, do)
+}
+
+// Chunks calls do, on all cores, for ranges of at most size items that together make [0, n).
+func Chunks(n, size int, do func(from, to int)) { share(n, size, min(Count(), (n+size-1)/size), do) }
+
+func share(n, size, workers int, do func(from, to int)) {
 	var next atomic.Int64
 	work := func() {
 		for {
-			to := int(next.Add(int64(step)))
-			if to-step >= n {
+			to := int(next.Add(int64(size)))
+			if to-size >= n {
 				return
 			}
-			do(to-step, min(to, n))
+			do(to-size, min(to, n))
 		}
 	}
 	var helpers sync.WaitGroup
