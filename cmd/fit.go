@@ -3,6 +3,9 @@ package cmd
 import (
 	"context"
 	"io"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -63,6 +66,12 @@ func (a *app) fitFile(ctx context.Context, path string, options model.FitOptions
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
+	if err != nil {
+		// The error may already give a refusal's reason.
+		report.Refused = slices.DeleteFunc(report.Refused, func(r model.Refusal) bool { return strings.Contains(err.Error(), r.Reason) })
+		warnAbout(report)
+		return nil, err
+	}
 	warnAbout(report)
-	return m, err
+	return m.Stamp(0, time.Now(), nil), nil
 }

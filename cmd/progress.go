@@ -70,10 +70,14 @@ func (p *progress) draw() {
 		}
 		p.bar = progressbar.NewOptions64(total,
 			progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(p.title), progressbar.OptionSetWidth(30),
-			progressbar.OptionSpinnerType(14), progressbar.OptionSetSpinnerChangeInterval(0),
+			progressbar.OptionUseANSICodes(true), progressbar.OptionSpinnerType(14), progressbar.OptionSetSpinnerChangeInterval(0),
 			progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(true))
 	}
-	_ = p.bar.Set64(p.done) // a bar that cannot be drawn is no reason to stop
+	// A bar that cannot be drawn is no reason to stop.
+	if p.total > 0 && p.done > 0 {
+		_ = p.bar.Set64(min(p.done, p.total-1)) // a full bar would stop its clock
+	}
+	_ = p.bar.RenderBlank()
 	p.ticks.Reset(redraw)
 }
 

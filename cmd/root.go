@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/configs"
+	"github.com/hinge/hinge/internal/buildinfo"
 	"github.com/hinge/hinge/internal/client"
 	"github.com/hinge/hinge/internal/setting"
 	"github.com/hinge/hinge/internal/simd"
@@ -33,6 +34,7 @@ gzipped. - is stdin.`,
 		Example: `  hinge demo                 see it work on real flights
   hinge backtest data.csv    see how it would do on your data
   hinge run                  start the worker`,
+		Version:       buildinfo.Version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
@@ -114,7 +116,6 @@ func atLeast[T int | float64](flag string, value, least T) error {
 	}
 	return nil
 }
-
 
 // withClient runs work on a connection to the stage, made by client.Dial or client.Open.
 func withClient(connect func(configs.Config) (*client.Client, error), config configs.Config, work func(*client.Client) error) error {

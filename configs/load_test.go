@@ -161,6 +161,8 @@ func TestFaultsNameTheirLineAndCause(t *testing.T) {
 		"columns:\n  ignore: a, b":                 "write a list as [a, b]",
 		"columns:\n  label: “late”":                "c.yaml:2: curly quotes",
 		"columns:\n  label: caf\xe9":               "not UTF-8",
+		"name:\u00a0a\nroles: train":               "c.yaml:1: the line has a no-break space",
+		"```yaml\nname: a\n```":                    "c.yaml:1: the line is a Markdown fence",
 		"name: [a":                                 "not valid YAML",
 		"name: &a [*a]":                            "aliases",
 		"name: a\nnats:\n  user: ${NO_SUCH_THING}": "c.yaml:3: the variable NO_SUCH_THING is not set",

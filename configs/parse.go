@@ -44,15 +44,24 @@ func parse(text string) (*yaml.Node, *syntaxFault) {
 	}
 }
 
-var (
-	yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
-	tabIndent = regexp.MustCompile(`(?m)^ *\t`)
-)
+var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+// slips are what editors and pasting do to YAML, which the parser reports obscurely.
+var slips = []struct {
+	sign    *regexp.Regexp
+	problem string
+}{
+	{regexp.MustCompile(`(?m)^ *\t`), "the line is indented with a tab; YAML takes spaces only"},
+	{regexp.MustCompile(`(?m)(^ *|:)\x{A0}`), "the line has a no-break space, as text from a web page may; type a plain space"},
+	{regexp.MustCompile("(?m)^```"), "the line is a Markdown fence; remove it"},
+}
 
 // explain turns the parser's error into advice.
 func explain(err error, text string) *syntaxFault {
-	if at := tabIndent.FindStringIndex(text); at != nil {
-		return &syntaxFault{1 + strings.Count(text[:at[0]], "\n"), "the line is indented with a tab; YAML takes spaces only"}
+	for _, slip := range slips {
+		if at := slip.sign.FindStringIndex(text); at != nil {
+			return &syntaxFault{1 + strings.Count(text[:at[0]], "\n"), slip.problem}
+		}
 	}
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
