@@ -76,8 +76,9 @@ func (p *progress) draw() {
 	// A bar that cannot be drawn is no reason to stop.
 	if p.total > 0 && p.done > 0 {
 		_ = p.bar.Set64(min(p.done, p.total-1)) // a full bar would stop its clock
+	} else {
+		_ = p.bar.RenderBlank()
 	}
-	_ = p.bar.RenderBlank()
 	p.ticks.Reset(redraw)
 }
 

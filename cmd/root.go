@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -111,7 +112,7 @@ func oneOf(what, word string, known ...string) error {
 }
 
 func atLeast[T int | float64](flag string, value, least T) error {
-	if !(value >= least) {
+	if cmp.Less(value, least) { // NaN is less than any number
 		return usagef("%s must be at least %v, not %v", flag, least, value)
 	}
 	return nil

@@ -47,6 +47,9 @@ limit, and exits once all are stored.`,
 			if most := a.config.Limits.MessageRows; s.batch > most {
 				return usagef("--batch %d is over limits.message_rows (%d)", s.batch, most)
 			}
+			if s.to == "labels" && a.config.Labels.Wait == 0 {
+				warn("labels.wait is 0 in this config; a worker reads labels only if its own is above 0")
+			}
 			err := withClient(client.Dial, a.config, func(stage *client.Client) error { return a.sendFile(c.Context(), stage, args[0], &s) })
 			if err == nil || s.rows > 0 {
 				note("stored %s on %s, in %s", present.Of(s.rows, "row"), s.to, present.Of(s.messages, "message"))
@@ -95,7 +98,7 @@ func (s *sender) publish(ctx context.Context, stage *client.Client, batch *arrow
 	}
 	payloads, err := batch.Encode(limit)
 	if err != nil {
-		return err
+		return fmt.Errorf("in the batch that starts at row %d: %w", s.rows, err)
 	}
 	if err := stage.Send(ctx, s.to, payloads...); err != nil {
 		return err

@@ -8,7 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"github.com/hinge/hinge/internal/plugin"
 	"github.com/hinge/hinge/model"
@@ -92,10 +93,7 @@ models:
 
 func TestHandTypedFormsMeanTheSame(t *testing.T) {
 	swap := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
-	wide := "\xff\xfe"
-	for _, unit := range utf16.Encode([]rune(clean)) {
-		wide += string([]byte{byte(unit), byte(unit >> 8)})
-	}
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	want := mustLoad(t, clean)
 	for name, text := range map[string]string{
 		"byte-order mark":     "\ufeff" + clean,

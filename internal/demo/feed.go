@@ -3,6 +3,7 @@ package demo
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -25,10 +26,10 @@ type feed struct {
 	payload int
 	flights flights
 
-	predictions, summaries <-chan client.Message
-	failed                 chan error
-	readers                sync.WaitGroup
-	stopReaders            context.CancelFunc
+	predictions, summaries, rejected <-chan client.Message
+	failed                           chan error
+	readers                          sync.WaitGroup
+	stopReaders                      context.CancelFunc
 
 	scored, labelled int // positions in the stream
 	tally
@@ -48,7 +49,7 @@ type tally struct {
 func (t tally) share(right int) float64 { return float64(right) / float64(t.judged) }
 
 func startFeed(ctx context.Context, worker *client.Client, limits model.Limits) (*feed, error) {
-	f := &feed{worker: worker, limits: limits, failed: make(chan error, 2), scored: firstRows}
+	f := &feed{worker: worker, limits: limits, failed: make(chan error, 3), scored: firstRows}
 	var err error
 	if f.flights, err = loadFlights(); err != nil {
 		return nil, err
@@ -61,7 +62,7 @@ func startFeed(ctx context.Context, worker *client.Client, limits model.Limits) 
 	}
 	f.noteLabels(firstRows)
 	ctx, f.stopReaders = context.WithCancel(ctx)
-	f.predictions, f.summaries = f.follow(ctx, "predictions"), f.follow(ctx, "summaries")
+	f.predictions, f.summaries, f.rejected = f.follow(ctx, "predictions"), f.follow(ctx, "summaries"), f.follow(ctx, "rejected")
 	return f, nil
 }
 
@@ -94,11 +95,13 @@ var errSilence = errors.New("the worker sent no predictions for a minute; run th
 func (f *feed) receive(ctx context.Context, messages <-chan client.Message, patience time.Duration) (model.Rows, error) {
 	select {
 	case message := <-messages:
-		received, err := arrowio.Decode(message.Data, f.limits)
-		if err != nil {
-			return model.Rows{}, err
+		return f.decode(message)
+	case message := <-f.rejected:
+		rejects, err := f.decode(message)
+		if err == nil {
+			err = fmt.Errorf("the worker rejected the demo's flights: %s", rejects.Column("reason").Texts[0])
 		}
-		return received.Rows(), nil
+		return model.Rows{}, err
 	case <-time.After(patience):
 		return model.Rows{}, errSilence
 	case err := <-f.failed:
@@ -106,6 +109,14 @@ func (f *feed) receive(ctx context.Context, messages <-chan client.Message, pati
 	case <-ctx.Done():
 		return model.Rows{}, ctx.Err()
 	}
+}
+
+func (f *feed) decode(message client.Message) (model.Rows, error) {
+	received, err := arrowio.Decode(message.Data, f.limits)
+	if err != nil {
+		return model.Rows{}, err
+	}
+	return received.Rows(), nil
 }
 
 func (f *feed) send(ctx context.Context, to string, rows *arrowio.Table) error {
