@@ -47,7 +47,7 @@ func (t target) widen(n int, use func(doubles reg.Register, place int)) {
 		use(t.v(n), n)
 		return
 	}
-	half, doubles := vector(14, t.bytes/2), t.v(14)
+	half, doubles := vector(group*t.vectors, t.bytes/2), t.v(group*t.vectors)
 	emit("VCVTPS2PD", vector(n, t.bytes/2), doubles)
 	use(doubles, 2*n)
 	upperHalf(n, t.bytes, half)
