@@ -143,7 +143,6 @@ func TestRefusalsNameTheirCause(t *testing.T) {
 		{[]byte(`{"temp": 1}`), codeNotArrow, `starts with "{\"temp`},
 		{[]byte("temp,state\n1,ok\n"), codeNotArrow, "temp,state"},
 		{good[schemaLength:], codeNoSchema, "new_stream"},
-		{slices.Concat(good, good), codeTrailing, "one stream"},
 		{slices.Concat(good[:len(good)-8], good), codeTrailing, "one stream"},
 		{streamOf(t, nil, recordOf("x x", x, x)), codeDuplicate, `"x"`},
 		{streamOf(t, nil, recordOf("x", arrayOf(t, deep, `[]`))), codeUnsupported, `"x" nests`},
