@@ -93,6 +93,10 @@ func TestAStageFromStartToStop(t *testing.T) {
 	b.sees("#notes", "is pinned")
 	b.photograph("pinned")
 
+	// What comes after a reset must not be judged by what came before.
+	trainer.run("reset")
+	b.await(`!document.querySelector("#history svg")`)
+
 	must(t, trainer.process.Kill()) // and its embedded broker with it
 	b.sees("#headline", "This worker is not ready")
 	must(t, other.process.Kill())
