@@ -1,0 +1,110 @@
+//go:build unix
+
+package cmd
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// The pages' commands run as they are written, in order, in one scratch folder.
+func TestThePagesCommandsWork(t *testing.T) {
+	for _, page := range []string{"README.md", "docs/commands.md"} {
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			text, err := os.ReadFile(filepath.Join("..", page))
+			if err != nil {
+				t.Fatal(err)
+			}
+			reader := newReader(t)
+			for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
+				reader.follow(block[1], block[2])
+			}
+			if reader.ran == 0 {
+				t.Error("the page has no hinge command in an sh block")
+			}
+		})
+	}
+}
+
+var (
+	fenced    = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
+	namedYAML = regexp.MustCompile(`^# (\S+\.yaml)\n`)
+	// A comment or an ampersand at the end of a line.
+	lineEnd = regexp.MustCompile(`(\s+&)?(\s+#.*)?\s*$`)
+)
+
+// reader does what a page says.
+type reader struct {
+	t   *testing.T
+	dir string
+	env []string
+	ran int
+}
+
+func newReader(t *testing.T) *reader {
+	ports, err := freePorts()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r := &reader{t: t, dir: t.TempDir(), env: append(ports, "PATH="+os.Getenv("PATH"))}
+	for _, folder := range []string{"configs", "internal"} {
+		target, _ := filepath.Abs(filepath.Join("..", folder))
+		if err := os.Symlink(target, filepath.Join(r.dir, folder)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return r
+}
+
+func (r *reader) follow(language, block string) {
+	if name := namedYAML.FindStringSubmatch(block); language == "yaml" && name != nil {
+		if err := os.WriteFile(filepath.Join(r.dir, name[1]), []byte(block), 0o600); err != nil {
+			r.t.Fatal(err)
+		}
+	}
+	for line := range strings.Lines(strings.ReplaceAll(block, "\\\n", "")) {
+		line = lineEnd.ReplaceAllString(strings.Replace(line, "go run ./cmd/hinge ", "hinge ", 1), "")
+		if language != "sh" || !strings.HasPrefix(line, "hinge ") || strings.Contains(line, "../shared") {
+			continue
+		}
+		if r.ran++; strings.HasPrefix(line, "hinge run") {
+			r.startWorker(line)
+		} else if output, err := r.command(line).CombinedOutput(); err != nil {
+			r.t.Fatalf("%s: %v\n%s", line, err, output)
+		}
+	}
+}
+
+func (r *reader) command(line string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*patience)
+	r.t.Cleanup(cancel)
+	command := exec.CommandContext(ctx, "sh", "-c", "exec "+line)
+	command.Dir, command.Env, command.WaitDelay = r.dir, r.env, patience
+	return command
+}
+
+func (r *reader) startWorker(line string) {
+	var log bytes.Buffer
+	worker := r.command(line)
+	worker.Stderr = &log
+	if err := worker.Start(); err != nil {
+		r.t.Fatal(err)
+	}
+	r.t.Cleanup(func() {
+		_ = worker.Process.Signal(syscall.SIGTERM) // Wait tells if it had ended already
+		if err := worker.Wait(); err != nil {
+			r.t.Errorf("%s: %v\n%s", line, err, &log)
+		}
+	})
+	if !awaitWorker(strings.TrimPrefix(r.env[1], "TEST_HTTP=")) {
+		r.t.Fatalf("%s did not become ready", line)
+	}
+}
