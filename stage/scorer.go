@@ -52,7 +52,7 @@ func (s *scorer) run(life lifetime) error {
 	group.Go(func() error { return s.intake.Watch(work, s.reportGap) })
 	if s.models.awaitFirst(work) {
 		pulled, done := make(chan *intake.Batch), make(chan scored)
-		group.Go(func() error { s.intake.Pull(work, pulled); close(pulled); return nil })
+		group.Go(func() error { defer close(pulled); return s.intake.Pull(work, pulled) })
 		group.Go(func() error { s.scoreAll(work, pulled, done); close(done); return nil })
 		group.Go(func() error { return s.storeAll(life.finish, done) })
 	}

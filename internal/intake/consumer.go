@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hinge/hinge/internal/streams"
@@ -15,15 +16,14 @@ const maxAckPending = 1 << 16
 
 // source is the shared consumer as it was at one moment.
 type source struct {
-	consumer jetstream.Consumer
-	info     *jetstream.ConsumerInfo
-	stream   streams.Position
-	checked  time.Time // on our clock, just before that moment
+	info    *jetstream.ConsumerInfo
+	stream  streams.Position
+	checked time.Time // on our clock, just before that moment
 }
 
 // isFirstDelivery reports whether no scorer had a message when the source was
 // checked. The count of deliveries is not enough: a new consumer starts it again.
-func (s *source) isFirstDelivery(meta *jetstream.MsgMetadata) bool {
+func (s *source) isFirstDelivery(meta *nats.MsgMetadata) bool {
 	return meta.NumDelivered == 1 && meta.Sequence.Consumer > s.info.Delivered.Consumer &&
 		meta.Timestamp.After(s.info.Created.Add(streams.ClockSkew))
 }
@@ -51,7 +51,7 @@ func (in *Intake) attach(ctx context.Context, acked streams.Position) (*source, 
 	if err != nil {
 		return nil, err
 	}
-	return &source{consumer, consumer.CachedInfo(), acked, checked}, nil
+	return &source{consumer.CachedInfo(), acked, checked}, nil
 }
 
 func (in *Intake) maxAckPending() int {

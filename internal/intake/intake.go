@@ -10,7 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
+	"github.com/nats-io/nats.go"
 
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/streams"
@@ -21,7 +21,6 @@ const (
 	maxBatch   = 256                    // messages
 	batchBytes = 1 << 20                // past which no more is pulled for a batch
 	batchWork  = 100 * time.Millisecond // what a batch should take to score and store
-	pullExpiry = 500 * time.Millisecond // the longest that a stop waits for an open pull
 )
 
 // Intake is one scorer's end of the shared consumer.
@@ -57,7 +56,7 @@ type Message struct {
 	// message. It is zero for a redelivery.
 	Fresh time.Time
 
-	msg jetstream.Msg
+	msg *nats.Msg
 }
 
 // Batch is messages that arrived together. It must end in Ack, or be left for Leave.
@@ -67,87 +66,16 @@ type Batch struct {
 	taken    time.Time
 }
 
-// Pull sends batches to out until ctx ends. Check must have succeeded first.
-func (in *Intake) Pull(ctx context.Context, out chan<- *Batch) {
-	var open *pull
-	batch := new(Batch)
-	for {
-		if open == nil && len(batch.Messages) < int(in.size.Load()) && batch.bytes < batchBytes {
-			open = in.newPull(ctx)
-		}
-		offer := out
-		if len(batch.Messages) == 0 {
-			offer = nil
-		}
-		select {
-		case msg, ok := <-open.messages():
-			if !ok {
-				open.end(ctx)
-				open = nil
-				continue
-			}
-			for in.hold(batch, open, msg); len(open.messages()) > 0; {
-				in.hold(batch, open, <-open.messages())
-			}
-		case offer <- batch:
-			batch = new(Batch)
-		case <-ctx.Done():
-			in.abandon(batch, open)
-			return
-		}
+func (in *Intake) hold(batch *Batch, p *puller, msg *nats.Msg) {
+	if !p.note(msg) {
+		return
 	}
-}
-
-// abandon waits out the open pull, so that what it brings can be returned
-// rather than left to time out.
-func (in *Intake) abandon(batch *Batch, open *pull) {
-	if open != nil && in.conn.NATS.IsConnected() {
-		for msg := range open.messages() {
-			in.hold(batch, open, msg)
-		}
-	}
-}
-
-// pull is one request for messages.
-type pull struct {
-	source *source
-	result jetstream.MessageBatch
-}
-
-// newPull returns nil only when ctx has ended.
-func (in *Intake) newPull(ctx context.Context) *pull {
-	for ctx.Err() == nil {
-		s := in.source.Load()
-		result, err := s.consumer.Fetch(int(in.size.Load()), streams.PullBytes(in.conn), jetstream.FetchMaxWait(pullExpiry))
-		if err == nil {
-			return &pull{s, result}
-		}
-		wire.Sleep(ctx, pullExpiry/5)
-	}
-	return nil
-}
-
-func (p *pull) messages() <-chan jetstream.Msg {
-	if p == nil {
-		return nil
-	}
-	return p.result.Messages()
-}
-
-// end paces the retries after a failure, which it is Watch's job to mend and report.
-func (p *pull) end(ctx context.Context) {
-	if p.result.Error() != nil {
-		wire.Sleep(ctx, pullExpiry/5)
-	}
-}
-
-func (in *Intake) hold(batch *Batch, p *pull, msg jetstream.Msg) {
 	meta, err := msg.Metadata()
-	if err != nil {
-		return // not from JetStream
+	if err != nil || meta.Consumer != p.source.info.Name {
+		return // not from JetStream, or from a stream that has since been replaced
 	}
 	m := Message{msg: msg, Message: streams.Message{
-		Subject: msg.Subject(), Header: msg.Headers(), Data: msg.Data(), Position: p.source.stream, At: meta.Timestamp,
+		Subject: msg.Subject, Header: msg.Header, Data: msg.Data, Position: p.source.stream, At: meta.Timestamp,
 	}}
 	m.Position.Seq = meta.Sequence.Stream
 	if p.source.isFirstDelivery(meta) {
@@ -183,13 +111,13 @@ func (in *Intake) Ack(batch *Batch) {
 // Extend tells the broker that held messages are still in hand, until ctx ends.
 func (in *Intake) Extend(ctx context.Context) {
 	for wire.Sleep(ctx, in.ackWait/4) {
-		in.eachHeld(jetstream.Msg.InProgress)
+		in.eachHeld((*nats.Msg).InProgress)
 	}
 }
 
 // Leave hands every held message straight to another scorer, and notes the progress a last time.
 func (in *Intake) Leave(ctx context.Context, report Reporter) {
-	in.eachHeld(jetstream.Msg.Nak)
+	in.eachHeld((*nats.Msg).Nak)
 	if in.conn.NATS.IsConnected() {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
@@ -197,7 +125,7 @@ func (in *Intake) Leave(ctx context.Context, report Reporter) {
 	}
 }
 
-func (in *Intake) eachHeld(reply func(jetstream.Msg) error) {
+func (in *Intake) eachHeld(reply func(*nats.Msg, ...nats.AckOpt) error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	for batch := range in.held {

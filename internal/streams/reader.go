@@ -96,7 +96,7 @@ func (r *Reader) next(ctx context.Context, wait time.Duration) (batch Batch, err
 	}
 	if r.pull == nil {
 		r.pulled = false
-		if r.pull, err = r.consumer.Fetch(pullMessages, PullBytes(r.conn), jetstream.FetchMaxWait(pullExpiry)); err != nil {
+		if r.pull, err = r.consumer.Fetch(pullMessages, jetstream.FetchMaxBytes(PullBytes(r.conn.NATS)), jetstream.FetchMaxWait(pullExpiry)); err != nil {
 			return batch, err
 		}
 	}
@@ -115,9 +115,7 @@ func (r *Reader) next(ctx context.Context, wait time.Duration) (batch Batch, err
 }
 
 // PullBytes bounds a pull to a little more than the largest message.
-func PullBytes(conn *wire.Conn) jetstream.FetchOpt {
-	return jetstream.FetchMaxBytes(int(max(conn.NATS.MaxPayload(), 1<<20)) + 64<<10)
-}
+func PullBytes(nc *nats.Conn) int { return int(max(nc.MaxPayload(), 1<<20)) + 64<<10 }
 
 // open makes a consumer at the reader's position, unless that place is gone.
 func (r *Reader) open(ctx context.Context) (*Gap, error) {
