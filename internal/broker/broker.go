@@ -2,6 +2,7 @@
 package broker
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -25,7 +26,8 @@ var ErrInUse = errors.New("in use by another hinge process")
 // Broker is a running server.
 type Broker struct {
 	*server.Server
-	lock *flock.Flock
+	lock          *flock.Flock
+	stopReleasing context.CancelFunc
 }
 
 // Start opens the store and listens on nats.listen.
@@ -98,7 +100,8 @@ func start(options *server.Options, config configs.NATS, log *slog.Logger) (*Bro
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("starting the embedded broker: %w", err), lock.Unlock())
 	}
-	b := &Broker{s, lock}
+	releasing, stop := context.WithCancel(context.Background())
+	b := &Broker{s, lock, stop}
 	fatal := make(chan error, 1)
 	s.SetLogger(logger{log.With("component", "broker"), fatal}, false, false)
 	s.Start()
@@ -110,6 +113,7 @@ func start(options *server.Options, config configs.NATS, log *slog.Logger) (*Bro
 		default:
 		}
 	}
+	go b.releaseCaches(releasing, log)
 	return b, nil
 }
 
@@ -138,6 +142,7 @@ func lockStore(folder string) (*flock.Flock, error) {
 
 // Close stops the server and unlocks the store.
 func (b *Broker) Close() {
+	b.stopReleasing()
 	b.Shutdown()
 	b.WaitForShutdown()
 	_ = b.lock.Unlock() // the lock ends with the process anyway
