@@ -110,12 +110,20 @@ func (c *Client) setUp(ctx context.Context) error {
 
 // head returns the ledger's head, or says that there is no such stage.
 func (c *Client) head(ctx context.Context) (ledger.Head, error) {
-	for began := time.Now(); !c.exists(ctx) && wire.Sleep(ctx, 50*time.Millisecond); {
-		if time.Since(began) > startUp {
-			return ledger.Head{}, fmt.Errorf("no stage named %q has run on this broker; check the config's name and nats.url", c.config.Name)
-		}
+	if err := c.findStage(ctx); err != nil {
+		return ledger.Head{}, err
 	}
 	return c.ledger.Head(ctx)
+}
+
+// findStage needs no right to read the control stream.
+func (c *Client) findStage(ctx context.Context) error {
+	for began := time.Now(); !c.exists(ctx) && wire.Sleep(ctx, 50*time.Millisecond); {
+		if time.Since(began) > startUp {
+			return fmt.Errorf("no stage named %q has run on this broker; check the config's name and nats.url", c.config.Name)
+		}
+	}
+	return nil
 }
 
 // exists reports whether the stage's streams may be there.

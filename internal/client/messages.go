@@ -99,7 +99,7 @@ func (c *Client) reader(ctx context.Context, output string, fromStart bool) (*st
 	if err != nil {
 		return nil, err
 	}
-	if _, err := c.head(ctx); err != nil {
+	if err := c.findStage(ctx); err != nil {
 		return nil, err
 	}
 	stream, err := c.holder(ctx, subject)
