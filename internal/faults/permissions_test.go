@@ -1,0 +1,122 @@
+//go:build unix
+
+package faults
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
+)
+
+// hinge runs a command that must succeed, and returns what it printed.
+func hinge(t *testing.T, env []string, args ...string) string {
+	t.Helper()
+	p := launch(t, args[0], "hinge", env, args...)
+	if status := p.wait(); status != 0 {
+		t.Fatalf("hinge %q exited with %d", args, status)
+	}
+	return p.stdout.String() + p.log.String()
+}
+
+// someFlights returns a small data file.
+func someFlights(t *testing.T) string {
+	path := filepath.Join(t.TempDir(), "flights.csv")
+	must(t, os.WriteFile(path, []byte("id,delay,label\n1,-3,0\n2,40,1\n3,2,0\n4,75,1\n"), 0o600))
+	return path
+}
+
+// afterFaults are the entries that this test's work need not use.
+var afterFaults = []string{
+	"$JS.API.STREAM.MSG.GET.OBJ_hinge_models", // when a replica lacks a chunk
+	// A reader that finds nothing checks whether its consumer has died.
+	"$JS.API.STREAM.MSG.GET.hinge_inputs", "$JS.API.STREAM.MSG.GET.hinge_outputs", "$JS.API.STREAM.MSG.GET.hinge_reports",
+}
+
+func TestTheDocumentedPermissionsAreEnoughAndAllUsed(t *testing.T) {
+	t.Parallel()
+	block := regexp.MustCompile("(?s)```conf\n(.*?)```").FindStringSubmatch(readFile(t, "docs/security.md"))[1]
+	block = regexp.MustCompile(`\$\w+_PASSWORD`).ReplaceAllString(block, "p")
+	broker := startNode(t, "node", "trace: true\n"+block)
+	url := func(user string) string { return "nats://" + user + ":p@" + broker.address }
+	as := func(user string, args ...string) string { return hinge(t, []string{"NATS_URL=" + url(user)}, args...) }
+	start := func(user, role, duplicates string) *worker {
+		w := &worker{process: launch(t, user, "hinge", []string{"NATS_URL=" + url(user)}, "run", "--set=roles="+role,
+			"--set=http.listen=127.0.0.1:0", "--set=labels.wait=1h", "--set=nats.duplicates="+duplicates)}
+		w.awaitLog(readyLine, 1)
+		return w
+	}
+	producer, err := nats.Connect(url("producer"))
+	must(t, err)
+	defer producer.Close()
+	sendJunk := func() {
+		for _, subject := range []string{"hinge.train", "hinge.score"} {
+			_, err := producer.Request(subject, []byte("junk"), *patience)
+			must(t, err)
+		}
+	}
+
+	data := someFlights(t)
+	trainer, scorer := start("trainer", "train", "1m"), start("scorer", "score", "1m")
+	for _, to := range []string{"train", "score", "labels"} {
+		as("producer", "send", data, "--to", to)
+	}
+	sendJunk()
+	for output, rows := range map[string]string{"predictions": "4", "rejected": "2", "summaries": "1", "vectors": "1"} {
+		as("reader", "tail", output, "--all", "--rows", rows)
+	}
+	_, err = producer.Request("hinge.predict", nil, *patience)
+	must(t, err)
+	file := filepath.Join(t.TempDir(), "model")
+	for _, command := range []string{"status", "model list", "model get -o " + file, "model put " + file, "model pin 1", "model unpin"} {
+		as("operator", strings.Fields(command)...)
+	}
+
+	// Input that has outwaited the duplicate window makes both roles search the outputs.
+	trainer.stop()
+	scorer.stop()
+	sendJunk()
+	time.Sleep(2 * time.Second)
+	workers := []*worker{start("trainer", "train", "2s"), start("scorer", "score", "2s"), start("trainer", "train", "2s")}
+	as("reader", "tail", "rejected", "--all", "--rows", "4")
+	for _, w := range workers {
+		get(w.last(readyLine).HTTP + "/state.json")
+	}
+	as("operator", "reset")
+	for _, w := range workers {
+		w.stop()
+	}
+	checkTrace(t, block, broker.log.String())
+}
+
+func checkTrace(t *testing.T, config, trace string) {
+	for _, violation := range regexp.MustCompile(`.*(Publish|Subscription) Violation.*`).FindAllString(trace, 10) {
+		t.Error(violation)
+	}
+	users, used := map[string]string{}, map[string][]string{} // by connection; by user and verb
+	for _, m := range regexp.MustCompile(`cid:(\d+) .*<<- \[(?:CONNECT .*"user":"(\w+)"|H?(PUB|SUB) (\S+))`).FindAllStringSubmatch(trace, -1) {
+		if m[2] != "" {
+			users[m[1]] = m[2]
+		} else {
+			used[users[m[1]]+m[3]] = append(used[users[m[1]]+m[3]], m[4])
+		}
+	}
+	var options server.Options
+	must(t, options.ProcessConfigString(config))
+	for _, user := range options.Users {
+		for verb, list := range map[string]*server.SubjectPermission{"PUB": user.Permissions.Publish, "SUB": user.Permissions.Subscribe} {
+			for _, entry := range list.Allow {
+				matches := func(subject string) bool { return server.SubjectsCollide(subject, entry) }
+				if !slices.ContainsFunc(used[user.Username+verb], matches) && !slices.Contains(afterFaults, entry) {
+					t.Errorf("%s never used %s %s", user.Username, verb, entry)
+				}
+			}
+		}
+	}
+}
