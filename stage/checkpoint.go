@@ -115,9 +115,9 @@ func (t *trainer) resumePublishing(ctx context.Context) (err error) {
 }
 
 func (w *worker) readInput(after streams.Position) *streams.Reader {
-	subjects := []string{w.subjects.Train}
+	subjects := []string{w.subjects.Train, w.subjects.Labels} // with no labels.wait, a label is read to be rejected
 	if w.config.Labels.Wait > 0 {
-		subjects = append(subjects, w.subjects.Score, w.subjects.Labels)
+		subjects = append(subjects, w.subjects.Score)
 	}
 	return streams.NewReader(w.conn, streams.Query{
 		Stream:   func() string { return w.streams.Holder(w.subjects.Train).Config.Name },

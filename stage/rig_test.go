@@ -148,7 +148,10 @@ func (r *rig) startDoomed() (kill func()) {
 }
 
 func (w *worker) get(path string) (status int, body string) {
-	response := must(http.Get(w.HTTP + path))
+	response, err := http.Get(w.HTTP + path)
+	if err != nil {
+		return 0, err.Error()
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(must(io.ReadAll(response.Body)))
 }

@@ -186,6 +186,13 @@ func TestALabelThatExpiresInSilenceIsRejectedOnce(t *testing.T) {
 	r.wantStored("hinge.rejected", 1)
 }
 
+func TestLabelsWithNoWaitAreRejectedByName(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.send("labels", only(points(0, 3), "id", "label"))
+	wantAll(t, "the reason", r.read("rejected", 1)[0].text("reason"), "labels.wait")
+}
+
 func TestALostObjectStoreIsRebuiltFromTheInput(t *testing.T) {
 	r := newRig(t)
 	r.trained().stop()

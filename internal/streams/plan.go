@@ -149,8 +149,8 @@ func (p planner) own(ctx context.Context, want jetstream.StreamConfig) (*jetstre
 	next, changed := info.Config, false
 	for _, subject := range want.Subjects {
 		if !covers(info, subject) {
-			kept := slices.DeleteFunc(slices.Clone(next.Subjects), func(old string) bool { return server.SubjectsCollide(old, subject) })
-			next.Subjects, changed = append(kept, subject), true
+			next.Subjects = slices.DeleteFunc(slices.Clone(next.Subjects), func(old string) bool { return server.SubjectsCollide(old, subject) })
+			next.Subjects, changed = append(next.Subjects, subject), true
 		}
 	}
 	if p.resize && (next.MaxBytes != want.MaxBytes || next.Duplicates != want.Duplicates || next.Replicas != want.Replicas) {
