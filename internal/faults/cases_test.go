@@ -121,6 +121,9 @@ func TestALongOutageAndADeletedConsumer(t *testing.T) {
 	w.links.turnAway(t, 65) // nats.go gives up after 60 by default
 	w.links.mend(t)
 	eventually(t, "the worker is ready", ready(http.StatusOK))
+	if strings.Contains(w.log.String(), "buffer") {
+		t.Error("the log blames a buffer for the outage")
+	}
 	s.feed(data, 2)
 	must(t, s.js.DeleteConsumer(t.Context(), "inputs", s.scorers().Name))
 	s.feed(data, 2)
@@ -152,7 +155,7 @@ func TestAKilledTrainerEndsAsOneNeverKilled(t *testing.T) {
 func TestSIGTERMDuringALongFit(t *testing.T) {
 	t.Parallel()
 	s, data := smallSite(t, "window.size=20000", "retrain.budget=1h"), newSource(1, 0)
-	// With these settings the rows below would take hours.
+	// Random labels and almost no slack make a fit that outlasts the test.
 	w := s.addWorker("solver={type: smo, c: 1e9, tolerance: 1e-9}", "kernel={type: rbf, gamma: 1}", "retrain.rows=3000")
 	for range 3 {
 		rows := data.rows(1000)

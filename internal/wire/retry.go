@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/hinge/hinge/internal/setting"
 )
 
@@ -18,6 +20,8 @@ const (
 	troubleAfter = 500 * time.Millisecond
 	warnEvery    = 30 * time.Second
 )
+
+var errAway = errors.New("not connected to the broker")
 
 type finalError struct{ error }
 
@@ -51,6 +55,10 @@ func (c *Conn) Retry(ctx context.Context, task string, try func() error) error {
 			}
 			return err
 		}
+		away := errors.Is(err, nats.ErrReconnectBufExceeded) // what nats.go says of any publish while it reconnects
+		if away {
+			err = errAway
+		}
 		if c.patience > 0 {
 			if denied := c.Denied(); denied != nil {
 				return fmt.Errorf("%s: %w", task, denied)
@@ -61,7 +69,7 @@ func (c *Conn) Retry(ctx context.Context, task string, try func() error) error {
 		}
 		if ctx.Err() == nil && time.Since(began) > troubleAfter {
 			c.setTrouble(&task, err)
-			if time.Since(warned) > warnEvery {
+			if !away && time.Since(warned) > warnEvery { // the loss itself was logged
 				c.Log.Warn("failing; will keep trying", "task", task, "error", err)
 				warned = time.Now()
 			}
@@ -96,7 +104,7 @@ func (c *Conn) setTrouble(task *string, err error) {
 // Trouble says what is failing now, or nothing.
 func (c *Conn) Trouble() string {
 	if !c.NATS.IsConnected() {
-		return "not connected to the broker"
+		return errAway.Error()
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
