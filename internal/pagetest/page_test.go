@@ -14,6 +14,8 @@ const (
 	noMarkup  = `!document.querySelector("b, i")`
 	fitsWidth = `document.documentElement.scrollWidth <= document.documentElement.clientWidth`
 	hasCurve  = `document.querySelector("#history .accuracy")?.points.length > 2`
+	// The first 60 models come in a burst, and the rest at a walk.
+	evenCurve = `[...document.querySelector("#history .accuracy").points].filter((p) => p.x < 30).length < 12`
 	version   = `Number(document.querySelector("#tiles").textContent.match(/version (\d+)/)?.[1])`
 )
 
@@ -24,7 +26,8 @@ func TestTheDemoIsLive(t *testing.T) {
 
 	b.await("window.first = " + version)
 	b.await(version + " > window.first")
-	b.await(hasCurve)
+	b.await(version + " > 70")
+	b.await(hasCurve + " && " + evenCurve)
 	b.await(`["#boundary .edge", "#boundary .vector", "#margins .bar", "#regions .region"].every((s) => document.querySelector(s))`)
 	b.await(`/Learning[1-9]/.test(document.querySelector("#tiles").textContent)`)
 	b.sees("#columns", "dep_delay")

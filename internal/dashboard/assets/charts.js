@@ -14,12 +14,6 @@ function multiples(min, max, step) {
   return Array.from({ length: Math.floor(max / step + 1e-9) - first + 1 }, (_, i) => (first + i) * step + 0);
 }
 
-function timeTicks(min, max, n) {
-  const steps = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 10800, 21600, 43200, 86400];
-  const step = steps.find((seconds) => seconds * 1000 * n >= max - min);
-  return step ? multiples(min, max, step * 1000) : ticks(min, max, n);
-}
-
 function number(value) {
   const size = Math.abs(value);
   const notation = size >= 1e6 || (size > 0 && size < 1e-3) ? "scientific" : "standard";
@@ -45,7 +39,7 @@ function frame(id, title, xAxis, yAxis) {
       svg("text", { x: -6, y: y(value) + 4, "text-anchor": "end" }, text));
   }
   for (const [value, text] of marks(xAxis, width / (xAxis.room ?? 65))) {
-    const fits = x(value) + 3 * text.length < width + 8;
+    const fits = x(value) - 3.5 * text.length > -left && x(value) + 3 * text.length < width + 8;
     if (fits) axes.append(svg("text", { x: x(value), y: height + 15 }, text));
   }
   const area = svg("svg", { width, height });
@@ -59,9 +53,28 @@ function frame(id, title, xAxis, yAxis) {
 
 const series = { accuracy: "model", majority: "majority class", repeat: "repeat last label" };
 
+// thin keeps the least accurate point of each run of versions, and both ends.
+function thin(points, run) {
+  const runs = new Map();
+  for (const p of points.slice(1, -1)) {
+    const key = Math.floor(p.version / run);
+    if (!(runs.get(key)?.accuracy < p.accuracy)) runs.set(key, p);
+  }
+  return [points[0], ...runs.values(), points.at(-1)];
+}
+
+// timeAxis spaces models evenly, so that neither a burst nor a pause squeezes the rest, and marks some with their times.
+function timeAxis(points) {
+  const times = new Map(points.map((p) => [p.version, clock(p.at)]));
+  const spaced = (min, max, n) => [...times.keys()].reduce(
+    (marked, version) => (version - marked.at(-1) >= (max - min) / n ? [...marked, version] : marked), [min]);
+  const [first, last] = [points[0].version, points.at(-1).version];
+  return { min: first, max: last, ticks: spaced, format: (version) => times.get(version), room: 1.6 * 7 * times.get(first).length };
+}
+
 // drawHistory also reads out the point nearest to pointerX, so that an operator can find the version to pin.
 export function drawHistory(points, pointerX) {
-  fill("history-about", "Each row is predicted before it is learned.");
+  fill("history-about", "Each row is predicted before it is learned. Each model is one step.");
   if (points.length < 2) {
     fill("history", empty("This fills in as labelled rows arrive."));
     fill("history-key");
@@ -72,20 +85,21 @@ export function drawHistory(points, pointerX) {
   const baselines = points.map(baseline).sort((a, b) => a - b);
   const lowest = Math.min(baselines[Math.floor(points.length / 20)], baseline(points.at(-1)), ...points.map((p) => p.accuracy));
   const [first, last] = [points[0], points.at(-1)];
-  const { area, x, y, left, height } = frame("history", "Accuracy over time",
-    { min: first.at, max: Math.max(last.at, first.at + 1000), ticks: timeTicks, format: clock, room: 1.4 * 7 * clock(first.at).length },
+  const { area, x, y, left, width, height } = frame("history", "Accuracy over time", timeAxis(points),
     { min: Math.floor(lowest * 10 - 0.1) / 10, max: 1.01, format: (share) => `${Math.round(100 * share)}%`,
       ticks: (min, max, n) => ticks(Math.max(min, 0), max, n) });
 
+  // Three pixels or more to a run. As a power of two, it seldom changes, so the lines hold still.
+  const drawn = thin(points, 2 ** Math.ceil(Math.log2((3 * (last.version - first.version)) / width)));
   for (const name of Object.keys(series).reverse()) {
-    const known = points.filter((p) => p[name] != null);
-    area.append(svg("polyline", { class: `series ${name}`, points: known.map((p) => [x(p.at), y(p[name])]).join(" ") }));
+    const known = drawn.filter((p) => p[name] != null);
+    area.append(svg("polyline", { class: `series ${name}`, points: known.map((p) => [x(p.version), y(p[name])]).join(" ") }));
   }
   let shown = last;
   if (pointerX != null) {
-    const distance = (p) => Math.abs(left + x(p.at) - pointerX);
+    const distance = (p) => Math.abs(left + x(p.version) - pointerX);
     shown = points.reduce((best, p) => (distance(p) < distance(best) ? p : best));
-    area.append(svg("line", { class: "cursor", x1: x(shown.at), x2: x(shown.at), y2: height }));
+    area.append(svg("line", { class: "cursor", x1: x(shown.version), x2: x(shown.version), y2: height }));
     fill("history-about", `Version ${shown.version}, at ${clock(shown.at)}.`);
   }
   fill("history-key", ...Object.entries(series).map(([name, text]) =>
