@@ -24,7 +24,7 @@ func Accuracy(title string, points []Point) (*Figure, error) {
 		of    func(Point) float64
 	}{
 		{"repeat last label", draw.LineStyle{Color: Colour(3), Width: 1}, func(p Point) float64 { return p.Repeat }},
-		{"majority class", draw.LineStyle{Color: quiet, Width: 1, Dashes: dashes}, func(p Point) float64 { return p.Majority }},
+		{"commonest class", draw.LineStyle{Color: quiet, Width: 1, Dashes: dashes}, func(p Point) float64 { return p.Majority }},
 		{"model", draw.LineStyle{Color: Colour(0), Width: 2}, func(p Point) float64 { return p.Accuracy }},
 	}
 	p := newPlot("rows", "recent accuracy")

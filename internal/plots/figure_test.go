@@ -134,7 +134,7 @@ func TestAccuracyPicture(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		check(t, f, "weather.csv", "100%", "majority class", "repeat last label")
+		check(t, f, "weather.csv", "100%", "commonest class", "repeat last label")
 	}
 }
 

@@ -14,6 +14,9 @@ import (
 	"github.com/hinge/hinge/solver"
 )
 
+// leastVectors are drawn however much the rows are thinned.
+const leastVectors = 200
+
 // Slice is what a model decides on a plane through its features.
 type Slice struct {
 	Caption string // says how the plane was chosen
@@ -64,16 +67,19 @@ const (
 func Cut(m *model.Model, view View) (*Slice, error) {
 	summary := m.Summary()
 	limit := min(view.Dots, mostCells/summary.Features)
-	vectors, err := supportVectors(m, limit)
-	if err != nil {
-		return nil, err
-	}
 	s := &Slice{}
 	var data []example
+	var err error
 	if view.Data != nil {
 		if data, s.Usable, err = sample(m, view.Data, limit); err != nil {
 			return nil, err
 		}
+		// Thinned less than the rows, support vectors would seem to be most of the data.
+		limit = min(limit, max(leastVectors, summary.SupportVectors*len(data)/s.Usable))
+	}
+	vectors, err := supportVectors(m, limit)
+	if err != nil {
+		return nil, err
 	}
 	pl, err := choosePlane(m, view.Features, data, vectors)
 	if err != nil {

@@ -209,3 +209,16 @@ func TestDataIsSampledAndStraysAreCounted(t *testing.T) {
 		t.Errorf("%d of %d rows drawn, with the mean %v", len(s.Data), s.Usable, mean)
 	}
 }
+
+func TestSupportVectorsAreThinnedAsTheRowsAre(t *testing.T) {
+	noise := table(2000, []string{"a", "b"}, func(r *rand.Rand) ([]float64, string) {
+		a := r.NormFloat64()
+		return []float64{a, r.NormFloat64()}, fmt.Sprint(a+r.NormFloat64() > 0)
+	})
+	m := fit(t, noise, "", "")
+	s := cut(t, m, once(noise))
+	drawn, all := float64(len(s.Vectors))/float64(len(s.Data)), float64(m.Summary().SupportVectors)/2000
+	if math.Abs(drawn-all) > 0.02 {
+		t.Errorf("support vectors are %.2f of the dots, and %.2f of the rows", drawn, all)
+	}
+}
