@@ -8,6 +8,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"strconv"
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/present"
@@ -91,6 +92,9 @@ func until[T any](ctx context.Context, batches iter.Seq2[T, error]) iter.Seq2[T,
 func readModel(path string) (*model.Model, error) {
 	encoded, err := os.ReadFile(path)
 	if err != nil {
+		if _, notNumber := strconv.ParseUint(path, 10, 64); notNumber == nil {
+			err = fmt.Errorf("%w; for a version on the broker, first save it with `hinge model get %s -o FILE`", err, path)
+		}
 		return nil, fmt.Errorf("cannot read the model: %w", err)
 	}
 	m, err := model.Decode(encoded)

@@ -32,7 +32,7 @@ func (a *app) model() *cobra.Command {
 // onHistory is the action of a command that works on the broker's models.
 func (a *app) onHistory(work func(context.Context, *client.Client, []string) error) func(*cobra.Command, []string) error {
 	return a.action(func(c *cobra.Command, args []string) error {
-		return withClient(client.Open, a.config, func(stage *client.Client) error { return work(c.Context(), stage, args) })
+		return a.withClient(c.Context(), client.Open, func(stage *client.Client) error { return work(c.Context(), stage, args) })
 	})
 }
 

@@ -54,7 +54,7 @@ func newReader(t *testing.T) *reader {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &reader{t: t, dir: t.TempDir(), env: append(ports, "PATH="+os.Getenv("PATH"))}
+	r := &reader{t: t, dir: t.TempDir(), env: append(ports, "TEST_PATIENT=1", "PATH="+os.Getenv("PATH"))}
 	for _, folder := range []string{"configs", "internal"} {
 		target, _ := filepath.Abs(filepath.Join("..", folder))
 		if err := os.Symlink(target, filepath.Join(r.dir, folder)); err != nil {
@@ -91,6 +91,7 @@ func (r *reader) command(line string) *exec.Cmd {
 	return command
 }
 
+// startWorker does not wait for the worker, since a shell would not.
 func (r *reader) startWorker(line string) {
 	var log bytes.Buffer
 	worker := r.command(line)
@@ -104,7 +105,4 @@ func (r *reader) startWorker(line string) {
 			r.t.Errorf("%s: %v\n%s", line, err, &log)
 		}
 	})
-	if !awaitWorker(strings.TrimPrefix(r.env[1], "TEST_HTTP=")) {
-		r.t.Fatalf("%s did not become ready", line)
-	}
 }

@@ -16,7 +16,7 @@ worker is stopped, as it must be after a change of label or feature columns.`,
 		Example: "  hinge reset -c hinge.yaml",
 		Args:    takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
-			return withClient(client.Open, a.config, func(stage *client.Client) error {
+			return a.withClient(c.Context(), client.Open, func(stage *client.Client) error {
 				if err := stage.Reset(c.Context()); err != nil {
 					return err
 				}

@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -10,7 +11,6 @@ import (
 
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/buildinfo"
-	"github.com/hinge/hinge/internal/client"
 	"github.com/hinge/hinge/internal/setting"
 	"github.com/hinge/hinge/internal/simd"
 )
@@ -90,6 +90,9 @@ func (a *app) action(work func(c *cobra.Command, args []string) error) func(*cob
 // takes accepts the named arguments. One in brackets may be left out.
 func takes(names ...string) cobra.PositionalArgs {
 	return func(c *cobra.Command, args []string) error {
+		if i := slices.IndexFunc(args, isYAML); i >= 0 && len(args) > len(names) {
+			return fmt.Errorf("a config goes after -c, as in: -c %s", args[i])
+		}
 		switch {
 		case len(args) > len(names):
 			return fmt.Errorf("%q is one argument too many; the form is: %s %s", args[len(names)], c.Parent().CommandPath(), c.Use)
@@ -99,6 +102,8 @@ func takes(names ...string) cobra.PositionalArgs {
 		return nil
 	}
 }
+
+func isYAML(path string) bool { return filepath.Ext(path) == ".yaml" || filepath.Ext(path) == ".yml" }
 
 // oneOf refuses a word that is not among the known ones.
 func oneOf(what, word string, known ...string) error {
@@ -116,14 +121,4 @@ func atLeast[T int | float64](flag string, value, least T) error {
 		return usagef("%s must be at least %v, not %v", flag, least, value)
 	}
 	return nil
-}
-
-// withClient runs work on a connection to the stage, made by client.Dial or client.Open.
-func withClient(connect func(configs.Config) (*client.Client, error), config configs.Config, work func(*client.Client) error) error {
-	stage, err := connect(config)
-	if err != nil {
-		return err
-	}
-	defer stage.Close()
-	return work(stage)
 }

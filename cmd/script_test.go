@@ -33,6 +33,9 @@ func TestMain(m *testing.M) {
 		if nats := os.Getenv("TEST_NATS"); nats != "" {
 			os.Args = slices.Insert(os.Args, 1, "--set=nats.listen="+nats, "--set=http.listen="+os.Getenv("TEST_HTTP"))
 		}
+		if os.Getenv("TEST_PATIENT") != "" {
+			startUp = patience
+		}
 		Main()
 	}})
 }

@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/client"
 	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/model"
 )
 
 const defaultBatch = 1000
@@ -22,6 +24,7 @@ type sender struct {
 	rate  float64
 
 	rows, messages int
+	columns        model.Rows // the file's, with no rows
 }
 
 func (a *app) send() *cobra.Command {
@@ -50,7 +53,7 @@ limit, and exits once all are stored.`,
 			if s.to == "labels" && a.config.Labels.Wait == 0 {
 				warn("labels.wait is 0 in this config; a worker reads labels only if its own is above 0")
 			}
-			err := withClient(client.Dial, a.config, func(stage *client.Client) error { return a.sendFile(c.Context(), stage, args[0], &s) })
+			err := a.withClient(c.Context(), client.Dial, func(stage *client.Client) error { return a.sendFile(c.Context(), stage, args[0], &s) })
 			if err == nil || s.rows > 0 {
 				note("stored %s on %s, in %s", present.Of(s.rows, "row"), s.to, present.Of(s.messages, "message"))
 			}
@@ -77,7 +80,8 @@ func (a *app) sendFile(ctx context.Context, stage *client.Client, path string, s
 	start := time.Now()
 	for batch, err := range data.batches() {
 		if err == nil && s.rows == 0 {
-			err = a.checkColumns(batch, s.to)
+			s.columns = batch.Slice(0, 0).Rows()
+			err = a.checkColumns(s.columns, s.to)
 		}
 		if err == nil && s.rate > 0 {
 			err = sleepUntil(ctx, start.Add(time.Duration(float64(s.rows)/s.rate*float64(time.Second))))
@@ -89,7 +93,34 @@ func (a *app) sendFile(ctx context.Context, stage *client.Client, path string, s
 			return err
 		}
 	}
+	data.bar.end()
+	if doubt := a.doubt(ctx, stage, s); doubt != "" {
+		warn(doubt)
+	}
 	return nil
+}
+
+// doubt says why stored rows may come to nothing. It is no error, since a worker
+// may start later, and the trainer may be about to reset.
+func (a *app) doubt(ctx context.Context, stage *client.Client, s *sender) string {
+	trainer, err := stage.Trainer(ctx)
+	if errors.Is(err, client.ErrNoWorker) {
+		return fmt.Sprintf("no worker of the stage %s answers yet; the rows wait for one", a.config.Name)
+	}
+	if trainer == nil || s.to != "train" || s.rows == 0 {
+		return ""
+	}
+	var missing []string
+	for _, column := range trainer.Learner.Columns {
+		if column.Features > 0 && s.columns.Column(column.Name) == nil {
+			missing = append(missing, column.Name)
+		}
+	}
+	if len(missing) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("the trainer rejects these rows, since they lack its features %s; to start afresh on this file's columns, run `hinge reset` and send it again",
+		present.List(missing, 5))
 }
 
 func (s *sender) publish(ctx context.Context, stage *client.Client, batch *arrowio.Table, limit int) error {
@@ -108,8 +139,7 @@ func (s *sender) publish(ctx context.Context, stage *client.Client, batch *arrow
 }
 
 // checkColumns stops a file that the worker would reject whole, where nobody might look.
-func (a *app) checkColumns(batch *arrowio.Table, to string) error {
-	rows := batch.Slice(0, 0).Rows()
+func (a *app) checkColumns(rows model.Rows, to string) error {
 	need := func(part, name string) error {
 		if rows.Column(name) != nil {
 			return nil

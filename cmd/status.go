@@ -1,7 +1,7 @@
 package cmd
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"os"
 	"time"
@@ -23,13 +23,11 @@ columns in use. If there is no new model it says why. It fails if no worker answ
 		Example: "  hinge status",
 		Args:    takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
-			return withClient(client.Dial, a.config, func(stage *client.Client) error {
-				status, err := stage.Status(c.Context())
+			return a.withClient(c.Context(), client.Dial, func(stage *client.Client) error {
+				status, err := askWorkers(c.Context(), stage)
 				switch {
 				case err != nil:
 					return err
-				case len(status.Workers) == 0:
-					return errors.New("the broker is up, but no worker of the stage " + status.Name + " answers; start one with `hinge run`")
 				case asJSON:
 					return printJSON(status)
 				}
@@ -39,6 +37,16 @@ columns in use. If there is no new model it says why. It fails if no worker answ
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
 	return command
+}
+
+func askWorkers(ctx context.Context, stage *client.Client) (status client.Status, err error) {
+	err = outwait(ctx, client.ErrNoWorker, func() error {
+		if status, err = stage.Status(ctx); err == nil && len(status.Workers) == 0 {
+			return fmt.Errorf("the broker is up, but %w for the stage %s; start one with `hinge run`", client.ErrNoWorker, status.Name)
+		}
+		return err
+	})
+	return status, err
 }
 
 func printStatus(status client.Status) error {

@@ -40,7 +40,7 @@ It takes nothing from other readers.`,
 			if !c.Flags().Changed("rows") {
 				f.rows = math.MaxInt
 			}
-			return withClient(client.Dial, a.config, func(stage *client.Client) error { return a.follow(c.Context(), stage, args[0], f) })
+			return a.withClient(c.Context(), client.Dial, func(stage *client.Client) error { return a.follow(c.Context(), stage, args[0], f) })
 		}),
 	}
 	flags := command.Flags()

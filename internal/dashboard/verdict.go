@@ -98,7 +98,7 @@ func (c checkup) baseline() (name string, accuracy float64) {
 	if c.metrics.RepeatAccuracy > c.metrics.MajorityAccuracy {
 		return "repeating the last label", c.metrics.RepeatAccuracy
 	}
-	return "always naming the majority class", c.metrics.MajorityAccuracy
+	return "always naming the commonest class", c.metrics.MajorityAccuracy
 }
 
 func (c checkup) comparison() string {

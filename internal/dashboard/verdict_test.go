@@ -17,7 +17,7 @@ func TestVerdicts(t *testing.T) {
 		levels string // of all the findings
 		says   string
 	}{
-		"healthy":      {func(*checkup) {}, "good", "90.0% of the last 1,000 labelled rows; always naming the majority class gets 70.0%"},
+		"healthy":      {func(*checkup) {}, "good", "90.0% of the last 1,000 labelled rows; always naming the commonest class gets 70.0%"},
 		"not ready":    {func(c *checkup) { c.NotReady = "the broker is away" }, "bad", "The broker is away."},
 		"no input":     {func(c *checkup) { untrained(c, &model.State{}) }, "wait", "--to train"},
 		"no labels":    {func(c *checkup) { untrained(c, &model.State{WaitingRows: 40}) }, "wait", "wait for one: 40"},

@@ -59,7 +59,7 @@ func (p *Page) Vectors(s model.Summary) {
 		return
 	}
 	p.Heading("Support vectors: %s", Count(s.SupportVectors))
-	p.Row("classes", "vectors", "on margin", "inside margin", "on boundary", "misclassified", "margin")
+	p.Row("classes", "vectors", "on margin", "inside", "on boundary", "misclassified", "margin")
 	for _, pair := range s.Pairs[:min(len(s.Pairs), mostRows)] {
 		p.Row(pair.ClassA+" vs "+pair.ClassB, Count(pair.SupportVectors), Count(pair.OnMargin), Count(pair.InsideMargin),
 			Count(pair.OnBoundary), Count(pair.Misclassified), Number(pair.Margin, 3))

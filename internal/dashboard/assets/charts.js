@@ -51,7 +51,7 @@ function frame(id, title, xAxis, yAxis) {
   return { area, x, y, left, width, height };
 }
 
-const series = { accuracy: "model", majority: "majority class", repeat: "repeat last label" };
+const series = { accuracy: "model", majority: "commonest class", repeat: "repeat last label" };
 
 // thin keeps the least accurate point of each run of versions, and both ends.
 function thin(points, run) {
