@@ -31,7 +31,7 @@ func (s span) of(t *arrowio.Table) model.Rows { return t.Slice(s.From, s.To).Row
 func labels(rows model.Rows) []string {
 	all := make([]string, rows.Len)
 	for i := range all {
-		all[i] = must(rows.Column("label").Label(i))
+		all[i] = must(rows.Column("label").Label(i, model.Empty))
 	}
 	return all
 }

@@ -36,7 +36,7 @@ func printModel(m *model.Model, asJSON bool) error {
 	var page present.Page
 	summary := m.Summary()
 	page.Summary(summary)
-	page.Metrics(summary.Metrics)
+	page.ModelMetrics(summary)
 	page.Columns(m.Columns())
 	page.Weights(m.Features(), m.Weights())
 	return page.Print(os.Stdout)

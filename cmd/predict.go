@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -88,6 +89,9 @@ type predictor struct {
 
 	rows, bad, labelled, right int
 	firstFault                 string
+
+	strangers     int // labels that are none of the model's classes
+	firstStranger string
 }
 
 func (p *predictor) writeAll(w io.Writer, format string, data *data) error {
@@ -116,6 +120,9 @@ func (p *predictor) writeAll(w io.Writer, format string, data *data) error {
 func (p *predictor) answer(batch *arrowio.Table) (*arrowio.Table, error) {
 	rows, first := batch.Rows(), p.rows
 	predictions := p.model.Predict(rows)
+	if first == 0 {
+		p.warnOfSettings(rows, predictions)
+	}
 	p.tally(rows, predictions)
 	if !p.flags.explain {
 		return arrowio.Predictions(batch, predictions, p.columns, first)
@@ -135,20 +142,50 @@ func (p *predictor) tally(rows model.Rows, predictions model.Predictions) {
 				p.firstFault = fmt.Sprintf("row %d: %s", p.rows+i, predictions.Reasons[i])
 			}
 		} else if labels != nil {
-			if label, err := labels.Label(i); err == nil {
-				p.labelled++
-				if label == predictions.Classes[class] {
-					p.right++
-				}
-			}
+			p.judge(labels, i, predictions)
 		}
 	}
 	p.rows += rows.Len
 }
 
+func (p *predictor) judge(labels *model.Column, row int, predictions model.Predictions) {
+	written, err := labels.Label(row, model.Empty)
+	if err != nil {
+		return
+	}
+	p.labelled++
+	label, _ := labels.Label(row, predictions.LabelKind)
+	switch class := slices.Index(predictions.Classes, label); {
+	case class == predictions.Class[row]:
+		p.right++
+	case class < 0:
+		p.strangers++
+		p.firstStranger = cmp.Or(p.firstStranger, written)
+	}
+}
+
+// warnOfSettings tells of the settings that can have no effect on these rows.
+func (p *predictor) warnOfSettings(rows model.Rows, predictions model.Predictions) {
+	for _, name := range p.columns.Keep {
+		if rows.Column(name) == nil {
+			warn(fmt.Sprintf("columns.keep names %q, but the file has no such column, so it is null", name))
+		}
+	}
+	if p.columns.Positive == "" {
+		return
+	}
+	asked := model.Column{Kind: model.Text, Texts: []string{p.columns.Positive}}
+	if class, err := asked.Label(0, predictions.LabelKind); err != nil || class != predictions.Positive {
+		warn("columns.positive is ignored, because a model keeps the one that it was fitted with; set it for `hinge fit`")
+	}
+}
+
 func (p *predictor) report() {
 	if p.bad > 0 {
 		warn(fmt.Sprintf("no prediction for %s of %s; the first is %s", present.Count(p.bad), present.Of(p.rows, "row"), p.firstFault))
+	}
+	if p.strangers > 0 {
+		warn(fmt.Sprintf("the model has no class for %s, such as %q; they count as wrong", present.Of(p.strangers, "label"), p.firstStranger))
 	}
 	if p.labelled > 0 {
 		note("accuracy %s%% (%s of %s)", present.Number(100*float64(p.right)/float64(p.labelled), 5),

@@ -57,9 +57,11 @@ func (in *input) accepts(c *Column, rows Rows) error {
 		fits = fits && (c.Kind == Empty || c.Width == in.width || c.Sparse || (in.sparse && c.Width < in.width))
 	}
 	if !fits {
-		was := Column{Kind: in.kind, Width: in.width}
-		return fmt.Errorf("column %s is %s here but was %s in training; cast it, or add it to columns.ignore",
-			quote(in.name), c.inWords(), was.inWords())
+		was, remedy := Column{Kind: in.kind, Width: in.width}, "cast it, or add it to columns.ignore"
+		if in.kind == Text {
+			remedy = "cast it or, for a CSV file, add it to columns.text"
+		}
+		return fmt.Errorf("column %s is %s here but was %s in training; %s", quote(in.name), c.inWords(), was.inWords(), remedy)
 	}
 	return c.check(rows.Len)
 }
@@ -139,16 +141,17 @@ func (c *Column) copyNumbers(dst []float64, width, stride, lo, hi int) {
 // maxCategoryBytes is how much of a text cell tells it from others.
 const maxCategoryBytes = 256
 
-// category returns a text cell, or "" if it is missing. The column may be nil.
-func (c *Column) category(row int) string {
+// category returns a text cell, or "" if it is missing. A cell that came as a
+// number or a boolean gets the spelling that v knows. c and v may be nil.
+func (c *Column) category(row int, v *vocabulary) string {
 	if c == nil || (c.Null != nil && c.Null[row]) {
 		return ""
 	}
 	switch c.Kind {
 	case Int:
-		return formatInt(c.Ints[row])
+		return v.spelling(formatInt(c.Ints[row]))
 	case Bool:
-		return strconv.FormatBool(c.Ints[row] != 0)
+		return v.spelling(strconv.FormatBool(c.Ints[row] != 0))
 	}
 	return clip(c.Texts[row], maxCategoryBytes)
 }

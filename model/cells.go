@@ -31,8 +31,8 @@ func (c *Column) fault(why string) string {
 
 var errNotWhole = errors.New("a label is a whole number, a boolean or text")
 
-// Label returns a cell as a class is written in Predictions, or says why it is no label.
-func (c *Column) Label(row int) (string, error) {
+// ownLabel spells a cell as a label of the column's own kind.
+func (c *Column) ownLabel(row int) (string, error) {
 	if err := c.usable(row, "label"); err != nil {
 		return "", err
 	}
@@ -63,10 +63,12 @@ func (c *Column) labelKind() Kind {
 	return Int
 }
 
-// labelAs reads a cell by value, as a label of the given kind.
-func (c *Column) labelAs(kind Kind, row int) (string, error) {
-	label, err := c.Label(row)
-	if err != nil || c.labelKind() == kind {
+// Label returns a cell as it would be written among classes of the given kind,
+// so that true is 1 among Int classes, or says why it is no such label. The
+// kind Empty stands for the column's own.
+func (c *Column) Label(row int, kind Kind) (string, error) {
+	label, err := c.ownLabel(row)
+	if err != nil || kind == Empty || c.labelKind() == kind {
 		return label, err
 	}
 	if converted, ok := convertLabel(label, kind); ok {
@@ -226,5 +228,5 @@ func (c *Column) instant(row int) (int64, error) {
 			}
 		}
 	}
-	return 0, fmt.Errorf("column %s must hold a time before the year 2262: a timestamp, seconds since 1970, or text such as 2024-05-31T14:30:00Z", quote(c.Name))
+	return 0, fmt.Errorf("column %s must hold a time before the year 2262: a timestamp, seconds since 1970 (not milliseconds), or text such as 2024-05-31T14:30:00Z", quote(c.Name))
 }

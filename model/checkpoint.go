@@ -152,7 +152,7 @@ func (l *Learner) forgetScores() {
 	}
 	if l.calibration = (calibration{}); l.model != nil {
 		m := l.model // only just decoded, so nobody else has it
-		m.positive, m.curve = l.positive(), l.calibration.curve
+		m.positive, m.curve = l.asClass(l.spec.Columns.Positive), l.calibration.curve
 		m.positiveAt = slices.Index(m.summary.Classes, m.positive)
 		m.completeSummary()
 	}
@@ -244,7 +244,7 @@ func (l *Learner) codeRow(c *codec.Coder, r *row) {
 	codec.Int(c, &r.time)
 	if c.Float(&r.weight); c.Reading() {
 		r.gaps = r.hasGaps()
-		c.Check(r.weight > 0 && r.weight <= maxValue, "weight")
+		c.Check(r.weight >= 0 && r.weight <= maxValue, "weight")
 	}
 }
 
@@ -259,7 +259,7 @@ func (l *Learner) codeRows(c *codec.Coder) {
 		r, label := new(row), ""
 		l.codeRow(c, r)
 		codeClass(c, &label)
-		if !c.OK() || !c.Check(label != "" && l.labelKind != Empty && next <= r.key && r.key < l.nextKey, "row") {
+		if !c.OK() || !c.Check(label != "" && l.labelKind != Empty && r.weight > 0 && next <= r.key && r.key < l.nextKey, "row") {
 			return
 		}
 		if r.class = l.store.byLabel[label]; r.class == nil {

@@ -38,7 +38,8 @@ func Fit(ctx context.Context, spec Spec, batches iter.Seq2[Rows, error], options
 	}
 	began := time.Now()
 	l.refreeze(&report)
-	l.warnOfPositive(&report)
+	l.warnOfClasses(&report)
+	l.warnOfGaps(&report)
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(spec.Retrain.Budget, fitBudget))
 	defer cancel()
 	m, err := l.train(ctx)
@@ -72,6 +73,13 @@ func (l *Learner) learnAll(ctx context.Context, batches iter.Seq2[Rows, error], 
 		busy += time.Since(began)
 	}
 	return busy, nil
+}
+
+// warnOfGaps tells of missing cells, which a Learner only counts in its State.
+func (l *Learner) warnOfGaps(report *reporter) {
+	if l.totals.imputed > 0 {
+		l.warn(report, fmt.Sprintf("missing cells were filled in, in %d of the rows", l.totals.imputed))
+	}
 }
 
 // crossValidate predicts each row with a model trained without it, and

@@ -75,3 +75,9 @@ func TestScalersAndAutomaticGamma(t *testing.T) {
 		wantNear(t, "gamma", m.Summary().Gamma, 0.1/(17*want.Factor*want.Factor), 1e-12)
 	}
 }
+
+func TestFitTellsOfMissingCells(t *testing.T) {
+	_, report, _ := tryFit(t, DefaultSpec(), FitOptions{}, batchOf(textCol("x", "p", "", "q"), intCol("label", 0, 1, 1)))
+	wantEqual(t, "warnings", len(report.Warnings), 1)
+	wantWords(t, report.Warnings[0], "missing cells", "in 1 of the rows")
+}

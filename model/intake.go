@@ -107,13 +107,16 @@ func (in *intake) read(wanted func(place int) bool) iter.Seq2[int, *row] {
 					in.report.refuse(place, codeRow, errors.New(why))
 				} else if code, err := in.complete(r, place); err != nil {
 					in.report.refuse(place, code, err)
-				} else if r.weight > 0 && !yield(place, r) {
+				} else if in.counts(r) && !yield(place, r) {
 					return
 				}
 			}
 		}
 	}
 }
+
+// counts is false for a row of weight 0, unless it waits for a label, which may bring another.
+func (in *intake) counts(r *row) bool { return r.weight > 0 || in.needsID }
 
 // slab allocates rows lo to hi together, with their numbers. It marks as
 // having gaps those whose numbers need a closer look.
@@ -135,7 +138,7 @@ func (in *intake) slab(lo, hi int) []row {
 // complete checks a row's numbers and reads its other cells.
 func (in *intake) complete(r *row, place int) (code string, err error) {
 	if in.weight != nil {
-		if r.weight, err = in.weight.weight(place); err != nil || r.weight == 0 {
+		if r.weight, err = in.weight.weight(place); err != nil || !in.counts(r) {
 			return codeWeight, err
 		}
 	}
@@ -174,8 +177,9 @@ func (in *intake) readTexts(r *row, place int) (gap *input) {
 		if input.kind != Text {
 			continue
 		}
-		text := in.columns[i].category(place)
-		if r.texts[input.at] = in.own(input, text); text == "" {
+		v := in.frozen.vocabularyOf(input)
+		text := in.columns[i].category(place, v)
+		if r.texts[input.at] = v.own(text); text == "" {
 			if r.gaps = true; gap == nil && !in.frozen.leavesOut(i) {
 				gap = input
 			}
@@ -184,10 +188,9 @@ func (in *intake) readTexts(r *row, place int) (gap *input) {
 	return gap
 }
 
-// own returns a copy of text, which may be a view of a whole message.
-func (in *intake) own(input *input, text string) string {
-	if in.frozen != nil {
-		v := &in.frozen.vocabularies[input.at]
+// own returns a copy of text, which may be a view of a whole message. v may be nil.
+func (v *vocabulary) own(text string) string {
+	if v != nil {
 		if j, known := v.index[text]; known {
 			return v.values[j]
 		}
@@ -199,6 +202,7 @@ func (in *intake) own(input *input, text string) string {
 func (l *Learner) adopt(batch *intake, arrivals []arrival) {
 	if l.schema == nil {
 		l.schema, l.trends = batch.schema, make([]trend, len(batch.inputs))
+		l.warnOfColumns(batch.report)
 	} else if batch.schema != l.schema {
 		l.widen(batch.schema)
 	}
@@ -244,7 +248,7 @@ func (l *Learner) readLabels(rows Rows, report *reporter) ([]string, Kind) {
 	}
 	labels, distinct := make([]string, rows.Len), map[string]bool{}
 	for i := range labels {
-		label, err := c.labelAs(kind, i)
+		label, err := c.Label(i, kind)
 		if labels[i] = label; err == nil && !distinct[label] {
 			if distinct[label] = true; len(distinct) > l.spec.Limits.Classes {
 				report.refuseAll(rows, codeLimit, fmt.Errorf("column %s has more different labels than limits.classes, which is %d; is it the right column?", quote(c.Name), l.spec.Limits.Classes))
@@ -254,7 +258,7 @@ func (l *Learner) readLabels(rows Rows, report *reporter) ([]string, Kind) {
 	}
 	for i, label := range labels {
 		if label == "" {
-			_, err := c.labelAs(kind, i)
+			_, err := c.Label(i, kind)
 			if report.refuse(i, codeLabel, err); errors.Is(err, errNotWhole) {
 				report.condemn(err)
 			}

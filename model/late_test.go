@@ -76,3 +76,17 @@ func TestALabelMayBringTheWeight(t *testing.T) {
 	wantEqual(t, "vectors", len(v), 2)
 	wantNear(t, "alpha", v[0].Alpha, 0.03, 1e-12)
 }
+
+func TestARowOfWeightZeroWaitsForItsLabel(t *testing.T) {
+	l := lateLearner(t, func(s *Spec) { s.Columns.Weight = "w" })
+	l.Await(batchOf(intCol("id", 1, 2), floatCol("x", 0, 1), floatCol("w", 0, 0)), noon)
+	saved, _ := l.Checkpoint()
+	l, err := RestoreLearner(l.spec, saved)
+	if err != nil {
+		t.Fatal(err)
+	}
+	l.Label(batchOf(intCol("id", 1), intCol("label", 0)), noon)
+	l.Label(batchOf(intCol("id", 2), intCol("label", 1), floatCol("w", 5)), noon)
+	s := l.State()
+	wantEqual(t, "classes and labels left over", fmt.Sprint(s.Classes, s.WaitingLabels), "[{1 1}] 0")
+}

@@ -17,6 +17,8 @@ type Learner struct {
 	window Window // nil for Fit, which keeps every row
 	solver solver.Solver
 
+	weighted []string // the labels that the solver's options name
+
 	// The first batch settles these.
 	schema            *schema
 	labelKind, idKind Kind
@@ -57,7 +59,7 @@ func NewLearner(spec Spec) (*Learner, error) {
 	if l.window, err = NewWindow(spec.Window, spec.Limits); err != nil {
 		return nil, err
 	}
-	if err := checkSolver(l.solver, spec.Kernel, capacityOf(l.window)); err != nil {
+	if err := checkSolver(l.solver, spec.Kernel, pairCapacityOf(l.window)); err != nil {
 		return nil, err
 	}
 	return l, nil
@@ -80,6 +82,7 @@ func newLearner(spec Spec) (l *Learner, err error) {
 	}
 	l.spec.Scaler, l.spec.Window = spec.Scaler.resolved("scaler"), spec.Window.resolved("window")
 	l.spec.Kernel, l.spec.Solver = spec.Kernel.resolved("kernel"), spec.Solver.resolved("solver")
+	l.weighted = weightedClasses(l.spec.Solver)
 	return l, nil
 }
 
@@ -89,6 +92,14 @@ func capacityOf(w Window) int {
 		return sized.Capacity()
 	}
 	return 0
+}
+
+// pairCapacityOf returns the most rows that a solver will be given, or 0 if that is unknown.
+func pairCapacityOf(w Window) int {
+	if each, ok := w.(*perClassWindow); ok {
+		return 2 * each.size
+	}
+	return capacityOf(w)
 }
 
 // Learn tests the current Model on labelled rows that arrived at the given
@@ -158,7 +169,7 @@ func (l *Learner) admit(arrivals []arrival, report *reporter) {
 	}
 	if len(rows) > 0 {
 		l.slide(rows, report)
-		l.warnOfPositive(report)
+		l.warnOfClasses(report)
 	} else if l.frozen == nil {
 		l.refreeze(report) // the schema has grown
 	}

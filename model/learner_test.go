@@ -27,7 +27,7 @@ func wantOptimum(t *testing.T, m *Model, window []Rows, cost func(label string, 
 		}
 		problem, alpha := kkt.Problem{Kernel: kkt.RBF(summary.Gamma)}, []float64(nil)
 		for _, row := range window {
-			label, _ := row.Column("label").Label(0)
+			label, _ := row.Column("label").Label(0, Empty)
 			y, inPair := map[string]float64{pair.ClassA: 1, pair.ClassB: -1}[label]
 			if !inPair {
 				continue
@@ -50,7 +50,7 @@ func wantOptimum(t *testing.T, m *Model, window []Rows, cost func(label string, 
 
 // rowLabel is the label of a one-row batch.
 func rowLabel(row Rows) string {
-	label, _ := row.Column("label").Label(0)
+	label, _ := row.Column("label").Label(0, Empty)
 	return label
 }
 

@@ -46,7 +46,7 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 		t.probA, t.probB = append(t.probA, -curve.Slope), append(t.probB, -curve.Intercept)
 	}
 	if m.summary.Calibrated && t.probA == nil {
-		files.Omitted = append(files.Omitted, "probabilities: LIBSVM needs a curve for each pair of classes, and this model has one for all")
+		files.Omitted = append(files.Omitted, "probabilities are left out: LIBSVM needs a curve for each pair of classes, and this model has one for all")
 	}
 	if scaled {
 		files.Range = formatSVMRanges(m.frozen.scalings)

@@ -63,7 +63,7 @@ func (m *Model) newScoring(rows Rows, first int) *scoring {
 	fill(figures, math.NaN())
 	job.Model, job.first = m, first
 	job.out = Predictions{
-		Version: m.summary.Version, LabelKind: m.summary.LabelKind, Classes: m.summary.Classes,
+		Version: m.summary.Version, LabelKind: m.summary.LabelKind, Classes: m.summary.Classes, Positive: m.positive,
 		Class: make([]int, n), Score: figures[:n:n], Probability: figures[n:], Status: make([]RowStatus, n),
 	}
 	if job.batch, job.err = m.frozen.bind(rows, m.frozen, job.batch.columns); job.err != nil {
@@ -207,9 +207,10 @@ func (job *scoring) encodeTexts(points solver.Rows, lo int) {
 		if in.kind != Text || t.leavesOut(j) {
 			continue
 		}
+		v := t.vocabularyOf(in)
 		for i, x := range points {
-			text := c.category(job.first + lo + i)
-			if t.oneHot(x, &t.vocabularies[in.at], text); text == "" {
+			text := c.category(job.first+lo+i, v)
+			if t.oneHot(x, v, text); text == "" {
 				job.markMissing(lo+i, in)
 			}
 		}

@@ -5,6 +5,7 @@ type Predictions struct {
 	Version   uint64   // of the model
 	LabelKind Kind     // Int, Bool or Text: what Classes stand for
 	Classes   []string // as text: "-1", "true", "late"; shared with the Model, so only to be read
+	Positive  string   // the class that Score and Probability speak of; if empty, each row's own
 
 	Class       []int     // an index into Classes; −1 for a BadRow
 	Score       []float64 // NaN for a BadRow

@@ -73,7 +73,7 @@ func TestAnAbsentPositiveClassHasNoScore(t *testing.T) {
 	spec.Columns.Positive = "Late"
 	rows := batchOf(floatCol("x", 0, 4), textCol("label", "late", "ok"))
 	m, report, _ := tryFit(t, spec, FitOptions{}, rows)
-	wantWords(t, fmt.Sprint(report.Warnings), `columns.positive is "Late"`, `"late", "ok"`)
+	wantWords(t, fmt.Sprint(report.Warnings), `columns.positive names "Late"`, `"late", "ok"`)
 	p := m.Predict(rows)
 	wantEqual(t, "predictions", fmt.Sprint(said(p), p.Score), "late ok[NaN NaN]")
 }

@@ -1,10 +1,6 @@
 package model
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // The codes of a Refusal.
 const (
@@ -86,26 +82,4 @@ func (l *Learner) warnOfColumn(report *reporter, use ColumnUse) {
 		subject += " is left out"
 	}
 	l.warned[use.Name], report.Warnings = true, append(report.Warnings, subject+": "+use.Note)
-}
-
-// positive returns columns.positive, spelled as the labels are.
-func (l *Learner) positive() string {
-	if class, ok := convertLabel(l.spec.Columns.Positive, l.labelKind); ok {
-		return class
-	}
-	return l.spec.Columns.Positive
-}
-
-func (l *Learner) warnOfPositive(report *reporter) {
-	const topic = "columns.positive"
-	if l.spec.Columns.Positive == "" || len(l.store.classes) < 2 || l.warned[topic] || l.store.byLabel[l.positive()] != nil {
-		return
-	}
-	var labels []string
-	for _, c := range l.store.classes {
-		labels = append(labels, quote(c.label))
-	}
-	l.warned[topic] = true
-	report.Warnings = append(report.Warnings, fmt.Sprintf("%s is %s, but the classes are %s; score and probability are null until it appears",
-		topic, quote(l.positive()), strings.Join(labels, ", ")))
 }

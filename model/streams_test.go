@@ -37,7 +37,7 @@ type marks struct{ rows, right, squares float64 }
 
 func (m *marks) add(p model.Predictions, rows model.Rows) {
 	for i, class := range p.Class {
-		label, _ := rows.Column("label").Label(i)
+		label, _ := rows.Column("label").Label(i, model.Empty)
 		miss := p.Probability[i]
 		if math.IsNaN(miss) {
 			miss = 0.5

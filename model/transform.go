@@ -1,9 +1,12 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/hinge/hinge/solver"
 )
@@ -31,8 +34,39 @@ type vocabulary struct {
 	idLike bool     // it has none, because nearly all were different
 	unseen float64  // the share of the window that had some other value
 
-	at    int // its first feature
-	index map[string]int
+	at        int // its first feature
+	index     map[string]int
+	spellings map[string]string // of the values that read as a whole number or a boolean: "007" under "7"
+}
+
+// spelling returns the value that a number or a boolean stands for. A file that
+// holds only the codes 01 and 02 is read as 1 and 2. v may be nil.
+func (v *vocabulary) spelling(plain string) string {
+	if v == nil {
+		return plain
+	}
+	return cmp.Or(v.spellings[plain], plain)
+}
+
+// noteSpelling lets value be found by what it reads as, unless that is a value too.
+func (v *vocabulary) noteSpelling(value string) {
+	plain := strings.ToLower(value)
+	if n, err := strconv.ParseInt(value, 10, 64); err == nil {
+		plain = formatInt(n)
+	} else if plain != "true" && plain != "false" {
+		return
+	}
+	if v.spellings[plain] != plain {
+		v.spellings[plain] = value
+	}
+}
+
+// vocabularyOf returns that of a text input. It is nil if t is.
+func (t *transform) vocabularyOf(in *input) *vocabulary {
+	if t == nil {
+		return nil
+	}
+	return &t.vocabularies[in.at]
 }
 
 // prepare works out the fields that follow from the schema, scalings and vocabularies.
@@ -40,9 +74,10 @@ func (t *transform) prepare() *transform {
 	t.width = t.numbers
 	for i := range t.vocabularies {
 		v := &t.vocabularies[i]
-		v.at, v.index = t.width, make(map[string]int, len(v.values))
+		v.at, v.index, v.spellings = t.width, make(map[string]int, len(v.values)), map[string]string{}
 		for j, value := range v.values {
 			v.index[value] = j
+			v.noteSpelling(value)
 		}
 		t.width += len(v.values)
 	}

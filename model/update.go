@@ -173,7 +173,7 @@ func (l *Learner) matchPairs(classes []*class) {
 // assemble gathers the pairs' answers into a Model that is yet to be prepared.
 func (l *Learner) assemble(classes []*class) *Model {
 	m := &Model{
-		frozen: l.frozen, kernel: l.kernel, positive: l.positive(), reject: l.spec.Columns.Missing == "reject",
+		frozen: l.frozen, kernel: l.kernel, positive: l.asClass(l.spec.Columns.Positive), reject: l.spec.Columns.Missing == "reject",
 		idName: l.spec.Columns.ID, idKind: l.idKind,
 		functions: make([]solver.Function, len(l.pairs)), margins: make([]pairMargins, len(l.pairs)),
 		summary: Summary{

@@ -2,6 +2,7 @@
 package backtest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -127,7 +128,7 @@ func (r *replay) now() time.Time {
 }
 
 func (r *replay) step(ctx context.Context, rows model.Rows) error {
-	if err := ctx.Err(); err != nil {
+	if err := cmp.Or(ctx.Err(), checkClasses(rows.Column(r.columns.Label))); err != nil {
 		return err
 	}
 	first, warming := r.read, r.read < r.Warmup
@@ -161,17 +162,13 @@ func (r *replay) predict(rows model.Rows) {
 	predictions := current.Predict(rows)
 	r.scoring += time.Since(start)
 	for i := max(0, r.judgeFrom-r.read); i < rows.Len; i++ {
-		truth, err := labels.Label(i)
+		truth, err := labels.Label(i, predictions.LabelKind)
 		if err != nil || predictions.Status[i] == model.BadRow {
 			continue
 		}
 		predicted := predictions.Classes[predictions.Class[i]]
 		r.score.add(r.read+i+1, truth, predicted, r.known)
-		spokenOf := predicted
-		if r.columns.Positive != "" {
-			spokenOf = r.columns.Positive
-		}
-		r.score.addProbability(predictions.Probability[i], truth == spokenOf)
+		r.score.addProbability(predictions.Probability[i], truth == cmp.Or(predictions.Positive, predicted))
 	}
 }
 
@@ -199,7 +196,7 @@ func (r *replay) arrived(rows model.Rows) {
 	r.labelled += rows.Len
 	labels := rows.Column(r.columns.Label)
 	for i := 0; labels != nil && i < rows.Len; i++ {
-		if label, err := labels.Label(i); err == nil {
+		if label, err := labels.Label(i, model.Empty); err == nil {
 			r.known.add(label)
 		}
 	}
@@ -220,6 +217,9 @@ func (r *replay) update(ctx context.Context, warming bool) error {
 		r.notes.failed(err, r.read)
 		return nil
 	}
+	if summary := next.Summary(); !summary.Converged {
+		r.notes.fellShort(summary.Advice)
+	}
 	if !warming {
 		r.updates++
 		r.updating += time.Since(start)
@@ -233,6 +233,12 @@ func (r *replay) update(ctx context.Context, warming bool) error {
 func (r *replay) result() (Result, error) {
 	if r.score.rows == 0 {
 		return Result{}, r.whyNoRows()
+	}
+	if r.known.sorted() {
+		r.notes.warn("the rows are sorted by label, so the figures mean little; put them in the order they happened, or shuffle them")
+	}
+	if imputed := r.learner.State().Imputed; imputed > 0 {
+		r.notes.warn(fmt.Sprintf("missing cells were filled in, in %d of the rows", imputed))
 	}
 	result := r.score.result()
 	result.RowsRead, result.Refused, result.Warnings = r.read, r.notes.refused, r.notes.all()

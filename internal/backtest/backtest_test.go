@@ -129,11 +129,14 @@ func TestTheFilesBatchesDoNotMatter(t *testing.T) {
 func TestRunSaysWhyItHasNoFigures(t *testing.T) {
 	unlabelled := stream(300, diagonal)
 	unlabelled.Columns = unlabelled.Columns[:2]
+	quantity := stream(300, diagonal)
+	quantity.Columns[2] = model.Column{Name: "label", Kind: model.Float, Floats: slices.Repeat([]float64{1, 2, 2.5}, 100)}
 	for _, c := range []struct {
 		rows    model.Rows
 		options Options
 		want    string
 	}{
+		{quantity, Options{}, "2.5 in column \"label\" is not whole"},
 		{stream(0, diagonal), Options{}, "no rows"},
 		{stream(100, diagonal), Options{Warmup: 200}, "lower --warmup"},
 		{stream(300, func(int, float64, float64) bool { return true }), Options{}, "class"},
@@ -154,5 +157,19 @@ func TestRunStopsWhenCancelled(t *testing.T) {
 	_, err := Run(ctx, model.DefaultSpec(), inBatches(stream(500, diagonal), 64), Options{Progress: func(int) { cancel() }})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestBrierFindsThePositiveClassByValue(t *testing.T) {
+	for _, positive := range []string{"1", "+1", "1.0", "True"} {
+		spec := model.DefaultSpec()
+		spec.Columns.Positive = positive
+		result, err := Run(t.Context(), spec, inBatches(stream(500, diagonal), 64), Options{Warmup: 100})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if *result.Brier > 0.05 {
+			t.Errorf("with %s as the positive class, the Brier score is %v", positive, *result.Brier)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hinge/hinge/internal/plugin"
 	"github.com/hinge/hinge/model"
 )
 
@@ -68,31 +69,26 @@ func tidy(v float64) float64 {
 
 // settingsOf returns the settings in force, with zero for those that the chosen plugins do not have.
 func settingsOf(spec model.Spec, learned *model.Model) Settings {
-	number := func(choice model.Choice, key string, otherwise float64) float64 {
-		text, set := optionsOf(choice)[key]
-		if !set {
-			return otherwise
-		}
-		v, _ := strconv.ParseFloat(text, 64)
-		if known(v) == nil { // a hard margin stays one
-			return 0
-		}
-		return v
-	}
-	s := Settings{Window: int(number(spec.Window, "size", 1000)), C: number(spec.Solver, "c", 10)}
+	s := Settings{Window: int(numberIn("window", spec.Window, "size")), C: numberIn("solver", spec.Solver, "c")}
 	if gamma := known(learned.Summary().Gamma); gamma != nil {
 		s.Gamma = *gamma
-	}
-	if (Settings{Window: s.Window}).apply(spec, Settings{}).Validate() != nil {
-		s.Window = 0
-	}
-	if (Settings{C: s.C}).apply(spec, Settings{}).Validate() != nil {
-		s.C = 0
 	}
 	if (Settings{Gamma: s.Gamma}).apply(spec, Settings{}).Validate() != nil {
 		s.Gamma = 0
 	}
 	return s
+}
+
+// numberIn returns a plugin's option, as set or by default. It is 0 if there is
+// no such option or it is not finite, so that a hard margin stays one.
+func numberIn(kind string, choice model.Choice, key string) float64 {
+	info, _ := plugin.Resolve(kind, string(choice)) // a model was learned with it
+	for _, option := range info.Options {
+		if v, err := strconv.ParseFloat(option.Value, 64); option.Name == key && err == nil && known(v) != nil {
+			return v
+		}
+	}
+	return 0
 }
 
 // apply writes into spec the settings that differ from base. So a gamma of auto stays auto unless it lost.

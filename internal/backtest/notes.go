@@ -3,6 +3,7 @@ package backtest
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/hinge/hinge/model"
@@ -16,6 +17,9 @@ type notes struct {
 
 	failures     int
 	firstFailure string
+
+	unconverged int
+	advice      string
 }
 
 // refusal stands for all the rows refused under one code.
@@ -40,6 +44,9 @@ func (n *notes) take(report model.Report, firstRow int) error {
 		if r.Code == "bad_columns" || r.Code == "limit" {
 			return errors.New(r.Reason)
 		}
+		if r.Code == "unmatched_label" { // its row was refused, and is counted already
+			continue
+		}
 		at := slices.IndexFunc(n.refusals, func(seen refusal) bool { return seen.code == r.Code })
 		if at < 0 {
 			first := r.Reason
@@ -61,6 +68,9 @@ func (n *notes) failed(err error, row int) {
 	}
 }
 
+// fellShort notes a model that is not the optimum.
+func (n *notes) fellShort(advice string) { n.unconverged, n.advice = n.unconverged+1, advice }
+
 func (n *notes) all() []string {
 	all := append([]string{}, n.warnings...)
 	for _, r := range n.refusals {
@@ -69,5 +79,23 @@ func (n *notes) all() []string {
 	if n.failures > 0 {
 		all = append(all, fmt.Sprintf("%d updates gave no new model; the first, %s", n.failures, n.firstFailure))
 	}
+	if n.unconverged > 0 {
+		all = append(all, fmt.Sprintf("%d of the models did not converge: %s", n.unconverged, n.advice))
+	}
 	return all
+}
+
+// checkClasses refuses a label column with fractions, as fit does. It holds a
+// quantity, and figures on the rows that happen to be whole would mean nothing.
+func checkClasses(labels *model.Column) error {
+	if labels == nil || labels.Kind != model.Float {
+		return nil
+	}
+	for row, v := range labels.Floats {
+		if _, fraction := math.Modf(v); math.Abs(fraction) > 0 && (labels.Null == nil || !labels.Null[row]) {
+			_, err := labels.Label(row, model.Empty)
+			return err
+		}
+	}
+	return nil
 }

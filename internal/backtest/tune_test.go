@@ -75,3 +75,13 @@ func TestTuneOutOfTimeKeepsTheDefaults(t *testing.T) {
 		t.Errorf("30 rows: got %v", err)
 	}
 }
+
+func TestTuneStartsFromThePluginsOwnDefaults(t *testing.T) {
+	t.Parallel()
+	spec := model.DefaultSpec()
+	spec.Window, spec.Solver = "per_class", "{c: .inf}"
+	tuning := mustTune(t, spec, stream(200, diagonal), TuneOptions{Budget: -time.Second})
+	if !strings.HasPrefix(tuning.Config, "window: {type: per_class, size: 500}") || !strings.Contains(tuning.Config, "c: .inf") {
+		t.Errorf("config:\n%s", tuning.Config)
+	}
+}

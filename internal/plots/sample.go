@@ -50,7 +50,7 @@ func supportVectors(m *model.Model, limit int) ([]example, error) {
 // time, and counts how many there were.
 func sample(m *model.Model, data iter.Seq2[model.Rows, error], limit int) (examples []example, usable int, err error) {
 	random := rand.New(rand.NewPCG(1, 1))
-	classes, label := m.Summary().Classes, labelColumn(m)
+	summary, label := m.Summary(), labelColumn(m)
 	for rows, err := range data {
 		if err != nil {
 			return nil, 0, err
@@ -73,7 +73,7 @@ func sample(m *model.Model, data iter.Seq2[model.Rows, error], limit int) (examp
 			} else if slot = random.IntN(usable); slot >= limit {
 				continue
 			}
-			examples[slot] = example{slices.Clone(x.RawRowView(i)), classOf(labels, i, classes)}
+			examples[slot] = example{slices.Clone(x.RawRowView(i)), classOf(labels, i, &summary)}
 		}
 	}
 	if usable == 0 {
@@ -91,13 +91,13 @@ func labelColumn(m *model.Model) string {
 	return model.DefaultSpec().Columns.Label
 }
 
-func classOf(labels *model.Column, row int, classes []string) int {
+func classOf(labels *model.Column, row int, summary *model.Summary) int {
 	if labels == nil {
 		return -1
 	}
-	label, err := labels.Label(row)
+	label, err := labels.Label(row, summary.LabelKind)
 	if err != nil {
 		return -1
 	}
-	return slices.Index(classes, label)
+	return slices.Index(summary.Classes, label)
 }

@@ -80,7 +80,7 @@ func decodeValue(value *yaml.Node, into reflect.Value) error {
 func inWords(v reflect.Value) string {
 	switch {
 	case v.Type() == reflect.TypeFor[time.Duration]():
-		return "a duration with its unit, such as 90s or 2h"
+		return "a duration with a unit of ms, s, m or h, such as 90s or 48h"
 	case v.CanInt() || v.CanUint():
 		return "a whole number"
 	case v.CanFloat():

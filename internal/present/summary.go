@@ -94,7 +94,21 @@ func (p *Page) Metrics(m model.Metrics) {
 	if m.Rows <= 0 {
 		return
 	}
-	p.Heading("Accuracy on the last %s (kappa %s)", Of(m.Rows, "row"), Number(m.Kappa, 2))
+	p.metrics("Accuracy on the last", m)
+}
+
+// ModelMetrics adds a model's accuracy, if it has one.
+func (p *Page) ModelMetrics(s model.Summary) {
+	// A stream's first rows are never judged, so only cross-validation covers them all.
+	if s.Metrics.Rows > 0 && int64(s.Metrics.Rows) == s.RowsSeen {
+		p.metrics("Cross-validated accuracy on", s.Metrics)
+		return
+	}
+	p.Metrics(s.Metrics)
+}
+
+func (p *Page) metrics(title string, m model.Metrics) {
+	p.Heading("%s %s (kappa %s)", title, Of(m.Rows, "row"), Number(m.Kappa, 2))
 	p.Accuracy(m.Accuracy, m.MajorityAccuracy, m.RepeatAccuracy)
 	p.Classes(m.Classes)
 }
