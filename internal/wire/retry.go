@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go"
-
 	"github.com/hinge/hinge/internal/setting"
 )
 
@@ -55,9 +53,9 @@ func (c *Conn) Retry(ctx context.Context, task string, try func() error) error {
 			}
 			return err
 		}
-		away := errors.Is(err, nats.ErrReconnectBufExceeded) // what nats.go says of any publish while it reconnects
+		away := c.NATS.IsReconnecting()
 		if away {
-			err = errAway
+			err = errAway // nats.go blames a full buffer
 		}
 		if c.patience > 0 {
 			if denied := c.Denied(); denied != nil {
