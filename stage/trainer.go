@@ -28,6 +28,7 @@ type trainer struct {
 	outbox  *outbox.Outbox
 
 	updatedAt time.Time
+	merged    int // rows taken since then
 	publisher
 	saver
 }
@@ -43,7 +44,7 @@ func (t *trainer) run(life lifetime) error {
 			return err
 		}
 		if t.untilUpdate() <= 0 {
-			t.update(life.work)
+			t.update(life.work, t.input.Position())
 		}
 		if t.untilPublish() <= 0 {
 			err = t.publish(life.finish)
@@ -71,19 +72,22 @@ func (t *trainer) read(ctx context.Context) (batch streams.Batch, err error) {
 // checkpoint can pass it.
 func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 	var rejects []outbox.Output
-	for _, msg := range batch.Messages {
+	for i, msg := range batch.Messages {
 		if life.work.Err() != nil && batch.Gap == nil {
 			t.input.Unread(msg) // the rest could take longer than a stop may
 			break
 		}
 		report := t.feed(msg)
-		for i, refusal := range report.Refused {
-			rejects = append(rejects, t.rejectMessage(t.outbox, msg, i, refusal))
+		for n, refusal := range report.Refused {
+			rejects = append(rejects, t.rejectMessage(t.outbox, msg, n, refusal))
 		}
 		for _, warning := range report.Warnings {
 			t.log.Warn(warning)
 		}
-		t.unsaved = true
+		t.unsaved, t.merged = true, t.merged+report.Accepted
+		if t.outdated(len(batch.Messages)-1-i+int(t.input.Pending()), report.Accepted) {
+			t.update(life.work, msg.Position)
+		}
 	}
 	notices := t.noticesOf(batch)
 	t.showState()
@@ -142,16 +146,26 @@ func (t *trainer) untilUpdate() time.Duration {
 	return 0
 }
 
-// update moves the model to the optimum of the window. If it cannot, the last model stays.
-func (t *trainer) update(ctx context.Context) {
+// outdated reports whether a backlog has replaced the model's whole window, and
+// has only a few more messages of about so many rows. Recent accuracy is judged
+// on those, and would otherwise be that of a model long gone.
+func (t *trainer) outdated(messages, rows int) bool {
+	window := t.training.Load().Learner.WindowRows
+	nearEnd := messages > 0 && rows > 0 && (messages <= 2 || messages*rows <= 2*window)
+	return nearEnd && t.merged >= window && t.learner.Due()
+}
+
+// update moves the model to the optimum of the window, which holds the input up
+// to a position. If it cannot, the last model stays.
+func (t *trainer) update(ctx context.Context, through streams.Position) {
 	began, problem := time.Now(), t.training.Load().Learner.Problem
 	_, err := t.learner.Update(ctx)
-	t.updatedAt, t.unsaved = time.Now(), true
+	t.updatedAt, t.merged, t.unsaved = time.Now(), 0, true
 	t.showState()
 	switch {
 	case err == nil:
 		t.metrics.updates.Observe(time.Since(began).Seconds())
-		t.fitted, t.unpublished = t.input.Position(), true
+		t.fitted, t.unpublished = through, true
 	case !errors.Is(err, context.Canceled) && err.Error() != problem:
 		t.log.Warn("no new model", "reason", err)
 	}

@@ -104,6 +104,18 @@ func TestABacklogIsMergedAndAnIdleTrainerWritesNothing(t *testing.T) {
 	}
 }
 
+func TestRecentAccuracyAfterABacklogIsNotThatOfTheModelBeforeIt(t *testing.T) {
+	r := newRig(t)
+	r.trained().stop()
+	for i := range 6 {
+		r.send("train", flipped(points(40+1000*i, 1000)))
+	}
+	r.start()
+	if accuracy := r.learned(6040).Column("accuracy").Floats[0]; accuracy < 0.95 {
+		t.Errorf("the accuracy is %v", accuracy)
+	}
+}
+
 func TestThePublishIntervalHoldsBackAllButTheNewest(t *testing.T) {
 	r := newRig(t, "publish.interval=1h")
 	w := r.trained()
