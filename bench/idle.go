@@ -12,7 +12,8 @@ import (
 )
 
 // startIdleWorker runs, on an embedded broker of its own, the least that a stage
-// can do: it stores each message again as it is, and echoes each request.
+// can do: it stores each message again as it is, with no id and without waiting
+// for the broker's word, and echoes each request.
 func (b *bench) startIdleWorker() (url string, stop func()) {
 	embedded := must(broker.Start(configs.NATS{Listen: "127.0.0.1:0", Store: must(os.MkdirTemp(b.scratch, "idle"))}, slog.New(slog.DiscardHandler)))
 	conn := must(nats.Connect("", nats.InProcessServer(embedded)))
@@ -21,7 +22,7 @@ func (b *bench) startIdleWorker() (url string, stop func()) {
 	in := must(js.CreateStream(b.ctx, jetstream.StreamConfig{Name: "IN", Subjects: []string{"hinge.score"}, MaxBytes: 1 << 30}))
 	consumer := must(in.CreateConsumer(b.ctx, jetstream.ConsumerConfig{Durable: "idle"}))
 	consuming := must(consumer.Consume(func(msg jetstream.Msg) {
-		// A message that fails here is sent again, and the flood's deadline catches the rest.
+		// A message that fails here is sent again.
 		if _, err := js.PublishAsync("hinge.predictions", msg.Data(), jetstream.WithStallWait(patience)); err == nil {
 			_ = msg.Ack()
 		}

@@ -47,7 +47,7 @@ func (l *link) flood(payloads [][]byte, count, inFlight int) float64 {
 				select {
 				case <-answered:
 				case <-deadline:
-					check(errors.New("the worker stopped answering"))
+					check(errStopped)
 				}
 			}
 			if i < count {
@@ -56,6 +56,33 @@ func (l *link) flood(payloads [][]byte, count, inFlight int) float64 {
 		}
 	})
 }
+
+// drain stores count messages while the worker's consumer is paused, and returns how many a second it then answers.
+func (l *link) drain(payloads [][]byte, count int) float64 {
+	input := must(l.js.Stream(l.ctx, must(l.js.StreamNameBySubject(l.ctx, "hinge.score"))))
+	output := must(l.js.Stream(l.ctx, must(l.js.StreamNameBySubject(l.ctx, "hinge.predictions"))))
+	consumer := ""
+	for info := range input.ListConsumers(l.ctx).Info() {
+		consumer += info.Config.Durable // only the scorers' has a name
+	}
+	must(input.PauseConsumer(l.ctx, consumer, time.Now().Add(patience)))
+	for i := range count {
+		must(l.js.PublishAsync("hinge.score", payloads[i%len(payloads)], jetstream.WithStallWait(patience)))
+		if i%100 == 0 || i == count-1 {
+			<-l.js.PublishAsyncComplete()
+		}
+	}
+	stored := func() uint64 { return must(output.Info(l.ctx)).State.LastSeq }
+	goal, began := stored()+uint64(count), time.Now()
+	for must(input.ResumeConsumer(l.ctx, consumer)); stored() < goal; time.Sleep(5 * time.Millisecond) {
+		if time.Since(began) > patience {
+			check(errStopped)
+		}
+	}
+	return float64(count) / time.Since(began).Seconds()
+}
+
+var errStopped = errors.New("the worker stopped answering")
 
 // request returns the model version that answered, or "" if none did.
 func (l *link) request(payload []byte) (version string) {

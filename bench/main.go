@@ -14,6 +14,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/pprof"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ type bench struct {
 	workloads, data string // folders
 	scratch         string
 	runs            int
-	chart           string
+	chart, profile  string
 	python          string
 	peer            *peer // started by the first section that needs it
 }
@@ -59,6 +60,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "how often to repeat each comparison")
 	flag.StringVar(&b.chart, "chart", "", "draw the workloads' ratios into this SVG file")
 	flag.StringVar(&b.python, "python", "", "a Python that has the peers (default: install them with micromamba)")
+	flag.StringVar(&b.profile, "cpuprofile", "", "write a CPU profile to this file")
 	flag.Parse()
 	chosen := strings.Split(*only, ",")
 	if flag.NArg() != 1 || b.runs < 1 || slices.ContainsFunc(chosen, func(name string) bool { return !slices.Contains(names, name) }) {
@@ -90,6 +92,11 @@ func (b *bench) run(chosen []string) (err error) {
 	defer stop()
 	b.ctx, b.scratch = ctx, must(os.MkdirTemp("", "hinge-bench"))
 	defer os.RemoveAll(b.scratch)
+
+	if b.profile != "" {
+		check(pprof.StartCPUProfile(must(os.Create(b.profile))))
+		defer pprof.StopCPUProfile()
+	}
 
 	fmt.Printf("%d cores, %s path, %s. Ranges are the least and most of %d runs.\n", cores.Count(), simd.Path(), runtime.Version(), b.runs)
 	for _, s := range sections {

@@ -60,7 +60,7 @@ func (b *bench) measureStage() {
 	worker.store("hinge.train", messages(table, window, window.To)[0])
 	worker.awaitModel(single[0], "")
 
-	var rows, ones, trips [2]series // hinge's, then its yardstick's
+	var rows, ones, backlogs, trips [2]series // hinge's, then its yardstick's
 	for range b.runs {
 		rows[0].add(1000 * worker.flood(large, 1500, 64))
 		const passes = 50
@@ -71,6 +71,7 @@ func (b *bench) measureStage() {
 		}))
 		for i, l := range []*link{worker, idle} {
 			ones[i].add(l.flood(single, 30_000, 2048))
+			backlogs[i].add(l.drain(single, 30_000))
 			trips[i].add(l.roundTrips(single, 3000, 0).median())
 		}
 	}
@@ -92,6 +93,7 @@ func (b *bench) measureStage() {
 	header("Measure", "hinge", "Yardstick", "Ratio")
 	row("Rows, in messages of 1,000; beside scoring in memory", rate(rows[0].median()), rate(rows[1].median()), rows[0].over(rows[1]).percent())
 	row("Messages of one row; beside a do-nothing worker", rate(ones[0].median()), rate(ones[1].median()), ones[0].over(ones[1]).percent())
+	row("The same from a backlog, with no producer or reader", rate(backlogs[0].median()), rate(backlogs[1].median()), backlogs[0].over(backlogs[1]).percent())
 	row("`predict` round trip, median; beside an echo", duration(trips[0].median()), duration(trips[1].median()), trips[0].over(trips[1]).ratio())
 	row("Its 99th percentile, trainer busy; beside at rest", duration(tails[0].median()), duration(tails[1].median()), tails[0].over(tails[1]).ratio())
 	row("From a stored label to a prediction by its model", duration(delays.median()), "", "")

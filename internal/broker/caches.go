@@ -9,7 +9,7 @@ import (
 )
 
 // The server keeps a block that has been read in memory for ten seconds after
-// its last use, and has no option for that (nats-server issue 5740). At a million
+// its last use, and has no option for that. At a million
 // rows a second, that is a gigabyte. So this file reaches into the server's
 // private fields, under its own locks, to make a finished block look unused; the
 // server's own timer then frees it. A test fails if an upgrade moves the fields.
