@@ -138,6 +138,7 @@ func (f *feed) step(ctx context.Context) error {
 			return err
 		}
 		f.judge(predictions)
+		f.rejected = nil // the config suits the flights, so a later reject is a visitor's
 	}
 	landed := f.scored - labelDelay
 	if landed <= f.labelled {

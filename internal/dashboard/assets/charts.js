@@ -66,8 +66,13 @@ function thin(points, run) {
 // timeAxis spaces models evenly, so that neither a burst nor a pause squeezes the rest, and marks some with their times.
 function timeAxis(points) {
   const times = new Map(points.map((p) => [p.version, clock(p.at)]));
-  const spaced = (min, max, n) => [...times.keys()].reduce(
-    (marked, version) => (version - marked.at(-1) >= (max - min) / n ? [...marked, version] : marked), [min]);
+  const spaced = (min, max, n) => {
+    const marked = [min];
+    for (const [version, time] of times) {
+      if (version - marked.at(-1) >= (max - min) / n && time !== times.get(marked.at(-1))) marked.push(version);
+    }
+    return marked;
+  };
   const [first, last] = [points[0].version, points.at(-1).version];
   return { min: first, max: last, ticks: spaced, format: (version) => times.get(version), room: 1.6 * 7 * times.get(first).length };
 }
