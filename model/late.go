@@ -52,7 +52,7 @@ var errNoWait = errors.New("labels.wait is 0, so no row waits for a label; set i
 
 // Await predicts rows that have an id but no label, and keeps them for
 // labels.wait. Each is learned once its label has come, before or after it, and
-// Metrics judges the prediction made now.
+// Metrics judges the prediction made now. If labels.wait is 0, it does nothing.
 func (l *Learner) Await(rows Rows, at time.Time) Report {
 	var report reporter
 	if l.spec.Labels.Wait == 0 {

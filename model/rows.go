@@ -59,7 +59,7 @@ type Column struct {
 }
 
 // FromMatrix copies x into a List column named "features". Labels, unless nil,
-// go into a column named "label", and there must be one for each row.
+// go into a column named "label", and it panics unless there is one for each row.
 func FromMatrix(x mat.Matrix, labels []int) Rows {
 	n, width := x.Dims()
 	features := Column{Name: "features", Kind: List, Width: width, Floats: make([]float64, n*width)}
@@ -68,6 +68,9 @@ func FromMatrix(x mat.Matrix, labels []int) Rows {
 	}
 	rows := Rows{Len: n, Columns: []Column{features}}
 	if labels != nil {
+		if len(labels) != n {
+			panic(fmt.Sprintf("model: %d labels for %d rows", len(labels), n))
+		}
 		label := Column{Name: "label", Kind: Int, Ints: make([]int64, len(labels))}
 		for i, class := range labels {
 			label.Ints[i] = int64(class)

@@ -54,7 +54,7 @@ func (s sgd) Solve(ctx context.Context, p Problem) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	descend := s.pickRandom
+	descend := s.pickRandomAboutMean
 	if s.Pick == "worst" {
 		descend = s.pickWorst
 	}
@@ -77,6 +77,21 @@ func (s sgd) pickWorst(ctx context.Context, x Rows, y, c []float64) (g plane, st
 		g.push(x[i], s.Eta*c[i]*y[i])
 	}
 	return g, steps, Stalled
+}
+
+// pickRandomAboutMean moves the origin to the rows' mean, which changes only b.
+// Far from the origin the steps would be so small that they pass for convergence.
+func (s sgd) pickRandomAboutMean(ctx context.Context, x Rows, y, c []float64) (g plane, steps int, stop Stop) {
+	origin, moved := make([]float64, len(x[0])), make(Rows, len(x))
+	for _, row := range x {
+		floats.AddScaled(origin, 1/float64(len(x)), row)
+	}
+	for i, row := range x {
+		moved[i] = floats.SubTo(make([]float64, len(row)), row, origin)
+	}
+	g, steps, stop = s.pickRandom(ctx, moved, y, c)
+	g.b -= floats.Dot(g.w, origin)
+	return g, steps, stop
 }
 
 // pickRandom lets one row stand for all n, so it weighs that row by nCᵢ. Single

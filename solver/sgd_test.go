@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hinge/hinge/internal/shareddata"
 	"github.com/hinge/hinge/solver"
 )
@@ -57,4 +59,12 @@ func TestSGDOnTheWorstRowFollowsItsRule(t *testing.T) {
 	if r.W[0] != 1.25 || r.Bias != 0 || r.Iterations != 2 {
 		t.Errorf("got %+v", r)
 	}
+}
+
+func TestSGDNearsTheOptimumFarFromTheOrigin(t *testing.T) {
+	p := flights(t, solver.Linear{})
+	for _, row := range p.X.(solver.Rows) {
+		floats.AddConst(100, row)
+	}
+	withinTwoPercent(t, p, 1)
 }
