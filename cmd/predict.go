@@ -92,6 +92,7 @@ type predictor struct {
 
 	strangers     int // labels that are none of the model's classes
 	firstStranger string
+	imputed       bool
 }
 
 func (p *predictor) writeAll(w io.Writer, format string, data *data) error {
@@ -136,6 +137,7 @@ func (p *predictor) answer(batch *arrowio.Table) (*arrowio.Table, error) {
 
 func (p *predictor) tally(rows model.Rows, predictions model.Predictions) {
 	labels := rows.Column(p.columns.Label)
+	p.imputed = p.imputed || slices.Contains(predictions.Status, model.Imputed)
 	for i, class := range predictions.Class {
 		if class < 0 {
 			if p.bad++; p.bad == 1 {
@@ -164,6 +166,8 @@ func (p *predictor) judge(labels *model.Column, row int, predictions model.Predi
 	}
 }
 
+const fixedAtFit = " is ignored, because a model keeps the value that it was fitted with; set it for `hinge fit`"
+
 // warnOfSettings tells of the settings that can have no effect on these rows.
 func (p *predictor) warnOfSettings(rows model.Rows, predictions model.Predictions) {
 	for _, name := range p.columns.Keep {
@@ -176,13 +180,16 @@ func (p *predictor) warnOfSettings(rows model.Rows, predictions model.Prediction
 	}
 	asked := model.Column{Kind: model.Text, Texts: []string{p.columns.Positive}}
 	if class, err := asked.Label(0, predictions.LabelKind); err != nil || class != predictions.Positive {
-		warn("columns.positive is ignored, because a model keeps the one that it was fitted with; set it for `hinge fit`")
+		warn("columns.positive" + fixedAtFit)
 	}
 }
 
 func (p *predictor) report() {
 	if p.bad > 0 {
 		warn(fmt.Sprintf("no prediction for %s of %s; the first is %s", present.Count(p.bad), present.Of(p.rows, "row"), p.firstFault))
+	}
+	if p.imputed && p.columns.Missing == "reject" {
+		warn("columns.missing" + fixedAtFit)
 	}
 	if p.strangers > 0 {
 		warn(fmt.Sprintf("the model has no class for %s, such as %q; they count as wrong", present.Of(p.strangers, "label"), p.firstStranger))

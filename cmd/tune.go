@@ -83,7 +83,7 @@ func printTuning(t backtest.Tuning) error {
 	if gain := t.Winner.HeldOut.Accuracy - t.Default.HeldOut.Accuracy; gain > 0 {
 		page.Line("On the held-out rows the winner gains %.2f points.", 100*gain)
 	} else {
-		page.Line("On the held-out rows the winner is no better, so the present config will do.")
+		page.Line("On the held-out rows the winner is no better, so the present config will do. This is the winner:")
 	}
 	if err := page.Print(os.Stdout); err != nil {
 		return err
