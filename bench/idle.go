@@ -3,6 +3,7 @@ package main
 import (
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -26,7 +27,7 @@ func (b *bench) startIdleWorker() (url string, stop func()) {
 		if _, err := js.PublishAsync("hinge.predictions", msg.Data(), jetstream.WithStallWait(patience)); err == nil {
 			_ = msg.Ack()
 		}
-	}))
+	}, jetstream.PullExpiry(time.Second)))
 	must(conn.Subscribe("hinge.predict", func(msg *nats.Msg) { _ = msg.Respond(msg.Data) }))
 	check(conn.Flush())
 	return embedded.ClientURL(), func() {

@@ -73,13 +73,18 @@ func (l *link) drain(payloads [][]byte, count int) float64 {
 		}
 	}
 	stored := func() uint64 { return must(output.Info(l.ctx)).State.LastSeq }
-	goal, began := stored()+uint64(count), time.Now()
-	for must(input.ResumeConsumer(l.ctx, consumer)); stored() < goal; time.Sleep(5 * time.Millisecond) {
-		if time.Since(began) > patience {
-			check(errStopped)
+	await := func(goal uint64) {
+		for began := time.Now(); stored() < goal; time.Sleep(5 * time.Millisecond) {
+			if time.Since(began) > patience {
+				check(errStopped)
+			}
 		}
 	}
-	return float64(count) / time.Since(began).Seconds()
+	before := stored()
+	must(input.ResumeConsumer(l.ctx, consumer))
+	await(before + 1) // a worker may take a moment to pull again
+	left := before + uint64(count) - stored()
+	return float64(left) / timed(func() { await(before + uint64(count)) })
 }
 
 var errStopped = errors.New("the worker stopped answering")

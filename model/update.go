@@ -66,7 +66,7 @@ func (l *Learner) train(ctx context.Context) (*Model, error) {
 		}
 	}
 	errs := make([]error, len(unsolved))
-	cores.Chunks(len(unsolved), 1, func(i, _ int) {
+	cores.Each(len(unsolved), cores.Background(), func(i int) {
 		if err := l.solve(ctx, unsolved[i], len(l.pairs)-1); err != nil {
 			errs[i] = fmt.Errorf("classes %s and %s: %w", quote(unsolved[i].a.label), quote(unsolved[i].b.label), err)
 		}

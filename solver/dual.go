@@ -86,7 +86,7 @@ func (d *dual) Solve(ctx context.Context, p Problem) (Result, error) {
 	if err := p.validate(); err != nil {
 		return Result{}, err
 	}
-	d.workers = max(1, cores.Count()/(p.Peers+1))
+	d.workers = max(1, cores.Background()/(p.Peers+1))
 	result, err := d.solve(ctx, p)
 	if err != nil {
 		*d = dual{SMO: d.SMO} // whatever state is left is not worth starting from

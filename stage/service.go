@@ -14,6 +14,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/hinge/hinge/internal/buildinfo"
+	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/wire"
 )
 
@@ -80,6 +81,7 @@ func (s *scorer) answer(request micro.Request) {
 		s.metrics.requests.WithLabelValues(code).Inc()
 		_ = request.Error(code, strings.Join(strings.Fields(reason), " "), nil) // a header is one line
 	}
+	cores.Spare()
 	m := s.models.serving.Load()
 	if m == nil {
 		fail("503", "there is no model yet; `hinge status` says why")

@@ -27,6 +27,9 @@ func Split(n, cost, workers int, do func(from, to int)) {
 // Chunks calls do, on all cores, for ranges of at most size items that together make [0, n).
 func Chunks(n, size int, do func(from, to int)) { share(n, size, min(Count(), (n+size-1)/size), do) }
 
+// Each calls do with each number in [0, n), on at most the given number of goroutines.
+func Each(n, workers int, do func(i int)) { share(n, 1, min(workers, n), func(i, _ int) { do(i) }) }
+
 func share(n, size, workers int, do func(from, to int)) {
 	var next atomic.Int64
 	work := func() {

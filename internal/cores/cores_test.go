@@ -3,6 +3,7 @@ package cores
 import (
 	"slices"
 	"testing"
+	"time"
 )
 
 func TestSplitCoversEachItemOnce(t *testing.T) {
@@ -20,5 +21,19 @@ func TestSplitCoversEachItemOnce(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestBackgroundLeavesACoreWhileOneIsWanted(t *testing.T) {
+	spareUntil.Store(int64(time.Since(started) + time.Hour))
+	if got, want := Background(), max(1, Count()-1); got != want {
+		t.Errorf("%d cores while requests arrive; want %d", got, want)
+	}
+	spareUntil.Store(0)
+	if Background() != Count() {
+		t.Errorf("%d cores afterwards; want %d", Background(), Count())
+	}
+	if Spare(); spareUntil.Load() < int64(spareFor) {
+		t.Error("Spare reserved nothing")
 	}
 }

@@ -1,0 +1,27 @@
+package cores
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// Go looks at the network only when a core is idle, or every 10 ms. So while
+// callers wait on replies, work that can take its time leaves one core to them.
+
+const spareFor = time.Second
+
+var (
+	started    = time.Now()
+	spareUntil atomic.Int64 // since started
+)
+
+// Spare keeps one core out of Background for the next second.
+func Spare() { spareUntil.Store(int64(time.Since(started) + spareFor)) }
+
+// Background is how many goroutines training should use at the moment.
+func Background() int {
+	if int64(time.Since(started)) < spareUntil.Load() {
+		return max(1, Count()-1)
+	}
+	return Count()
+}
