@@ -32,18 +32,10 @@ func (f findings) add(promise, format string, args ...any) {
 	}
 }
 
-// expect fails the test unless exactly these promises were broken.
-func (f findings) expect(t *testing.T, broken ...string) {
+func (f findings) expectNone(t *testing.T) {
 	t.Helper()
 	for promise, instance := range f {
-		if !slices.Contains(broken, promise) {
-			t.Errorf("broken: %s: %s", promise, instance)
-		}
-	}
-	for _, promise := range broken {
-		if f[promise] == "" {
-			t.Errorf("the audit missed a breach of: %s", promise)
-		}
+		t.Errorf("broken: %s: %s", promise, instance)
 	}
 }
 
@@ -166,7 +158,7 @@ func TestAuditFindsDoctoredEvidence(t *testing.T) {
 		s.awaitScored()
 	}
 	honest := s.finish()
-	audit(honest).compare(honest, honest).expect(t)
+	audit(honest).compare(honest, honest).expectNone(t)
 	for name, c := range map[string]struct {
 		doctor func(*evidence)
 		broken string

@@ -22,6 +22,20 @@ func (s *site) feed(data *source, batches int) {
 	}
 }
 
+// withAndWithout expects a run to pass the audit, and to break a promise once a safeguard is switched off.
+func withAndWithout(t *testing.T, switchOff, promise string, run func(t *testing.T, switches ...string) findings) {
+	t.Run("passes the audit", func(t *testing.T) {
+		t.Parallel()
+		run(t).expectNone(t)
+	})
+	t.Run("fails it with "+switchOff, func(t *testing.T) {
+		t.Parallel()
+		if f := run(t, switchOff+"=1"); f[promise] == "" {
+			t.Errorf("the audit found only %v", f)
+		}
+	})
+}
+
 func TestATrainerPausedPastItsLease(t *testing.T) {
 	t.Parallel()
 	run := func(t *testing.T, switches ...string) findings {
@@ -42,16 +56,7 @@ func TestATrainerPausedPastItsLease(t *testing.T) {
 		}
 		return audit(s.finish())
 	}
-	t.Run("publishes nothing more", func(t *testing.T) {
-		t.Parallel()
-		run(t).expect(t)
-	})
-	t.Run("fails the audit without the fence", func(t *testing.T) {
-		t.Parallel()
-		if f := run(t, noFence+"=1"); f[rising] == "" {
-			t.Errorf("the audit found only %v", f)
-		}
-	})
+	withAndWithout(t, noFence, rising, run)
 }
 
 func TestAScorerKilledBetweenPublishAndAck(t *testing.T) {
@@ -76,16 +81,7 @@ func TestAScorerKilledBetweenPublishAndAck(t *testing.T) {
 		s.addWorker(switches...).awaitLog(trainingLine, 1)
 		return audit(s.finish())
 	}
-	t.Run("repeats nothing after the duplicate window", func(t *testing.T) {
-		t.Parallel()
-		run(t).expect(t)
-	})
-	t.Run("fails the audit without de-duplication", func(t *testing.T) {
-		t.Parallel()
-		if f := run(t, noDeduplication+"=1"); f[predictedOnce] == "" {
-			t.Errorf("the audit found only %v", f)
-		}
-	})
+	withAndWithout(t, noDeduplication, predictedOnce, run)
 }
 
 func TestScoringSlowerThanAckWait(t *testing.T) {
@@ -102,7 +98,7 @@ func TestScoringSlowerThanAckWait(t *testing.T) {
 	s.awaitScored()
 	slow.links.mend(t)
 	s.feed(data, 1)
-	audit(s.finish()).expect(t)
+	audit(s.finish()).expectNone(t)
 }
 
 func TestALongOutageAndADeletedConsumer(t *testing.T) {
@@ -127,7 +123,7 @@ func TestALongOutageAndADeletedConsumer(t *testing.T) {
 	s.feed(data, 2)
 	must(t, s.js.DeleteConsumer(t.Context(), "inputs", s.scorers().Name))
 	s.feed(data, 2)
-	audit(s.finish()).expect(t)
+	audit(s.finish()).expectNone(t)
 }
 
 func TestAKilledTrainerEndsAsOneNeverKilled(t *testing.T) {
@@ -149,7 +145,7 @@ func TestAKilledTrainerEndsAsOneNeverKilled(t *testing.T) {
 		}
 	}
 	e := s.finish()
-	audit(e).compare(e, s.undisturbed()).expect(t)
+	audit(e).compare(e, s.undisturbed()).expectNone(t)
 }
 
 func TestSIGTERMDuringALongFit(t *testing.T) {

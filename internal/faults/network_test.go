@@ -25,12 +25,12 @@ type node struct {
 	routes  links // to and from the other nodes
 }
 
-func startNode(t *testing.T, name, settings string, env ...string) *node {
+func startNode(t *testing.T, name, settings string) *node {
 	folder, address := t.TempDir(), freeAddress(t)
 	path := filepath.Join(folder, "nats.conf")
 	must(t, os.WriteFile(path, fmt.Appendf(nil, "server_name: %s\nlisten: %q\njetstream {store_dir: %q, max_file_store: 1TB}\n%s\n",
 		name, address, folder, settings), 0o600))
-	n := &node{process: launch(t, name, "nats-server", env, "-c", path), address: address}
+	n := &node{process: launch(t, name, "nats-server", nil, "-c", path), address: address}
 	n.awaitLog("Server is ready", 1)
 	return n
 }

@@ -45,7 +45,7 @@ func TestTheDocumentedPermissionsAreEnoughAndAllUsed(t *testing.T) {
 	block = regexp.MustCompile(`\$\w+_PASSWORD`).ReplaceAllString(block, "p")
 	broker := startNode(t, "node", "trace: true\n"+block)
 	url := func(user string) string { return "nats://" + user + ":p@" + broker.address }
-	as := func(user string, args ...string) string { return hinge(t, []string{"NATS_URL=" + url(user)}, args...) }
+	as := func(user string, args ...string) { hinge(t, []string{"NATS_URL=" + url(user)}, args...) }
 	start := func(user, role, duplicates string) *worker {
 		w := &worker{process: launch(t, user, "hinge", []string{"NATS_URL=" + url(user)}, "run", "--set=roles="+role,
 			"--set=http.listen=127.0.0.1:0", "--set=labels.wait=1h", "--set=nats.duplicates="+duplicates)}

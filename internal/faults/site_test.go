@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -135,9 +134,9 @@ func (s *site) training() (state roster.Trainer) {
 	return state
 }
 
-func (s *site) stream(name string) jetstream.Stream {
+func (s *site) inputStream() jetstream.Stream {
 	s.t.Helper()
-	return insist(s.t, "finding stream "+name, func() (jetstream.Stream, error) { return s.js.Stream(s.t.Context(), name) })
+	return insist(s.t, "finding the input stream", func() (jetstream.Stream, error) { return s.js.Stream(s.t.Context(), "inputs") })
 }
 
 // read returns what a stream holds on a subject, in order.
@@ -162,16 +161,11 @@ func (s *site) newest(output string) *wire.Stored {
 	return new(wire.Stored)
 }
 
-func versionOf(m *wire.Stored) uint64 {
-	version, _ := strconv.ParseUint(m.Header("Hinge-Model"), 10, 64)
-	return version
-}
-
 // scorers returns the state of the consumer that the scorers share.
 func (s *site) scorers() *jetstream.ConsumerInfo {
 	s.t.Helper()
 	return insist(s.t, "finding the scorers' consumer", func() (*jetstream.ConsumerInfo, error) {
-		inputs := s.stream("inputs")
+		inputs := s.inputStream()
 		found := ""
 		for name := range inputs.ConsumerNames(s.t.Context()).Name() {
 			if strings.HasPrefix(name, "hinge_scorers_") {

@@ -118,7 +118,7 @@ func TestStorm(t *testing.T) {
 	took := time.Since(began).Round(time.Second)
 
 	e, calm := s.finish(), s.undisturbed()
-	audit(e).compare(e, calm).expect(t)
+	audit(e).compare(e, calm).expectNone(t)
 	if e.split == 0 {
 		t.Error("no predictions were split in parts")
 	}
@@ -222,17 +222,17 @@ func TestAStreamThatIsReplicatedLaterStaysTheSame(t *testing.T) {
 	s, data := newSite(t, startCluster(t), brisk...), newSource(1, 0)
 	s.addWorker()
 	for _, replicas := range []int{1, 3} {
-		config := s.stream("inputs").CachedInfo().Config
+		config := s.inputStream().CachedInfo().Config
 		config.Replicas = replicas
 		insist(t, "changing the replicas", func() (jetstream.Stream, error) { return s.js.UpdateStream(t.Context(), config) })
 		s.feed(data, 1)
 	}
 	eventually(t, "the new replicas are current", func() bool {
-		peers := s.stream("inputs").CachedInfo().Cluster.Replicas
+		peers := s.inputStream().CachedInfo().Cluster.Replicas
 		return len(peers) == 2 && peers[0].Current && peers[1].Current
 	})
-	leader := s.stream("inputs").CachedInfo().Cluster.Leader
+	leader := s.inputStream().CachedInfo().Cluster.Leader
 	s.nodes[slices.IndexFunc(s.nodes, func(n *node) bool { return n.name == leader })].kill()
 	s.feed(data, 2)
-	audit(s.finish()).expect(t)
+	audit(s.finish()).expectNone(t)
 }
