@@ -16,40 +16,40 @@ linters:
       rules:
         arrow-only-in-arrowio:
           list-mode: lax
-          files: ["!**/arrowio/**", "!**/examples/**", "!$test", "!**/internal/rig/**"]
+          files: ["!${base-path}/arrowio/**", "!${base-path}/examples/**", "!$test"]
           deny:
             - {pkg: github.com/apache/arrow, desc: only arrowio speaks Arrow}
         below-stage:
           list-mode: lax
-          files: ["**/solver/**", "**/model/**", "**/arrowio/**", "**/configs/**", "**/internal/simd/**", "**/internal/dashboard/**", "**/internal/plots/**"]
+          files: ["${base-path}/solver/**", "${base-path}/model/**", "${base-path}/arrowio/**", "${base-path}/configs/**", "${base-path}/internal/simd/**", "${base-path}/internal/dashboard/**", "${base-path}/internal/plots/**"]
           deny:
             - {pkg: github.com/nats-io, desc: only stage speaks NATS}
             - {pkg: github.com/hinge/hinge/stage, desc: imports point down}
             - {pkg: github.com/hinge/hinge/cmd, desc: imports point down}
         stage:
           list-mode: lax
-          files: ["**/stage/*.go", "!$test"]
+          files: ["${base-path}/stage/*.go", "!$test"]
           deny:
             - {pkg: github.com/hinge/hinge/cmd, desc: imports point down}
         configs:
           list-mode: lax
-          files: ["**/configs/**"]
+          files: ["${base-path}/configs/**"]
           deny:
             - {pkg: github.com/hinge/hinge/arrowio, desc: imports point down}
         model:
           list-mode: lax
-          files: ["**/model/*.go", "**/solver/*.go", "!$test"]
+          files: ["${base-path}/model/*.go", "${base-path}/solver/*.go", "!$test"]
           deny:
             - {pkg: github.com/hinge/hinge/arrowio, desc: imports point down}
             - {pkg: github.com/hinge/hinge/configs, desc: imports point down}
         solver:
           list-mode: lax
-          files: ["**/solver/*.go", "**/internal/simd/**", "!$test"]
+          files: ["${base-path}/solver/*.go", "${base-path}/internal/simd/**", "!$test"]
           deny:
             - {pkg: github.com/hinge/hinge/model, desc: imports point down}
         simd:
           list-mode: lax
-          files: ["**/internal/simd/**"]
+          files: ["${base-path}/internal/simd/**"]
           deny:
             - {pkg: github.com/hinge/hinge/solver, desc: imports point down}
 formatters:

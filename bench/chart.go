@@ -19,7 +19,7 @@ func drawChart(path string, contests []contest) {
 	canvas := vgsvg.New(640, 190)
 	whole := draw.New(canvas)
 	whole.SetColor(color.White)
-	whole.Fill(whole.Rectangle.Path())
+	whole.Fill(whole.Path())
 	tiles := draw.Tiles{Rows: 1, Cols: measures, PadX: 14, PadTop: 8, PadBottom: 8, PadLeft: 8, PadRight: 8}
 	for measure := range measures {
 		var (

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"context"
 	"log/slog"
 	"os"
+	"os/signal"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -12,27 +14,28 @@ import (
 	"github.com/hinge/hinge/internal/broker"
 )
 
-// startIdleWorker runs, on an embedded broker of its own, the least that a stage
-// can do: it stores each message again as it is, with no id and without waiting
-// for the broker's word, and echoes each request.
-func (b *bench) startIdleWorker() (url string, stop func()) {
-	embedded := must(broker.Start(configs.NATS{Listen: "127.0.0.1:0", Store: must(os.MkdirTemp(b.scratch, "idle"))}, slog.New(slog.DiscardHandler)))
+// idleVariable holds the address at which this program is to be the do-nothing worker.
+const idleVariable = "HINGE_BENCH_IDLE"
+
+// runIdleWorker is the least that a stage on an embedded broker can do. It stores each message again as
+// it is, with no id and without waiting for the broker's word, and it echoes each request.
+func runIdleWorker(address string) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	embedded := must(broker.Start(configs.NATS{Listen: address, Store: "."}, slog.New(slog.DiscardHandler)))
+	defer embedded.Close()
 	conn := must(nats.Connect("", nats.InProcessServer(embedded)))
+	defer conn.Close()
 	js := must(jetstream.New(conn))
-	must(js.CreateStream(b.ctx, jetstream.StreamConfig{Name: "OUT", Subjects: []string{"hinge.predictions"}, MaxBytes: 1 << 30}))
-	in := must(js.CreateStream(b.ctx, jetstream.StreamConfig{Name: "IN", Subjects: []string{"hinge.score"}, MaxBytes: 1 << 30}))
-	consumer := must(in.CreateConsumer(b.ctx, jetstream.ConsumerConfig{Durable: "idle"}))
-	consuming := must(consumer.Consume(func(msg jetstream.Msg) {
+	must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "OUT", Subjects: []string{"hinge.predictions"}, MaxBytes: 1 << 30}))
+	in := must(js.CreateStream(ctx, jetstream.StreamConfig{Name: "IN", Subjects: []string{"hinge.score"}, MaxBytes: 1 << 30}))
+	consumer := must(in.CreateConsumer(ctx, jetstream.ConsumerConfig{Durable: "idle"}))
+	defer must(consumer.Consume(func(msg jetstream.Msg) {
 		// A message that fails here is sent again.
 		if _, err := js.PublishAsync("hinge.predictions", msg.Data(), jetstream.WithStallWait(patience)); err == nil {
 			_ = msg.Ack()
 		}
-	}, jetstream.PullExpiry(time.Second)))
+	}, jetstream.PullExpiry(time.Second))).Stop()
 	must(conn.Subscribe("hinge.predict", func(msg *nats.Msg) { _ = msg.Respond(msg.Data) }))
-	check(conn.Flush())
-	return embedded.ClientURL(), func() {
-		consuming.Stop()
-		conn.Close()
-		embedded.Close()
-	}
+	<-ctx.Done()
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"time"
 
@@ -63,7 +64,7 @@ func (l *link) drain(payloads [][]byte, count int) float64 {
 	output := must(l.js.Stream(l.ctx, must(l.js.StreamNameBySubject(l.ctx, "hinge.predictions"))))
 	consumer := ""
 	for info := range input.ListConsumers(l.ctx).Info() {
-		consumer += info.Config.Durable // only the scorers' has a name
+		consumer = cmp.Or(info.Config.Durable, consumer) // only the scorers' has a name
 	}
 	must(input.PauseConsumer(l.ctx, consumer, time.Now().Add(patience)))
 	for i := range count {

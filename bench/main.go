@@ -50,6 +50,10 @@ var sections = []section{
 }
 
 func main() {
+	if address := os.Getenv(idleVariable); address != "" {
+		runIdleWorker(address)
+		return
+	}
 	b := new(bench)
 	var names []string
 	for _, s := range sections {

@@ -3,37 +3,12 @@ package main
 import (
 	"context"
 	"fmt"
-	"log/slog"
-	"os"
 	"time"
 
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/model"
-	"github.com/hinge/hinge/stage"
 )
 
-func (b *bench) startWorker(spec model.Spec) (url string, stop func()) {
-	config := configs.Default()
-	config.Spec, config.HTTP.Listen = spec, ""
-	config.NATS.Listen, config.NATS.Store = "127.0.0.1:0", must(os.MkdirTemp(b.scratch, "worker"))
-	ctx, cancel := context.WithCancel(b.ctx)
-	ready, ended := make(chan string, 1), make(chan error, 1)
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
-	go func() {
-		ended <- stage.Run(ctx, config, stage.WithLogger(log), stage.OnReady(func(a stage.Addresses) { ready <- a.NATS }))
-	}()
-	select {
-	case url = <-ready:
-	case err := <-ended:
-		check(fmt.Errorf("the worker did not start: %w", err))
-	}
-	return url, func() {
-		cancel()
-		check(<-ended)
-	}
-}
-
-// measureStage runs producer, broker, worker and reader on the same cores, with the weather workload's model.
+// measureStage runs `hinge run`, a producer and a reader on the same cores, with the weather workload's model.
 func (b *bench) measureStage() {
 	var weather workload
 	for _, w := range b.readWorkloads() {
@@ -44,15 +19,11 @@ func (b *bench) measureStage() {
 	table, window := load(b.workloads, "weather.arrow"), weather.job.Train
 	spec := svmSpec(weather.job)
 	inMemory, _ := b.fit(spec, table, window.To)
-	spec.Window = model.Choice(fmt.Sprintf("{type: count, size: %d}", window.To))
 
-	url, stopWorker := b.startWorker(spec)
-	defer stopWorker()
-	idleURL, stopIdle := b.startIdleWorker()
-	defer stopIdle()
-	worker, idle := b.dial(url), b.dial(idleURL)
-	defer worker.conn.Close()
-	defer idle.conn.Close()
+	worker := b.startWorker(fmt.Sprint("window.size=", window.To), "scaler="+string(spec.Scaler), "kernel="+string(spec.Kernel), "solver="+string(spec.Solver))
+	defer worker.stop()
+	idle := b.startIdleWorker()
+	defer idle.stop()
 
 	all := span{0, table.Len()}
 	large, single := messages(table, all, 1000), messages(table, span{0, 1000}, 1)
@@ -69,7 +40,7 @@ func (b *bench) measureStage() {
 				inMemory.learner.Model().Predict(table.Rows())
 			}
 		}))
-		for i, l := range []*link{worker, idle} {
+		for i, l := range []*process{worker, idle} {
 			ones[i].add(l.flood(single, 30_000, 2048))
 			backlogs[i].add(l.drain(single, 30_000))
 			trips[i].add(l.roundTrips(single, 3000, 0).median())

@@ -135,7 +135,7 @@ func (b *block[T]) smo(target T) (steps int) {
 		floor := b.rounding*math.Abs(float64(b.diagonal[i])) + 1e-20
 		rowI := b.row(i)
 		j, gap := b.ops.Partner(b.v, rowI, b.diagonal, b.fallBar, b.v[i], b.diagonal[i], T(floor))
-		if !(gap > target) || j >= n || b.fallBar[j] != 0 || !(b.v[i] > b.v[j]) {
+		if violated := gap > target && j < n && b.fallBar[j] == 0 && b.v[i] > b.v[j]; !violated {
 			break
 		}
 		curvature := float64(b.diagonal[i]) + float64(b.diagonal[j]) - 2*float64(rowI[j])

@@ -10,9 +10,12 @@ import (
 func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps int, err error) {
 	maxSteps := 20_000_000 + 1000*len(d.slots)
 	d.precision.refreshes = 0
-	for idle := 0; ; chosen = nil {
+	for idle, slid := 0, false; ; chosen = nil {
 		highest, lowest := d.extremes()
 		gap := highest - lowest
+		if slid {
+			d.answer, slid = min(gap, 250*d.Tolerance), false
+		}
 		if gap <= d.Tolerance && d.trusted() {
 			return Converged, steps, nil
 		}
@@ -32,15 +35,14 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 			return Stalled, steps, nil
 		}
 
-		// A block chosen by its violations is not worth solving closely, as the
-		// other rows will answer back. One from a slide mostly has the last word.
-		target := d.Tolerance * finalShare
-		if chosen == nil {
-			chosen, d.reach = d.choose(d.reach, gap), min(d.reach+d.reach/4, widestReach)
-			if gap > 100*d.Tolerance {
-				target = gap / 5
-			}
+		// A block is not worth solving more closely than the other rows will
+		// answer back. After a slide, they will do so about as they did last time.
+		if slid = chosen != nil; slid {
+			gap = d.answer
+		} else if chosen, d.reach = d.choose(d.reach, gap), min(d.reach+d.reach/4, widestReach); gap < 100*d.Tolerance {
+			gap = 0
 		}
+		target := max(gap/5, finalShare*d.Tolerance)
 		moves, taken := d.matrix.optimise(ctx, d, chosen, (highest+lowest)/2, target)
 		d.apply(moves)
 		if steps += taken; len(moves.slots) == 0 {

@@ -35,8 +35,9 @@ type dual struct {
 
 	matrix    kernelMatrix
 	workers   int
-	reach     int    // of the next block, which widens round by round
-	random    uint64 // the state of choose's random numbers
+	answer    float64 // the gap that the last slide's first round left
+	reach     int     // of the next block, which widens round by round
+	random    uint64  // the state of choose's random numbers
 	precision precision
 }
 

@@ -77,9 +77,9 @@ func (p Problem) validate() error {
 	n, features := p.X.Dims()
 	switch {
 	case features == 0:
-		return errors.New("X has no columns")
+		return errors.New("the matrix X has no columns")
 	case len(p.Y) != n:
-		return fmt.Errorf("X has %d rows but Y has %d", n, len(p.Y))
+		return fmt.Errorf("the matrix X has %d rows but Y has %d", n, len(p.Y))
 	case p.Weights != nil && len(p.Weights) != n, p.Start != nil && len(p.Start) != n, p.Keys != nil && len(p.Keys) != n:
 		return fmt.Errorf("each of Weights, Start and Keys must be nil or have a value for all %d rows", n)
 	}
@@ -91,7 +91,7 @@ func (p Problem) validate() error {
 		sum += y
 	}
 	if math.Abs(sum) == float64(n) {
-		return errors.New("Y must hold both +1 and -1")
+		return errors.New("the signs Y must hold both +1 and -1")
 	}
 	for i, w := range p.Weights {
 		if !(w > 0 && w <= math.MaxFloat64) {
@@ -117,7 +117,7 @@ func (p Problem) weight(i int) float64 {
 func checkFinite(i int, x []float64) error {
 	for j, v := range x {
 		if v-v != 0 {
-			return fmt.Errorf("X has %v in row %d, column %d", v, i, j)
+			return fmt.Errorf("the matrix X has %v in row %d, column %d", v, i, j)
 		}
 	}
 	return nil

@@ -183,11 +183,14 @@ func (d *dual) reweigh(moves *terms, p Problem) {
 // preferred ones as far as they have room.
 func (d *dual) rebalance(moves *terms, preferred []int32) {
 	var excess, size float64
+	vectors := 0
 	for _, beta := range d.beta {
-		excess, size = excess+beta, size+math.Abs(beta)
+		if excess, size = excess+beta, size+math.Abs(beta); beta != 0 {
+			vectors++
+		}
 	}
 	// With no upper bound, one row would take it all. It takes no more than twice the mean instead.
-	share := 2 * size / float64(max(1, len(d.support().slots)))
+	share := 2 * size / float64(max(1, vectors))
 	for _, candidates := range [][]int32{preferred, d.slots} {
 		if math.Abs(excess) <= 1e-13*size {
 			return

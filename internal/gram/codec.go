@@ -137,11 +137,12 @@ func epsilon[T simd.Float]() float64 {
 func (c *Codec[T]) Epsilon() float64 { return epsilon[T]() }
 
 // far reports whether a row lies so far from the centre that its offset and dot
-// products, which nearly cancel in an RBF exponent, lose too many digits.
+// products, which nearly cancel in an RBF exponent, lose too many digits, or
+// leave the range of T when they are kept apart.
 func (c *Codec[T]) far(squares float64) bool {
 	limit := 64.0
 	if epsilon[T]() < 0x1p-24 {
-		limit = 0x1p14
+		limit = 512
 	}
 	return c.Family == RBF && !(squares <= limit)
 }
@@ -189,3 +190,11 @@ func largest[T simd.Float]() float64 {
 
 // Largest is the greatest kernel value that the Codec's precision can work with.
 func (c *Codec[T]) Largest() float64 { return largest[T]() }
+
+// fade is 2^h, the factor that a row's offset contributes to each of its RBF values. It is 0 for a far row.
+func (c *Codec[T]) fade(squares float64) float64 {
+	if c.Family != RBF || c.far(squares) {
+		return 0
+	}
+	return math.Exp(-squares * (math.Ln2 / 2))
+}

@@ -48,12 +48,11 @@ func NewExpansion[T simd.Float](form Form, vectors [][]float64, terms []Terms) *
 		return panels
 	})
 	if len(terms) == 1 {
-		e.only = new(Sum[T])
 		index := make([]int32, len(terms[0].Vectors))
 		for j, vector := range terms[0].Vectors {
 			index[j] = int32(vector)
 		}
-		*e.only = NewSum(&e.records, index, terms[0].Coef)
+		e.only = NewSum(&e.records, index, terms[0].Coef)
 		return e
 	}
 	for i := range e.all {

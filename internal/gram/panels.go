@@ -1,8 +1,6 @@
 package gram
 
 import (
-	"slices"
-
 	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/simd"
 )
@@ -13,6 +11,7 @@ type Panels[T simd.Float] struct {
 	codec *Codec[T]
 	rows  [][]float64
 	data  []T
+	fade  []float64 // by row
 }
 
 // packCost is the cycles that narrowing takes for each value.
@@ -25,7 +24,7 @@ func (p *Panels[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 		return
 	}
 	size, lanes := p.count()*p.panelLen(), codec.Ops.Lanes
-	p.data = slices.Grow(p.data[:0], size)[:size]
+	p.data, p.fade = resized(p.data, size), resized(p.fade, len(rows))
 	if len(rows)%lanes != 0 {
 		clear(p.data[size-p.panelLen():])
 	}
@@ -43,6 +42,7 @@ func (p *Panels[T]) Update(rows [][]float64, changed []int32) {
 		return
 	}
 	p.data = append(p.data, make([]T, p.count()*p.panelLen()-len(p.data))...)
+	p.fade = resized(p.fade, len(rows))
 	for _, i := range changed {
 		p.pack(int(i))
 	}
@@ -50,7 +50,7 @@ func (p *Panels[T]) Update(rows [][]float64, changed []int32) {
 
 func (p *Panels[T]) pack(i int) {
 	lanes := p.codec.Ops.Lanes
-	p.codec.narrow(p.data[i/lanes*p.panelLen()+i%lanes:], lanes, p.rows[i])
+	p.fade[i] = p.codec.fade(p.codec.narrow(p.data[i/lanes*p.panelLen()+i%lanes:], lanes, p.rows[i]))
 }
 
 // Padded is the number of rows, rounded up to whole panels.

@@ -21,6 +21,7 @@ type Records[T simd.Float] struct {
 	rows   [][]float64
 	data   []T
 	far    []bool
+	fade   []float64
 	width  int // values in each record
 	sparse bool
 	anyFar bool // spares looking through far for each tile
@@ -77,6 +78,7 @@ func (r *Records[T]) mostFilled() (most int) {
 func (r *Records[T]) resize() {
 	n := len(r.rows)
 	r.Diagonal, r.Roughness, r.far = resized(r.Diagonal, n), resized(r.Roughness, n), resized(r.far, n)
+	r.fade = resized(r.fade, n)
 	if r.codec.Family != Custom {
 		r.data = resized(r.data, n*r.recordLen())
 	}
@@ -101,7 +103,7 @@ func (r *Records[T]) pack(i int) (fits bool) {
 			return false
 		}
 	}
-	r.far[i], r.Diagonal[i] = c.far(squares), c.diagonal(x, squares)
+	r.far[i], r.fade[i], r.Diagonal[i] = c.far(squares), c.fade(squares), c.diagonal(x, squares)
 	r.Roughness[i] = c.roughness(squares, r.Diagonal[i], r.width)
 	return true
 }

@@ -59,9 +59,10 @@ func (r *Records[T]) mendFar(exponents []T, rows [][]float64, record int) {
 	doubt := -8 * float64(r.width+2) * epsilon[T]() * float64(r.data[record*r.recordLen()])
 	negligible := T(-64 - doubt)
 	for lane, x := range rows {
-		if !(exponents[lane] < negligible) {
-			exponents[lane] = T(toBase2 * SquaredDistance(x, z))
+		if exponents[lane] < negligible {
+			continue // a NaN, from an overflow, does not
 		}
+		exponents[lane] = T(toBase2 * SquaredDistance(x, z))
 	}
 }
 

@@ -10,7 +10,7 @@ const portableLanes = 8
 
 func portable[T Float]() Ops[T] {
 	return Ops[T]{
-		Lanes: portableLanes, Dots: dots[T], SparseDots: sparseDots[T],
+		Lanes: portableLanes, Dots: dots(dotLine[T]), SparseDots: dots(sparseDotLine[T]),
 		ExpSum: expSum(dotLine[T]), SparseExpSum: expSum(sparseDotLine[T]),
 		Exp2: exp2[T], Tanh: tanh[T], Power: power[T],
 		Accumulate: accumulate[T], AddScaled: addScaled[T], Step: step[T], Partner: partner[T],
@@ -21,11 +21,20 @@ func line[T Float](x []T, from int) *[portableLanes]T {
 	return (*[portableLanes]T)(x[from : from+portableLanes])
 }
 
-func dots[T Float](dst, panels, records []T, index []int32, recordLen, panelLen int) {
-	for panel := range slices.Chunk(panels, panelLen) {
-		for _, r := range index {
-			dotLine(line(dst, 0), panel, records[int(r)*recordLen:][:recordLen])
-			dst = dst[portableLanes:]
+// dotFunc sets a line to the dot products of a panel with a record.
+type dotFunc[T Float] func(dst *[portableLanes]T, panel, record []T)
+
+func dots[T Float](dot dotFunc[T]) func(dst, panels, records []T, index []int32, recordLen, panelLen int) {
+	return func(dst, panels, records []T, index []int32, recordLen, panelLen int) {
+		for panel := range slices.Chunk(panels, panelLen) {
+			for _, r := range index {
+				values, record := line(dst, 0), records[int(r)*recordLen:][:recordLen]
+				dot(values, panel, record)
+				for lane, offset := range line(panel, 0) {
+					values[lane] = values[lane] + record[0] + offset
+				}
+				dst = dst[portableLanes:]
+			}
 		}
 	}
 }
@@ -37,17 +46,7 @@ func dotLine[T Float](dst *[portableLanes]T, panel, record []T) {
 		s0, s1, s2, s3 = s0+p[0]*v, s1+p[1]*v, s2+p[2]*v, s3+p[3]*v
 		s4, s5, s6, s7 = s4+p[4]*v, s5+p[5]*v, s6+p[6]*v, s7+p[7]*v
 	}
-	p, h := line(panel, 0), record[0]
-	*dst = [...]T{s0 + h + p[0], s1 + h + p[1], s2 + h + p[2], s3 + h + p[3], s4 + h + p[4], s5 + h + p[5], s6 + h + p[6], s7 + h + p[7]}
-}
-
-func sparseDots[T Float](dst, panels, records []T, index []int32, recordLen, panelLen int) {
-	for panel := range slices.Chunk(panels, panelLen) {
-		for _, r := range index {
-			sparseDotLine(line(dst, 0), panel, records[int(r)*recordLen:][:recordLen])
-			dst = dst[portableLanes:]
-		}
-	}
+	*dst = [...]T{s0, s1, s2, s3, s4, s5, s6, s7}
 }
 
 func sparseDotLine[T Float](dst *[portableLanes]T, panel, record []T) {
@@ -57,11 +56,10 @@ func sparseDotLine[T Float](dst *[portableLanes]T, panel, record []T) {
 		s0, s1, s2, s3 = s0+p[0]*v, s1+p[1]*v, s2+p[2]*v, s3+p[3]*v
 		s4, s5, s6, s7 = s4+p[4]*v, s5+p[5]*v, s6+p[6]*v, s7+p[7]*v
 	}
-	p, h := line(panel, 0), record[0]
-	*dst = [...]T{s0 + h + p[0], s1 + h + p[1], s2 + h + p[2], s3 + h + p[3], s4 + h + p[4], s5 + h + p[5], s6 + h + p[6], s7 + h + p[7]}
+	*dst = [...]T{s0, s1, s2, s3, s4, s5, s6, s7}
 }
 
-func expSum[T Float](dot func(dst *[portableLanes]T, panel, record []T)) func([]float64, []T, []T, []int32, []T, int) {
+func expSum[T Float](dot dotFunc[T]) func([]float64, []T, []T, []int32, []T, int) {
 	return func(sums []float64, panel, records []T, index []int32, coef []T, recordLen int) {
 		values, sum := new([portableLanes]T), (*[portableLanes]float64)(sums)
 		for j, r := range index {
@@ -86,9 +84,6 @@ var fractions = func() (table [256]uint64) {
 // nearest 256th, and a short series the rest of the way.
 func raiseTwo(e float64) float64 {
 	const rounder = 3 << 43 // adding it leaves the count of 256ths in the low bits
-	if !(e > -64) {
-		e = -64
-	}
 	n := math.Float64bits(e + rounder)
 	r := (e - (e + rounder - rounder)) * math.Ln2
 	return math.Float64frombits(fractions[n&255]+n>>8<<52) * (1 + r + r*r*(1.0/2+r*(1.0/6+r*(1.0/24))))
@@ -96,6 +91,9 @@ func raiseTwo(e float64) float64 {
 
 func exp2[T Float](x []T) {
 	for i, v := range x {
+		if !(v > -64) {
+			v = -64
+		}
 		x[i] = T(raiseTwo(float64(v)))
 	}
 }

@@ -26,8 +26,9 @@ type Ops[T Float] struct {
 	// that, for each record in index: the two offsets plus the dot product.
 	Dots, SparseDots func(dst, panels, records []T, index []int32, recordLen, panelLen int)
 
-	// ExpSum adds to one line of sums, for each record j in index, coef[j] times
-	// the Exp2 of its Dots with one panel. It stores none of the values between.
+	// ExpSum adds to one line of sums, for each record j in index, coef[j]·2^d,
+	// where d is its dot product with one panel, without the offsets. It stores
+	// none of the values between. At float32 d must lie within ±100; at float64, ±900.
 	ExpSum, SparseExpSum func(sums []float64, panel, records []T, index []int32, coef []T, recordLen int)
 
 	// Exp2 replaces x, which must be below 64, by 2^x. NaN and exponents far

@@ -96,7 +96,8 @@ func checkDots[T Float](r *rig[T]) {
 				for lane, sum := range before {
 					size := 1.0
 					for j, record := range index {
-						sum, size = sum+float64(coef[j])*math.Exp2(want(0, record, lane)), size+math.Exp2(want(0, record, lane))
+						k := math.Exp2(want(0, record, lane) - float64(panels[lane]) - float64(records[int(record)*recordLen]))
+						sum, size = sum+float64(coef[j])*k, size+k
 					}
 					r.expect("ExpSum, "+what, sums[lane], sum, 2*size)
 				}

@@ -9,6 +9,11 @@ import (
 // group is how many records share each load of a panel's line.
 const group = 4
 
+// The registers of a tile: a line of sums for each record, a line of the panel, and one value of a record.
+func (t target) sum(record, n int) reg.Register { return t.v(record*t.vectors + n) }
+func (t target) lanes(n int) reg.Register       { return t.v(group*t.vectors + n) }
+func (t target) value() reg.Register            { return t.v((group + 1) * t.vectors) }
+
 func (t target) dots(name string, sparse bool) {
 	t.function(name, "func(dst, panels, records []T, index []int32, recordLen, panelLen int)")
 	dst, panel := base("dst"), base("panels")
@@ -22,7 +27,7 @@ func (t target) dots(name string, sparse bool) {
 	index, left := base("index"), length("index")
 	for _, records := range []int{group, 1} {
 		while(left, records, func() {
-			t.tile(panel, index, recordLen, records, sparse)
+			t.addOffsets(panel, t.tile(panel, index, recordLen, records, sparse))
 			for n := range records * t.vectors {
 				t.float("VMOVU", t.v(n), t.at(dst, n))
 			}
@@ -36,14 +41,11 @@ func (t target) dots(name string, sparse bool) {
 	finish()
 }
 
-// tile computes one panel against a few records, and leaves their lines in the first registers.
-func (t target) tile(panel, index, recordLen reg.Register, count int, sparse bool) {
-	sum := func(record, n int) reg.Register { return t.v(record*t.vectors + n) }
-	lanes := func(n int) reg.Register { return t.v(group*t.vectors + n) }
-	value := t.v((group + 1) * t.vectors)
-
+// tile takes the dot products of one panel with a few records, whose addresses it returns.
+func (t target) tile(panel, index, recordLen reg.Register, count int, sparse bool) (records []reg.Register) {
+	sum, lanes, value := t.sum, t.lanes, t.value()
 	first := base("records")
-	records := make([]reg.Register, count)
+	records = make([]reg.Register, count)
 	for r := range records {
 		records[r] = build.GP64()
 		build.MOVLQSX(operand.Mem{Base: index, Disp: 4 * r}, records[r])
@@ -74,8 +76,12 @@ func (t target) tile(panel, index, recordLen reg.Register, count int, sparse boo
 		}
 		advance(k, 1)
 	})
+	return records
+}
 
-	// The offsets come last: they are larger than the dot product, and would coarsen the rounding of each term.
+// addOffsets comes last, as they are larger than the dot product and would coarsen the rounding of each term.
+func (t target) addOffsets(panel reg.Register, records []reg.Register) {
+	sum, lanes, value := t.sum, t.lanes, t.value()
 	t.eachVector(func(n int) { t.float("VMOVU", t.at(panel, n), lanes(n)) })
 	for r, record := range records {
 		t.broadcast(operand.Mem{Base: record}, value)

@@ -23,9 +23,15 @@ func (t target) expSum(name string, sparse bool) {
 	for _, records := range []int{group, 1} {
 		while(left, records, func() {
 			t.tile(panel, index, recordLen, records, sparse)
-			t.splitExponents(records, stack)
-			for r := range records {
-				t.addRecord(r, stack, coef, running)
+			// Splitting keeps the adders busy and the polynomial the multipliers, so they overlap.
+			ahead := min(records, 2)
+			for r := range records + ahead {
+				if r < records {
+					t.splitExponents(r, stack)
+				}
+				if r >= ahead {
+					t.addRecord(r-ahead, stack, coef, running)
+				}
 			}
 			t.eachVector(func(n int) { t.float("VMOVU", t.v(n), running(n)) })
 			advance(index, 4*records)
@@ -45,31 +51,25 @@ func (t target) expSum(name string, sparse bool) {
 	finish()
 }
 
-// splitExponents leaves the fraction of each exponent in its register, and puts
-// the whole part on the stack, shifted to where a float keeps its exponent.
-func (t target) splitExponents(records int, stack reg.Register) {
-	c, rounded, whole := t.v(group*t.vectors), t.v(group*t.vectors+1), t.v(group*t.vectors+2)
-	t.constant("minExponent", c)
-	for n := range records * t.vectors {
-		t.float("VMAX", c, t.v(n), t.v(n)) // in this order, NaN gives c
-	}
-	t.constant("rounder", c)
-	for n := range records * t.vectors {
-		t.float("VADD", c, t.v(n), rounded)
-		t.float("VSUB", c, rounded, whole)
-		t.integer("VPSLL", operand.U8(pick(t, 23, 52)), rounded, rounded)
-		t.float("VSUB", whole, t.v(n), t.v(n))
-		t.float("VMOVU", rounded, t.at(stack, n))
-	}
+// splitExponents leaves the fraction of each of record r's exponents in its register,
+// and puts the whole part on the stack, shifted to where a float keeps its exponent.
+func (t target) splitExponents(r int, stack reg.Register) {
+	rounder, rounded := t.constant("rounder", t.value()), t.lanes
+	t.eachVector(func(n int) {
+		t.float("VADD", rounder, t.sum(r, n), rounded(0))
+		t.integer("VPSLL", operand.U8(pick(t, 23, 52)), rounded(0), rounded(1))
+		t.float("VSUB", rounder, rounded(0), rounded(0))
+		t.float("VMOVU", rounded(1), t.at(stack, r*t.vectors+n))
+		t.float("VSUB", rounded(0), t.sum(r, n), t.sum(r, n))
+	})
 }
 
 // addRecord adds record r's share to the running sums, which take the place of
 // the first record's line. Its polynomial is divided by the leading term, which
 // saves a multiplication.
 func (t target) addRecord(r int, stack, coef reg.Register, running func(n int) operand.Mem) {
-	fraction := func(n int) reg.Register { return t.v(r*t.vectors + n) }
-	value := func(n int) reg.Register { return t.v(group*t.vectors + n) }
-	c, degree := t.v((group+1)*t.vectors), len(t.exp2Series())-1
+	fraction := func(n int) reg.Register { return t.sum(r, n) }
+	value, c, degree := t.lanes, t.value(), len(t.exp2Series())-1
 	t.constant(fmt.Sprint("monic", degree-1), c)
 	t.eachVector(func(n int) { t.float("VADD", c, fraction(n), value(n)) })
 	for term := degree - 2; term >= 0; term-- {

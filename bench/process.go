@@ -1,0 +1,70 @@
+package main
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+)
+
+// process is a worker with its embedded broker, and a link to it.
+type process struct {
+	*link
+	command *exec.Cmd
+}
+
+// startWorker builds hinge, and runs it with these settings.
+func (b *bench) startWorker(settings ...string) *process {
+	binary, address := filepath.Join(b.scratch, "hinge"), freeAddress()
+	check(exec.CommandContext(b.ctx, "go", "build", "-o", binary, "github.com/hinge/hinge/cmd/hinge").Run())
+	args := []string{"run"}
+	for _, s := range append(settings, "nats.listen="+address, "nats.store="+b.newStore(), "http.listen=127.0.0.1:0", "log.level=error") {
+		args = append(args, "--set", s)
+	}
+	return b.start(exec.CommandContext(b.ctx, binary, args...), address)
+}
+
+func (b *bench) startIdleWorker() *process {
+	command, address := exec.CommandContext(b.ctx, must(os.Executable())), freeAddress()
+	command.Dir, command.Env = b.newStore(), append(os.Environ(), idleVariable+"="+address)
+	return b.start(command, address)
+}
+
+func (b *bench) newStore() string { return must(os.MkdirTemp(b.scratch, "store")) }
+
+func (b *bench) start(command *exec.Cmd, address string) *process {
+	command.Stderr = os.Stderr
+	check(command.Start())
+	conn := must(nats.Connect(address, nats.RetryOnFailedConnect(true), nats.ReconnectWait(50*time.Millisecond)))
+	defer conn.Close()
+	for began := time.Now(); ; time.Sleep(50 * time.Millisecond) {
+		if _, err := conn.Request("hinge.predict", nil, time.Second); err == nil || time.Since(began) > patience {
+			check(err)
+			return &process{b.dial(address), command}
+		}
+	}
+}
+
+func (p *process) stop() {
+	p.conn.Close()
+	check(p.command.Process.Signal(os.Interrupt))
+	check(p.command.Wait())
+}
+
+// memory reads a figure such as VmRSS, in bytes. It needs Linux.
+func (p *process) memory(field string) float64 {
+	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.command.Process.Pid)))
+	return 1024 * must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64))
+}
+
+func freeAddress() string {
+	listener := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer listener.Close()
+	return listener.Addr().String()
+}
