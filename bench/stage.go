@@ -31,6 +31,20 @@ func (b *bench) measureStage() {
 	worker.store("hinge.train", messages(table, window, window.To)[0])
 	worker.awaitModel(single[0], "")
 
+	var tails [2]series // with the trainer busy, and at rest
+	var delays series
+	for range b.runs {
+		tails[1].add(worker.roundTrips(single, 1500, 500*time.Microsecond).quantile(0.99))
+		stopFeeding := worker.keepBusy(&slides)
+		tails[0].add(worker.roundTrips(single, 1500, 500*time.Microsecond).quantile(0.99))
+		stopFeeding()
+		for range 4 {
+			time.Sleep(2 * configs.Default().Publish.Interval)
+			version := worker.request(single[0])
+			worker.store("hinge.train", rotate(&slides))
+			delays.add(timed(func() { worker.awaitModel(single[0], version) }))
+		}
+	}
 	var rows, ones, backlogs, trips [2]series // hinge's, then its yardstick's
 	for range b.runs {
 		rows[0].add(1000 * worker.flood(large, 1500, 64))
@@ -44,20 +58,6 @@ func (b *bench) measureStage() {
 			ones[i].add(l.flood(single, 30_000, 2048))
 			backlogs[i].add(l.drain(single, 30_000))
 			trips[i].add(l.roundTrips(single, 3000, 0).median())
-		}
-	}
-	var tails [2]series // with the trainer busy, and at rest
-	var delays series
-	for range b.runs {
-		tails[1].add(worker.roundTrips(single, 1500, 500*time.Microsecond).quantile(0.99))
-		stopFeeding := worker.keepBusy(&slides)
-		tails[0].add(worker.roundTrips(single, 1500, 500*time.Microsecond).quantile(0.99))
-		stopFeeding()
-		for range 4 {
-			time.Sleep(2 * configs.Default().Publish.Interval)
-			version := worker.request(single[0])
-			worker.store("hinge.train", rotate(&slides))
-			delays.add(timed(func() { worker.awaitModel(single[0], version) }))
 		}
 	}
 

@@ -3,7 +3,6 @@ package cmd
 import (
 	"log/slog"
 	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -25,10 +24,7 @@ Ctrl-C or SIGTERM stops it cleanly, and the next run carries on from there.`,
   hinge run --set nats.url=nats://broker:4222 --set roles=score`,
 		Args: takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
-			if a.config.NATS.URL == "" && os.Getenv("GOGC") == "" {
-				// Most of the heap is the broker's buffers, which cost nothing to mark.
-				debug.SetGCPercent(50)
-			}
+			go paceCollector(c.Context())
 			return stage.Run(c.Context(), a.config, stage.WithLogger(newLogger(a.config.Log)))
 		}),
 	}

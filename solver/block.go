@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/scratch"
 	"github.com/hinge/hinge/internal/simd"
 )
@@ -113,6 +114,7 @@ func (b *block[T]) descend(ctx context.Context, target T, maxSteps int) (steps i
 		if taken < stint {
 			break
 		}
+		cores.GiveWay()
 		active := b.active()
 		switch {
 		case sinceShrink*(len(b.v)-len(active)) > len(active)*len(active) && 4*len(active) < 3*len(b.v):

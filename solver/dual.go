@@ -33,6 +33,8 @@ type dual struct {
 	arrived  int  // rows added since the matrix was built
 	weighted bool // whether the last problem had weights
 
+	lastSupport terms
+
 	matrix    kernelMatrix
 	workers   int
 	answer    float64 // the gap that the last slide's first round left
@@ -131,8 +133,10 @@ func (d *dual) apply(moves terms) {
 	}
 }
 
-// support returns −β for each support vector: the terms that turn y into v.
-func (d *dual) support() (t terms) {
+// support returns −β for each support vector: the terms that turn y into v. The next call reuses their memory.
+func (d *dual) support() terms {
+	t := terms{d.lastSupport.slots[:0], d.lastSupport.coef[:0]}
+	defer func() { d.lastSupport = t }()
 	for slot, beta := range d.beta {
 		if beta != 0 {
 			t.add(int32(slot), -beta)

@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/intake"
 	"github.com/hinge/hinge/internal/outbox"
 	"github.com/hinge/hinge/internal/streams"
@@ -65,14 +66,13 @@ func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *intake.Batch, done
 	for batch := range pulled {
 		batch.Begin()
 		next, size := scored{}, 0
-		for i, msg := range batch.Messages {
-			if ctx.Err() != nil {
-				return
+		for left := batch.Messages; len(left) > 0 && ctx.Err() == nil; {
+			outputs := s.scoreSome(ctx, left)
+			for _, output := range outputs {
+				size += output.Size()
 			}
-			output := s.score(msg.Message)
-			output.Fresh = msg.Fresh
-			next.outputs, size = append(next.outputs, output), size+output.Size()
-			if i == len(batch.Messages)-1 {
+			next.outputs, left = append(next.outputs, outputs...), left[len(outputs):]
+			if len(left) == 0 {
 				next.completes = batch
 			} else if size < maxUnstored {
 				continue
@@ -84,6 +84,28 @@ func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *intake.Batch, done
 			}
 		}
 	}
+}
+
+// atOnce messages are scored side by side, so that no core idles while one is
+// decoded. More would multiply the memory that large messages can take.
+const atOnce = 2
+
+// scoreSome scores the first messages, until their outputs are large or ctx ends.
+func (s *scorer) scoreSome(ctx context.Context, messages []intake.Message) []outbox.Output {
+	outputs := make([]outbox.Output, len(messages))
+	var taken, size atomic.Int64
+	cores.Each(min(atOnce, len(messages)), cores.Count(), func(int) {
+		for ctx.Err() == nil && size.Load() < maxUnstored {
+			i := int(taken.Add(1)) - 1
+			if i >= len(messages) {
+				return
+			}
+			outputs[i] = s.score(messages[i].Message)
+			outputs[i].Fresh = messages[i].Fresh
+			size.Add(int64(outputs[i].Size()))
+		}
+	})
+	return outputs[:min(int(taken.Load()), len(messages))]
 }
 
 // storeAll acks a message only when every part of its output is confirmed.

@@ -9,12 +9,16 @@ import (
 )
 
 // The server keeps a block that has been read in memory for ten seconds after
-// its last use, and has no option for that. At a million
-// rows a second, that is a gigabyte. So this file reaches into the server's
-// private fields, under its own locks, to make a finished block look unused; the
-// server's own timer then frees it. A test fails if an upgrade moves the fields.
+// its last use, and has no option for that. At a million rows a second, that is a
+// gigabyte. So this file reaches into the server's private fields, under its own
+// locks, to make a finished block look unused; the server's own timer then frees
+// it. A test fails if an upgrade moves the fields.
 
-const releaseEvery = 50 * time.Millisecond
+const (
+	releaseEvery = 50 * time.Millisecond
+	// blockSize replaces 8 MiB, of which each busy stream holds two or three at a time.
+	blockSize = 1 << 20
+)
 
 // releaseCaches frees finished blocks until ctx ends.
 func (b *Broker) releaseCaches(ctx context.Context, log *slog.Logger) {
@@ -35,33 +39,38 @@ func (b *Broker) releaseCaches(ctx context.Context, log *slog.Logger) {
 	}
 }
 
-// releaseFinishedBlocks returns how many it found.
+// releaseFinishedBlocks returns how many it found in use: those just written, and those read behind a backlog.
 func (b *Broker) releaseFinishedBlocks() (released int) {
 	for _, store := range b.fileStores() {
-		var finished []reflect.Value
+		var blocks reflect.Value
 		locked(store, func() {
-			// All before the last are finished, and those released earlier come first.
-			for blocks, i := field(store, "blks"), 2; i <= blocks.Len() && wasWritten(blocks.Index(blocks.Len()-i)); i++ {
-				finished = append(finished, reflect.ValueOf(blocks.Index(blocks.Len()-i).Interface()))
+			if size := field(store, "fcfg").FieldByName("BlockSize"); size.Uint() > blockSize {
+				size.SetUint(blockSize)
 			}
+			all := field(store, "blks")
+			blocks = reflect.AppendSlice(reflect.Zero(all.Type()), all)
 		})
-		for _, block := range finished {
-			locked(block, func() {
-				field(block, "lwts").SetZero() // when it was last written
-				field(block, "llts").SetZero() // and read
-				if timer := field(block, "ctmr").Interface().(*time.Timer); timer != nil {
-					timer.Reset(0)
+		if blocks.Len() < 2 {
+			continue
+		}
+		// Names are looked up once, as there may be thousands of blocks.
+		mu, written, read, timer := at(blocks.Index(0), "mu"), at(blocks.Index(0), "lwts"), at(blocks.Index(0), "llts"), at(blocks.Index(0), "ctmr")
+		for i := range blocks.Len() - 1 { // the last is still being written
+			block := blocks.Index(i)
+			holding(mu(block), func() {
+				if written(block).IsZero() && read(block).IsZero() {
+					return
 				}
+				written(block).SetZero()
+				read(block).SetZero()
+				if expiry := timer(block).Interface().(*time.Timer); expiry != nil {
+					expiry.Reset(0)
+				}
+				released++
 			})
 		}
-		released += len(finished)
 	}
 	return released
-}
-
-func wasWritten(block reflect.Value) (written bool) {
-	locked(block, func() { written = !field(block, "lwts").IsZero() })
-	return written
 }
 
 func (b *Broker) fileStores() (stores []reflect.Value) {
@@ -83,11 +92,15 @@ func (b *Broker) fileStores() (stores []reflect.Value) {
 	return stores
 }
 
-// field returns a field, exported or not, of the struct that p points to.
-func field(p reflect.Value, name string) reflect.Value {
-	f := p.Elem().FieldByName(name)
-	return reflect.NewAt(f.Type(), f.Addr().UnsafePointer()).Elem()
+// at returns a way to reach a field, exported or not, of structs like the one that p points to.
+func at(p reflect.Value, name string) func(p reflect.Value) reflect.Value {
+	f, _ := p.Type().Elem().FieldByName(name)
+	return func(p reflect.Value) reflect.Value {
+		return reflect.NewAt(f.Type, p.Elem().Field(f.Index[0]).Addr().UnsafePointer()).Elem()
+	}
 }
+
+func field(p reflect.Value, name string) reflect.Value { return at(p, name)(p) }
 
 // read returns a copy of a field, taken under its struct's lock.
 func read(p reflect.Value, name string) (value reflect.Value) {
@@ -95,8 +108,10 @@ func read(p reflect.Value, name string) (value reflect.Value) {
 	return value
 }
 
-func locked(p reflect.Value, f func()) {
-	mu := field(p, "mu").Addr().Interface().(sync.Locker)
+func locked(p reflect.Value, f func()) { holding(field(p, "mu"), f) }
+
+func holding(mutex reflect.Value, f func()) {
+	mu := mutex.Addr().Interface().(sync.Locker)
 	mu.Lock()
 	defer mu.Unlock()
 	f()

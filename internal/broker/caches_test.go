@@ -34,6 +34,9 @@ func TestFinishedBlocksLeaveMemoryAndCanStillBeRead(t *testing.T) {
 	if first, again := b.releaseFinishedBlocks(), b.releaseFinishedBlocks(); first == 0 || again != 0 {
 		t.Fatalf("released %d blocks, then %d", first, again)
 	}
+	if size := read(b.fileStores()[0], "fcfg").FieldByName("BlockSize").Uint(); size != blockSize {
+		t.Errorf("new blocks have %d bytes", size)
+	}
 	oldest := read(b.fileStores()[0], "blks").Index(0)
 	for began := time.Now(); !read(oldest, "cache").IsNil(); time.Sleep(time.Millisecond) {
 		if time.Since(began) > time.Minute {
@@ -43,5 +46,8 @@ func TestFinishedBlocksLeaveMemoryAndCanStillBeRead(t *testing.T) {
 	stored, err := stream.GetMsg(t.Context(), 1)
 	if check(t, err); !bytes.Equal(stored.Data, payload) {
 		t.Error("the message changed")
+	}
+	if released := b.releaseFinishedBlocks(); released != 1 {
+		t.Errorf("released %d blocks after an old one was read", released)
 	}
 }

@@ -17,11 +17,11 @@ const grain = 100_000
 // the given number of goroutines, the caller's among them. Cost is a guess at
 // the processor cycles that one item takes.
 func Split(n, cost, workers int, do func(from, to int)) {
-	if workers = min(workers, n, n*cost/grain); workers <= 1 {
+	if n <= 1 || n*cost < 2*grain {
 		do(0, n)
 		return
 	}
-	share(n, max(1, grain/2/cost), workers, do)
+	share(n, max(1, grain/2/cost), min(workers, n, n*cost/grain), do)
 }
 
 // Chunks calls do, on all cores, for ranges of at most size items that together make [0, n).
@@ -39,6 +39,7 @@ func share(n, size, workers int, do func(from, to int)) {
 				return
 			}
 			do(to-size, min(to, n))
+			GiveWay()
 		}
 	}
 	var helpers sync.WaitGroup

@@ -20,8 +20,18 @@ func Spare() { spareUntil.Store(int64(time.Since(started) + spareFor)) }
 
 // Background is how many goroutines training should use at the moment.
 func Background() int {
-	if int64(time.Since(started)) < spareUntil.Load() {
+	if sparing() {
 		return max(1, Count()-1)
 	}
 	return Count()
 }
+
+// GiveWay lets a thread that is waiting for this core run, if a core is being
+// spared. Linux may wake one behind a busy thread, and leave it there for 3 ms.
+func GiveWay() {
+	if sparing() {
+		yieldThread()
+	}
+}
+
+func sparing() bool { return int64(time.Since(started)) < spareUntil.Load() }

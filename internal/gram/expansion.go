@@ -27,7 +27,8 @@ type Expansion[T simd.Float] struct {
 	all      []int32      // 0, 1, 2 …
 	shares   [][]share[T] // by chunk of vectors
 	only     *Sum[T]      // takes the place of shares when there is one sum
-	panels   func() *Panels[T]
+	// across lays the vectors across the lanes, when a lone row first needs that.
+	across func() (panels *Panels[T], onlyCoef []float64)
 }
 
 // share is the part of one sum whose vectors lie in one chunk.
@@ -42,10 +43,16 @@ func NewExpansion[T simd.Float](form Form, vectors [][]float64, terms []Terms) *
 	e := &Expansion[T]{codec: NewCodec[T](form, vectors), terms: terms, all: make([]int32, len(vectors))}
 	e.records.Reset(e.codec, vectors, cores.Count())
 	e.roughest = slices.Max(e.records.Roughness)
-	e.panels = sync.OnceValue(func() *Panels[T] {
-		panels := new(Panels[T])
+	e.across = sync.OnceValues(func() (panels *Panels[T], onlyCoef []float64) {
+		panels = new(Panels[T])
 		panels.Reset(e.codec, vectors, 1)
-		return panels
+		if len(terms) == 1 {
+			onlyCoef = make([]float64, panels.Padded())
+			for j, vector := range terms[0].Vectors {
+				onlyCoef[vector] = terms[0].Coef[j]
+			}
+		}
+		return panels, onlyCoef
 	})
 	if len(terms) == 1 {
 		index := make([]int32, len(terms[0].Vectors))
@@ -156,10 +163,18 @@ func (e *Expansion[T]) evaluatePanel(w *workspace[T], dst []float64, rows [][]fl
 }
 
 func (e *Expansion[T]) evaluateRow(w *workspace[T], dst []float64, row [][]float64) {
-	panels := e.panels()
+	panels, onlyCoef := e.across()
 	w.record.Reset(e.codec, row, 1)
 	w.values = resized(w.values, panels.Padded())
 	Row(w.values, panels, &w.record, &w.first)
+	if onlyCoef != nil {
+		w.sums = resized(w.sums, e.codec.Ops.Lanes)
+		clear(w.sums)
+		clear(w.values[len(e.all):])
+		e.codec.Ops.AddProducts(w.sums, w.values, onlyCoef)
+		dst[0] = floats.Sum(w.sums)
+		return
+	}
 	for sum, t := range e.terms {
 		// Two sums in turn, so that the loop does not wait on one.
 		var total, other float64

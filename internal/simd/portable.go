@@ -13,7 +13,8 @@ func portable[T Float]() Ops[T] {
 		Lanes: portableLanes, Dots: dots(dotLine[T]), SparseDots: dots(sparseDotLine[T]),
 		ExpSum: expSum(dotLine[T]), SparseExpSum: expSum(sparseDotLine[T]),
 		Exp2: exp2[T], Tanh: tanh[T], Power: power[T],
-		Accumulate: accumulate[T], AddScaled: addScaled[T], Step: step[T], Partner: partner[T],
+		Accumulate: accumulate[T], AddScaled: addScaled[T], AddProducts: addProducts[T],
+		Step: step[T], Partner: partner[T],
 	}
 }
 
@@ -132,6 +133,12 @@ func addScaled[T Float](sums []float64, x []T, coef float64) {
 	sums = sums[:len(x)]
 	for i, v := range x {
 		sums[i] += coef * float64(v)
+	}
+}
+
+func addProducts[T Float](sums []float64, x []T, coef []float64) {
+	for i, v := range x {
+		sums[i%portableLanes] += coef[i] * float64(v)
 	}
 }
 

@@ -43,6 +43,8 @@ type Ops[T Float] struct {
 	Accumulate func(sums []float64, tile []T, at []int32, coef []T)
 	// AddScaled adds coef·x to sums.
 	AddScaled func(sums []float64, x []T, coef float64)
+	// AddProducts adds coef[i]·x[i] to sums[i%Lanes].
+	AddProducts func(sums []float64, x []T, coef []float64)
 
 	// Step takes by·(a − b) from v, and returns where v − bar is then largest.
 	Step func(v, a, b, bar []T, by T) (top int)

@@ -163,6 +163,15 @@ func checkSums[T Float](r *rig[T]) {
 	for i := range sums {
 		r.expect("AddScaled", sums[i], before[i]+float64(tile[i])/3, 1e-15/r.within)
 	}
+	products := fenced[float64](r, r.Lanes)
+	want := slices.Clone(products)
+	r.AddProducts(products, tile, before)
+	for i, v := range tile {
+		want[i%r.Lanes] += before[i] * float64(v)
+	}
+	for lane := range want {
+		r.expect("AddProducts", products[lane], want[lane], 1e-14/r.within)
+	}
 }
 
 func TestSearches(t *testing.T) { onEachPath(t, checkSearches[float32], checkSearches[float64]) }

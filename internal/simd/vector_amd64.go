@@ -32,6 +32,9 @@ func accumulateAVX2F32(sums []float64, tile []float32, at []int32, coef []float3
 func addScaledAVX2F32(sums []float64, x []float32, coef float64)
 
 //go:noescape
+func addProductsAVX2F32(sums []float64, x []float32, coef []float64)
+
+//go:noescape
 func stepAVX2F32(v []float32, a []float32, b []float32, bar []float32, by float32) (top int)
 
 //go:noescape
@@ -68,6 +71,9 @@ func accumulateAVX2F64(sums []float64, tile []float64, at []int32, coef []float6
 func addScaledAVX2F64(sums []float64, x []float64, coef float64)
 
 //go:noescape
+func addProductsAVX2F64(sums []float64, x []float64, coef []float64)
+
+//go:noescape
 func stepAVX2F64(v []float64, a []float64, b []float64, bar []float64, by float64) (top int)
 
 //go:noescape
@@ -99,6 +105,9 @@ func accumulateAVX512F32(sums []float64, tile []float32, at []int32, coef []floa
 
 //go:noescape
 func addScaledAVX512F32(sums []float64, x []float32, coef float64)
+
+//go:noescape
+func addProductsAVX512F32(sums []float64, x []float32, coef []float64)
 
 //go:noescape
 func stepAVX512F32(v []float32, a []float32, b []float32, bar []float32, by float32) (top int)
@@ -135,6 +144,9 @@ func accumulateAVX512F64(sums []float64, tile []float64, at []int32, coef []floa
 
 //go:noescape
 func addScaledAVX512F64(sums []float64, x []float64, coef float64)
+
+//go:noescape
+func addProductsAVX512F64(sums []float64, x []float64, coef []float64)
 
 //go:noescape
 func stepAVX512F64(v []float64, a []float64, b []float64, bar []float64, by float64) (top int)

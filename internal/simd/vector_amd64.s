@@ -1451,6 +1451,51 @@ done23:
 	VZEROUPPER
 	RET
 
+// func addProductsAVX2F32(sums []float64, x []float32, coef []float64)
+// Requires: AVX
+TEXT ·addProductsAVX2F32(SB), $0-72
+	MOVQ    sums_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    coef_base+48(FP), BX
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	VMOVUPD 96(AX), Y3
+	VMOVUPD 128(AX), Y4
+	VMOVUPD 160(AX), Y5
+	CMPQ    DX, $0x00000018
+	JL      done24
+
+loop24:
+	VCVTPS2PD   (CX), Y15
+	VFMADD231PD (BX), Y15, Y0
+	VCVTPS2PD   16(CX), Y15
+	VFMADD231PD 32(BX), Y15, Y1
+	VCVTPS2PD   32(CX), Y15
+	VFMADD231PD 64(BX), Y15, Y2
+	VCVTPS2PD   48(CX), Y15
+	VFMADD231PD 96(BX), Y15, Y3
+	VCVTPS2PD   64(CX), Y15
+	VFMADD231PD 128(BX), Y15, Y4
+	VCVTPS2PD   80(CX), Y15
+	VFMADD231PD 160(BX), Y15, Y5
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x000000c0, BX
+	SUBQ        $0x00000018, DX
+	CMPQ        DX, $0x00000018
+	JGE         loop24
+
+done24:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
+	VMOVUPD Y3, 96(AX)
+	VMOVUPD Y4, 128(AX)
+	VMOVUPD Y5, 160(AX)
+	VZEROUPPER
+	RET
+
 // func stepAVX2F32(v []float32, a []float32, b []float32, bar []float32, by float32) (top int)
 // Requires: AVX
 TEXT ·stepAVX2F32(SB), $0-112
@@ -1467,9 +1512,9 @@ TEXT ·stepAVX2F32(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000018
-	JL           done24
+	JL           done25
 
-loop24:
+loop25:
 	VMOVUPS      (CX)(DI*4), Y6
 	VSUBPS       (DX)(DI*4), Y6, Y6
 	VFNMADD213PS (AX)(DI*4), Y5, Y6
@@ -1500,9 +1545,9 @@ loop24:
 	ADDQ         $0x00000018, DI
 	SUBQ         $0x00000018, SI
 	CMPQ         SI, $0x00000018
-	JGE          loop24
+	JGE          loop25
 
-done24:
+done25:
 	VMAXPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPS       X1, X0, X0
@@ -1538,9 +1583,9 @@ TEXT ·partnerAVX2F32(SB), $0-124
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000018
-	JL           done25
+	JL           done26
 
-loop25:
+loop26:
 	VSUBPS       (AX)(DI*4), Y7, Y12
 	VSUBPS       (BX)(DI*4), Y12, Y12
 	VMAXPS       Y11, Y12, Y12
@@ -1586,9 +1631,9 @@ loop25:
 	ADDQ         $0x00000018, DI
 	SUBQ         $0x00000018, SI
 	CMPQ         SI, $0x00000018
-	JGE          loop25
+	JGE          loop26
 
-done25:
+done26:
 	VMAXPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPS       X1, X0, X0
@@ -1628,9 +1673,9 @@ TEXT ·spinAVX2F32(SB), $0-8
 	VPXOR Y12, Y12, Y12
 	MOVQ  rounds+0(FP), AX
 	CMPQ  AX, $0x00000001
-	JL    done26
+	JL    done27
 
-loop26:
+loop27:
 	VFMADD231PS Y12, Y12, Y0
 	VFMADD231PS Y12, Y12, Y1
 	VFMADD231PS Y12, Y12, Y2
@@ -1645,9 +1690,9 @@ loop26:
 	VFMADD231PS Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop26
+	JGE         loop27
 
-done26:
+done27:
 	VZEROUPPER
 	RET
 
@@ -1706,9 +1751,9 @@ panel:
 	MOVQ index_base+72(FP), BX
 	MOVQ index_len+80(FP), SI
 	CMPQ SI, $0x00000004
-	JL   done27
+	JL   done28
 
-loop27:
+loop28:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -1737,7 +1782,7 @@ loop27:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R12
 
-loop28:
+loop29:
 	ADDQ         $0x00000060, R12
 	VMOVUPD      (R12), Y12
 	VMOVUPD      32(R12), Y13
@@ -1760,7 +1805,7 @@ loop28:
 	VFMADD231PD  Y14, Y15, Y11
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, DX
-	JL           loop28
+	JL           loop29
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	VMOVUPD      64(CX), Y14
@@ -1808,13 +1853,13 @@ loop28:
 	ADDQ         $0x00000180, AX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop27
+	JGE          loop28
 
-done27:
+done28:
 	CMPQ SI, $0x00000001
-	JL   done29
+	JL   done30
 
-loop29:
+loop30:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -1825,7 +1870,7 @@ loop29:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R9
 
-loop30:
+loop31:
 	ADDQ         $0x00000060, R9
 	VMOVUPD      (R9), Y12
 	VMOVUPD      32(R9), Y13
@@ -1836,7 +1881,7 @@ loop30:
 	VFMADD231PD  Y14, Y15, Y2
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, DX
-	JL           loop30
+	JL           loop31
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	VMOVUPD      64(CX), Y14
@@ -1854,9 +1899,9 @@ loop30:
 	ADDQ         $0x00000060, AX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop29
+	JGE          loop30
 
-done29:
+done30:
 	MOVQ panelLen+104(FP), BX
 	LEAQ (CX)(BX*8), CX
 	CMPQ CX, (SP)
@@ -1878,9 +1923,9 @@ panel:
 	MOVQ index_base+72(FP), BX
 	MOVQ index_len+80(FP), SI
 	CMPQ SI, $0x00000004
-	JL   done31
+	JL   done32
 
-loop31:
+loop32:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -1909,7 +1954,7 @@ loop31:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R12
 
-loop32:
+loop33:
 	MOVL         (R8)(DI*8), R12
 	LEAQ         (CX)(R12*8), R12
 	VBROADCASTSD 8(R8)(DI*8), Y15
@@ -1936,7 +1981,7 @@ loop32:
 	VFMADD231PD  64(R12), Y15, Y11
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, DX
-	JL           loop32
+	JL           loop33
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	VMOVUPD      64(CX), Y14
@@ -1984,13 +2029,13 @@ loop32:
 	ADDQ         $0x00000180, AX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop31
+	JGE          loop32
 
-done31:
+done32:
 	CMPQ SI, $0x00000001
-	JL   done33
+	JL   done34
 
-loop33:
+loop34:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -2001,7 +2046,7 @@ loop33:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R9
 
-loop34:
+loop35:
 	MOVL         (R8)(DI*8), R9
 	LEAQ         (CX)(R9*8), R9
 	VBROADCASTSD 8(R8)(DI*8), Y15
@@ -2010,7 +2055,7 @@ loop34:
 	VFMADD231PD  64(R9), Y15, Y2
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, DX
-	JL           loop34
+	JL           loop35
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	VMOVUPD      64(CX), Y14
@@ -2028,9 +2073,9 @@ loop34:
 	ADDQ         $0x00000060, AX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop33
+	JGE          loop34
 
-done33:
+done34:
 	MOVQ panelLen+104(FP), BX
 	LEAQ (CX)(BX*8), CX
 	CMPQ CX, (SP)
@@ -2053,9 +2098,9 @@ TEXT ·expSumAVX2F64(SB), $512-128
 	MOVQ    coef_base+96(FP), SI
 	MOVQ    recordLen+120(FP), DI
 	CMPQ    BX, $0x00000004
-	JL      done35
+	JL      done36
 
-loop35:
+loop36:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -2084,7 +2129,7 @@ loop35:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R13
 
-loop36:
+loop37:
 	ADDQ         $0x00000060, R13
 	VMOVUPD      (R13), Y12
 	VMOVUPD      32(R13), Y13
@@ -2107,7 +2152,7 @@ loop36:
 	VFMADD231PD  Y14, Y15, Y11
 	ADDQ         $0x00000001, R8
 	CMPQ         R8, DI
-	JL           loop36
+	JL           loop37
 	VBROADCASTSD constantsAVX2F64<>+96(SB), Y15
 	VADDPD       Y15, Y0, Y12
 	VPSLLQ       $0x34, Y12, Y13
@@ -2402,13 +2447,13 @@ loop36:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop35
+	JGE          loop36
 
-done35:
+done36:
 	CMPQ BX, $0x00000001
-	JL   done37
+	JL   done38
 
-loop37:
+loop38:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -2419,7 +2464,7 @@ loop37:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R10
 
-loop38:
+loop39:
 	ADDQ         $0x00000060, R10
 	VMOVUPD      (R10), Y12
 	VMOVUPD      32(R10), Y13
@@ -2430,7 +2475,7 @@ loop38:
 	VFMADD231PD  Y14, Y15, Y2
 	ADDQ         $0x00000001, R8
 	CMPQ         R8, DI
-	JL           loop38
+	JL           loop39
 	VBROADCASTSD constantsAVX2F64<>+96(SB), Y15
 	VADDPD       Y15, Y0, Y12
 	VPSLLQ       $0x34, Y12, Y13
@@ -2512,9 +2557,9 @@ loop38:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop37
+	JGE          loop38
 
-done37:
+done38:
 	MOVQ         sums_base+0(FP), CX
 	VBROADCASTSD constantsAVX2F64<>+0(SB), Y15
 	VMOVUPD      384(AX), Y0
@@ -2544,9 +2589,9 @@ TEXT ·sparseExpSumAVX2F64(SB), $512-128
 	MOVQ    coef_base+96(FP), SI
 	MOVQ    recordLen+120(FP), DI
 	CMPQ    BX, $0x00000004
-	JL      done39
+	JL      done40
 
-loop39:
+loop40:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -2575,7 +2620,7 @@ loop39:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R13
 
-loop40:
+loop41:
 	MOVL         (R9)(R8*8), R13
 	LEAQ         (CX)(R13*8), R13
 	VBROADCASTSD 8(R9)(R8*8), Y15
@@ -2602,7 +2647,7 @@ loop40:
 	VFMADD231PD  64(R13), Y15, Y11
 	ADDQ         $0x00000002, R8
 	CMPQ         R8, DI
-	JL           loop40
+	JL           loop41
 	VBROADCASTSD constantsAVX2F64<>+96(SB), Y15
 	VADDPD       Y15, Y0, Y12
 	VPSLLQ       $0x34, Y12, Y13
@@ -2897,13 +2942,13 @@ loop40:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop39
+	JGE          loop40
 
-done39:
+done40:
 	CMPQ BX, $0x00000001
-	JL   done41
+	JL   done42
 
-loop41:
+loop42:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -2914,7 +2959,7 @@ loop41:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R10
 
-loop42:
+loop43:
 	MOVL         (R9)(R8*8), R10
 	LEAQ         (CX)(R10*8), R10
 	VBROADCASTSD 8(R9)(R8*8), Y15
@@ -2923,7 +2968,7 @@ loop42:
 	VFMADD231PD  64(R10), Y15, Y2
 	ADDQ         $0x00000002, R8
 	CMPQ         R8, DI
-	JL           loop42
+	JL           loop43
 	VBROADCASTSD constantsAVX2F64<>+96(SB), Y15
 	VADDPD       Y15, Y0, Y12
 	VPSLLQ       $0x34, Y12, Y13
@@ -3005,9 +3050,9 @@ loop42:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop41
+	JGE          loop42
 
-done41:
+done42:
 	MOVQ         sums_base+0(FP), CX
 	VBROADCASTSD constantsAVX2F64<>+0(SB), Y15
 	VMOVUPD      384(AX), Y0
@@ -3029,9 +3074,9 @@ TEXT ·exp2AVX2F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x0000000c
-	JL   done43
+	JL   done44
 
-loop43:
+loop44:
 	VMOVUPD      (AX)(DX*8), Y0
 	VMOVUPD      32(AX)(DX*8), Y1
 	VMOVUPD      64(AX)(DX*8), Y2
@@ -3112,9 +3157,9 @@ loop43:
 	ADDQ         $0x0000000c, DX
 	SUBQ         $0x0000000c, CX
 	CMPQ         CX, $0x0000000c
-	JGE          loop43
+	JGE          loop44
 
-done43:
+done44:
 	VZEROUPPER
 	RET
 
@@ -3125,9 +3170,9 @@ TEXT ·tanhAVX2F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x0000000c
-	JL   done44
+	JL   done45
 
-loop44:
+loop45:
 	VMOVUPD      (AX)(DX*8), Y0
 	VMOVUPD      32(AX)(DX*8), Y1
 	VMOVUPD      64(AX)(DX*8), Y2
@@ -3222,9 +3267,9 @@ loop44:
 	ADDQ         $0x0000000c, DX
 	SUBQ         $0x0000000c, CX
 	CMPQ         CX, $0x0000000c
-	JGE          loop44
+	JGE          loop45
 
-done44:
+done45:
 	VZEROUPPER
 	RET
 
@@ -3235,9 +3280,9 @@ TEXT ·powerAVX2F64(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x0000000c
-	JL   done45
+	JL   done46
 
-loop45:
+loop46:
 	VMOVUPD (AX)(DX*8), Y0
 	VMOVUPD 32(AX)(DX*8), Y1
 	VMOVUPD 64(AX)(DX*8), Y2
@@ -3247,26 +3292,26 @@ loop45:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done46
+	JL      done47
 
-loop46:
+loop47:
 	VMULPD Y0, Y3, Y3
 	VMULPD Y1, Y4, Y4
 	VMULPD Y2, Y5, Y5
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop46
+	JGE    loop47
 
-done46:
+done47:
 	VMOVUPD Y3, (AX)(DX*8)
 	VMOVUPD Y4, 32(AX)(DX*8)
 	VMOVUPD Y5, 64(AX)(DX*8)
 	ADDQ    $0x0000000c, DX
 	SUBQ    $0x0000000c, CX
 	CMPQ    CX, $0x0000000c
-	JGE     loop45
+	JGE     loop46
 
-done45:
+done46:
 	VZEROUPPER
 	RET
 
@@ -3290,9 +3335,9 @@ TEXT ·accumulateAVX2F64(SB), $0-96
 	VPXOR Y10, Y10, Y10
 	VPXOR Y11, Y11, Y11
 	CMPQ  BX, $0x00000004
-	JL    done47
+	JL    done48
 
-loop47:
+loop48:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Y12
@@ -3321,13 +3366,13 @@ loop47:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop47
+	JGE          loop48
 
-done47:
+done48:
 	CMPQ BX, $0x00000001
-	JL   done48
+	JL   done49
 
-loop48:
+loop49:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Y12
@@ -3338,9 +3383,9 @@ loop48:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop48
+	JGE          loop49
 
-done48:
+done49:
 	MOVQ    sums_base+0(FP), AX
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y9, Y6, Y6
@@ -3368,9 +3413,9 @@ TEXT ·addScaledAVX2F64(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Y15
 	CMPQ         DX, $0x0000000c
-	JL           done49
+	JL           done50
 
-loop49:
+loop50:
 	VMOVUPD     (CX), Y0
 	VFMADD213PD (AX), Y15, Y0
 	VMOVUPD     Y0, (AX)
@@ -3384,9 +3429,42 @@ loop49:
 	ADDQ        $0x00000060, AX
 	SUBQ        $0x0000000c, DX
 	CMPQ        DX, $0x0000000c
-	JGE         loop49
+	JGE         loop50
 
-done49:
+done50:
+	VZEROUPPER
+	RET
+
+// func addProductsAVX2F64(sums []float64, x []float64, coef []float64)
+// Requires: AVX
+TEXT ·addProductsAVX2F64(SB), $0-72
+	MOVQ    sums_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    coef_base+48(FP), BX
+	VMOVUPD (AX), Y0
+	VMOVUPD 32(AX), Y1
+	VMOVUPD 64(AX), Y2
+	CMPQ    DX, $0x0000000c
+	JL      done51
+
+loop51:
+	VMOVUPD     (CX), Y15
+	VFMADD231PD (BX), Y15, Y0
+	VMOVUPD     32(CX), Y15
+	VFMADD231PD 32(BX), Y15, Y1
+	VMOVUPD     64(CX), Y15
+	VFMADD231PD 64(BX), Y15, Y2
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000060, BX
+	SUBQ        $0x0000000c, DX
+	CMPQ        DX, $0x0000000c
+	JGE         loop51
+
+done51:
+	VMOVUPD Y0, (AX)
+	VMOVUPD Y1, 32(AX)
+	VMOVUPD Y2, 64(AX)
 	VZEROUPPER
 	RET
 
@@ -3406,9 +3484,9 @@ TEXT ·stepAVX2F64(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x0000000c
-	JL           done50
+	JL           done52
 
-loop50:
+loop52:
 	VMOVUPD      (CX)(DI*8), Y6
 	VSUBPD       (DX)(DI*8), Y6, Y6
 	VFNMADD213PD (AX)(DI*8), Y5, Y6
@@ -3439,9 +3517,9 @@ loop50:
 	ADDQ         $0x0000000c, DI
 	SUBQ         $0x0000000c, SI
 	CMPQ         SI, $0x0000000c
-	JGE          loop50
+	JGE          loop52
 
-done50:
+done52:
 	VMAXPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3475,9 +3553,9 @@ TEXT ·partnerAVX2F64(SB), $0-136
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x0000000c
-	JL           done51
+	JL           done53
 
-loop51:
+loop53:
 	VSUBPD       (AX)(DI*8), Y7, Y12
 	VSUBPD       (BX)(DI*8), Y12, Y12
 	VMAXPD       Y11, Y12, Y12
@@ -3520,9 +3598,9 @@ loop51:
 	ADDQ         $0x0000000c, DI
 	SUBQ         $0x0000000c, SI
 	CMPQ         SI, $0x0000000c
-	JGE          loop51
+	JGE          loop53
 
-done51:
+done53:
 	VMAXPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3593,9 +3671,9 @@ panel:
 	MOVQ index_base+72(FP), BX
 	MOVQ index_len+80(FP), SI
 	CMPQ SI, $0x00000004
-	JL   done52
+	JL   done54
 
-loop52:
+loop54:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -3628,7 +3706,7 @@ loop52:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R12
 
-loop53:
+loop55:
 	ADDQ         $0x00000100, R12
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
@@ -3656,7 +3734,7 @@ loop53:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, DX
-	JL           loop53
+	JL           loop55
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -3717,13 +3795,13 @@ loop53:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop52
+	JGE          loop54
 
-done52:
+done54:
 	CMPQ SI, $0x00000001
-	JL   done54
+	JL   done56
 
-loop54:
+loop56:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -3735,7 +3813,7 @@ loop54:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R9
 
-loop55:
+loop57:
 	ADDQ         $0x00000100, R9
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
@@ -3748,7 +3826,7 @@ loop55:
 	VFMADD231PS  Z19, Z20, Z3
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, DX
-	JL           loop55
+	JL           loop57
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -3770,9 +3848,9 @@ loop55:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop54
+	JGE          loop56
 
-done54:
+done56:
 	MOVQ panelLen+104(FP), BX
 	LEAQ (CX)(BX*4), CX
 	CMPQ CX, (SP)
@@ -3794,9 +3872,9 @@ panel:
 	MOVQ index_base+72(FP), BX
 	MOVQ index_len+80(FP), SI
 	CMPQ SI, $0x00000004
-	JL   done56
+	JL   done58
 
-loop56:
+loop58:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -3829,7 +3907,7 @@ loop56:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R12
 
-loop57:
+loop59:
 	MOVL         (R8)(DI*4), R12
 	LEAQ         (CX)(R12*4), R12
 	VBROADCASTSS 4(R8)(DI*4), Z20
@@ -3860,7 +3938,7 @@ loop57:
 	VFMADD231PS  192(R12), Z20, Z15
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, DX
-	JL           loop57
+	JL           loop59
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -3921,13 +3999,13 @@ loop57:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop56
+	JGE          loop58
 
-done56:
+done58:
 	CMPQ SI, $0x00000001
-	JL   done58
+	JL   done60
 
-loop58:
+loop60:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -3939,7 +4017,7 @@ loop58:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R9
 
-loop59:
+loop61:
 	MOVL         (R8)(DI*4), R9
 	LEAQ         (CX)(R9*4), R9
 	VBROADCASTSS 4(R8)(DI*4), Z20
@@ -3949,7 +4027,7 @@ loop59:
 	VFMADD231PS  192(R9), Z20, Z3
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, DX
-	JL           loop59
+	JL           loop61
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -3971,9 +4049,9 @@ loop59:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop58
+	JGE          loop60
 
-done58:
+done60:
 	MOVQ panelLen+104(FP), BX
 	LEAQ (CX)(BX*4), CX
 	CMPQ CX, (SP)
@@ -3997,9 +4075,9 @@ TEXT ·expSumAVX512F32(SB), $1344-128
 	MOVQ    coef_base+96(FP), SI
 	MOVQ    recordLen+120(FP), DI
 	CMPQ    BX, $0x00000004
-	JL      done60
+	JL      done62
 
-loop60:
+loop62:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -4032,7 +4110,7 @@ loop60:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R13
 
-loop61:
+loop63:
 	ADDQ         $0x00000100, R13
 	VMOVUPS      (R13), Z16
 	VMOVUPS      64(R13), Z17
@@ -4060,7 +4138,7 @@ loop61:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         $0x00000001, R8
 	CMPQ         R8, DI
-	JL           loop61
+	JL           loop63
 	VBROADCASTSS constantsAVX512F32<>+100(SB), Z20
 	VADDPS       Z20, Z0, Z16
 	VPSLLD       $0x17, Z16, Z17
@@ -4293,13 +4371,13 @@ loop61:
 	ADDQ         $0x00000010, SI
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop60
+	JGE          loop62
 
-done60:
+done62:
 	CMPQ BX, $0x00000001
-	JL   done62
+	JL   done64
 
-loop62:
+loop64:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -4311,7 +4389,7 @@ loop62:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R10
 
-loop63:
+loop65:
 	ADDQ         $0x00000100, R10
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
@@ -4324,7 +4402,7 @@ loop63:
 	VFMADD231PS  Z19, Z20, Z3
 	ADDQ         $0x00000001, R8
 	CMPQ         R8, DI
-	JL           loop63
+	JL           loop65
 	VBROADCASTSS constantsAVX512F32<>+100(SB), Z20
 	VADDPS       Z20, Z0, Z16
 	VPSLLD       $0x17, Z16, Z17
@@ -4392,9 +4470,9 @@ loop63:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop62
+	JGE          loop64
 
-done62:
+done64:
 	MOVQ          sums_base+0(FP), CX
 	VBROADCASTSD  constantsAVX512F32<>+0(SB), Z15
 	VMOVUPS       1024(AX), Z0
@@ -4448,9 +4526,9 @@ TEXT ·sparseExpSumAVX512F32(SB), $1344-128
 	MOVQ    coef_base+96(FP), SI
 	MOVQ    recordLen+120(FP), DI
 	CMPQ    BX, $0x00000004
-	JL      done64
+	JL      done66
 
-loop64:
+loop66:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -4483,7 +4561,7 @@ loop64:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R13
 
-loop65:
+loop67:
 	MOVL         (R9)(R8*4), R13
 	LEAQ         (CX)(R13*4), R13
 	VBROADCASTSS 4(R9)(R8*4), Z20
@@ -4514,7 +4592,7 @@ loop65:
 	VFMADD231PS  192(R13), Z20, Z15
 	ADDQ         $0x00000002, R8
 	CMPQ         R8, DI
-	JL           loop65
+	JL           loop67
 	VBROADCASTSS constantsAVX512F32<>+100(SB), Z20
 	VADDPS       Z20, Z0, Z16
 	VPSLLD       $0x17, Z16, Z17
@@ -4747,13 +4825,13 @@ loop65:
 	ADDQ         $0x00000010, SI
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop64
+	JGE          loop66
 
-done64:
+done66:
 	CMPQ BX, $0x00000001
-	JL   done66
+	JL   done68
 
-loop66:
+loop68:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -4765,7 +4843,7 @@ loop66:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R10
 
-loop67:
+loop69:
 	MOVL         (R9)(R8*4), R10
 	LEAQ         (CX)(R10*4), R10
 	VBROADCASTSS 4(R9)(R8*4), Z20
@@ -4775,7 +4853,7 @@ loop67:
 	VFMADD231PS  192(R10), Z20, Z3
 	ADDQ         $0x00000002, R8
 	CMPQ         R8, DI
-	JL           loop67
+	JL           loop69
 	VBROADCASTSS constantsAVX512F32<>+100(SB), Z20
 	VADDPS       Z20, Z0, Z16
 	VPSLLD       $0x17, Z16, Z17
@@ -4843,9 +4921,9 @@ loop67:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop66
+	JGE          loop68
 
-done66:
+done68:
 	MOVQ          sums_base+0(FP), CX
 	VBROADCASTSD  constantsAVX512F32<>+0(SB), Z15
 	VMOVUPS       1024(AX), Z0
@@ -4890,9 +4968,9 @@ TEXT ·exp2AVX512F32(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done68
+	JL   done70
 
-loop68:
+loop70:
 	VMOVUPS      (AX)(DX*4), Z0
 	VMOVUPS      64(AX)(DX*4), Z1
 	VMOVUPS      128(AX)(DX*4), Z2
@@ -4959,9 +5037,9 @@ loop68:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop68
+	JGE          loop70
 
-done68:
+done70:
 	VZEROUPPER
 	RET
 
@@ -4972,9 +5050,9 @@ TEXT ·tanhAVX512F32(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done69
+	JL   done71
 
-loop69:
+loop71:
 	VMOVUPS      (AX)(DX*4), Z0
 	VMOVUPS      64(AX)(DX*4), Z1
 	VMOVUPS      128(AX)(DX*4), Z2
@@ -5059,9 +5137,9 @@ loop69:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop69
+	JGE          loop71
 
-done69:
+done71:
 	VZEROUPPER
 	RET
 
@@ -5072,9 +5150,9 @@ TEXT ·powerAVX512F32(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done70
+	JL   done72
 
-loop70:
+loop72:
 	VMOVUPS (AX)(DX*4), Z0
 	VMOVUPS 64(AX)(DX*4), Z1
 	VMOVUPS 128(AX)(DX*4), Z2
@@ -5086,18 +5164,18 @@ loop70:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done71
+	JL      done73
 
-loop71:
+loop73:
 	VMULPS Z0, Z4, Z4
 	VMULPS Z1, Z5, Z5
 	VMULPS Z2, Z6, Z6
 	VMULPS Z3, Z7, Z7
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop71
+	JGE    loop73
 
-done71:
+done73:
 	VMOVUPS Z4, (AX)(DX*4)
 	VMOVUPS Z5, 64(AX)(DX*4)
 	VMOVUPS Z6, 128(AX)(DX*4)
@@ -5105,9 +5183,9 @@ done71:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop70
+	JGE     loop72
 
-done70:
+done72:
 	VZEROUPPER
 	RET
 
@@ -5135,9 +5213,9 @@ TEXT ·accumulateAVX512F32(SB), $0-96
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
 	CMPQ   BX, $0x00000004
-	JL     done72
+	JL     done74
 
-loop72:
+loop74:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*4), SI
 	VBROADCASTSS (DX), Z16
@@ -5170,13 +5248,13 @@ loop72:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop72
+	JGE          loop74
 
-done72:
+done74:
 	CMPQ BX, $0x00000001
-	JL   done73
+	JL   done75
 
-loop73:
+loop75:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*4), SI
 	VBROADCASTSS (DX), Z16
@@ -5188,9 +5266,9 @@ loop73:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop73
+	JGE          loop75
 
-done73:
+done75:
 	MOVQ          sums_base+0(FP), AX
 	VADDPS        Z4, Z0, Z0
 	VADDPS        Z12, Z8, Z8
@@ -5243,9 +5321,9 @@ TEXT ·addScaledAVX512F32(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Z15
 	CMPQ         DX, $0x00000040
-	JL           done74
+	JL           done76
 
-loop74:
+loop76:
 	VCVTPS2PD   (CX), Z0
 	VFMADD213PD (AX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -5274,9 +5352,62 @@ loop74:
 	ADDQ        $0x00000200, AX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop74
+	JGE         loop76
 
-done74:
+done76:
+	VZEROUPPER
+	RET
+
+// func addProductsAVX512F32(sums []float64, x []float32, coef []float64)
+// Requires: AVX
+TEXT ·addProductsAVX512F32(SB), $0-72
+	MOVQ    sums_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    coef_base+48(FP), BX
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	VMOVUPD 256(AX), Z4
+	VMOVUPD 320(AX), Z5
+	VMOVUPD 384(AX), Z6
+	VMOVUPD 448(AX), Z7
+	CMPQ    DX, $0x00000040
+	JL      done77
+
+loop77:
+	VCVTPS2PD   (CX), Z15
+	VFMADD231PD (BX), Z15, Z0
+	VCVTPS2PD   32(CX), Z15
+	VFMADD231PD 64(BX), Z15, Z1
+	VCVTPS2PD   64(CX), Z15
+	VFMADD231PD 128(BX), Z15, Z2
+	VCVTPS2PD   96(CX), Z15
+	VFMADD231PD 192(BX), Z15, Z3
+	VCVTPS2PD   128(CX), Z15
+	VFMADD231PD 256(BX), Z15, Z4
+	VCVTPS2PD   160(CX), Z15
+	VFMADD231PD 320(BX), Z15, Z5
+	VCVTPS2PD   192(CX), Z15
+	VFMADD231PD 384(BX), Z15, Z6
+	VCVTPS2PD   224(CX), Z15
+	VFMADD231PD 448(BX), Z15, Z7
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000200, BX
+	SUBQ        $0x00000040, DX
+	CMPQ        DX, $0x00000040
+	JGE         loop77
+
+done77:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
+	VMOVUPD Z4, 256(AX)
+	VMOVUPD Z5, 320(AX)
+	VMOVUPD Z6, 384(AX)
+	VMOVUPD Z7, 448(AX)
 	VZEROUPPER
 	RET
 
@@ -5296,9 +5427,9 @@ TEXT ·stepAVX512F32(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000040
-	JL           done75
+	JL           done78
 
-loop75:
+loop78:
 	VMOVUPS      (CX)(DI*4), Z6
 	VSUBPS       (DX)(DI*4), Z6, Z6
 	VFNMADD213PS (AX)(DI*4), Z5, Z6
@@ -5338,9 +5469,9 @@ loop75:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000040, SI
 	CMPQ         SI, $0x00000040
-	JGE          loop75
+	JGE          loop78
 
-done75:
+done78:
 	VMAXPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPS        Y1, Y0, Y0
@@ -5378,9 +5509,9 @@ TEXT ·partnerAVX512F32(SB), $0-124
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000040
-	JL           done76
+	JL           done79
 
-loop76:
+loop79:
 	VSUBPS       (AX)(DI*4), Z7, Z12
 	VSUBPS       (BX)(DI*4), Z12, Z12
 	VMAXPS       Z11, Z12, Z12
@@ -5440,9 +5571,9 @@ loop76:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000040, SI
 	CMPQ         SI, $0x00000040
-	JGE          loop76
+	JGE          loop79
 
-done76:
+done79:
 	VMAXPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPS        Y1, Y0, Y0
@@ -5486,9 +5617,9 @@ TEXT ·spinAVX512F32(SB), $0-8
 	VPXORQ Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 	CMPQ   AX, $0x00000001
-	JL     done77
+	JL     done80
 
-loop77:
+loop80:
 	VFMADD231PS Z12, Z12, Z0
 	VFMADD231PS Z12, Z12, Z1
 	VFMADD231PS Z12, Z12, Z2
@@ -5503,9 +5634,9 @@ loop77:
 	VFMADD231PS Z12, Z12, Z11
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop77
+	JGE         loop80
 
-done77:
+done80:
 	VZEROUPPER
 	RET
 
@@ -5568,9 +5699,9 @@ panel:
 	MOVQ index_base+72(FP), BX
 	MOVQ index_len+80(FP), SI
 	CMPQ SI, $0x00000004
-	JL   done78
+	JL   done81
 
-loop78:
+loop81:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -5603,7 +5734,7 @@ loop78:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R12
 
-loop79:
+loop82:
 	ADDQ         $0x00000100, R12
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
@@ -5631,7 +5762,7 @@ loop79:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, DX
-	JL           loop79
+	JL           loop82
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -5692,13 +5823,13 @@ loop79:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop78
+	JGE          loop81
 
-done78:
+done81:
 	CMPQ SI, $0x00000001
-	JL   done80
+	JL   done83
 
-loop80:
+loop83:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -5710,7 +5841,7 @@ loop80:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R9
 
-loop81:
+loop84:
 	ADDQ         $0x00000100, R9
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
@@ -5723,7 +5854,7 @@ loop81:
 	VFMADD231PD  Z19, Z20, Z3
 	ADDQ         $0x00000001, DI
 	CMPQ         DI, DX
-	JL           loop81
+	JL           loop84
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -5745,9 +5876,9 @@ loop81:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop80
+	JGE          loop83
 
-done80:
+done83:
 	MOVQ panelLen+104(FP), BX
 	LEAQ (CX)(BX*8), CX
 	CMPQ CX, (SP)
@@ -5769,9 +5900,9 @@ panel:
 	MOVQ index_base+72(FP), BX
 	MOVQ index_len+80(FP), SI
 	CMPQ SI, $0x00000004
-	JL   done82
+	JL   done85
 
-loop82:
+loop85:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -5804,7 +5935,7 @@ loop82:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R12
 
-loop83:
+loop86:
 	MOVL         (R8)(DI*8), R12
 	LEAQ         (CX)(R12*8), R12
 	VBROADCASTSD 8(R8)(DI*8), Z20
@@ -5835,7 +5966,7 @@ loop83:
 	VFMADD231PD  192(R12), Z20, Z15
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, DX
-	JL           loop83
+	JL           loop86
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -5896,13 +6027,13 @@ loop83:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, SI
 	CMPQ         SI, $0x00000004
-	JGE          loop82
+	JGE          loop85
 
-done82:
+done85:
 	CMPQ SI, $0x00000001
-	JL   done84
+	JL   done87
 
-loop84:
+loop87:
 	MOVQ    records_base+48(FP), DI
 	MOVLQSX (BX), R8
 	IMULQ   DX, R8
@@ -5914,7 +6045,7 @@ loop84:
 	MOVQ    $0x00000001, DI
 	MOVQ    CX, R9
 
-loop85:
+loop88:
 	MOVL         (R8)(DI*8), R9
 	LEAQ         (CX)(R9*8), R9
 	VBROADCASTSD 8(R8)(DI*8), Z20
@@ -5924,7 +6055,7 @@ loop85:
 	VFMADD231PD  192(R9), Z20, Z3
 	ADDQ         $0x00000002, DI
 	CMPQ         DI, DX
-	JL           loop85
+	JL           loop88
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -5946,9 +6077,9 @@ loop85:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, SI
 	CMPQ         SI, $0x00000001
-	JGE          loop84
+	JGE          loop87
 
-done84:
+done87:
 	MOVQ panelLen+104(FP), BX
 	LEAQ (CX)(BX*8), CX
 	CMPQ CX, (SP)
@@ -5972,9 +6103,9 @@ TEXT ·expSumAVX512F64(SB), $1344-128
 	MOVQ    coef_base+96(FP), SI
 	MOVQ    recordLen+120(FP), DI
 	CMPQ    BX, $0x00000004
-	JL      done86
+	JL      done89
 
-loop86:
+loop89:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -6007,7 +6138,7 @@ loop86:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R13
 
-loop87:
+loop90:
 	ADDQ         $0x00000100, R13
 	VMOVUPD      (R13), Z16
 	VMOVUPD      64(R13), Z17
@@ -6035,7 +6166,7 @@ loop87:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         $0x00000001, R8
 	CMPQ         R8, DI
-	JL           loop87
+	JL           loop90
 	VBROADCASTSD constantsAVX512F64<>+128(SB), Z20
 	VADDPD       Z20, Z0, Z16
 	VPSLLQ       $0x34, Z16, Z17
@@ -6408,13 +6539,13 @@ loop87:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop86
+	JGE          loop89
 
-done86:
+done89:
 	CMPQ BX, $0x00000001
-	JL   done88
+	JL   done91
 
-loop88:
+loop91:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -6426,7 +6557,7 @@ loop88:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R10
 
-loop89:
+loop92:
 	ADDQ         $0x00000100, R10
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
@@ -6439,7 +6570,7 @@ loop89:
 	VFMADD231PD  Z19, Z20, Z3
 	ADDQ         $0x00000001, R8
 	CMPQ         R8, DI
-	JL           loop89
+	JL           loop92
 	VBROADCASTSD constantsAVX512F64<>+128(SB), Z20
 	VADDPD       Z20, Z0, Z16
 	VPSLLQ       $0x34, Z16, Z17
@@ -6542,9 +6673,9 @@ loop89:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop88
+	JGE          loop91
 
-done88:
+done91:
 	MOVQ         sums_base+0(FP), CX
 	VBROADCASTSD constantsAVX512F64<>+0(SB), Z15
 	VMOVUPD      1024(AX), Z0
@@ -6578,9 +6709,9 @@ TEXT ·sparseExpSumAVX512F64(SB), $1344-128
 	MOVQ    coef_base+96(FP), SI
 	MOVQ    recordLen+120(FP), DI
 	CMPQ    BX, $0x00000004
-	JL      done90
+	JL      done93
 
-loop90:
+loop93:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -6613,7 +6744,7 @@ loop90:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R13
 
-loop91:
+loop94:
 	MOVL         (R9)(R8*8), R13
 	LEAQ         (CX)(R13*8), R13
 	VBROADCASTSD 8(R9)(R8*8), Z20
@@ -6644,7 +6775,7 @@ loop91:
 	VFMADD231PD  192(R13), Z20, Z15
 	ADDQ         $0x00000002, R8
 	CMPQ         R8, DI
-	JL           loop91
+	JL           loop94
 	VBROADCASTSD constantsAVX512F64<>+128(SB), Z20
 	VADDPD       Z20, Z0, Z16
 	VPSLLQ       $0x34, Z16, Z17
@@ -7017,13 +7148,13 @@ loop91:
 	ADDQ         $0x00000020, SI
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop90
+	JGE          loop93
 
-done90:
+done93:
 	CMPQ BX, $0x00000001
-	JL   done92
+	JL   done95
 
-loop92:
+loop95:
 	MOVQ    records_base+48(FP), R8
 	MOVLQSX (DX), R9
 	IMULQ   DI, R9
@@ -7035,7 +7166,7 @@ loop92:
 	MOVQ    $0x00000001, R8
 	MOVQ    CX, R10
 
-loop93:
+loop96:
 	MOVL         (R9)(R8*8), R10
 	LEAQ         (CX)(R10*8), R10
 	VBROADCASTSD 8(R9)(R8*8), Z20
@@ -7045,7 +7176,7 @@ loop93:
 	VFMADD231PD  192(R10), Z20, Z3
 	ADDQ         $0x00000002, R8
 	CMPQ         R8, DI
-	JL           loop93
+	JL           loop96
 	VBROADCASTSD constantsAVX512F64<>+128(SB), Z20
 	VADDPD       Z20, Z0, Z16
 	VPSLLQ       $0x34, Z16, Z17
@@ -7148,9 +7279,9 @@ loop93:
 	ADDQ         $0x00000008, SI
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop92
+	JGE          loop95
 
-done92:
+done95:
 	MOVQ         sums_base+0(FP), CX
 	VBROADCASTSD constantsAVX512F64<>+0(SB), Z15
 	VMOVUPD      1024(AX), Z0
@@ -7175,9 +7306,9 @@ TEXT ·exp2AVX512F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done94
+	JL   done97
 
-loop94:
+loop97:
 	VMOVUPD      (AX)(DX*8), Z0
 	VMOVUPD      64(AX)(DX*8), Z1
 	VMOVUPD      128(AX)(DX*8), Z2
@@ -7279,9 +7410,9 @@ loop94:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop94
+	JGE          loop97
 
-done94:
+done97:
 	VZEROUPPER
 	RET
 
@@ -7292,9 +7423,9 @@ TEXT ·tanhAVX512F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done95
+	JL   done98
 
-loop95:
+loop98:
 	VMOVUPD      (AX)(DX*8), Z0
 	VMOVUPD      64(AX)(DX*8), Z1
 	VMOVUPD      128(AX)(DX*8), Z2
@@ -7414,9 +7545,9 @@ loop95:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop95
+	JGE          loop98
 
-done95:
+done98:
 	VZEROUPPER
 	RET
 
@@ -7427,9 +7558,9 @@ TEXT ·powerAVX512F64(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done96
+	JL   done99
 
-loop96:
+loop99:
 	VMOVUPD (AX)(DX*8), Z0
 	VMOVUPD 64(AX)(DX*8), Z1
 	VMOVUPD 128(AX)(DX*8), Z2
@@ -7441,18 +7572,18 @@ loop96:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done97
+	JL      done100
 
-loop97:
+loop100:
 	VMULPD Z0, Z4, Z4
 	VMULPD Z1, Z5, Z5
 	VMULPD Z2, Z6, Z6
 	VMULPD Z3, Z7, Z7
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop97
+	JGE    loop100
 
-done97:
+done100:
 	VMOVUPD Z4, (AX)(DX*8)
 	VMOVUPD Z5, 64(AX)(DX*8)
 	VMOVUPD Z6, 128(AX)(DX*8)
@@ -7460,9 +7591,9 @@ done97:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop96
+	JGE     loop99
 
-done96:
+done99:
 	VZEROUPPER
 	RET
 
@@ -7490,9 +7621,9 @@ TEXT ·accumulateAVX512F64(SB), $0-96
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
 	CMPQ   BX, $0x00000004
-	JL     done98
+	JL     done101
 
-loop98:
+loop101:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Z16
@@ -7525,13 +7656,13 @@ loop98:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop98
+	JGE          loop101
 
-done98:
+done101:
 	CMPQ BX, $0x00000001
-	JL   done99
+	JL   done102
 
-loop99:
+loop102:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Z16
@@ -7543,9 +7674,9 @@ loop99:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop99
+	JGE          loop102
 
-done99:
+done102:
 	MOVQ    sums_base+0(FP), AX
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z12, Z8, Z8
@@ -7578,9 +7709,9 @@ TEXT ·addScaledAVX512F64(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Z15
 	CMPQ         DX, $0x00000020
-	JL           done100
+	JL           done103
 
-loop100:
+loop103:
 	VMOVUPD     (CX), Z0
 	VFMADD213PD (AX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -7597,9 +7728,46 @@ loop100:
 	ADDQ        $0x00000100, AX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop100
+	JGE         loop103
 
-done100:
+done103:
+	VZEROUPPER
+	RET
+
+// func addProductsAVX512F64(sums []float64, x []float64, coef []float64)
+// Requires: AVX
+TEXT ·addProductsAVX512F64(SB), $0-72
+	MOVQ    sums_base+0(FP), AX
+	MOVQ    x_base+24(FP), CX
+	MOVQ    x_len+32(FP), DX
+	MOVQ    coef_base+48(FP), BX
+	VMOVUPD (AX), Z0
+	VMOVUPD 64(AX), Z1
+	VMOVUPD 128(AX), Z2
+	VMOVUPD 192(AX), Z3
+	CMPQ    DX, $0x00000020
+	JL      done104
+
+loop104:
+	VMOVUPD     (CX), Z15
+	VFMADD231PD (BX), Z15, Z0
+	VMOVUPD     64(CX), Z15
+	VFMADD231PD 64(BX), Z15, Z1
+	VMOVUPD     128(CX), Z15
+	VFMADD231PD 128(BX), Z15, Z2
+	VMOVUPD     192(CX), Z15
+	VFMADD231PD 192(BX), Z15, Z3
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, BX
+	SUBQ        $0x00000020, DX
+	CMPQ        DX, $0x00000020
+	JGE         loop104
+
+done104:
+	VMOVUPD Z0, (AX)
+	VMOVUPD Z1, 64(AX)
+	VMOVUPD Z2, 128(AX)
+	VMOVUPD Z3, 192(AX)
 	VZEROUPPER
 	RET
 
@@ -7619,9 +7787,9 @@ TEXT ·stepAVX512F64(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000020
-	JL           done101
+	JL           done105
 
-loop101:
+loop105:
 	VMOVUPD      (CX)(DI*8), Z6
 	VSUBPD       (DX)(DI*8), Z6, Z6
 	VFNMADD213PD (AX)(DI*8), Z5, Z6
@@ -7661,9 +7829,9 @@ loop101:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
 	CMPQ         SI, $0x00000020
-	JGE          loop101
+	JGE          loop105
 
-done101:
+done105:
 	VMAXPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -7699,9 +7867,9 @@ TEXT ·partnerAVX512F64(SB), $0-136
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000020
-	JL           done102
+	JL           done106
 
-loop102:
+loop106:
 	VSUBPD       (AX)(DI*8), Z7, Z12
 	VSUBPD       (BX)(DI*8), Z12, Z12
 	VMAXPD       Z11, Z12, Z12
@@ -7757,9 +7925,9 @@ loop102:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
 	CMPQ         SI, $0x00000020
-	JGE          loop102
+	JGE          loop106
 
-done102:
+done106:
 	VMAXPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0

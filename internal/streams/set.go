@@ -19,9 +19,10 @@ const checkEvery = 2 * time.Second
 
 // Set knows which stream holds each subject that a worker uses.
 type Set struct {
-	conn    *wire.Conn
-	config  configs.Config
-	current atomic.Pointer[layout]
+	conn     *wire.Conn
+	config   configs.Config
+	rejected string // the one subject that every role has a stream for
+	current  atomic.Pointer[layout]
 }
 
 // layout is the outcome of one look at the broker.
@@ -34,7 +35,7 @@ type layout struct {
 // missing. With resize it also gives those that hinge made the config's limits.
 // A set-up that cannot keep the promises is a *setting.Error.
 func Open(ctx context.Context, conn *wire.Conn, config configs.Config, resize bool) (*Set, error) {
-	s := &Set{conn: conn, config: config}
+	s := &Set{conn: conn, config: config, rejected: config.ResolvedSubjects().Rejected}
 	return s, conn.Retry(ctx, "setting up streams", func() error {
 		err := s.arrange(ctx, resize)
 		if denied := conn.Denied(); err != nil && denied != nil {
@@ -107,7 +108,7 @@ func (s *Set) Holder(subject string) *jetstream.StreamInfo { return s.current.Lo
 // Now returns the time on the broker's clock. It errs on the late side.
 func (s *Set) Now() time.Time {
 	l := s.current.Load()
-	return l.holders[s.config.ResolvedSubjects().Rejected].TimeStamp.Add(wire.Since(l.asked))
+	return l.holders[s.rejected].TimeStamp.Add(wire.Since(l.asked))
 }
 
 // Room returns the largest payload that a stream can store beside hinge's headers.

@@ -27,6 +27,7 @@ func main() {
 		t.power()
 		t.accumulate()
 		t.addScaled()
+		t.addProducts()
 		t.step()
 		t.partner()
 		if t.size == 4 {

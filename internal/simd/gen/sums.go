@@ -76,3 +76,24 @@ func (t target) addScaled() {
 	})
 	finish()
 }
+
+func (t target) addProducts() {
+	t.function("addProducts", "func(sums []float64, x []T, coef []float64)")
+	sums, x, left, coef, wide := base("sums"), base("x"), length("x"), base("coef"), t.v(15)
+	lanes, doubles := t.line()/t.size, t.bytes/8
+	for n := range lanes / doubles {
+		emit("VMOVUPD", t.at(sums, n), t.v(n))
+	}
+	while(left, lanes, func() {
+		for n := range lanes / doubles {
+			emit(pick(t, "VCVTPS2PD", "VMOVUPD"), operand.Mem{Base: x, Disp: n * doubles * t.size}, wide)
+			emit("VFMADD231PD", t.at(coef, n), wide, t.v(n))
+		}
+		advance(x, t.line())
+		advance(coef, 8*lanes)
+	})
+	for n := range lanes / doubles {
+		emit("VMOVUPD", t.v(n), t.at(sums, n))
+	}
+	finish()
+}
