@@ -45,6 +45,7 @@ func (b *bench) measureStage() {
 			delays.add(timed(func() { worker.awaitModel(single[0], version) }))
 		}
 	}
+	var drained series
 	var rows, ones, backlogs, trips [2]series // hinge's, then its yardstick's
 	for range b.runs {
 		rows[0].add(1000 * worker.flood(large, 1500, 64))
@@ -54,6 +55,7 @@ func (b *bench) measureStage() {
 				inMemory.learner.Model().Predict(table.Rows())
 			}
 		}))
+		drained.add(1000 * worker.drain(large, 1500))
 		for i, l := range []*process{worker, idle} {
 			ones[i].add(l.flood(single, 30_000, 2048))
 			backlogs[i].add(l.drain(single, 30_000))
@@ -63,6 +65,7 @@ func (b *bench) measureStage() {
 
 	header("Measure", "hinge", "Yardstick", "Ratio")
 	row("Rows, in messages of 1,000; beside scoring in memory", rate(rows[0].median()), rate(rows[1].median()), rows[0].over(rows[1]).percent())
+	row("The same from a backlog, with no producer or reader", rate(drained.median()), rate(rows[1].median()), drained.over(rows[1]).percent())
 	row("Messages of one row; beside a do-nothing worker", rate(ones[0].median()), rate(ones[1].median()), ones[0].over(ones[1]).percent())
 	row("The same from a backlog, with no producer or reader", rate(backlogs[0].median()), rate(backlogs[1].median()), backlogs[0].over(backlogs[1]).percent())
 	row("`predict` round trip, median; beside an echo", duration(trips[0].median()), duration(trips[1].median()), trips[0].over(trips[1]).ratio())
