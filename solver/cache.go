@@ -159,22 +159,22 @@ func (m *matrix[T]) extendCachedRows(d *dual, sums []float64, added *gram.Panels
 	c.spare = slices.Delete(c.spare, min(len(c.spare), capacity-len(c.rows)), len(c.spare))
 
 	cached := c.slots()
-	rows, coef := make([][]T, len(cached)), make([]T, len(cached))
+	rows := make([][]T, len(cached))
 	for j, slot := range cached {
 		row := c.rows[slot]
 		if cap(row.values) < len(d.v) {
 			row.values = append(make([]T, 0, rowCapacity(d)), row.values...)
 		}
 		row.values = row.values[:len(d.v)]
-		rows[j], coef[j] = row.values, T(-d.beta[slot])
+		rows[j] = row.values
 	}
-	lines := gram.Lines(ops.Lanes)
 	gram.EachTile(added, &m.records, cached, d.workers, func(k, first int, tile []T) {
 		count := len(tile) / ops.Lanes
-		ops.Accumulate(sums[k:], tile, lines[:count], coef[first:])
 		for j, row := range rows[first : first+count] {
+			line := tile[j*ops.Lanes:][:ops.Lanes]
+			ops.AddScaled(sums[k:], line, -d.beta[cached[first+j]])
 			for lane, slot := range slots[k:min(k+ops.Lanes, len(slots))] {
-				row[slot] = tile[j*ops.Lanes+lane]
+				row[slot] = line[lane]
 			}
 		}
 	})

@@ -16,8 +16,14 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 		if slid {
 			d.answer, slid = min(gap, 250*d.Tolerance), false
 		}
-		if gap <= d.Tolerance && d.trusted() {
-			return Converged, steps, nil
+		if gap <= d.Tolerance {
+			switch d.certify() {
+			case certain:
+				return Converged, steps, nil
+			case corrected:
+				continue
+			case doubtful:
+			}
 		}
 		if stuck := idle == maxIdleRounds; stuck || gap <= d.Tolerance {
 			if sharper, err := d.sharpen(stuck); err != nil || !sharper {

@@ -1,23 +1,13 @@
 package solver
 
 import (
-	"cmp"
 	"math"
-	"math/rand/v2"
-	"slices"
-
-	"gonum.org/v1/gonum/floats"
 
 	"github.com/hinge/hinge/internal/gram"
 )
 
-// precision tracks how far v may be from its true value. The gap is promised to
-// twice the tolerance, so each v may be off by half of it.
-//
-// Kernel values are float32 while that is good enough, which is settled in two
-// ways. A cautious estimate of the rounding noise rules float32 out when the
-// alphas are large. Below that, an audit recomputes v for a few rows in float64,
-// each time a good part of β has changed.
+// precision tracks how far v may be from its true value. Kernel values are
+// float32 until an estimate of their noise, or an audit, rules that out.
 type precision struct {
 	form       gram.Form
 	cacheBytes int
@@ -28,19 +18,14 @@ type precision struct {
 	unaudited    float64 // Σ |change| since the last audit
 	auditAfter   float64 // the unaudited change that is due an audit
 	auditedNoise float64 // the estimate at the last audit
+	found        float64 // the error that it measured
 	audits       uint64
 	refreshes    int // in this Solve
 }
 
-// Limits, as shares of the tolerance.
 const (
-	hopeless   = 1.0 / 2 // noise at which float32 is given up
-	auditLimit = 1.0 / 7 // the typical error of an audited row; the worst of all rows is about three times that
-)
-
-const (
+	hopeless     = 0.5  // the noise, as a share of the tolerance, at which float32 is given up
 	finestSingle = 1e-5 // the least tolerance that float32 is tried for
-	auditedRows  = 8
 	maxRefreshes = 2
 )
 
@@ -130,51 +115,4 @@ func (d *dual) sharpen(stuck bool) (sharper bool, err error) {
 		return true, d.rebuild(true)
 	}
 	return false, nil
-}
-
-// trusted reports whether the gap that v shows can be believed.
-func (d *dual) trusted() bool {
-	p := &d.precision
-	_, history, worst := d.noise()
-	switch {
-	case !(history < 2*hopeless*d.Tolerance):
-		return false
-	case worst == 0 || worst+history < d.Tolerance/4:
-		return true
-	case p.unaudited < p.auditAfter && history < 1.5*p.auditedNoise:
-		return true
-	}
-	found := d.audit()
-	if !(found <= auditLimit*d.Tolerance) {
-		return false
-	}
-	// The smaller the error, the more may change before the next look.
-	headroom := min(auditLimit*d.Tolerance/found, 6)
-	p.unaudited, p.auditedNoise, p.auditAfter = 0, history, floats.Norm(d.beta, 1)*headroom/4
-	return true
-}
-
-// audit measures the typical error in v on a few support vectors: the
-// roughest, and others drawn by their alphas, as errors gather where those are large.
-func (d *dual) audit() float64 {
-	p, support := &d.precision, d.support()
-	vectors, reach := make([][]float64, len(support.slots)), make([]float64, len(support.slots))
-	total := 0.0
-	for j, slot := range support.slots {
-		total += math.Abs(support.coef[j])
-		vectors[j], reach[j] = d.rows[slot], total
-	}
-	p.audits++
-	offset := rand.New(rand.NewPCG(p.audits, 0)).Float64()
-	roughness, _ := d.matrix.roughness()
-	audited := []int32{slices.MaxFunc(support.slots, func(a, b int32) int { return cmp.Compare(roughness[a], roughness[b]) })}
-	for k := range auditedRows - 1 {
-		j, _ := slices.BinarySearch(reach, total*(float64(k)+offset)/(auditedRows-1))
-		audited = append(audited, support.slots[min(j, len(reach)-1)])
-	}
-	errs := d.matrix.exactSums(pick(d.rows, audited), vectors, support.coef, d.workers)
-	for k, slot := range audited {
-		errs[k] = math.Abs(d.y[slot] - d.ridge[slot]*d.beta[slot] + errs[k] - d.v[slot])
-	}
-	return max(floats.Norm(errs, 2)/math.Sqrt(auditedRows), slices.Max(errs)/2)
 }

@@ -31,7 +31,7 @@ type Expansion[T simd.Float] struct {
 	across func() (panels *Panels[T], onlyCoef []float64)
 }
 
-// share is the part of one sum whose vectors lie in one chunk.
+// share is a part of one sum whose vectors lie in one chunk. They are of one class, so of one sign.
 type share[T simd.Float] struct {
 	sum  int
 	at   []int32
@@ -71,7 +71,7 @@ func NewExpansion[T simd.Float](form Form, vectors [][]float64, terms []Terms) *
 		first := 0
 		for j, vector := range t.Vectors {
 			at[j], coef[j] = int32(vector%Chunk*e.codec.Ops.Lanes), T(t.Coef[j])
-			if chunk := vector / Chunk; j+1 == len(at) || t.Vectors[j+1]/Chunk != chunk {
+			if chunk := vector / Chunk; j+1 == len(at) || t.Vectors[j+1]/Chunk != chunk || j+1-first == partialSums*oneSignRun {
 				e.shares[chunk] = append(e.shares[chunk], share[T]{sum, at[first : j+1], coef[first : j+1]})
 				first = j + 1
 			}
@@ -94,7 +94,9 @@ func (e *Expansion[T]) Noise() []float64 {
 			term := t.Coef[j] * e.records.Roughness[vector]
 			squares += term * term
 		}
-		noise[sum] = epsilon[T]() * roughest * math.Sqrt(squares)
+		if noise[sum] = epsilon[T]() * roughest * math.Sqrt(squares); e.only == nil {
+			noise[sum] *= 2 // the terms of a share do not cancel
+		}
 	}
 	return noise
 }

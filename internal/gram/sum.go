@@ -19,43 +19,64 @@ type Sum[T simd.Float] struct {
 	nearData       []T // the records that near.index points into
 }
 
+// weighted is a list of terms. The first of them cancel as they go; the rest have one sign.
 type weighted[T simd.Float] struct {
-	index []int32
-	coef  []T
-}
-
-func (w *weighted[T]) add(index int32, coef float64) {
-	w.index, w.coef = append(w.index, index), append(w.coef, T(coef))
+	index      []int32
+	coef       []T
+	cancelling int
 }
 
 func withRoom[T simd.Float](n int) weighted[T] {
-	return weighted[T]{make([]int32, 0, n), make([]T, 0, n)}
+	return weighted[T]{index: make([]int32, 0, n), coef: make([]T, 0, n)}
 }
 
+func (w *weighted[T]) add(index int32, coef float64, cancels bool) {
+	if w.index, w.coef = append(w.index, index), append(w.coef, T(coef)); cancels {
+		w.cancelling = len(w.index)
+	}
+}
+
+// A sum at the rows' precision takes so many terms before it goes into a float64.
+// Rounding grows with the running total, so terms of one sign go in sooner.
 const (
-	// flush is how many terms are summed at the rows' precision before they go into a float64.
-	flush = 64
-	// Records of up to shortRecord elements are copied into the order of their
-	// use. The processor fetches ahead along a long one, but cannot guess where the next starts.
-	shortRecord = 256
+	cancellingRun = 64
+	oneSignRun    = 8
+	partialSums   = 4 // among which Accumulate deals out its terms
 )
+
+// run returns the terms from first on that so many sums may take in one go.
+func (w *weighted[T]) run(first, sums int) []int32 {
+	if first < w.cancelling {
+		return w.index[first:min(first+min(sums*cancellingRun, Chunk), w.cancelling)]
+	}
+	return w.index[first:min(first+sums*oneSignRun, len(w.index))]
+}
+
+// Records of up to shortRecord elements are copied into the order of their use. The
+// processor fetches ahead along a long one, but cannot guess where the next starts.
+const shortRecord = 256
 
 // NewSum returns Σ coef[j]·K(·, record index[j]).
 func NewSum[T simd.Float](r *Records[T], index []int32, coef []float64) *Sum[T] {
 	s := &Sum[T]{records: r, all: withRoom[T](len(index)), nearData: r.data}
-	if r.codec.Family != RBF {
-		for _, j := range cancelling(coef, 4) { // Accumulate deals terms out to four sums
-			s.all.add(index[j], coef[j])
+	order, cancelling := cancellingOrder(coef)
+	for k := range order {
+		// Signs that alternate would give each of Accumulate's sums one sign, so every other four swap in pairs.
+		j := order[k]
+		if swapped := k ^ (k / partialSums & 1); k < cancelling&^1 {
+			j = order[swapped]
 		}
+		s.all.add(index[j], coef[j], k < cancelling)
+	}
+	if r.codec.Family != RBF {
 		return s
 	}
 	s.near = withRoom[T](len(index))
-	for _, j := range cancelling(coef, 1) {
-		i := index[j]
-		if s.all.add(i, coef[j]); r.far[i] {
-			s.far.add(i, coef[j])
+	for k, j := range order {
+		if i := index[j]; r.far[i] {
+			s.far.add(i, coef[j], false)
 		} else {
-			s.near.add(i, coef[j]*r.fade[i])
+			s.near.add(i, coef[j]*r.fade[i], k < cancelling)
 		}
 	}
 	if size := r.recordLen(); size <= shortRecord {
@@ -68,11 +89,11 @@ func NewSum[T simd.Float](r *Records[T], index []int32, coef []float64) *Sum[T] 
 	return s
 }
 
-// cancelling orders terms so that their running sum stays small, and with it the
-// rounding: each run of terms has the sign that brings the sum back to zero.
-func cancelling(coef []float64, run int) []int32 {
+// cancellingOrder gives each term the sign that brings the running sum back to
+// zero, and says for how many it had the choice.
+func cancellingOrder(coef []float64) (order []int32, cancelling int) {
 	// Positive terms fill the list from its front, and negative ones from its back.
-	sides, order := make([]int32, len(coef)), make([]int32, 0, len(coef))
+	sides := make([]int32, len(coef))
 	front, back := 0, len(coef)-1
 	for j, c := range coef {
 		sides[front], sides[back] = int32(j), int32(j)
@@ -84,18 +105,16 @@ func cancelling(coef []float64, run int) []int32 {
 	}
 	positives, negatives := sides[:front], sides[front:]
 	slices.Reverse(negatives)
-	for running := 0.0; len(order) < len(coef); {
+	order = make([]int32, 0, len(coef))
+	for running := 0.0; len(positives) > 0 && len(negatives) > 0; {
 		side := &positives
-		if len(positives) == 0 || running > 0 && len(negatives) > 0 {
+		if running > 0 {
 			side = &negatives
 		}
-		taken := min(run, len(*side))
-		for _, j := range (*side)[:taken] {
-			order, running = append(order, j), running+coef[j]
-		}
-		*side = (*side)[taken:]
+		j := (*side)[0]
+		order, running, *side = append(order, j), running+coef[j], (*side)[1:]
 	}
-	return order
+	return append(append(order, positives...), negatives...), len(order)
 }
 
 // AddTo adds the sum at row i of p to sums[i], which has p.Padded() elements.
@@ -115,10 +134,11 @@ func (s *Sum[T]) AddTo(sums []float64, p *Panels[T], workers int) {
 					tiled = &s.far
 				}
 			}
-			for first := 0; first < len(tiled.index); first += Chunk {
-				chunk := tiled.index[first:min(first+Chunk, len(tiled.index))]
-				Tile(space.tile[:], p, panel, s.records, chunk)
-				p.codec.Ops.Accumulate(line, space.tile[:], Lines(lanes)[:len(chunk)], tiled.coef[first:])
+			for first := 0; first < len(tiled.index); {
+				run := tiled.run(first, partialSums)
+				Tile(space.tile[:], p, panel, s.records, run)
+				p.codec.Ops.Accumulate(line, space.tile[:], lineStartsFor(lanes)[:len(run)], tiled.coef[first:])
+				first += len(run)
 			}
 		}
 	})
@@ -136,8 +156,10 @@ func (s *Sum[T]) addNear(line, fade []float64, panel []T, near []float64) {
 		expSum = r.codec.Ops.SparseExpSum
 	}
 	clear(near)
-	for first := 0; first < len(s.near.index); first += flush {
-		expSum(near, panel, s.nearData, s.near.index[first:min(first+flush, len(s.near.index))], s.near.coef[first:], r.recordLen())
+	for first := 0; first < len(s.near.index); {
+		run := s.near.run(first, 1)
+		expSum(near, panel, s.nearData, run, s.near.coef[first:], r.recordLen())
+		first += len(run)
 	}
 	for lane, f := range fade {
 		line[lane] += f * near[lane]

@@ -160,8 +160,8 @@ func spread[T simd.Float](rows [][]T, column int, tile []T, lanes int) {
 	}
 }
 
-// Lines returns where each line of a tile starts.
-func Lines(lanes int) []int32 { return lineStarts[lanes/4][:] }
+// lineStartsFor returns where each line of a tile starts.
+func lineStartsFor(lanes int) []int32 { return lineStarts[lanes/4][:] }
 
 var lineStarts = func() (starts [maxLanes/4 + 1][Chunk]int32) {
 	for quarter := range starts {
