@@ -61,7 +61,7 @@ func main() {
 	}
 	only := flag.String("only", strings.Join(names, ","), "the sections to run")
 	flag.StringVar(&b.data, "data", "", "the folder of data sets (default: data, beside FOLDER)")
-	flag.IntVar(&b.runs, "runs", 5, "how often to repeat each comparison")
+	flag.IntVar(&b.runs, "runs", 3, "how often to repeat each comparison")
 	flag.StringVar(&b.chart, "chart", "", "draw the workloads' ratios into this SVG file")
 	flag.StringVar(&b.python, "python", "", "a Python that has the peers (default: install them with micromamba)")
 	flag.StringVar(&b.profile, "cpuprofile", "", "write a CPU profile to this file")
@@ -102,7 +102,7 @@ func (b *bench) run(chosen []string) (err error) {
 		defer pprof.StopCPUProfile()
 	}
 
-	fmt.Printf("%d cores, %s path, %s. Ranges are the least and most of %d runs.\n", cores.Count(), simd.Path(), runtime.Version(), b.runs)
+	fmt.Printf("%d cores, %s path, %s. Ranges are the least and most of up to %d runs.\n", cores.Count(), simd.Path(), runtime.Version(), b.runs)
 	for _, s := range sections {
 		if slices.Contains(chosen, s.name) {
 			fmt.Printf("\n## %s\n\n", s.title)

@@ -66,7 +66,8 @@ func ask[Answer, Request any](b *bench, function string, request Request) (answe
 type svmJob struct {
 	Library   string  `json:"library"` // libsvm or onedal
 	Precision string  `json:"precision"`
-	Data      string  `json:"data"` // from share
+	Compress  bool    `json:"compress"` // as a sparse matrix, if it is mostly zeros
+	Data      string  `json:"data"`     // from share
 	Kernel    string  `json:"kernel"`
 	C         float64 `json:"c"`
 	Gamma     float64 `json:"gamma"`
@@ -78,6 +79,7 @@ type svmOutcome struct {
 	FitSeconds    float64 `json:"fit_seconds"`
 	RowsPerSecond float64 `json:"rows_per_second"`
 	Objective     float64 `json:"objective"` // recomputed in float64; 0 with more than two classes
+	MostlyZeros   bool    `json:"mostly_zeros"`
 	Correct       int     `json:"correct"`
 }
 
@@ -90,14 +92,17 @@ func (b *bench) share(name string, rows model.Rows) (path string) {
 }
 
 func (b *bench) libsvm(job svmJob) svmOutcome {
-	job.Library, job.Precision = "libsvm", "float64"
+	job.Library, job.Precision, job.Compress = "libsvm", "float64", true
 	return ask[svmOutcome](b, "svm", job)
 }
 
-// onedal gives each measure the better of float32 and float64, among the runs that count.
+// onedal gives each measure the best of float32 and float64, dense and sparse, among the runs that count.
 func (b *bench) onedal(job svmJob, counts func(svmOutcome) bool) (best svmOutcome) {
 	job.Library = "onedal"
-	for _, job.Precision = range []string{"float32", "float64"} {
+	for i, precision := range []string{"float32", "float64", "float32", "float64"} {
+		if job.Precision, job.Compress = precision, i >= 2; job.Compress && !best.MostlyZeros {
+			break
+		}
 		switch o := ask[svmOutcome](b, "svm", job); {
 		case !counts(o):
 			fmt.Fprintf(os.Stderr, "oneDAL's %s run on %s does not count: %+v\n", job.Precision, filepath.Base(job.Data), o)

@@ -7,6 +7,7 @@ import warnings
 
 import numpy as np
 import pandas as pd
+import scipy.sparse
 import sklearn.svm
 import sklearnex.svm
 from river import ensemble
@@ -21,10 +22,14 @@ def timed(do):
     return result, time.perf_counter() - began
 
 
+def dense(x):
+    return np.asarray(x.toarray() if scipy.sparse.issparse(x) else x, dtype="float64")
+
+
 def objective(model, kernel, gamma):
     """The minimised dual of a two-class model, in float64."""
-    coef = np.asarray(model.dual_coef_, dtype="float64")[0]
-    vectors = np.asarray(model.support_vectors_, dtype="float64")
+    coef = dense(model.dual_coef_)[0]
+    vectors = dense(model.support_vectors_)
     options = {"gamma": gamma} if kernel == "rbf" else {}
     quadratic = sum(
         coef[i : i + 1000] @ pairwise_kernels(vectors[i : i + 1000], vectors, kernel, **options) @ coef
@@ -33,21 +38,27 @@ def objective(model, kernel, gamma):
     return quadratic / 2 - np.abs(coef).sum()
 
 
-def svm(library, precision, data, kernel, c, gamma, train, score):
+def svm(library, precision, compress, data, kernel, c, gamma, train, score):
     with open(data + ".y") as file:
         classes, y = np.unique(json.load(file), return_inverse=True)
     x = np.fromfile(data + ".x", "<f8").reshape(len(y), -1).astype(precision)
+    mostly_zeros = bool(np.count_nonzero(x) < x.size / 4)
+    if compress and mostly_zeros:
+        x = scipy.sparse.csr_matrix(x)
     train, score = slice(train["From"], train["To"]), slice(score["From"], score["To"])
     svc = {"libsvm": sklearn.svm.SVC, "onedal": sklearnex.svm.SVC}[library]
     model = svc(kernel=kernel, C=c, gamma=gamma or "auto", tol=1e-3, cache_size=4000)
     _, seconds = timed(lambda: model.fit(x[train], y[train]))
     if library == "onedal" and not hasattr(model, "_onedal_estimator"):
         sys.exit("scikit-learn-intelex fell back to LIBSVM")
-    answer = {"fit_seconds": seconds}
+    answer = {"fit_seconds": seconds, "mostly_zeros": mostly_zeros}
     if len(y[score]) > 0:
         model.predict(x[:100])
-        predicted, seconds = timed(lambda: model.predict(x[score]))
-        answer.update(rows_per_second=len(predicted) / seconds, correct=int((predicted == y[score]).sum()))
+        scored = seconds = 0
+        while seconds < 0.3:
+            predicted, taken = timed(lambda: model.predict(x[score]))
+            scored, seconds = scored + len(predicted), seconds + taken
+        answer.update(rows_per_second=scored / seconds, correct=int((predicted == y[score]).sum()))
     if len(classes) == 2:
         answer["objective"] = objective(model, kernel, gamma)
     return answer

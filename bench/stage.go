@@ -70,7 +70,7 @@ func (b *bench) measureStage() {
 	row("The same from a backlog, with no producer or reader", rate(backlogs[0].median()), rate(backlogs[1].median()), backlogs[0].over(backlogs[1]).percent())
 	row("`predict` round trip, median; beside an echo", duration(trips[0].median()), duration(trips[1].median()), trips[0].over(trips[1]).ratio())
 	row("Its 99th percentile, trainer busy; beside at rest", duration(tails[0].median()), duration(tails[1].median()), tails[0].over(tails[1]).ratio())
-	row("From a stored label to a prediction by its model", duration(delays.median()), "", "")
+	row("From a stored label to a prediction by its model, after a pause", duration(delays.median()), "", "")
 }
 
 func rotate(payloads *[][]byte) []byte {

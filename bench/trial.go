@@ -13,8 +13,11 @@ import (
 // slideRows is how many rows enter and leave in a slide.
 const slideRows = 100
 
+// scoringSeconds is the least time for which rows are scored, over and over, here and in peer.py.
+const scoringSeconds = 0.3
+
 // trial drives the worker's own Learner, so that its times hold all that a
-// worker does: testing, scaling, solving, the summary and the servable model.
+// worker does: testing, the scaler's bookkeeping, solving, the summary and the servable model.
 type trial struct {
 	*bench
 	table   *arrowio.Table
@@ -66,7 +69,11 @@ func (t *trial) score(s span) (o svmOutcome) {
 	m, rows := t.learner.Model(), s.of(t.table)
 	m.Predict(span{0, 100}.of(t.table))
 	var predictions model.Predictions
-	o.RowsPerSecond = float64(rows.Len) / timed(func() { predictions = m.Predict(rows) })
+	scored, seconds := 0, 0.0
+	for ; seconds < scoringSeconds; scored += rows.Len {
+		seconds += timed(func() { predictions = m.Predict(rows) })
+	}
+	o.RowsPerSecond = float64(scored) / seconds
 	o.Correct = countCorrect(predictions, labels(rows))
 	return o
 }

@@ -60,7 +60,7 @@ type contest struct {
 }
 
 // slowRuns is the most runs of LIBSVM and the portable path.
-const slowRuns = 3
+const slowRuns = 2
 
 func (b *bench) compareWorkloads() {
 	var contests []contest

@@ -33,7 +33,10 @@ func (m *Model) predict(rows Rows, first int) Predictions {
 
 // chunkRows is how many rows are scored at a time: enough to keep the Decider
 // efficient, while their points and decisions stay in cache.
-func (m *Model) chunkRows() int { return min(max(1<<18/(m.frozen.width+len(m.functions)), 64), 4096) }
+func (m *Model) chunkRows() int {
+	const unit = 192 // fills whole panels on every vector path
+	return unit * min(max(1<<18/(m.frozen.width+len(m.functions))/unit, 1), 8)
+}
 
 // scoring is one batch on its way through a Model. Rows are counted from first.
 type scoring struct {

@@ -117,7 +117,7 @@ func (b *block[T]) descend(ctx context.Context, target T, maxSteps int) (steps i
 		cores.GiveWay()
 		active := b.active()
 		switch {
-		case sinceShrink*(len(b.v)-len(active)) > len(active)*len(active) && 4*len(active) < 3*len(b.v):
+		case sinceShrink*(len(b.beta)-len(active)) > len(active)*len(active) && 4*len(active) < 3*len(b.beta) && len(b.v) > b.ops.Lanes:
 			steps += b.descendWithin(ctx, active, target, maxSteps-steps)
 			sinceShrink, sinceNewton = 0, 0
 		case sinceNewton*(len(b.v)+200) > newtonCost(len(active)):

@@ -43,16 +43,23 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 
 		// A block is not worth solving more closely than the other rows will
 		// answer back. After a slide, they will do so about as they did last time.
+		answer, scatter := gap, gap
 		if slid = chosen != nil; slid {
-			gap = d.answer
-		} else if chosen, d.reach = d.choose(d.reach, gap), min(d.reach+d.reach/4, widestReach); gap < 100*d.Tolerance {
-			gap = 0
+			answer = d.answer
+		} else {
+			if idle > 0 { // the last block may have missed the violators by chance
+				scatter = 1e-6 * gap
+			}
+			if gap < 100*d.Tolerance {
+				answer = 0
+			}
+			chosen, d.reach = d.choose(d.reach, scatter), min(d.reach+d.reach/4, widestReach)
 		}
-		target := max(gap/5, finalShare*d.Tolerance)
+		target := max(answer/5, finalShare*d.Tolerance)
 		moves, taken := d.matrix.optimise(ctx, d, chosen, (highest+lowest)/2, target)
 		d.apply(moves)
-		if steps += taken; len(moves.slots) == 0 {
-			idle++
+		if steps, idle = steps+taken, idle+1; len(moves.slots) > 0 || slid {
+			idle = 0
 		}
 		if err := d.review(); err != nil {
 			return Stalled, steps, err
@@ -63,7 +70,7 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 const (
 	// finalShare of the tolerance is a block's closest target, so that its own rounding costs no further round.
 	finalShare = 0.9
-	// maxIdleRounds that move nothing mean that the precision is used up.
+	// maxIdleRounds in a row that move nothing mean that the precision is used up.
 	maxIdleRounds = 2
 )
 

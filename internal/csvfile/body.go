@@ -7,6 +7,8 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 // body yields the data rows: those below the header, less repeats of it and a last row of totals.
@@ -67,8 +69,8 @@ func (l *Layout) fit(row record) (record, error) {
 			extra, hint = record{cells: row.cells[want:]}, fmt.Sprintf("put quotes around a cell that holds %q", l.separator)
 		}
 		if extra.filled() > 0 {
-			return row, fmt.Errorf("line %d, which starts with %s, has %d cells, but the header on line %d has %d; %s",
-				row.line, quote(row.cells[0]), n, l.header.line, want, hint)
+			return row, fmt.Errorf("line %d, which starts with %s, has %s, but the header on line %d has %d; %s",
+				row.line, quote(row.cells[0]), english.Plural(n, "cell", ""), l.header.line, want, hint)
 		}
 		row.cells = append(row.cells, make([]string, max(0, want-n))...)[:want]
 	}

@@ -187,7 +187,7 @@ func TestRefusalsNameLineValueAndCause(t *testing.T) {
 		"at\n01/02/2024\n":                   `line 2: "01/02/2024" in column "at" may have the day or the month first`,
 		"at\n13/01/2024\n01/13/2024\n":       `the day first on line 2`,
 		"at\n2024-01-01\n2024-01-02\nsoon\n": `line 4: column "at" holds dates, but "soon" is not one`,
-		"x,y\n1,2\n3,4\n5\n":                 `line 4, which starts with "5", has 1 cells, but the header on line 1 has 2`,
+		"x,y\n1,2\n3,4\n5\n":                 `line 4, which starts with "5", has 1 cell, but the header on line 1 has 2`,
 		"x,y\n1,2\n3,4\n5,6\n1,5,2\n1,2\n":   `line 5, which starts with "1", has 3 cells`,
 		"x,y\n1,\"open\n2,b\n":               `line 2: extraneous or missing "`,
 		"x,y\n1,5\" nail\n":                  `line 2: bare "`,

@@ -56,9 +56,8 @@ func (t target) tile(panel, index, recordLen reg.Register, count int, sparse boo
 
 	k, line := build.GP64(), build.GP64()
 	build.MOVQ(operand.U32(1), k)
-	build.MOVQ(panel, line)
-	until(k, recordLen, func() {
-		if sparse {
+	if sparse {
+		until(k, recordLen, func() {
 			for r, record := range records {
 				build.MOVL(t.element(record, k), line.As32())
 				build.LEAQ(t.element(panel, line), line)
@@ -66,16 +65,26 @@ func (t target) tile(panel, index, recordLen reg.Register, count int, sparse boo
 				t.eachVector(func(n int) { t.float("VFMADD231", t.at(line, n), value, sum(r, n)) })
 			}
 			advance(k, 2)
-			return
-		}
-		advance(line, t.line())
-		t.eachVector(func(n int) { t.float("VMOVU", t.at(line, n), lanes(n)) })
-		for r, record := range records {
-			t.broadcast(t.element(record, k), value)
-			t.eachVector(func(n int) { t.float("VFMADD231", lanes(n), value, sum(r, n)) })
-		}
-		advance(k, 1)
-	})
+		})
+		return records
+	}
+	// Several columns to a turn, since the loop's own instructions count when a core is shared by two threads.
+	left := first
+	build.LEAQ(operand.Mem{Base: recordLen, Disp: -1}, left)
+	build.LEAQ(operand.Mem{Base: panel, Disp: t.line()}, line)
+	for _, columns := range []int{4, 1} {
+		while(left, columns, func() {
+			for c := range columns {
+				t.eachVector(func(n int) { t.float("VMOVU", t.at(line, c*t.vectors+n), lanes(n)) })
+				for r, record := range records {
+					t.broadcast(t.element(record, k).Offset(c*t.size), value)
+					t.eachVector(func(n int) { t.float("VFMADD231", lanes(n), value, sum(r, n)) })
+				}
+			}
+			advance(line, columns*t.line())
+			advance(k, columns)
+		})
+	}
 	return records
 }
 
