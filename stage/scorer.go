@@ -91,8 +91,9 @@ func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *intake.Batch, done
 const atOnce = 2
 
 // scoreSome scores the first messages, until their outputs are large or ctx ends.
+// They share one model, or a message could get an older one than its predecessor.
 func (s *scorer) scoreSome(ctx context.Context, messages []intake.Message) []outbox.Output {
-	outputs := make([]outbox.Output, len(messages))
+	m, outputs := s.models.serving.Load(), make([]outbox.Output, len(messages))
 	var taken, size atomic.Int64
 	cores.Each(min(atOnce, len(messages)), cores.Count(), func(int) {
 		for ctx.Err() == nil && size.Load() < maxUnstored {
@@ -100,7 +101,7 @@ func (s *scorer) scoreSome(ctx context.Context, messages []intake.Message) []out
 			if i >= len(messages) {
 				return
 			}
-			outputs[i] = s.score(messages[i].Message)
+			outputs[i] = s.score(m, messages[i].Message)
 			outputs[i].Fresh = messages[i].Fresh
 			size.Add(int64(outputs[i].Size()))
 		}
@@ -122,8 +123,7 @@ func (s *scorer) storeAll(ctx context.Context, done <-chan scored) error {
 }
 
 // score returns a message's predictions or, if it cannot be read, its reject.
-func (s *scorer) score(msg streams.Message) outbox.Output {
-	m := s.models.serving.Load()
+func (s *scorer) score(m *model.Model, msg streams.Message) outbox.Output {
 	table, err := s.predict(m, msg.Data)
 	var parts [][]byte
 	if err == nil {

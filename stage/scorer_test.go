@@ -87,6 +87,34 @@ func TestLargeOutputsComeInParts(t *testing.T) {
 	}
 }
 
+// Large messages end a round of side-by-side scoring early, and small ones overtake them.
+func TestABacklogOfMixedSizesKeepsItsOrderWhileModelsChange(t *testing.T) {
+	r := newRig(t)
+	r.trained().stop()
+	sent := 0
+	for i := range 200 {
+		rows := points(sent, 1)
+		if i%40 >= 37 {
+			rows = points(sent, 25_000)
+		}
+		r.send("score", rows)
+		sent += rows.Len
+	}
+	r.start()
+	for i := range 20 {
+		r.send("train", points(40+i, 1))
+	}
+	next, version := int64(0), uint64(0)
+	parts := r.readUntil("predictions", func(p output) bool {
+		if p.int("id") != next || p.version() < version {
+			t.Fatalf("id %d by version %d, where %d was due after version %d", p.int("id"), p.version(), next, version)
+		}
+		next, version = next+int64(p.Len), p.version()
+		return next >= int64(sent)
+	})
+	r.wantStored("hinge.predictions", len(parts))
+}
+
 func TestAModelOverThePayloadLimitReachesAnotherWorker(t *testing.T) {
 	const rows, width = 3000, 64
 	r := newRig(t, "window.size=3000", "roles=[train]", "retrain.rows=3000", "retrain.budget=5m", "kernel={type: rbf, gamma: 1}")
