@@ -44,6 +44,9 @@ func (m *models) install(head ledger.Head, served *model.Model) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if head.After(m.head) {
+		if head.Epoch != m.head.Epoch && m.head.Newest() != nil {
+			m.log.Error("the broker has lost the stage's checkpoint, model history and any pin; training starts again from the input that is left")
+		}
 		m.head = head
 	}
 	if served != nil && head.After(m.chosen) {

@@ -251,3 +251,17 @@ func TestARecreatedInputStreamIsReportedAndReadFromItsStart(t *testing.T) {
 		t.Errorf("the second prediction is of row %d", second.int("id"))
 	}
 }
+
+func TestABrokerThatLosesItsStateIsReported(t *testing.T) {
+	r := newRig(t)
+	w := r.trained()
+	for _, stream := range []string{"KV_hinge_progress", "KV_hinge_lease", "OBJ_hinge_models", "hinge_control", "hinge_inputs"} {
+		r.ok(r.conn.JS.DeleteStream(t.Context(), stream))
+	}
+	natstest.Await(t, "an error in the log", func() bool { return strings.Contains(w.log.String(), "the broker has lost") })
+	r.readUntil("rejected", func(o output) bool { return o.text("code") == "gap" && o.text("subject") == "hinge.score" })
+	r.send("score", points(100, 10))
+	if p := r.read("predictions", 1)[0]; !allRight(p.Rows) {
+		t.Errorf("predictions: %+v", p.Rows)
+	}
+}

@@ -69,7 +69,12 @@ func (in *Intake) advance(ctx context.Context, p progress) (progress, error) {
 	if err != nil {
 		return p, err
 	}
-	switch start := streams.Start(before); {
+	start := streams.Start(before)
+	if last := in.source.Load(); p.Format == 0 && last != nil && !last.stream.SameStream(start) {
+		// The note was lost along with the stream, so only this scorer's memory shows the gap.
+		p = progress{Format: progressFormat, Acked: last.stream, Clear: last.stream.Seq}
+	}
+	switch {
 	case p.Format == 0:
 		p = progress{Format: progressFormat, Acked: start, Clear: start.Seq}
 	case p.Gap != nil && !p.Acked.SameStream(start):
