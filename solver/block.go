@@ -37,7 +37,8 @@ func (m *matrix[T]) optimise(ctx context.Context, d *dual, chosen []int32, level
 		b.set(i, d.beta[slot], d.low[slot], d.high[slot], T(d.v[slot]-level), T(m.records.Diagonal[slot]+d.ridge[slot]))
 	}
 	defer source.attach(b, d, m, chosen)()
-	steps = b.descend(ctx, T(target), 5000+100*len(chosen))
+	n := min(len(chosen), maxNewton)
+	steps = b.descend(ctx, T(target), 5000+100*len(chosen)+n*n) // enough to pay for a Newton step
 	for i, slot := range chosen {
 		d.move(&moves, slot, b.beta[i])
 	}
@@ -120,7 +121,7 @@ func (b *block[T]) descend(ctx context.Context, target T, maxSteps int) (steps i
 		case sinceShrink*(len(b.beta)-len(active)) > len(active)*len(active) && 4*len(active) < 3*len(b.beta) && len(b.v) > b.ops.Lanes:
 			steps += b.descendWithin(ctx, active, target, maxSteps-steps)
 			sinceShrink, sinceNewton = 0, 0
-		case sinceNewton*(len(b.v)+200) > newtonCost(len(active)):
+		case len(active) <= maxNewton && sinceNewton*(len(b.v)+200) > newtonCost(len(active)):
 			b.newton(active)
 			sinceNewton = 0
 		}

@@ -117,7 +117,7 @@ func (d *Decider) expand(terms []gram.Terms) {
 }
 
 // Decide sets dst[i*len(functions)+f] to the value of function f at row i of x.
-// A value is good to about three decimals, or three digits if it is large, and is
+// A value is good to about two decimals, or two digits if it is large, and is
 // recomputed in float64 if rounding could change its sign. It panics if the rows are not as wide as the vectors.
 func (d *Decider) Decide(dst []float64, x mat.Matrix) {
 	rows, count := rowsOf(x), len(d.functions)

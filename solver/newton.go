@@ -7,6 +7,9 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
+// maxNewton is the most rows in a Newton step, which cannot be interrupted.
+const maxNewton = 1024
+
 // newtonCost is a guess at the processor cycles that newton takes on n rows.
 func newtonCost(n int) int { return n*n*n/2 + 200*n*n }
 
