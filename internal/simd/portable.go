@@ -92,10 +92,11 @@ func raiseTwo(e float64) float64 {
 
 func exp2[T Float](x []T) {
 	for i, v := range x {
-		if !(v > -64) {
-			v = -64
+		exponent := -64.0 // also for NaN
+		if v > -64 {
+			exponent = float64(v)
 		}
-		x[i] = T(raiseTwo(float64(v)))
+		x[i] = T(raiseTwo(exponent))
 	}
 }
 
