@@ -52,6 +52,7 @@ func randomSum(rows, vectors, features int) (evaluate func()) {
 	)
 	panels.Reset(codec, x, 1)
 	records.Reset(codec, x, 1)
-	sum, sums := gram.NewSum(&records, index, coef), make([]float64, panels.Padded())
+	sum, sums := new(gram.Sum[float32]), make([]float64, panels.Padded())
+	sum.Reset(&records, index, coef)
 	return func() { sum.AddTo(sums, &panels, 1) }
 }

@@ -68,6 +68,7 @@ func (t *trial) slide(count int) (seconds float64) {
 func (t *trial) score(s span) (o svmOutcome) {
 	m, rows := t.learner.Model(), s.of(t.table)
 	m.Predict(span{0, 100}.of(t.table))
+	runtime.GC() // of what the benchmark has just allocated
 	var predictions model.Predictions
 	scored, seconds := 0, 0.0
 	for ; seconds < scoringSeconds; scored += rows.Len {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // maxValue bounds the size of a feature, so that sums of squares stay finite.
@@ -178,6 +180,9 @@ func (b binding) unreadable(frozen *transform) map[int]string {
 // inspect returns the places of a missing number and of one that is too large, or −1.
 func inspect(numbers []float64) (missing, wild int) {
 	missing = -1
+	if floats.Dot(numbers, numbers) < maxValue*maxValue { // several times quicker than the loop
+		return missing, -1
+	}
 	for j, v := range numbers {
 		if math.Abs(v) <= maxValue {
 			continue

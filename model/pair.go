@@ -179,7 +179,7 @@ func (p *pair) takeSupport(result solver.Result) {
 	// random, so these loops count and place without branching on it.
 	space := scratch.Get[[]int32]()
 	defer scratch.Put(space)
-	*space = sized(*space, len(result.Alpha))
+	*space = scratch.Resized(*space, len(result.Alpha))
 	places, total := *space, 0
 	for i, alpha := range result.Alpha {
 		places[total] = int32(i)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/scratch"
+	"github.com/hinge/hinge/internal/simd"
 	"github.com/hinge/hinge/solver"
 )
 
@@ -31,11 +32,11 @@ func (m *Model) predict(rows Rows, first int) Predictions {
 	return job.out
 }
 
-// chunkRows is how many rows are scored at a time: enough to keep the Decider
-// efficient, while their points and decisions stay in cache.
+// chunkRows is how many rows are scored at a time: whole panels of the vector
+// path, and few enough that their points and decisions stay in cache.
 func (m *Model) chunkRows() int {
-	const unit = 192 // fills whole panels on every vector path
-	return unit * min(max(1<<18/(m.frozen.width+len(m.functions))/unit, 1), 8)
+	panel := simd.For[float32]().Lanes
+	return panel * max(min(1<<15/(m.frozen.width+len(m.functions)), 1536)/panel, 1)
 }
 
 // scoring is one batch on its way through a Model. Rows are counted from first.
@@ -119,7 +120,7 @@ func (job *scoring) score(space *workspace, lo, hi int) {
 	defer func() { clear(space.points) }()
 	decisions := job.decide(space, lo, hi)
 	k, pairs, out := len(job.summary.Classes), len(job.functions), &job.out
-	space.votes = sized(space.votes, k)
+	space.votes = scratch.Resized(space.votes, k)
 	for i := lo; i < hi; i++ {
 		if out.Status[i] == BadRow {
 			continue
@@ -148,7 +149,7 @@ func (job *scoring) score(space *workspace, lo, hi int) {
 func (job *scoring) decide(space *workspace, lo, hi int) []float64 {
 	job.encode(space, lo, hi)
 	pairs := len(job.functions)
-	space.decisions = sized(space.decisions, (hi-lo)*pairs)
+	space.decisions = scratch.Resized(space.decisions, (hi-lo)*pairs)
 	job.decider.Decide(space.decisions, space.points)
 	if job.hasTail() {
 		for i := lo; i < hi; i++ {
@@ -165,7 +166,7 @@ func (job *scoring) decide(space *workspace, lo, hi int) []float64 {
 // encode sets space.points to the points of rows lo to hi. A BadRow's is 0.
 func (job *scoring) encode(space *workspace, lo, hi int) {
 	t := job.frozen
-	space.values, space.points = sized(space.values, (hi-lo)*t.width), sized(space.points, hi-lo)
+	space.values, space.points = scratch.Resized(space.values, (hi-lo)*t.width), scratch.Resized(space.points, hi-lo)
 	view := job.batch.view()
 	if view == nil {
 		job.batch.gather(space.values, t.width, job.first+lo, job.first+hi)
@@ -247,12 +248,4 @@ func (job *scoring) fade(i int) float64 {
 		}
 	}
 	return math.Exp(-job.summary.Gamma * squares)
-}
-
-// sized returns a slice of length n, which is s if that has the room.
-func sized[T any](s []T, n int) []T {
-	if cap(s) < n {
-		return make([]T, n)
-	}
-	return s[:n]
 }

@@ -82,7 +82,7 @@ func (d *dual) mendMargin(size float64) (mended bool) {
 		support.slots[j] = int32(j)
 	}
 	sums := make([]float64, space.panels.Padded())
-	gram.NewSum(&space.records, support.slots, support.coef).AddTo(sums, &space.panels, d.workers)
+	gram.AddSum(sums, &space.panels, &space.records, support.slots, support.coef, d.workers)
 	for k, slot := range near {
 		d.v[slot] = d.y[slot] - d.ridge[slot]*d.beta[slot] + sums[k]
 	}

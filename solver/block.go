@@ -3,7 +3,6 @@ package solver
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/scratch"
@@ -48,19 +47,13 @@ func (m *matrix[T]) optimise(ctx context.Context, d *dual, chosen []int32, level
 func (b *block[T]) reset(ops *simd.Ops[T], rounding float64, n int) {
 	padded := (n + ops.Lanes - 1) / ops.Lanes * ops.Lanes
 	b.ops, b.rounding = ops, rounding
-	b.beta, b.low, b.high, b.rows = zeroed(b.beta, n), zeroed(b.low, n), zeroed(b.high, n), zeroed(b.rows, n)
-	b.v, b.diagonal, b.zeros = zeroed(b.v, padded), zeroed(b.diagonal, padded), zeroed(b.zeros, padded)
-	b.riseBar, b.fallBar = zeroed(b.riseBar, padded), zeroed(b.fallBar, padded)
+	b.beta, b.low, b.high, b.rows = scratch.Zeroed(b.beta, n), scratch.Zeroed(b.low, n), scratch.Zeroed(b.high, n), scratch.Zeroed(b.rows, n)
+	b.v, b.diagonal, b.zeros = scratch.Zeroed(b.v, padded), scratch.Zeroed(b.diagonal, padded), scratch.Zeroed(b.zeros, padded)
+	b.riseBar, b.fallBar = scratch.Zeroed(b.riseBar, padded), scratch.Zeroed(b.fallBar, padded)
 	for i := n; i < padded; i++ {
 		b.riseBar[i], b.fallBar[i] = barred, barred
 	}
 	b.arena.reset()
-}
-
-func zeroed[E any](s []E, n int) []E {
-	s = slices.Grow(s[:0], n)[:n]
-	clear(s)
-	return s
 }
 
 func (b *block[T]) set(i int, beta, low, high float64, v, diagonal T) {

@@ -49,7 +49,7 @@ func (d *dual) choose(each int, scatter float64) []int32 {
 	}
 	d.random = random
 
-	c.listed = zeroed(c.listed, len(d.freedom))
+	c.listed = scratch.Zeroed(c.listed, len(d.freedom))
 	for _, list := range []*shortlist{&c.rising, &c.falling} {
 		list.trim()
 		for _, entry := range list.entries {

@@ -107,13 +107,22 @@ func (d *Decider) expand(terms []gram.Terms) {
 		d.form.Family = gram.Custom // the vector path would centre the rows
 	}
 	if d.form.Family != gram.Custom {
-		single := gram.NewExpansion[float32](d.form, d.vectors, terms)
-		if noise := single.Noise(); slices.Max(noise) < maxSingleNoise {
-			d.expansion, d.noise = single, noise
+		codec := gram.NewCodec[float32](d.form, d.vectors)
+		if fixed := gram.InFixedPoint(codec); fixed != nil && d.expandIfQuiet(fixed, terms) || d.expandIfQuiet(codec, terms) {
 			return
 		}
 	}
-	d.expansion = gram.NewExpansion[float64](d.form, d.vectors, terms)
+	d.expansion = gram.NewExpansion(gram.NewCodec[float64](d.form, d.vectors), d.vectors, terms)
+}
+
+// expandIfQuiet takes the codec unless its rounding errors are too large.
+func (d *Decider) expandIfQuiet(codec *gram.Codec[float32], terms []gram.Terms) (taken bool) {
+	expansion := gram.NewExpansion(codec, d.vectors, terms)
+	noise := expansion.Noise()
+	if taken = slices.Max(noise) < maxSingleNoise; taken {
+		d.expansion, d.noise = expansion, noise
+	}
+	return taken
 }
 
 // Decide sets dst[i*len(functions)+f] to the value of function f at row i of x.

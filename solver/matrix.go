@@ -28,7 +28,7 @@ type kernelMatrix interface {
 	exactSums(rows, vectors Rows, coef []float64, workers int) []float64
 	diagonal() []float64
 	roughness() (bySlot []float64, epsilon float64)
-	offCentre() bool
+	misfit() bool
 	centre() []float64
 }
 
@@ -96,7 +96,7 @@ func (m *matrix[T]) addRows(d *dual, t terms) {
 	if m.wide() {
 		t = m.addCachedRows(d, t)
 	}
-	gram.NewSum(&m.records, t.slots, t.coef).AddTo(d.v, &m.panels, d.workers)
+	gram.AddSum(d.v, &m.panels, &m.records, t.slots, t.coef, d.workers)
 }
 
 func (m *matrix[T]) insert(d *dual, slots []int32) bool {
@@ -119,7 +119,7 @@ func (m *matrix[T]) insert(d *dual, slots []int32) bool {
 	added.Reset(m.codec, pick(d.rows, slots), d.workers)
 	sums := make([]float64, added.Padded())
 	support = m.extendCachedRows(d, sums, added, slots, support)
-	gram.NewSum(&m.records, support.slots, support.coef).AddTo(sums, added, d.workers)
+	gram.AddSum(sums, added, &m.records, support.slots, support.coef, d.workers)
 	for k, slot := range slots {
 		d.v[slot] = sums[k]
 	}
@@ -143,7 +143,7 @@ func centred(rows Rows, centre []float64) Rows {
 
 func (m *matrix[T]) diagonal() []float64 { return m.records.Diagonal }
 func (m *matrix[T]) centre() []float64   { return m.codec.Centre }
-func (m *matrix[T]) offCentre() bool     { return m.records.ManyFar() }
+func (m *matrix[T]) misfit() bool        { return m.records.Misfit() }
 
 func (m *matrix[T]) roughness() ([]float64, float64) {
 	return m.records.Roughness, m.codec.Epsilon()

@@ -99,7 +99,7 @@ func (d *dual) recompute() {
 // stale reports that the rows have all been replaced since the matrix was
 // built, and that a new one, centred on them, might be cheaper or more exact.
 func (d *dual) stale() bool {
-	return d.matrix != nil && d.arrived > 2*len(d.slots) && (d.precision.double || d.matrix.offCentre())
+	return d.matrix != nil && d.arrived > 2*len(d.slots) && (d.precision.double || d.matrix.misfit())
 }
 
 // sharpen makes v more exact, if it can.

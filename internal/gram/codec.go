@@ -2,127 +2,70 @@ package gram
 
 import (
 	"math"
-	"slices"
 	"unsafe"
 
+	"github.com/hinge/hinge/internal/scratch"
 	"github.com/hinge/hinge/internal/simd"
 )
 
 // Codec is a way of narrowing rows to T. It does not change once made.
 type Codec[T simd.Float] struct {
 	Form
+	layout
 	Ops *simd.Ops[T]
-	// Centre is taken from each row before it is narrowed. RBF does not notice;
-	// Linear becomes (x − Centre)·(x′ − Centre). It is zero for other families.
-	Centre []float64
 
-	scale float64
-	// filled is the most values that are not zero in any sampled row, once centred.
-	filled int
+	scale      float64
+	fixed      bool         // dense then counts pairs of values
+	lineStarts [Chunk]int32 // within a tile
 }
-
-// sampled is how many rows choose the centre.
-const sampled = 15
 
 // NewCodec returns a Codec that suits rows, of which there must be at least one.
 func NewCodec[T simd.Float](form Form, rows [][]float64) *Codec[T] {
-	c := &Codec[T]{Form: form, Ops: simd.For[T](), Centre: make([]float64, len(rows[0])), scale: form.scale()}
-	sample := make([][]float64, min(sampled, len(rows)))
-	for i := range sample {
-		sample[i] = rows[(2*i+1)*len(rows)/(2*len(sample))]
-	}
-	centred := form.Family == RBF || form.Family == Linear
-	if centred {
-		c.centreOn(sample, commonValue)
-	}
-	for _, x := range sample {
-		c.filled = max(c.filled, c.countFilled(x))
-	}
-	if centred && !c.sparse(c.filled) {
-		c.centreOn(sample, middle)
-		c.filled = len(c.Centre)
+	c := &Codec[T]{Form: form, Ops: simd.For[T](), layout: newLayout(rows, form.Family), scale: form.scale()}
+	for j := range c.lineStarts {
+		c.lineStarts[j] = int32(j * c.Ops.Lanes)
 	}
 	return c
 }
 
-// sparseCost is how many times more a value of a sparse record costs than one of a dense record.
-const sparseCost = 3
+// rowSpace is the memory that narrowing a row needs.
+type rowSpace[T simd.Float] struct{ natural, arranged []T }
 
-func (c *Codec[T]) sparse(filled int) bool { return sparseCost*max(filled, 1) < len(c.Centre) }
-
-func (c *Codec[T]) centreOn(sample [][]float64, centreOf func(sorted []float64) float64) {
-	column := make([]float64, len(sample))
-	for f := range c.Centre {
-		for i, x := range sample {
-			column[i] = x[f]
+// narrow returns the offset of x, its values in the order of the layout, and ‖x̃‖². The values live in space.
+func (c *Codec[T]) narrow(space *rowSpace[T], x []float64) (offset T, values []T, squares float64) {
+	if x = x[:len(c.Centre)]; c.fixed {
+		return c.narrowFixed(space, x)
+	}
+	space.natural = scratch.Resized(space.natural, len(x))
+	values, squares = space.natural, c.shift(space.natural, x, c.Centre)
+	if c.order != nil {
+		space.arranged = scratch.Resized(space.arranged, len(c.order))
+		arranged := space.arranged[:len(c.order)]
+		for k, f := range c.order {
+			arranged[k] = values[f]
 		}
-		slices.Sort(column)
-		c.Centre[f] = centreOf(column)
+		values = arranged
 	}
+	return T(c.offset(squares)), values, squares
 }
 
-// commonValue is the centre that leaves most values zero: the median, unless the column holds zeros already.
-func commonValue(sorted []float64) float64 {
-	if slices.Contains(sorted, 0) {
-		return 0
+// shift is Ops.Narrow for any length.
+func (c *Codec[T]) shift(dst []T, x, centre []float64) (squares float64) {
+	whole := len(x) - len(x)%simd.NarrowStep
+	squares = c.Ops.Narrow(dst, x[:whole], centre, c.scale)
+	for f := whole; f < len(x); f++ {
+		v := (x[f] - centre[f]) * c.scale
+		dst[f], squares = T(v), squares+v*v
 	}
-	return sorted[len(sorted)/2]
+	return squares
 }
 
-// middle is the centre that leaves values small: the mean, less the ends where outliers are.
-func middle(sorted []float64) (mean float64) {
-	inner := sorted[len(sorted)/7 : len(sorted)-len(sorted)/7]
-	for _, v := range inner {
-		mean += (v - inner[0]) / float64(len(inner))
+// width is the number of values that narrow returns.
+func (c *Codec[T]) width() int {
+	if c.fixed {
+		return 1 + c.dense
 	}
-	return inner[0] + mean
-}
-
-func (c *Codec[T]) countFilled(x []float64) (filled int) {
-	for f, centre := range c.Centre {
-		if x[f] != centre {
-			filled++
-		}
-	}
-	return filled
-}
-
-// narrow writes the offset of x, then its values, to every stride'th element of dst. It returns ‖x̃‖².
-func (c *Codec[T]) narrow(dst []T, stride int, x []float64) float64 {
-	centre, scale := c.Centre, c.scale
-	x = x[:len(centre)]
-	// Two sums in turn, so that the loop does not wait on one.
-	var squares, other float64
-	at := stride
-	for f, v := range x {
-		v = (v - centre[f]) * scale
-		dst[at] = T(v)
-		at += stride
-		squares, other = other, squares+v*v
-	}
-	dst[0] = T(c.offset(squares + other))
-	return squares + other
-}
-
-// narrowSparse writes x as a sparse record, and returns ‖x̃‖² and whether it fitted.
-func (c *Codec[T]) narrowSparse(record []T, x []float64) (squares float64, fits bool) {
-	at := 1
-	for f, centre := range c.Centre {
-		if x[f] == centre {
-			continue
-		}
-		if at == len(record) {
-			return 0, false
-		}
-		v := (x[f] - centre) * c.scale
-		simd.SetPosition(&record[at], (f+1)*c.Ops.Lanes)
-		record[at+1] = T(v)
-		at += 2
-		squares += v * v
-	}
-	clear(record[at:])
-	record[0] = T(c.offset(squares))
-	return squares, true
+	return len(c.Centre)
 }
 
 // epsilon is the largest relative error of rounding to T.
@@ -196,5 +139,5 @@ func (c *Codec[T]) fade(squares float64) float64 {
 	if c.Family != RBF || c.far(squares) {
 		return 0
 	}
-	return math.Exp(-squares * (math.Ln2 / 2))
+	return simd.RaiseTwo(-squares / 2)
 }

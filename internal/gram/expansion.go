@@ -39,8 +39,8 @@ type share[T simd.Float] struct {
 }
 
 // NewExpansion prepares the terms. There must be at least one vector.
-func NewExpansion[T simd.Float](form Form, vectors [][]float64, terms []Terms) *Expansion[T] {
-	e := &Expansion[T]{codec: NewCodec[T](form, vectors), terms: terms, all: make([]int32, len(vectors))}
+func NewExpansion[T simd.Float](codec *Codec[T], vectors [][]float64, terms []Terms) *Expansion[T] {
+	e := &Expansion[T]{codec: codec, terms: terms}
 	e.records.Reset(e.codec, vectors, cores.Count())
 	e.roughest = slices.Max(e.records.Roughness)
 	e.across = sync.OnceValues(func() (panels *Panels[T], onlyCoef []float64) {
@@ -59,9 +59,11 @@ func NewExpansion[T simd.Float](form Form, vectors [][]float64, terms []Terms) *
 		for j, vector := range terms[0].Vectors {
 			index[j] = int32(vector)
 		}
-		e.only = NewSum(&e.records, index, terms[0].Coef)
+		e.only = new(Sum[T])
+		e.only.Reset(&e.records, index, terms[0].Coef)
 		return e
 	}
+	e.all = make([]int32, len(vectors))
 	for i := range e.all {
 		e.all[i] = int32(i)
 	}
@@ -97,6 +99,9 @@ func (e *Expansion[T]) Noise() []float64 {
 		if noise[sum] = epsilon[T]() * roughest * math.Sqrt(squares); e.only == nil {
 			noise[sum] *= 2 // the terms of a share do not cancel
 		}
+		if e.codec.fixed {
+			noise[sum] += e.records.fixedNoise(t)
+		}
 	}
 	return noise
 }
@@ -108,7 +113,7 @@ func (e *Expansion[T]) NoiseFactor(x []float64) float64 {
 	if c.Family != Polynomial && c.Family != Sigmoid {
 		return 1
 	}
-	return max(1, c.roughness(floats.Dot(x, x)*c.scale*c.scale, 0, e.records.width)/max(e.roughest, math.SmallestNonzeroFloat32))
+	return max(1, c.roughness(floats.Dot(x, x)*c.scale*c.scale, 0, c.dense+e.records.room)/max(e.roughest, math.SmallestNonzeroFloat32))
 }
 
 type workspace[T simd.Float] struct {
@@ -123,7 +128,7 @@ type workspace[T simd.Float] struct {
 // from several goroutines, for each range of rows as it is finished.
 func (e *Expansion[T]) Evaluate(dst []float64, rows [][]float64, done func(from, to int)) {
 	lanes, sums := e.codec.Ops.Lanes, len(e.terms)
-	cores.Split((len(rows)+lanes-1)/lanes, len(e.all)*e.records.Cost(), cores.Count(), func(firstPanel, lastPanel int) {
+	cores.Split((len(rows)+lanes-1)/lanes, len(e.records.rows)*e.records.Cost(), cores.Count(), func(firstPanel, lastPanel int) {
 		w := scratch.Get[workspace[T]]()
 		defer scratch.Put(w)
 		for panel := firstPanel; panel < lastPanel; panel++ {
@@ -144,7 +149,7 @@ func (e *Expansion[T]) Evaluate(dst []float64, rows [][]float64, done func(from,
 func (e *Expansion[T]) evaluatePanel(w *workspace[T], dst []float64, rows [][]float64) {
 	ops, sums := e.codec.Ops, len(e.terms)
 	w.panel.Reset(e.codec, rows, 1)
-	w.values, w.sums = resized(w.values, Chunk*ops.Lanes), resized(w.sums, sums*ops.Lanes)
+	w.values, w.sums = scratch.Resized(w.values, Chunk*ops.Lanes), scratch.Resized(w.sums, sums*ops.Lanes)
 	clear(w.sums)
 	if e.only != nil {
 		e.only.AddTo(w.sums, &w.panel, 1)
@@ -167,12 +172,12 @@ func (e *Expansion[T]) evaluatePanel(w *workspace[T], dst []float64, rows [][]fl
 func (e *Expansion[T]) evaluateRow(w *workspace[T], dst []float64, row [][]float64) {
 	panels, onlyCoef := e.across()
 	w.record.Reset(e.codec, row, 1)
-	w.values = resized(w.values, panels.Padded())
+	w.values = scratch.Resized(w.values, panels.Padded())
 	Row(w.values, panels, &w.record, &w.first)
 	if onlyCoef != nil {
-		w.sums = resized(w.sums, e.codec.Ops.Lanes)
+		w.sums = scratch.Resized(w.sums, e.codec.Ops.Lanes)
 		clear(w.sums)
-		clear(w.values[len(e.all):])
+		clear(w.values[len(e.records.rows):])
 		e.codec.Ops.AddProducts(w.sums, w.values, onlyCoef)
 		dst[0] = floats.Sum(w.sums)
 		return

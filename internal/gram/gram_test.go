@@ -106,7 +106,7 @@ func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, within fl
 		}
 		Fill(filled, &panels, &records, index, 2)
 		sums := make([]float64, panels.Padded())
-		NewSum(&records, index, coef).AddTo(sums, &panels, 2)
+		AddSum(sums, &panels, &records, index, coef, 2)
 		for j := range n {
 			Row(row, &panels, &records, &[1]int32{int32(j)})
 			for i, want := range exact[j*n:][:n] {

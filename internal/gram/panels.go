@@ -2,6 +2,7 @@ package gram
 
 import (
 	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/scratch"
 	"github.com/hinge/hinge/internal/simd"
 )
 
@@ -24,13 +25,15 @@ func (p *Panels[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 		return
 	}
 	size, lanes := p.count()*p.panelLen(), codec.Ops.Lanes
-	p.data, p.fade = resized(p.data, size), resized(p.fade, len(rows))
+	p.data, p.fade = scratch.Resized(p.data, size), scratch.Resized(p.fade, len(rows))
 	if len(rows)%lanes != 0 {
 		clear(p.data[size-p.panelLen():])
 	}
 	cores.Split(p.count(), packCost*p.panelLen(), workers, func(from, to int) {
+		space := scratch.Get[rowSpace[T]]()
+		defer scratch.Put(space)
 		for i := from * lanes; i < min(to*lanes, len(rows)); i++ {
-			p.pack(i)
+			p.pack(space, i)
 		}
 	})
 }
@@ -42,15 +45,24 @@ func (p *Panels[T]) Update(rows [][]float64, changed []int32) {
 		return
 	}
 	p.data = append(p.data, make([]T, p.count()*p.panelLen()-len(p.data))...)
-	p.fade = resized(p.fade, len(rows))
+	p.fade = scratch.Resized(p.fade, len(rows))
+	space := scratch.Get[rowSpace[T]]()
+	defer scratch.Put(space)
 	for _, i := range changed {
-		p.pack(int(i))
+		p.pack(space, int(i))
 	}
 }
 
-func (p *Panels[T]) pack(i int) {
+func (p *Panels[T]) pack(space *rowSpace[T], i int) {
 	lanes := p.codec.Ops.Lanes
-	p.fade[i] = p.codec.fade(p.codec.narrow(p.data[i/lanes*p.panelLen()+i%lanes:], lanes, p.rows[i]))
+	offset, values, squares := p.codec.narrow(space, p.rows[i])
+	lane := p.data[i/lanes*p.panelLen()+i%lanes:]
+	lane[0], p.fade[i] = offset, p.codec.fade(squares)
+	at := 0
+	for _, v := range values {
+		at += lanes
+		lane[at] = v
+	}
 }
 
 // Padded is the number of rows, rounded up to whole panels.
@@ -58,7 +70,7 @@ func (p *Panels[T]) Padded() int { return p.count() * p.codec.Ops.Lanes }
 
 func (p *Panels[T]) count() int { return (len(p.rows) + p.codec.Ops.Lanes - 1) / p.codec.Ops.Lanes }
 
-func (p *Panels[T]) panelLen() int { return (len(p.codec.Centre) + 1) * p.codec.Ops.Lanes }
+func (p *Panels[T]) panelLen() int { return (1 + p.codec.width()) * p.codec.Ops.Lanes }
 
 // rowsIn returns the rows of the panels [from, to).
 func (p *Panels[T]) rowsIn(from, to int) [][]float64 {

@@ -5,11 +5,11 @@ import (
 	"sync/atomic"
 
 	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/scratch"
 	"github.com/hinge/hinge/internal/simd"
 )
 
-// Records holds rows one after another, to be taken in any order. Rows that are
-// mostly zeros, as one-hot columns make them, keep only their other values.
+// Records holds rows one after another, to be taken in any order.
 type Records[T simd.Float] struct {
 	// Diagonal is K(x, x) for each row.
 	Diagonal []float64
@@ -20,112 +20,128 @@ type Records[T simd.Float] struct {
 	codec  *Codec[T]
 	rows   [][]float64
 	data   []T
-	far    []bool
 	fade   []float64
-	width  int // values in each record
-	sparse bool
-	anyFar bool // spares looking through far for each tile
+	room   int  // for entries, in each record
+	anyFar bool // spares looking for far rows in each tile
 }
 
 // Reset makes r hold exactly these rows, reusing its memory.
 func (r *Records[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 	r.codec, r.rows = codec, rows
-	r.packAll(codec.filled, workers)
+	r.packAll(int(2*codec.entries)+4, workers)
 }
 
 // Update takes a list of rows, at least as long as the last, in which those at the given places are new.
 func (r *Records[T]) Update(rows [][]float64, changed []int32, workers int) {
 	r.rows = rows
 	r.resize()
+	space := scratch.Get[rowSpace[T]]()
+	defer scratch.Put(space)
 	for _, i := range changed {
-		if !r.pack(int(i)) {
-			r.packAll(r.mostFilled(), workers)
+		if !r.pack(space, i) {
+			r.packAll(2*r.room, workers)
 			return
 		}
 	}
-	r.anyFar = slices.Contains(r.far, true)
+	r.noteFar()
 }
 
-// packAll lays the records out for rows with up to filled values, or more if it finds one.
-func (r *Records[T]) packAll(filled, workers int) {
-	features := len(r.codec.Centre)
-	r.width, r.sparse = features, false
-	if r.codec.sparse(filled) {
-		r.width, r.sparse = max(filled, 1), true
-	}
+// packAll lays the records out with room for so many entries, or more if a row needs it.
+func (r *Records[T]) packAll(room, workers int) {
+	r.room = min(room, r.codec.sparseColumns())
 	r.resize()
 	var overflowed atomic.Bool
-	cores.Split(len(r.rows), packCost*features+50, workers, func(from, to int) {
+	cores.Split(len(r.rows), packCost*len(r.codec.Centre)+50, workers, func(from, to int) {
+		space := scratch.Get[rowSpace[T]]()
+		defer scratch.Put(space)
 		for i := from; i < to && !overflowed.Load(); i++ {
-			if !r.pack(i) {
+			if !r.pack(space, int32(i)) {
 				overflowed.Store(true)
 			}
 		}
 	})
 	if overflowed.Load() {
-		r.packAll(r.mostFilled(), workers)
+		r.packAll(2*r.room, workers)
 	}
-	r.anyFar = slices.Contains(r.far, true)
+	r.noteFar()
 }
 
-func (r *Records[T]) mostFilled() (most int) {
-	for _, x := range r.rows {
-		most = max(most, r.codec.countFilled(x))
-	}
-	return most
-}
+func (r *Records[T]) noteFar() { r.anyFar = r.codec.Family == RBF && slices.Contains(r.fade, 0) }
+
+func (r *Records[T]) far(i int32) bool { return r.anyFar && r.fade[i] == 0 }
 
 func (r *Records[T]) resize() {
 	n := len(r.rows)
-	r.Diagonal, r.Roughness, r.far = resized(r.Diagonal, n), resized(r.Roughness, n), resized(r.far, n)
-	r.fade = resized(r.fade, n)
+	r.Diagonal, r.Roughness, r.fade = scratch.Resized(r.Diagonal, n), scratch.Resized(r.Roughness, n), scratch.Resized(r.fade, n)
 	if r.codec.Family != Custom {
-		r.data = resized(r.data, n*r.recordLen())
+		r.data = scratch.Resized(r.data, n*r.recordLen())
 	}
 }
 
-func resized[E any](s []E, n int) []E { return slices.Grow(s, max(0, n-len(s)))[:n] }
+func (r *Records[T]) recordLen() int { return simd.RecordHead + r.codec.dense + 2*r.room }
 
-func (r *Records[T]) recordLen() int {
-	if r.sparse {
-		return 1 + 2*r.width
+func (r *Records[T]) record(i int32) []T { return r.data[int(i)*r.recordLen():][:r.recordLen()] }
+
+// entries is how many a record has.
+func (r *Records[T]) entries(i int32) int {
+	if r.room == 0 {
+		return 0
 	}
-	return 1 + r.width
+	return simd.Integer(&r.data[int(i)*r.recordLen()+1])
 }
 
-func (r *Records[T]) pack(i int) (fits bool) {
+func (r *Records[T]) pack(space *rowSpace[T], i int32) (fits bool) {
 	c, x, squares := r.codec, r.rows[i], 0.0
 	if c.Family != Custom {
-		record := r.data[i*r.recordLen():][:r.recordLen()]
-		if !r.sparse {
-			squares = c.narrow(record, 1, x)
-		} else if squares, fits = c.narrowSparse(record, x); !fits {
+		var values []T
+		record := r.record(i)
+		if record[0], values, squares = c.narrow(space, x); c.fixed {
+			copy(record[1:], values)
+		} else if !r.setValues(record, values) {
 			return false
 		}
 	}
-	r.far[i], r.fade[i], r.Diagonal[i] = c.far(squares), c.fade(squares), c.diagonal(x, squares)
-	r.Roughness[i] = c.roughness(squares, r.Diagonal[i], r.width)
+	r.fade[i], r.Diagonal[i] = c.fade(squares), c.diagonal(x, squares)
+	r.Roughness[i] = c.roughness(squares, r.Diagonal[i], c.dense+r.entries(i))
 	return true
 }
 
-// ManyFar reports whether so many rows lie far from the centre that they slow the work down.
-func (r *Records[T]) ManyFar() bool {
-	count := 0
-	for _, far := range r.far {
-		if far {
-			count++
+func (r *Records[T]) setValues(record, values []T) (fits bool) {
+	dense, lanes := r.codec.dense, r.codec.Ops.Lanes
+	copy(record[simd.RecordHead:], values[:dense])
+	entries, used := record[simd.RecordHead+dense:], 0
+	for k, v := range values[dense:] {
+		if v == 0 {
+			continue
+		}
+		if used == len(entries) {
+			return false
+		}
+		simd.SetInteger(&entries[used], (1+dense+k)*lanes)
+		entries[used+1], used = v, used+2
+	}
+	clear(entries[used:])
+	simd.SetInteger(&record[1], used/2)
+	return true
+}
+
+// Misfit reports whether the rows have come to differ so much from those that
+// chose the codec that it slows the work down: they lie far from its centre, or fill its sparse columns.
+func (r *Records[T]) Misfit() bool {
+	far, entries := 0, 0
+	for i := range int32(len(r.rows)) {
+		if entries += r.entries(i); r.far(i) {
+			far++
 		}
 	}
-	return count > len(r.far)/16
+	work := float64(r.codec.dense) + sparseCost*float64(entries)/float64(len(r.rows))
+	return far > len(r.rows)/16 || work > 1.5*r.codec.work()
 }
 
 // Cost is a guess at the processor cycles that one line of kernel values takes.
 func (r *Records[T]) Cost() int {
-	switch {
-	case r.codec.Family == Custom:
+	if r.codec.Family == Custom {
 		return r.codec.Ops.Lanes * (40 + len(r.codec.Centre))
-	case r.sparse:
-		return 14 + 5*r.width/2
 	}
-	return 14 + 3*r.width/2
+	return 14 + int(1.5*r.codec.work())
 }

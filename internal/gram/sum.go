@@ -1,6 +1,7 @@
 package gram
 
 import (
+	"math"
 	"slices"
 
 	"github.com/hinge/hinge/internal/cores"
@@ -14,107 +15,79 @@ import (
 // factor goes into the coefficient and the first multiplies the total, which
 // leaves ExpSum the middle one. Everything else goes through a tile.
 type Sum[T simd.Float] struct {
-	records        *Records[T]
-	all, far, near weighted[T]
-	nearData       []T // the records that near.index points into
+	records   *Records[T]
+	all, rest tiled[T] // the rest is what is not in groups
+	groups    []T      // for ExpSum; empty if it has no part
+	unit      float64  // of the coefficients in groups
 }
 
-// weighted is a list of terms. The first of them cancel as they go; the rest have one sign.
-type weighted[T simd.Float] struct {
-	index      []int32
-	coef       []T
-	cancelling int
+// mostGrouped is the most dense columns for which ExpSum saves enough to pay for a copy of the records.
+const mostGrouped = 256
+
+// AddSum adds Σ coef[j]·K(row i of p, record index[j]) to each sums[i], of which there are p.Padded().
+func AddSum[T simd.Float](sums []float64, p *Panels[T], r *Records[T], index []int32, coef []float64, workers int) {
+	s := scratch.Get[Sum[T]]()
+	defer scratch.Put(s)
+	s.Reset(r, index, coef)
+	s.AddTo(sums, p, workers)
+	s.records = nil
 }
 
-func withRoom[T simd.Float](n int) weighted[T] {
-	return weighted[T]{index: make([]int32, 0, n), coef: make([]T, 0, n)}
-}
-
-func (w *weighted[T]) add(index int32, coef float64, cancels bool) {
-	if w.index, w.coef = append(w.index, index), append(w.coef, T(coef)); cancels {
-		w.cancelling = len(w.index)
+// Reset makes s the sum Σ coef[j]·K(·, record index[j]), reusing its memory.
+func (s *Sum[T]) Reset(r *Records[T], index []int32, coef []float64) {
+	list := scratch.Get[termList]()
+	defer scratch.Put(list)
+	list.terms = scratch.Resized(list.terms, len(index))
+	for j, i := range index {
+		list.terms[j] = term{i, coef[j]}
+	}
+	sortByEntries(list, r)
+	list.arrange()
+	s.records, s.groups, s.rest = r, s.groups[:0], tiled[T]{index: s.rest.index[:0], coef: s.rest.coef[:0]}
+	s.all.reset(list)
+	if c := r.codec; c.Family == RBF && !c.fixed && c.dense <= mostGrouped {
+		s.group(list)
 	}
 }
 
-// A sum at the rows' precision takes so many terms before it goes into a float64.
-// Rounding grows with the running total, so terms of one sign go in sooner.
+// In the unit of a Sum, its largest coefficient is about 2^largestExponent. Those
+// from leastGrouped up then stay in ExpSum's range, for any rows that are not far.
 const (
-	cancellingRun = 64
-	oneSignRun    = 8
-	partialSums   = 4 // among which Accumulate deals out its terms
+	largestExponent = 50
+	leastGrouped    = 0x1p-20
 )
 
-// run returns the terms from first on that so many sums may take in one go.
-func (w *weighted[T]) run(first, sums int) []int32 {
-	if first < w.cancelling {
-		return w.index[first:min(first+min(sums*cancellingRun, Chunk), w.cancelling)]
+func (s *Sum[T]) group(list *termList) {
+	r, largest, entries := s.records, 0.0, 0
+	for _, t := range list.terms {
+		largest, entries = max(largest, math.Abs(t.coef)), entries+r.entries(t.record)
 	}
-	return w.index[first:min(first+sums*oneSignRun, len(w.index))]
-}
-
-// Records of up to shortRecord elements are copied into the order of their use. The
-// processor fetches ahead along a long one, but cannot guess where the next starts.
-const shortRecord = 256
-
-// NewSum returns Σ coef[j]·K(·, record index[j]).
-func NewSum[T simd.Float](r *Records[T], index []int32, coef []float64) *Sum[T] {
-	s := &Sum[T]{records: r, all: withRoom[T](len(index)), nearData: r.data}
-	order, cancelling := cancellingOrder(coef)
-	for k := range order {
-		// Signs that alternate would give each of Accumulate's sums one sign, so every other four swap in pairs.
-		j := order[k]
-		if swapped := k ^ (k / partialSums & 1); k < cancelling&^1 {
-			j = order[swapped]
-		}
-		s.all.add(index[j], coef[j], k < cancelling)
-	}
-	if r.codec.Family != RBF {
-		return s
-	}
-	s.near = withRoom[T](len(index))
-	for k, j := range order {
-		if i := index[j]; r.far[i] {
-			s.far.add(i, coef[j], false)
+	_, exponent := math.Frexp(largest)
+	s.unit = math.Ldexp(1, exponent-largestExponent)
+	near, cancelling, perUnit := list.terms[:0], 0, 1/s.unit
+	for k, t := range list.terms {
+		if size := math.Abs(t.coef * perUnit); size >= leastGrouped && size <= 1<<largestExponent && !r.far(t.record) {
+			if near = append(near, t); k < list.cancelling {
+				cancelling++
+			}
 		} else {
-			s.near.add(i, coef[j]*r.fade[i], k < cancelling)
+			s.rest.add(t)
 		}
 	}
-	if size := r.recordLen(); size <= shortRecord {
-		s.nearData = make([]T, len(s.near.index)*size)
-		for j, i := range s.near.index {
-			copy(s.nearData[j*size:], r.data[int(i)*size:][:size])
-			s.near.index[j] = int32(j)
-		}
-	}
-	return s
-}
 
-// cancellingOrder gives each term the sign that brings the running sum back to
-// zero, and says for how many it had the choice.
-func cancellingOrder(coef []float64) (order []int32, cancelling int) {
-	// Positive terms fill the list from its front, and negative ones from its back.
-	sides := make([]int32, len(coef))
-	front, back := 0, len(coef)-1
-	for j, c := range coef {
-		sides[front], sides[back] = int32(j), int32(j)
-		negative := 0
-		if c < 0 {
-			negative = 1
+	s.groups = slices.Grow(s.groups, (len(near)+simd.Group)*(r.codec.dense+5)+5*entries/2)
+	var group [simd.Group]simd.Term[T]
+	for first, run := 0, 0; first < len(near); first += simd.Group {
+		end := min(first+simd.Group, len(near))
+		for k, t := range near[first:end] {
+			group[k] = simd.Term[T]{Record: r.record(t.record), Coef: t.coef * perUnit * r.fade[t.record]}
 		}
-		front, back = front+1-negative, back-negative
-	}
-	positives, negatives := sides[:front], sides[front:]
-	slices.Reverse(negatives)
-	order = make([]int32, 0, len(coef))
-	for running := 0.0; len(positives) > 0 && len(negatives) > 0; {
-		side := &positives
-		if running > 0 {
-			side = &negatives
+		run += simd.Group
+		flush := end == len(near) || run >= cancellingRun || end >= cancelling && run >= oneSignRun
+		if s.groups = simd.AppendGroup(s.groups, group[:end-first], r.codec.dense, flush); flush {
+			run = 0
 		}
-		j := (*side)[0]
-		order, running, *side = append(order, j), running+coef[j], (*side)[1:]
 	}
-	return append(append(order, positives...), negatives...), len(order)
 }
 
 // AddTo adds the sum at row i of p to sums[i], which has p.Padded() elements.
@@ -122,22 +95,19 @@ func (s *Sum[T]) AddTo(sums []float64, p *Panels[T], workers int) {
 	if len(s.all.index) == 0 {
 		return
 	}
-	lanes := p.codec.Ops.Lanes
+	ops := p.codec.Ops
 	cores.Split(p.count(), len(s.all.index)*s.records.Cost()+100, workers, func(from, to int) {
 		space := scratch.Get[sumSpace[T]]()
 		defer scratch.Put(space)
 		for panel := from; panel < to; panel++ {
-			line, tiled := sums[panel*lanes:][:lanes], &s.all
-			if p.codec.Family == RBF {
-				if fade := p.fade[panel*lanes : min((panel+1)*lanes, len(p.fade))]; !slices.Contains(fade, 0) {
-					s.addNear(line, fade, p.data[panel*p.panelLen():], space.near[:lanes])
-					tiled = &s.far
-				}
+			line, terms := sums[panel*ops.Lanes:][:ops.Lanes], &s.all
+			if len(s.groups) > 0 && s.addGroups(line, p, panel, space.near[:ops.Lanes]) {
+				terms = &s.rest
 			}
-			for first := 0; first < len(tiled.index); {
-				run := tiled.run(first, partialSums)
+			for first := 0; first < len(terms.index); {
+				run := terms.run(first)
 				Tile(space.tile[:], p, panel, s.records, run)
-				p.codec.Ops.Accumulate(line, space.tile[:], lineStartsFor(lanes)[:len(run)], tiled.coef[first:])
+				ops.Accumulate(line, space.tile[:], p.codec.lineStarts[:len(run)], terms.coef[first:])
 				first += len(run)
 			}
 		}
@@ -149,19 +119,16 @@ type sumSpace[T simd.Float] struct {
 	near [maxLanes]float64
 }
 
-func (s *Sum[T]) addNear(line, fade []float64, panel []T, near []float64) {
-	r := s.records
-	expSum := r.codec.Ops.ExpSum
-	if r.sparse {
-		expSum = r.codec.Ops.SparseExpSum
+// addGroups declines a panel that has a far row.
+func (s *Sum[T]) addGroups(line []float64, p *Panels[T], panel int, near []float64) (added bool) {
+	fade := p.fade[panel*len(line) : min((panel+1)*len(line), len(p.fade))]
+	if slices.Contains(fade, 0) {
+		return false
 	}
 	clear(near)
-	for first := 0; first < len(s.near.index); {
-		run := s.near.run(first, 1)
-		expSum(near, panel, s.nearData, run, s.near.coef[first:], r.recordLen())
-		first += len(run)
-	}
+	p.codec.Ops.ExpSum(near, p.data[panel*p.panelLen():], s.groups, p.codec.dense)
 	for lane, f := range fade {
-		line[lane] += f * near[lane]
+		line[lane] += f * near[lane] * s.unit
 	}
+	return true
 }

@@ -30,16 +30,16 @@ func values[T simd.Float](dst []T, p *Panels[T], from, to int, r *Records[T], in
 		return
 	}
 	dots := c.Ops.Dots
-	if r.sparse {
-		dots = c.Ops.SparseDots
+	if c.fixed {
+		dots = c.Ops.FixedDots
 	}
-	dots(dst, p.data[from*p.panelLen():to*p.panelLen()], r.data, index, r.recordLen(), p.panelLen())
+	dots(dst, p.data[from*p.panelLen():to*p.panelLen()], r.data, index, c.dense, r.recordLen(), p.panelLen())
 	switch c.Family {
 	case RBF:
 		if r.anyFar {
 			for j, i := range index {
-				if r.far[i] {
-					r.mendFar(dst[j*c.Ops.Lanes:], p.rowsIn(from, to), int(i))
+				if r.far(i) {
+					r.mendFar(dst[j*c.Ops.Lanes:], p.rowsIn(from, to), i)
 				}
 			}
 		}
@@ -54,9 +54,9 @@ func values[T simd.Float](dst []T, p *Panels[T], from, to int, r *Records[T], in
 // mendFar recomputes, from float64 differences, those exponents of a far record
 // that could matter. A record that is not far needs none: the farther the other
 // row lies, the smaller the kernel value that its error is a part of.
-func (r *Records[T]) mendFar(exponents []T, rows [][]float64, record int) {
+func (r *Records[T]) mendFar(exponents []T, rows [][]float64, record int32) {
 	z, toBase2 := r.rows[record], -r.codec.Gamma*math.Log2E
-	doubt := -8 * float64(r.width+2) * epsilon[T]() * float64(r.data[record*r.recordLen()])
+	doubt := -8 * float64(r.codec.dense+r.room+2) * epsilon[T]() * float64(r.record(record)[0])
 	negligible := T(-64 - doubt)
 	for lane, x := range rows {
 		if exponents[lane] < negligible {
@@ -134,7 +134,7 @@ func EachTileOfPanel[T simd.Float](p *Panels[T], r *Records[T], index []int32, w
 
 // Fill sets rows[j], which has p.Padded() elements, to the kernel values of record index[j] with the rows of p.
 func Fill[T simd.Float](rows [][]T, p *Panels[T], r *Records[T], index []int32, workers int) {
-	if p.panelLen() > 64*p.codec.Ops.Lanes && !r.sparse {
+	if p.codec.dense >= 64 {
 		EachTile(p, r, index, workers, func(column, first int, tile []T) { spread(rows[first:], column, tile, p.codec.Ops.Lanes) })
 		return
 	}
@@ -159,18 +159,6 @@ func spread[T simd.Float](rows [][]T, column int, tile []T, lanes int) {
 		copy(rows[j][column:], tile[:lanes])
 	}
 }
-
-// lineStartsFor returns where each line of a tile starts.
-func lineStartsFor(lanes int) []int32 { return lineStarts[lanes/4][:] }
-
-var lineStarts = func() (starts [maxLanes/4 + 1][Chunk]int32) {
-	for quarter := range starts {
-		for j := range Chunk {
-			starts[quarter][j] = int32(j * 4 * quarter)
-		}
-	}
-	return starts
-}()
 
 // maxLanes is the longest line of any path.
 const maxLanes = 64

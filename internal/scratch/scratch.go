@@ -4,6 +4,7 @@ package scratch
 
 import (
 	"reflect"
+	"slices"
 	"sync"
 )
 
@@ -22,3 +23,13 @@ func Get[T any]() *T { return pool[T]().Get().(*T) }
 
 // Put hands back what Get returned.
 func Put[T any](x *T) { pool[T]().Put(x) }
+
+// Resized returns s with length n. It keeps the elements that fit, and those it adds hold anything.
+func Resized[E any](s []E, n int) []E { return slices.Grow(s, max(0, n-len(s)))[:n] }
+
+// Zeroed returns n zeros, in the memory of s if they fit.
+func Zeroed[E any](s []E, n int) []E {
+	s = Resized(s[:0], n)
+	clear(s)
+	return s
+}

@@ -10,8 +10,7 @@ const portableLanes = 8
 
 func portable[T Float]() Ops[T] {
 	return Ops[T]{
-		Lanes: portableLanes, Dots: dots(dotLine[T]), SparseDots: dots(sparseDotLine[T]),
-		ExpSum: expSum(dotLine[T]), SparseExpSum: expSum(sparseDotLine[T]),
+		Lanes: portableLanes, Narrow: narrow[T], Dots: dots[T], ExpSum: expSum[T],
 		Exp2: exp2[T], Tanh: tanh[T], Power: power[T],
 		Accumulate: accumulate[T], AddScaled: addScaled[T], AddProducts: addProducts[T],
 		Step: step[T], Partner: partner[T],
@@ -22,54 +21,60 @@ func line[T Float](x []T, from int) *[portableLanes]T {
 	return (*[portableLanes]T)(x[from : from+portableLanes])
 }
 
-// dotFunc sets a line to the dot products of a panel with a record.
-type dotFunc[T Float] func(dst *[portableLanes]T, panel, record []T)
+func narrow[T Float](dst []T, x, centre []float64, scale float64) (squares float64) {
+	dst, centre = dst[:len(x)], centre[:len(x)]
+	var other float64 // two sums in turn, so that the loop does not wait on one
+	for f, v := range x {
+		v = (v - centre[f]) * scale
+		dst[f] = T(v)
+		squares, other = other, squares+v*v
+	}
+	return squares + other
+}
 
-func dots[T Float](dot dotFunc[T]) func(dst, panels, records []T, index []int32, recordLen, panelLen int) {
-	return func(dst, panels, records []T, index []int32, recordLen, panelLen int) {
-		for panel := range slices.Chunk(panels, panelLen) {
-			for _, r := range index {
-				values, record := line(dst, 0), records[int(r)*recordLen:][:recordLen]
-				dot(values, panel, record)
-				for lane, offset := range line(panel, 0) {
-					values[lane] = values[lane] + record[0] + offset
-				}
-				dst = dst[portableLanes:]
+func dots[T Float](dst, panels, records []T, index []int32, dense, recordLen, panelLen int) {
+	for panel := range slices.Chunk(panels, panelLen) {
+		for _, r := range index {
+			values, record := line(dst, 0), records[int(r)*recordLen:][:recordLen]
+			dotLine(values, panel, record[RecordHead:][:dense], record[RecordHead+dense:][:2*Integer(&record[1])], 1)
+			for lane, offset := range line(panel, 0) {
+				values[lane] = values[lane] + record[0] + offset
 			}
+			dst = dst[portableLanes:]
 		}
 	}
 }
 
-func dotLine[T Float](dst *[portableLanes]T, panel, record []T) {
+// dotLine sets a line to the dot products of a panel with every stride'th of the dense values and of the entries.
+func dotLine[T Float](dst *[portableLanes]T, panel, dense, entries []T, stride uint) {
 	var s0, s1, s2, s3, s4, s5, s6, s7 T
-	for k := 1; k < len(record); k++ {
-		p, v := line(panel, k*portableLanes), record[k]
+	for k, at := uint(0), portableLanes; k < uint(len(dense)); k, at = k+stride, at+portableLanes {
+		p, v := line(panel, at), dense[k]
+		s0, s1, s2, s3 = s0+p[0]*v, s1+p[1]*v, s2+p[2]*v, s3+p[3]*v
+		s4, s5, s6, s7 = s4+p[4]*v, s5+p[5]*v, s6+p[6]*v, s7+p[7]*v
+	}
+	for k := uint(1); k < uint(len(entries)); k += 2 * stride {
+		p, v := line(panel, Integer(&entries[k-1])), entries[k]
 		s0, s1, s2, s3 = s0+p[0]*v, s1+p[1]*v, s2+p[2]*v, s3+p[3]*v
 		s4, s5, s6, s7 = s4+p[4]*v, s5+p[5]*v, s6+p[6]*v, s7+p[7]*v
 	}
 	*dst = [...]T{s0, s1, s2, s3, s4, s5, s6, s7}
 }
 
-func sparseDotLine[T Float](dst *[portableLanes]T, panel, record []T) {
-	var s0, s1, s2, s3, s4, s5, s6, s7 T
-	for k := 2; k < len(record); k += 2 {
-		p, v := line(panel, position(&record[k-1])), record[k]
-		s0, s1, s2, s3 = s0+p[0]*v, s1+p[1]*v, s2+p[2]*v, s3+p[3]*v
-		s4, s5, s6, s7 = s4+p[4]*v, s5+p[5]*v, s6+p[6]*v, s7+p[7]*v
-	}
-	*dst = [...]T{s0, s1, s2, s3, s4, s5, s6, s7}
-}
-
-func expSum[T Float](dot dotFunc[T]) func([]float64, []T, []T, []int32, []T, int) {
-	return func(sums []float64, panel, records []T, index []int32, coef []T, recordLen int) {
-		values, sum := new([portableLanes]T), (*[portableLanes]float64)(sums)
-		for j, r := range index {
-			dot(values, panel, records[int(r)*recordLen:][:recordLen])
-			c := float64(coef[j])
-			for lane, v := range values {
-				sum[lane] += c * raiseTwo(float64(v))
+func expSum[T Float](sums []float64, panel, groups []T, dense int) {
+	var values [portableLanes]T
+	sum := (*[portableLanes]float64)(sums)
+	for len(groups) > 0 {
+		entries := 2 + Group*dense
+		tables := entries + 2*Group*Integer(&groups[0])
+		for r := range Group {
+			dotLine(&values, panel, groups[2+r:entries], groups[min(entries+2*r, tables):tables], Group)
+			coef := float64(groups[tables+r*tableLen[T]()])
+			for lane, v := range &values {
+				sum[lane] += coef * RaiseTwo(float64(v))
 			}
 		}
+		groups = groups[tables+Group*tableLen[T]():]
 	}
 }
 
@@ -81,9 +86,9 @@ var fractions = func() (table [256]uint64) {
 	return table
 }()
 
-// raiseTwo is several times quicker than math.Exp2: a table takes it to the
-// nearest 256th, and a short series the rest of the way.
-func raiseTwo(e float64) float64 {
+// RaiseTwo is math.Exp2 for exponents within ±1,000, and several times quicker: a
+// table takes it to the nearest 256th, and a short series the rest of the way.
+func RaiseTwo(e float64) float64 {
 	const rounder = 3 << 43 // adding it leaves the count of 256ths in the low bits
 	n := math.Float64bits(e + rounder)
 	r := (e - (e + rounder - rounder)) * math.Ln2
@@ -96,7 +101,7 @@ func exp2[T Float](x []T) {
 		if v > -64 {
 			exponent = float64(v)
 		}
-		x[i] = T(raiseTwo(exponent))
+		x[i] = T(RaiseTwo(exponent))
 	}
 }
 

@@ -8,8 +8,6 @@ package simd
 
 //go:generate go run -C gen . -pkg simd -out ../vector_amd64.s -stubs ../vector_amd64.go
 
-import "unsafe"
-
 // Float is an element type.
 type Float interface{ float32 | float64 }
 
@@ -17,19 +15,35 @@ type Float interface{ float32 | float64 }
 // each wants slices of whole lines.
 //
 // A panel holds Lanes rows, transposed: a line of their offsets, then a line for
-// each column. A record holds one row: its offset, then its values. A sparse
-// record follows the offset with pairs of a position (see SetPosition) and a value.
+// each column. A record holds one row: its offset, its number of entries, and its
+// values in the first columns, which are called dense. There is at least one. Each
+// entry gives another column's value, after the position of its line in a panel.
+// Zeros fill the rest.
 type Ops[T Float] struct {
 	Lanes int
 
+	// Narrow sets dst to (x − centre)·scale, and returns the sum of the squares.
+	// The length of x is a multiple of NarrowStep.
+	Narrow func(dst []T, x, centre []float64, scale float64) (squares float64)
+
 	// Dots writes a line to dst for each of one or more panels and, within
 	// that, for each record in index: the two offsets plus the dot product.
-	Dots, SparseDots func(dst, panels, records []T, index []int32, recordLen, panelLen int)
+	Dots func(dst, panels, records []T, index []int32, dense, recordLen, panelLen int)
 
-	// ExpSum adds to one line of sums, for each record j in index, coef[j]·2^d,
-	// where d is its dot product with one panel, without the offsets. It stores
-	// none of the values between. At float32 d must lie within ±100; at float64, ±900.
-	ExpSum, SparseExpSum func(sums []float64, panel, records []T, index []int32, coef []T, recordLen int)
+	// ExpSum adds to one line of sums, for each term of one or more groups (see
+	// AppendGroup), coef·2^d, where d is its dot product with one panel, without
+	// the offsets. It stores none of the values between. Each coef·2^d must lie
+	// between 2^−120 and 2^120 in size; at float64, between 2^−900 and 2^900.
+	ExpSum func(sums []float64, panel, groups []T, dense int)
+
+	// ToFixed and FixedDots are nil unless they are quicker on the path than Dots.
+	//
+	// ToFixed rounds x·factor to 16-bit integers, two to each element of dst, and
+	// returns the sum of their squares. The length of x is a multiple of FixedStep.
+	ToFixed func(dst, x []T, factor T) (squares float64)
+	// FixedDots is Dots for rows that are an offset, a unit, and such integers, which
+	// count in that unit. Each FixedRun of the integers must have a norm below 2^15.5.
+	FixedDots func(dst, panels, records []T, index []int32, dense, recordLen, panelLen int)
 
 	// Exp2 replaces x, which must be below 64, by 2^x. NaN and exponents far
 	// below zero give a negligible number.
@@ -57,10 +71,9 @@ type Ops[T Float] struct {
 // values to three digits only, as they keep the position in the remaining bits.
 const MaxSearch = 1 << 12
 
-// SetPosition stores, in an element of a sparse record, where in a panel the
-// line of a column starts.
-func SetPosition[T Float](element *T, position int) {
-	*(*uint32)(unsafe.Pointer(element)) = uint32(position)
-}
-
-func position[T Float](element *T) int { return int(*(*uint32)(unsafe.Pointer(element))) }
+// The lengths, in values, that Narrow, ToFixed and FixedDots speak of.
+const (
+	NarrowStep = 8
+	FixedStep  = 16
+	FixedRun   = 128
+)

@@ -52,60 +52,6 @@ func (r *rig[T]) expect(what string, got, want, scale float64) {
 	}
 }
 
-func TestDotsAndExpSum(t *testing.T) { onEachPath(t, checkDots[float32], checkDots[float64]) }
-
-func checkDots[T Float](r *rig[T]) {
-	const panelCount, recordCount = 3, 11
-	for _, columns := range []int{1, 2, 7, 40} {
-		for _, sparse := range []bool{false, true} {
-			panelLen, recordLen, dots, expSum := (columns+1)*r.Lanes, columns+1, r.Dots, r.ExpSum
-			if sparse {
-				recordLen, dots, expSum = 2*min(columns, 5)+1, r.SparseDots, r.SparseExpSum
-			}
-			panels, records := fenced[T](r, panelCount*panelLen), fenced[T](r, recordCount*recordLen)
-			for i := range records {
-				if sparse && i%recordLen%2 == 1 {
-					SetPosition(&records[i], (1+r.random.IntN(columns))*r.Lanes)
-				}
-			}
-			want := func(panel int, record int32, lane int) float64 {
-				p, x := panels[panel*panelLen+lane:], records[int(record)*recordLen:][:recordLen]
-				sum := float64(p[0]) + float64(x[0])
-				for k := 1; k < len(x); k++ {
-					at := k * r.Lanes
-					if sparse {
-						at, k = position(&x[k]), k+1
-					}
-					sum += float64(p[at]) * float64(x[k])
-				}
-				return sum
-			}
-			for count := range 10 {
-				what, index := fmt.Sprint(columns, " columns, ", count, " records, sparse ", sparse), make([]int32, count)
-				for j := range index {
-					index[j] = r.random.Int32N(recordCount)
-				}
-				dst := fenced[T](r, panelCount*count*r.Lanes)
-				dots(dst, panels, records, index, recordLen, panelLen)
-				for i, got := range dst {
-					r.expect("Dots, "+what, float64(got), want(i/r.Lanes/count, index[i/r.Lanes%count], i%r.Lanes), 4)
-				}
-				sums, coef := fenced[float64](r, r.Lanes), fenced[T](r, count)
-				before := slices.Clone(sums)
-				expSum(sums, panels[:panelLen], records, index, coef, recordLen)
-				for lane, sum := range before {
-					size := 1.0
-					for j, record := range index {
-						k := math.Exp2(want(0, record, lane) - float64(panels[lane]) - float64(records[int(record)*recordLen]))
-						sum, size = sum+float64(coef[j])*k, size+k
-					}
-					r.expect("ExpSum, "+what, sums[lane], sum, 2*size)
-				}
-			}
-		}
-	}
-}
-
 func TestCurves(t *testing.T) { onEachPath(t, checkCurves[float32], checkCurves[float64]) }
 
 func checkCurves[T Float](r *rig[T]) {

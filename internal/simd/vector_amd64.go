@@ -5,16 +5,10 @@
 package simd
 
 //go:noescape
-func dotsAVX2F32(dst []float32, panels []float32, records []float32, index []int32, recordLen int, panelLen int)
+func dotsAVX2F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)
 
 //go:noescape
-func sparseDotsAVX2F32(dst []float32, panels []float32, records []float32, index []int32, recordLen int, panelLen int)
-
-//go:noescape
-func expSumAVX2F32(sums []float64, panel []float32, records []float32, index []int32, coef []float32, recordLen int)
-
-//go:noescape
-func sparseExpSumAVX2F32(sums []float64, panel []float32, records []float32, index []int32, coef []float32, recordLen int)
+func expSumAVX2F32(sums []float64, panel []float32, groups []float32, dense int)
 
 //go:noescape
 func exp2AVX2F32(x []float32)
@@ -44,16 +38,19 @@ func partnerAVX2F32(v []float32, row []float32, diagonal []float32, bar []float3
 func spinAVX2F32(rounds int)
 
 //go:noescape
-func dotsAVX2F64(dst []float64, panels []float64, records []float64, index []int32, recordLen int, panelLen int)
+func narrowAVX2F32(dst []float32, x []float64, centre []float64, scale float64) (squares float64)
 
 //go:noescape
-func sparseDotsAVX2F64(dst []float64, panels []float64, records []float64, index []int32, recordLen int, panelLen int)
+func toFixedAVX2F32(dst []float32, x []float32, factor float32) (squares float64)
 
 //go:noescape
-func expSumAVX2F64(sums []float64, panel []float64, records []float64, index []int32, coef []float64, recordLen int)
+func fixedDotsAVX2F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)
 
 //go:noescape
-func sparseExpSumAVX2F64(sums []float64, panel []float64, records []float64, index []int32, coef []float64, recordLen int)
+func dotsAVX2F64(dst []float64, panels []float64, records []float64, index []int32, dense int, recordLen int, panelLen int)
+
+//go:noescape
+func expSumAVX2F64(sums []float64, panel []float64, groups []float64, dense int)
 
 //go:noescape
 func exp2AVX2F64(x []float64)
@@ -80,16 +77,13 @@ func stepAVX2F64(v []float64, a []float64, b []float64, bar []float64, by float6
 func partnerAVX2F64(v []float64, row []float64, diagonal []float64, bar []float64, top float64, own float64, floor float64) (best int, drop float64)
 
 //go:noescape
-func dotsAVX512F32(dst []float32, panels []float32, records []float32, index []int32, recordLen int, panelLen int)
+func narrowAVX2F64(dst []float64, x []float64, centre []float64, scale float64) (squares float64)
 
 //go:noescape
-func sparseDotsAVX512F32(dst []float32, panels []float32, records []float32, index []int32, recordLen int, panelLen int)
+func dotsAVX512F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)
 
 //go:noescape
-func expSumAVX512F32(sums []float64, panel []float32, records []float32, index []int32, coef []float32, recordLen int)
-
-//go:noescape
-func sparseExpSumAVX512F32(sums []float64, panel []float32, records []float32, index []int32, coef []float32, recordLen int)
+func expSumAVX512F32(sums []float64, panel []float32, groups []float32, dense int)
 
 //go:noescape
 func exp2AVX512F32(x []float32)
@@ -119,16 +113,10 @@ func partnerAVX512F32(v []float32, row []float32, diagonal []float32, bar []floa
 func spinAVX512F32(rounds int)
 
 //go:noescape
-func dotsAVX512F64(dst []float64, panels []float64, records []float64, index []int32, recordLen int, panelLen int)
+func dotsAVX512F64(dst []float64, panels []float64, records []float64, index []int32, dense int, recordLen int, panelLen int)
 
 //go:noescape
-func sparseDotsAVX512F64(dst []float64, panels []float64, records []float64, index []int32, recordLen int, panelLen int)
-
-//go:noescape
-func expSumAVX512F64(sums []float64, panel []float64, records []float64, index []int32, coef []float64, recordLen int)
-
-//go:noescape
-func sparseExpSumAVX512F64(sums []float64, panel []float64, records []float64, index []int32, coef []float64, recordLen int)
+func expSumAVX512F64(sums []float64, panel []float64, groups []float64, dense int)
 
 //go:noescape
 func exp2AVX512F64(x []float64)

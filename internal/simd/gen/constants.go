@@ -24,7 +24,22 @@ func (t target) exp2Series() []float64 {
 	return taylor
 }
 
-func (t target) leadingTerm() float64 { return t.exp2Series()[len(t.exp2Series())-1] }
+// monicSeries is like exp2Series, but on the range that a term's table leaves, and
+// divided by leadingTerm. That saves a multiplication, and the last coefficient is 1 and left out.
+func (t target) monicSeries() []float64 {
+	if t.size == 4 {
+		return []float64{103.931305, 72.03968, 24.967052, 5.771322} // minimax on [−⅛, ⅛]; off by under 1e-8
+	}
+	series := t.exp2Series()
+	for n := range series {
+		series[n] /= t.leadingTerm()
+	}
+	return series[:len(series)-1]
+}
+
+func (t target) leadingTerm() float64 {
+	return pick(t, 0.00962174006, t.exp2Series()[len(t.exp2Series())-1])
+}
 
 func (t *target) declareConstants() {
 	table := build.GLOBL(fmt.Sprintf("constants%sF%d", t.isa, t.size*8), build.RODATA|build.NOPTR)
@@ -55,7 +70,11 @@ func (t *target) declareConstants() {
 	float("rounder", pick(*t, float64(3<<22), float64(3<<51)))
 	for n, c := range t.exp2Series() {
 		float(fmt.Sprint("series", n), c)
-		float(fmt.Sprint("monic", n), c/t.leadingTerm())
+	}
+	// And this to a step of a term's table: a quarter, or at float64 a whole number.
+	float("tableRounder", pick(*t, float64(3<<20), float64(3<<51)))
+	for n, c := range t.monicSeries() {
+		float(fmt.Sprint("monic", n), c)
 	}
 }
 

@@ -8,80 +8,106 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// expSum is the hot primitive. A tile fills most registers, so its running sums
-// and the powers of two wait on the stack.
-func (t target) expSum(name string, sparse bool) {
-	t.function(name, "func(sums []float64, panel, records []T, index []int32, coef []T, recordLen int)")
+// tableBytes is the size of a term's table of coefficients. It must match package simd.
+const tableBytes = 16
+
+// expSum is the hot primitive. A tile fills most registers, so its running sums wait on the stack.
+func (t target) expSum() {
+	t.function("expSum", "func(sums []float64, panel, groups []T, dense int)")
 	stack := build.GP64()
-	build.LEAQ(build.AllocLocal((group+1)*t.line()+t.bytes).Offset(t.bytes-1), stack)
+	build.LEAQ(build.AllocLocal((1+len(t.monicSeries()))*t.line()).Offset(t.bytes-1), stack)
 	build.ANDQ(operand.I32(-t.bytes), stack)
-	running := func(n int) operand.Mem { return t.at(stack, group*t.vectors+n) }
-	t.zero(t.v(0))
-	t.eachVector(func(n int) { t.float("VMOVU", t.v(0), running(n)) })
-
-	panel, index, left, coef, recordLen := base("panel"), base("index"), length("index"), base("coef"), number("recordLen")
-	for _, records := range []int{group, 1} {
-		while(left, records, func() {
-			t.tile(panel, index, recordLen, records, sparse)
-			// Splitting keeps the adders busy and the polynomial the multipliers, so they overlap.
-			ahead := min(records, 2)
-			for r := range records + ahead {
-				if r < records {
-					t.splitExponents(r, stack)
-				}
-				if r >= ahead {
-					t.addRecord(r-ahead, stack, coef, running)
-				}
-			}
-			t.eachVector(func(n int) { t.float("VMOVU", t.v(n), running(n)) })
-			advance(index, 4*records)
-			advance(coef, t.size*records)
-		})
+	running := func(n int) operand.Mem { return t.at(stack, n) }
+	restart := func() {
+		t.zero(t.v(0))
+		t.eachVector(func(n int) { t.float("VMOVU", t.v(0), running(n)) })
 	}
+	restart()
+	series := t.holdSeries(t.at(stack, t.vectors))
 
-	sums, leading := base("sums"), t.v(15)
-	emit("VBROADCASTSD", t.constants["leading"], leading)
-	t.eachVector(func(n int) {
-		t.float("VMOVU", running(n), t.v(n))
-		t.widen(n, func(doubles reg.Register, place int) {
-			emit("VFMADD213PD", t.at(sums, place), leading, doubles)
-			emit("VMOVUPD", doubles, t.at(sums, place))
+	sums, panel, at, end := base("sums"), base("panel"), base("groups"), length("groups")
+	build.LEAQ(t.element(at, end), end)
+	until(at, end, func() {
+		entries, flush := build.GP64(), build.GP64()
+		build.MOVL(operand.Mem{Base: at}, entries.As32())
+		build.MOVL(operand.Mem{Base: at, Disp: t.size}, flush.As32())
+		advance(at, 2*t.size)
+		t.denseColumns(panel, group,
+			func(column, r int) operand.Mem { return operand.Mem{Base: at, Disp: (column*group + r) * t.size} },
+			func(columns int) { advance(at, columns*group*t.size) })
+		while(entries, 1, func() {
+			for r := range group {
+				t.sparseEntry(panel, r, operand.Mem{Base: at, Disp: 2 * r * t.size})
+			}
+			advance(at, 2*group*t.size)
+		})
+
+		t.constant("tableRounder", t.lanes(2))
+		for r := range group {
+			t.addTerm(r, operand.Mem{Base: at, Disp: r * tableBytes}, series, running)
+		}
+		advance(at, group*tableBytes)
+		t.eachVector(func(n int) { t.float("VMOVU", t.v(n), running(n)) })
+		ifBit(flush, 1, func() {
+			t.flush(sums)
+			restart()
 		})
 	})
 	finish()
 }
 
-// splitExponents leaves the fraction of each of record r's exponents in its register,
-// and puts the whole part on the stack, shifted to where a float keeps its exponent.
-func (t target) splitExponents(r int, stack reg.Register) {
-	rounder, rounded := t.constant("rounder", t.value()), t.lanes
-	t.eachVector(func(n int) {
-		t.float("VADD", rounder, t.sum(r, n), rounded(0))
-		t.integer("VPSLL", operand.U8(pick(t, 23, 52)), rounded(0), rounded(1))
-		t.float("VSUB", rounder, rounded(0), rounded(0))
-		t.float("VMOVU", rounded(1), t.at(stack, r*t.vectors+n))
-		t.float("VSUB", rounded(0), t.sum(r, n), t.sum(r, n))
-	})
+// holdSeries puts the polynomial's coefficients, each a whole vector, in registers
+// that a tile leaves over, or else in memory.
+func (t target) holdSeries(memory operand.Mem) (series []operand.Op) {
+	for n := range t.monicSeries() {
+		name := fmt.Sprint("monic", n)
+		if spare := (group+1)*t.vectors + 1 + n; spare < t.registers() {
+			series = append(series, t.constant(name, t.v(spare)))
+			continue
+		}
+		t.float("VMOVU", t.constant(name, t.value()), memory.Offset(n*t.bytes))
+		series = append(series, memory.Offset(n*t.bytes))
+	}
+	return series
 }
 
-// addRecord adds record r's share to the running sums, which take the place of
-// the first record's line. Its polynomial is divided by the leading term, which
-// saves a multiplication.
-func (t target) addRecord(r int, stack, coef reg.Register, running func(n int) operand.Mem) {
-	fraction := func(n int) reg.Register { return t.sum(r, n) }
-	value, c, degree := t.lanes, t.value(), len(t.exp2Series())-1
-	t.constant(fmt.Sprint("monic", degree-1), c)
-	t.eachVector(func(n int) { t.float("VADD", c, fraction(n), value(n)) })
-	for term := degree - 2; term >= 0; term-- {
-		t.constant(fmt.Sprint("monic", term), c)
-		t.eachVector(func(n int) { t.float("VFMADD213", c, fraction(n), value(n)) })
-	}
-	t.broadcast(operand.Mem{Base: coef, Disp: r * t.size}, c)
+// addTerm adds record r's share to the running sums, which take the place of the
+// first record's line. Each exponent is rounded to a step of the table. The whole
+// part of that goes straight into the bits of the table's entry, and what rounding
+// left goes through a polynomial.
+func (t target) addTerm(r int, table operand.Mem, series []operand.Op, running func(n int) operand.Mem) {
+	power, other, rounder := t.lanes(0), t.lanes(1), t.lanes(2)
+	emit(map[int]string{32: "VBROADCASTF128", 64: "VBROADCASTF32X4"}[t.bytes], table, t.value())
 	t.eachVector(func(n int) {
-		t.integer("VPADD", t.at(stack, r*t.vectors+n), value(n), value(n))
+		x, entry := t.sum(r, n), t.value()
+		t.float("VADD", rounder, x, power)
+		t.float("VSUB", rounder, power, other)
+		t.float("VSUB", other, x, x)
+		if t.size == 4 {
+			t.float("VPERMIL", power, t.value(), other)
+			entry = other
+		}
+		t.integer("VPSLL", operand.U8(pick(t, 21, 52)), power, power)
+		t.integer("VPADD", entry, power, power)
+
+		t.float("VADD", series[len(series)-1], x, other)
+		for term := len(series) - 2; term >= 0; term-- {
+			t.float("VFMADD213", series[term], x, other)
+		}
 		if r == 0 {
 			t.float("VMOVU", running(n), t.v(n))
 		}
-		t.float("VFMADD231", c, value(n), t.v(n))
+		t.float("VFMADD231", power, other, t.v(n))
+	})
+}
+
+// flush adds the running sums, in the first line of the tile, to sums.
+func (t target) flush(sums reg.Register) {
+	emit("VBROADCASTSD", t.constants["leading"], t.value())
+	t.eachVector(func(n int) {
+		t.widen(n, func(doubles reg.Register, place int) {
+			emit("VFMADD213PD", t.at(sums, place), t.value(), doubles)
+			emit("VMOVUPD", doubles, t.at(sums, place))
+		})
 	})
 }

@@ -18,10 +18,8 @@ func main() {
 		{isa: "AVX512", bytes: 64, size: 8, vectors: 4},
 	} {
 		t.declareConstants()
-		t.dots("dots", false)
-		t.dots("sparseDots", true)
-		t.expSum("expSum", false)
-		t.expSum("sparseExpSum", true)
+		t.dots()
+		t.expSum()
 		t.exp2()
 		t.tanh()
 		t.power()
@@ -32,6 +30,13 @@ func main() {
 		t.partner()
 		if t.size == 4 {
 			t.spin()
+		}
+		if t.isa == "AVX2" {
+			t.narrow()
+		}
+		if t.isa == "AVX2" && t.size == 4 {
+			t.toFixed()
+			t.fixedDots()
 		}
 	}
 	build.Generate()

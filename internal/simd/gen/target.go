@@ -29,6 +29,9 @@ func vector(n, bytes int) reg.Register {
 	return reg.Vector.Lookup(reg.Index(n), map[int]reg.Spec{16: reg.S128, 32: reg.S256, 64: reg.S512}[bytes])
 }
 
+// registers is how many vector registers there are.
+func (t target) registers() int { return t.bytes / 2 }
+
 func (t target) v(n int) reg.Register { return vector(n, t.bytes) }
 
 // at addresses vector number n from base.
@@ -110,6 +113,16 @@ func while(left reg.Register, step int, body func()) {
 	build.Label(done)
 }
 
+// ifBit runs body if a bit of r is set.
+func ifBit(r reg.Register, bit int, body func()) {
+	labels++
+	done := fmt.Sprint("done", labels)
+	build.TESTQ(operand.U32(bit), r)
+	build.JE(operand.LabelRef(done))
+	body()
+	build.Label(done)
+}
+
 // eachLine runs body once for each line in the named slice. Its argument gives
 // the address of a vector of the current line in any slice of that length.
 func (t target) eachLine(slice string, body func(at func(base reg.Register, n int) operand.Mem)) {
@@ -130,7 +143,7 @@ func (t target) eachVector(body func(n int)) {
 }
 
 // until runs body, which raises counter, once and then until counter reaches limit.
-func until(counter, limit reg.Register, body func()) {
+func until(counter reg.Register, limit operand.Op, body func()) {
 	labels++
 	top := fmt.Sprint("loop", labels)
 	build.Label(top)
