@@ -107,8 +107,10 @@ func (d *Decider) expand(terms []gram.Terms) {
 		d.form.Family = gram.Custom // the vector path would centre the rows
 	}
 	if d.form.Family != gram.Custom {
-		codec := gram.NewCodec[float32](d.form, d.vectors)
-		if fixed := gram.InFixedPoint(codec); fixed != nil && d.expandIfQuiet(fixed, terms) || d.expandIfQuiet(codec, terms) {
+		if fixed := gram.NewFixedCodec(d.form, d.vectors); fixed != nil && d.expandIfQuiet(fixed, terms) {
+			return
+		}
+		if d.expandIfQuiet(gram.NewCodec[float32](d.form, d.vectors), terms) {
 			return
 		}
 	}

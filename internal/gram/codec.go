@@ -15,13 +15,18 @@ type Codec[T simd.Float] struct {
 	Ops *simd.Ops[T]
 
 	scale      float64
-	fixed      bool         // dense then counts pairs of values
+	fixed      bool
+	head       int          // the elements that a row's dense columns take: as many, unless fixed
 	lineStarts [Chunk]int32 // within a tile
 }
 
 // NewCodec returns a Codec that suits rows, of which there must be at least one.
 func NewCodec[T simd.Float](form Form, rows [][]float64) *Codec[T] {
-	c := &Codec[T]{Form: form, Ops: simd.For[T](), layout: newLayout(rows, form.Family), scale: form.scale()}
+	return newCodec[T](form, cheapestLayout(rows, form.Family))
+}
+
+func newCodec[T simd.Float](form Form, l layout) *Codec[T] {
+	c := &Codec[T]{Form: form, layout: l, Ops: simd.For[T](), scale: form.scale(), head: l.dense}
 	for j := range c.lineStarts {
 		c.lineStarts[j] = int32(j * c.Ops.Lanes)
 	}
@@ -29,15 +34,12 @@ func NewCodec[T simd.Float](form Form, rows [][]float64) *Codec[T] {
 }
 
 // rowSpace is the memory that narrowing a row needs.
-type rowSpace[T simd.Float] struct{ natural, arranged []T }
+type rowSpace[T simd.Float] struct{ natural, arranged, fixed []T }
 
 // narrow returns the offset of x, its values in the order of the layout, and ‖x̃‖². The values live in space.
 func (c *Codec[T]) narrow(space *rowSpace[T], x []float64) (offset T, values []T, squares float64) {
-	if x = x[:len(c.Centre)]; c.fixed {
-		return c.narrowFixed(space, x)
-	}
-	space.natural = scratch.Resized(space.natural, len(x))
-	values, squares = space.natural, c.shift(space.natural, x, c.Centre)
+	space.natural = scratch.Resized(space.natural, len(c.Centre))
+	values, squares = space.natural, c.shift(space.natural, x[:len(c.Centre)], c.Centre)
 	if c.order != nil {
 		space.arranged = scratch.Resized(space.arranged, len(c.order))
 		arranged := space.arranged[:len(c.order)]
@@ -45,6 +47,9 @@ func (c *Codec[T]) narrow(space *rowSpace[T], x []float64) (offset T, values []T
 			arranged[k] = values[f]
 		}
 		values = arranged
+	}
+	if c.fixed {
+		return c.toFixed(space, values, squares)
 	}
 	return T(c.offset(squares)), values, squares
 }
@@ -61,12 +66,7 @@ func (c *Codec[T]) shift(dst []T, x, centre []float64) (squares float64) {
 }
 
 // width is the number of values that narrow returns.
-func (c *Codec[T]) width() int {
-	if c.fixed {
-		return 1 + c.dense
-	}
-	return len(c.Centre)
-}
+func (c *Codec[T]) width() int { return c.head + c.sparseColumns() }
 
 // epsilon is the largest relative error of rounding to T.
 func epsilon[T simd.Float]() float64 {

@@ -12,7 +12,7 @@ type layout struct {
 
 	order   []int32 // the dense columns, then the sparse; nil if all are dense
 	dense   int     // at least 1
-	entries float64 // of a sampled row, on average
+	entries int     // of the fullest of four rows, which is what a group of them costs
 }
 
 const (
@@ -22,32 +22,49 @@ const (
 	sparseCost = 3
 )
 
-func newLayout(rows [][]float64, family Family) layout {
+// layouts returns one in which every column is dense, and one in which those are
+// sparse that differ from their usual value in less than the given share of the rows.
+func layouts(rows [][]float64, family Family, share float64) (allDense, mixed layout) {
 	features, count := len(rows[0]), min(sampled, len(rows))
-	allDense := layout{Centre: make([]float64, features), dense: features}
+	allDense = layout{Centre: make([]float64, features), dense: features}
 	if family == Custom {
-		return allDense
+		return allDense, allDense
 	}
-	mixed := layout{Centre: make([]float64, features)}
+	mixed.Centre = make([]float64, features)
 	var sparse []int32
-	column := make([]float64, count)
+	column, sorted, entries := make([]float64, count), make([]float64, count), make([]int, count)
 	for f := range features {
 		for i := range column {
 			column[i] = rows[(2*i+1)*len(rows)/(2*count)][f]
 		}
 		usual := 0.0
 		if family == RBF || family == Linear {
-			slices.Sort(column)
-			usual, allDense.Centre[f] = column[count/2], middle(column)
+			copy(sorted, column)
+			slices.Sort(sorted)
+			usual, allDense.Centre[f] = sorted[count/2], middle(sorted)
 		}
-		if share := shareOtherThan(usual, column); share*sparseCost < 1 {
-			mixed.Centre[f], mixed.entries, sparse = usual, mixed.entries+share, append(sparse, int32(f))
-		} else {
+		if shareOtherThan(usual, column) >= share {
 			mixed.Centre[f], mixed.order = allDense.Centre[f], append(mixed.order, int32(f))
+			continue
+		}
+		mixed.Centre[f], sparse = usual, append(sparse, int32(f))
+		for i, v := range column {
+			if v != usual {
+				entries[i]++
+			}
 		}
 	}
-	mixed.dense, mixed.order = max(len(mixed.order), 1), append(mixed.order, sparse...)
-	// Sparse columns make rows slower to lay out, so a small saving is not worth it.
+	if len(sparse) == 0 {
+		return allDense, allDense
+	}
+	slices.Sort(entries)
+	mixed.dense, mixed.order, mixed.entries = max(len(mixed.order), 1), append(mixed.order, sparse...), entries[count*4/5]
+	return allDense, mixed
+}
+
+// cheapestLayout passes up a small saving, as sparse columns make rows slower to lay out.
+func cheapestLayout(rows [][]float64, family Family) layout {
+	allDense, mixed := layouts(rows, family, 1.0/sparseCost)
 	if 4*mixed.work() < 3*allDense.work() {
 		return mixed
 	}
@@ -55,9 +72,9 @@ func newLayout(rows [][]float64, family Family) layout {
 }
 
 // work is what a dot product costs, in dense values.
-func (l *layout) work() float64 { return float64(l.dense) + sparseCost*l.entries }
+func (l *layout) work() int { return l.dense + sparseCost*l.entries }
 
-func (l *layout) sparseColumns() int { return max(0, len(l.order)-l.dense) }
+func (l *layout) sparseColumns() int { return len(l.Centre) - l.dense }
 
 func shareOtherThan(usual float64, column []float64) float64 {
 	others := 0

@@ -28,7 +28,7 @@ type Records[T simd.Float] struct {
 // Reset makes r hold exactly these rows, reusing its memory.
 func (r *Records[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 	r.codec, r.rows = codec, rows
-	r.packAll(int(2*codec.entries)+4, workers)
+	r.packAll(3*codec.entries+4, workers)
 }
 
 // Update takes a list of rows, at least as long as the last, in which those at the given places are new.
@@ -78,7 +78,7 @@ func (r *Records[T]) resize() {
 	}
 }
 
-func (r *Records[T]) recordLen() int { return simd.RecordHead + r.codec.dense + 2*r.room }
+func (r *Records[T]) recordLen() int { return simd.RecordHead + r.codec.head + 2*r.room }
 
 func (r *Records[T]) record(i int32) []T { return r.data[int(i)*r.recordLen():][:r.recordLen()] }
 
@@ -95,9 +95,7 @@ func (r *Records[T]) pack(space *rowSpace[T], i int32) (fits bool) {
 	if c.Family != Custom {
 		var values []T
 		record := r.record(i)
-		if record[0], values, squares = c.narrow(space, x); c.fixed {
-			copy(record[1:], values)
-		} else if !r.setValues(record, values) {
+		if record[0], values, squares = c.narrow(space, x); !r.setValues(record, values) {
 			return false
 		}
 	}
@@ -107,17 +105,17 @@ func (r *Records[T]) pack(space *rowSpace[T], i int32) (fits bool) {
 }
 
 func (r *Records[T]) setValues(record, values []T) (fits bool) {
-	dense, lanes := r.codec.dense, r.codec.Ops.Lanes
-	copy(record[simd.RecordHead:], values[:dense])
-	entries, used := record[simd.RecordHead+dense:], 0
-	for k, v := range values[dense:] {
+	head, lanes := r.codec.head, r.codec.Ops.Lanes
+	copy(record[simd.RecordHead:], values[:head])
+	entries, used := record[simd.RecordHead+head:], 0
+	for k, v := range values[head:] {
 		if v == 0 {
 			continue
 		}
 		if used == len(entries) {
 			return false
 		}
-		simd.SetInteger(&entries[used], (1+dense+k)*lanes)
+		simd.SetInteger(&entries[used], (1+head+k)*lanes)
 		entries[used+1], used = v, used+2
 	}
 	clear(entries[used:])
@@ -134,8 +132,8 @@ func (r *Records[T]) Misfit() bool {
 			far++
 		}
 	}
-	work := float64(r.codec.dense) + sparseCost*float64(entries)/float64(len(r.rows))
-	return far > len(r.rows)/16 || work > 1.5*r.codec.work()
+	work := r.codec.dense + sparseCost*entries/len(r.rows)
+	return far > len(r.rows)/16 || 2*work > 3*r.codec.work()
 }
 
 // Cost is a guess at the processor cycles that one line of kernel values takes.
@@ -143,5 +141,5 @@ func (r *Records[T]) Cost() int {
 	if r.codec.Family == Custom {
 		return r.codec.Ops.Lanes * (40 + len(r.codec.Centre))
 	}
-	return 14 + int(1.5*r.codec.work())
+	return 14 + 3*r.codec.work()/2
 }

@@ -33,7 +33,7 @@ func values[T simd.Float](dst []T, p *Panels[T], from, to int, r *Records[T], in
 	if c.fixed {
 		dots = c.Ops.FixedDots
 	}
-	dots(dst, p.data[from*p.panelLen():to*p.panelLen()], r.data, index, c.dense, r.recordLen(), p.panelLen())
+	dots(dst, p.data[from*p.panelLen():to*p.panelLen()], r.data, index, c.head, r.recordLen(), p.panelLen())
 	switch c.Family {
 	case RBF:
 		if r.anyFar {

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 func TestDotsAndExpSum(t *testing.T) { onEachPath(t, checkDots[float32], checkDots[float64]) }
@@ -66,6 +68,10 @@ func (s *sheet[T]) dot(panel, record []T) (sum float64) {
 	for k, v := range record[RecordHead:][:s.dense] {
 		sum += float64(panel[(1+k)*s.Lanes]) * float64(v)
 	}
+	return sum + s.sparseDot(panel, record)
+}
+
+func (s *sheet[T]) sparseDot(panel, record []T) (sum float64) {
 	for entry := range slices.Chunk(record[RecordHead+s.dense:], 2) {
 		sum += float64(panel[Integer(&entry[0])]) * float64(entry[1])
 	}
@@ -130,38 +136,54 @@ func checkNarrow[T Float](r *rig[T]) {
 
 func TestFixedPoint(t *testing.T) { onEachPath(t, checkFixed[float32], checkFixed[float64]) }
 
-// checkFixed uses rows that all point one way, with runs as long as allowed, so that a sum that took in more would overflow.
+// checkFixed uses rows that all point one way, so that the 32-bit sums come as near as they can to overflowing.
 func checkFixed[T Float](r *rig[T]) {
 	if r.FixedDots == nil {
 		return
 	}
-	const count, factor = 7, 4090
-	for _, n := range []int{FixedStep, FixedRun, 3*FixedRun + FixedStep} {
-		recordLen := RecordHead + n/2
-		records, rounded := fenced[T](r, r.Lanes*recordLen), make([][]float64, r.Lanes)
-		panel := fenced[T](r, len(records))
+	for _, n := range []int{FixedStep, 8 * FixedStep, 25 * FixedStep} {
+		s := newSheet(r, 1+n/2, 3)
+		rounded := make([][]float64, recordCount)
 		for i := range rounded {
-			x, record, squares := fenced[T](r, n), records[i*recordLen:][:recordLen], 0.0
-			for f := range x {
-				x[f] = (0.99 + x[f]/100) * T(1-f%3/2*2)
-				v := math.RoundToEven(float64(x[f] * factor))
-				rounded[i], squares = append(rounded[i], v), squares+v*v
-			}
-			r.expect("ToFixed's squares", r.ToFixed(record[RecordHead:], x, factor), squares, squares)
-			for k, v := range record {
-				panel[k*r.Lanes+i] = v
+			rounded[i] = s.round(s.record(int32(i))[RecordHead:][:s.dense], math.Pow(10, float64(i%5-3)))
+		}
+		panel := s.panels[:s.panelLen]
+		for lane := range r.Lanes {
+			for k, v := range s.record(int32(lane % recordCount))[RecordHead:][:s.dense] {
+				panel[(1+k)*r.Lanes+lane] = v
 			}
 		}
-		dst, index := fenced[T](r, count*r.Lanes), []int32{3, 1, 4, 1, 5, 9, 2}
-		r.FixedDots(dst, panel, records, index, n/2, recordLen, len(panel))
-		for at, got := range dst {
-			i, j, dot := at%r.Lanes, int(index[at/r.Lanes]), 0.0
-			for f, v := range rounded[i] {
-				dot += v * rounded[j][f]
+		for i := range recordCount { // the dense columns are no longer numbers that an entry could use
+			for e, record := 0, s.record(int32(i)); e < Integer(&record[1]); e++ {
+				SetInteger(&record[RecordHead+s.dense+2*e], (1+s.dense+r.random.IntN(6))*r.Lanes)
 			}
-			a, b := records[i*recordLen:], records[j*recordLen:]
-			want := float64(a[0]) + float64(b[0]) + float64(a[1])*float64(b[1])*dot
-			r.expect("FixedDots", float64(got), want, math.Abs(want))
+		}
+		index := s.pick(7)
+		dst := fenced[T](r, len(index)*r.Lanes)
+		r.FixedDots(dst, panel, s.records, index, s.dense, s.recordLen, s.panelLen)
+		for at, got := range dst {
+			lane, j := at%r.Lanes, index[at/r.Lanes]
+			want := float64(panel[lane]) + float64(s.record(j)[0]) + floats.Dot(rounded[lane%recordCount], rounded[j]) + s.sparseDot(panel[lane:], s.record(j))
+			r.expect("FixedDots", float64(got), want, 2+math.Abs(want))
 		}
 	}
+}
+
+// round fills dst by ToFixed with values of about this size, and returns what they were rounded to.
+func (s *sheet[T]) round(dst []T, size float64) (rounded []float64) {
+	x := fenced[T](s.rig, 2*(len(dst)-1))
+	for f := range x {
+		x[f] = (1 + x[f]/1000) * T(size) * T(1-f%3/2*2)
+	}
+	growth, want := s.ToFixed(dst, x), 0.0
+	unit := dst[0]
+	for _, v := range x {
+		near := math.RoundToEven(float64(v*(1/unit))) * float64(unit)
+		rounded, want = append(rounded, near), want+near*near-float64(v)*float64(v)
+	}
+	s.expect("ToFixed's growth", float64(growth), want, size*size)
+	if steps := size / float64(unit); steps < 4000 {
+		s.Fatalf("ToFixed has only %v units to a value", steps)
+	}
+	return rounded
 }

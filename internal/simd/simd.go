@@ -38,11 +38,11 @@ type Ops[T Float] struct {
 
 	// ToFixed and FixedDots are nil unless they are quicker on the path than Dots.
 	//
-	// ToFixed rounds x·factor to 16-bit integers, two to each element of dst, and
-	// returns the sum of their squares. The length of x is a multiple of FixedStep.
-	ToFixed func(dst, x []T, factor T) (squares float64)
-	// FixedDots is Dots for rows that are an offset, a unit, and such integers, which
-	// count in that unit. Each FixedRun of the integers must have a norm below 2^15.5.
+	// ToFixed sets dst to a unit, followed by x as 16-bit multiples of that, two to
+	// an element. It returns how much the rounding adds to the sum of the squares.
+	// The length of x is a multiple of FixedStep.
+	ToFixed func(dst, x []T) (growth T)
+	// FixedDots is Dots for rows whose dense values come from ToFixed.
 	FixedDots func(dst, panels, records []T, index []int32, dense, recordLen, panelLen int)
 
 	// Exp2 replaces x, which must be below 64, by 2^x. NaN and exponents far
@@ -71,9 +71,8 @@ type Ops[T Float] struct {
 // values to three digits only, as they keep the position in the remaining bits.
 const MaxSearch = 1 << 12
 
-// The lengths, in values, that Narrow, ToFixed and FixedDots speak of.
+// The numbers of values that Narrow and ToFixed take at a time.
 const (
 	NarrowStep = 8
 	FixedStep  = 16
-	FixedRun   = 128
 )

@@ -41,7 +41,7 @@ func spinAVX2F32(rounds int)
 func narrowAVX2F32(dst []float32, x []float64, centre []float64, scale float64) (squares float64)
 
 //go:noescape
-func toFixedAVX2F32(dst []float32, x []float32, factor float32) (squares float64)
+func toFixedAVX2F32(dst []float32, x []float32) (growth float32)
 
 //go:noescape
 func fixedDotsAVX2F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)

@@ -17,22 +17,24 @@ DATA constantsAVX2F32<>+40(SB)/4, $0x00000008
 DATA constantsAVX2F32<>+44(SB)/4, $0xfffff000
 DATA constantsAVX2F32<>+48(SB)/4, $0x3f800000
 DATA constantsAVX2F32<>+52(SB)/4, $0x40000000
-DATA constantsAVX2F32<>+56(SB)/4, $0xff7fffff
-DATA constantsAVX2F32<>+60(SB)/4, $0xc2800000
-DATA constantsAVX2F32<>+64(SB)/4, $0x42800000
-DATA constantsAVX2F32<>+68(SB)/4, $0x4b400000
-DATA constantsAVX2F32<>+72(SB)/4, $0x3f800001
-DATA constantsAVX2F32<>+76(SB)/4, $0x3f317214
-DATA constantsAVX2F32<>+80(SB)/4, $0x3e75fc8c
-DATA constantsAVX2F32<>+84(SB)/4, $0x3d635b72
-DATA constantsAVX2F32<>+88(SB)/4, $0x3c1e8629
-DATA constantsAVX2F32<>+92(SB)/4, $0x3aae0472
-DATA constantsAVX2F32<>+96(SB)/4, $0x4a400000
-DATA constantsAVX2F32<>+100(SB)/4, $0x42cfdcd4
-DATA constantsAVX2F32<>+104(SB)/4, $0x42901451
-DATA constantsAVX2F32<>+108(SB)/4, $0x41c7bc86
-DATA constantsAVX2F32<>+112(SB)/4, $0x40b8aeab
-GLOBL constantsAVX2F32<>(SB), RODATA|NOPTR, $116
+DATA constantsAVX2F32<>+56(SB)/4, $0x46fff000
+DATA constantsAVX2F32<>+60(SB)/4, $0x1e3ce508
+DATA constantsAVX2F32<>+64(SB)/4, $0xff7fffff
+DATA constantsAVX2F32<>+68(SB)/4, $0xc2800000
+DATA constantsAVX2F32<>+72(SB)/4, $0x42800000
+DATA constantsAVX2F32<>+76(SB)/4, $0x4b400000
+DATA constantsAVX2F32<>+80(SB)/4, $0x3f800001
+DATA constantsAVX2F32<>+84(SB)/4, $0x3f317214
+DATA constantsAVX2F32<>+88(SB)/4, $0x3e75fc8c
+DATA constantsAVX2F32<>+92(SB)/4, $0x3d635b72
+DATA constantsAVX2F32<>+96(SB)/4, $0x3c1e8629
+DATA constantsAVX2F32<>+100(SB)/4, $0x3aae0472
+DATA constantsAVX2F32<>+104(SB)/4, $0x4a400000
+DATA constantsAVX2F32<>+108(SB)/4, $0x42cfdcd4
+DATA constantsAVX2F32<>+112(SB)/4, $0x42901451
+DATA constantsAVX2F32<>+116(SB)/4, $0x41c7bc86
+DATA constantsAVX2F32<>+120(SB)/4, $0x40b8aeab
+GLOBL constantsAVX2F32<>(SB), RODATA|NOPTR, $124
 
 // func dotsAVX2F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)
 // Requires: AVX, CMOV
@@ -481,13 +483,13 @@ TEXT ·expSumAVX2F32(SB), $480-80
 	VMOVUPS      Y0, (AX)
 	VMOVUPS      Y0, 32(AX)
 	VMOVUPS      Y0, 64(AX)
-	VBROADCASTSS constantsAVX2F32<>+100(SB), Y15
-	VMOVUPS      Y15, 96(AX)
-	VBROADCASTSS constantsAVX2F32<>+104(SB), Y15
-	VMOVUPS      Y15, 128(AX)
 	VBROADCASTSS constantsAVX2F32<>+108(SB), Y15
-	VMOVUPS      Y15, 160(AX)
+	VMOVUPS      Y15, 96(AX)
 	VBROADCASTSS constantsAVX2F32<>+112(SB), Y15
+	VMOVUPS      Y15, 128(AX)
+	VBROADCASTSS constantsAVX2F32<>+116(SB), Y15
+	VMOVUPS      Y15, 160(AX)
+	VBROADCASTSS constantsAVX2F32<>+120(SB), Y15
 	VMOVUPS      Y15, 192(AX)
 	MOVQ         sums_base+0(FP), CX
 	MOVQ         panel_base+24(FP), DX
@@ -713,7 +715,7 @@ loop15:
 	JGE          loop15
 
 done15:
-	VBROADCASTSS   constantsAVX2F32<>+96(SB), Y14
+	VBROADCASTSS   constantsAVX2F32<>+104(SB), Y14
 	VBROADCASTF128 (BX), Y15
 	VADDPS         Y14, Y0, Y12
 	VSUBPS         Y14, Y12, Y13
@@ -905,11 +907,11 @@ loop17:
 	VMOVUPS      (AX)(DX*4), Y0
 	VMOVUPS      32(AX)(DX*4), Y1
 	VMOVUPS      64(AX)(DX*4), Y2
-	VBROADCASTSS constantsAVX2F32<>+60(SB), Y9
+	VBROADCASTSS constantsAVX2F32<>+68(SB), Y9
 	VMAXPS       Y9, Y0, Y0
 	VMAXPS       Y9, Y1, Y1
 	VMAXPS       Y9, Y2, Y2
-	VBROADCASTSS constantsAVX2F32<>+68(SB), Y9
+	VBROADCASTSS constantsAVX2F32<>+76(SB), Y9
 	VADDPS       Y9, Y0, Y6
 	VADDPS       Y9, Y1, Y7
 	VADDPS       Y9, Y2, Y8
@@ -919,9 +921,17 @@ loop17:
 	VSUBPS       Y3, Y0, Y0
 	VSUBPS       Y4, Y1, Y1
 	VSUBPS       Y5, Y2, Y2
-	VBROADCASTSS constantsAVX2F32<>+92(SB), Y3
-	VBROADCASTSS constantsAVX2F32<>+92(SB), Y4
-	VBROADCASTSS constantsAVX2F32<>+92(SB), Y5
+	VBROADCASTSS constantsAVX2F32<>+100(SB), Y3
+	VBROADCASTSS constantsAVX2F32<>+100(SB), Y4
+	VBROADCASTSS constantsAVX2F32<>+100(SB), Y5
+	VBROADCASTSS constantsAVX2F32<>+96(SB), Y9
+	VFMADD213PS  Y9, Y0, Y3
+	VFMADD213PS  Y9, Y1, Y4
+	VFMADD213PS  Y9, Y2, Y5
+	VBROADCASTSS constantsAVX2F32<>+92(SB), Y9
+	VFMADD213PS  Y9, Y0, Y3
+	VFMADD213PS  Y9, Y1, Y4
+	VFMADD213PS  Y9, Y2, Y5
 	VBROADCASTSS constantsAVX2F32<>+88(SB), Y9
 	VFMADD213PS  Y9, Y0, Y3
 	VFMADD213PS  Y9, Y1, Y4
@@ -931,14 +941,6 @@ loop17:
 	VFMADD213PS  Y9, Y1, Y4
 	VFMADD213PS  Y9, Y2, Y5
 	VBROADCASTSS constantsAVX2F32<>+80(SB), Y9
-	VFMADD213PS  Y9, Y0, Y3
-	VFMADD213PS  Y9, Y1, Y4
-	VFMADD213PS  Y9, Y2, Y5
-	VBROADCASTSS constantsAVX2F32<>+76(SB), Y9
-	VFMADD213PS  Y9, Y0, Y3
-	VFMADD213PS  Y9, Y1, Y4
-	VFMADD213PS  Y9, Y2, Y5
-	VBROADCASTSS constantsAVX2F32<>+72(SB), Y9
 	VFMADD213PS  Y9, Y0, Y3
 	VFMADD213PS  Y9, Y1, Y4
 	VFMADD213PS  Y9, Y2, Y5
@@ -973,15 +975,15 @@ loop18:
 	VMOVUPS      (AX)(DX*4), Y0
 	VMOVUPS      32(AX)(DX*4), Y1
 	VMOVUPS      64(AX)(DX*4), Y2
-	VBROADCASTSS constantsAVX2F32<>+64(SB), Y9
+	VBROADCASTSS constantsAVX2F32<>+72(SB), Y9
 	VMINPS       Y0, Y9, Y0
 	VMINPS       Y1, Y9, Y1
 	VMINPS       Y2, Y9, Y2
-	VBROADCASTSS constantsAVX2F32<>+60(SB), Y9
+	VBROADCASTSS constantsAVX2F32<>+68(SB), Y9
 	VMAXPS       Y9, Y0, Y0
 	VMAXPS       Y9, Y1, Y1
 	VMAXPS       Y9, Y2, Y2
-	VBROADCASTSS constantsAVX2F32<>+68(SB), Y9
+	VBROADCASTSS constantsAVX2F32<>+76(SB), Y9
 	VADDPS       Y9, Y0, Y6
 	VADDPS       Y9, Y1, Y7
 	VADDPS       Y9, Y2, Y8
@@ -991,9 +993,17 @@ loop18:
 	VSUBPS       Y3, Y0, Y0
 	VSUBPS       Y4, Y1, Y1
 	VSUBPS       Y5, Y2, Y2
-	VBROADCASTSS constantsAVX2F32<>+92(SB), Y3
-	VBROADCASTSS constantsAVX2F32<>+92(SB), Y4
-	VBROADCASTSS constantsAVX2F32<>+92(SB), Y5
+	VBROADCASTSS constantsAVX2F32<>+100(SB), Y3
+	VBROADCASTSS constantsAVX2F32<>+100(SB), Y4
+	VBROADCASTSS constantsAVX2F32<>+100(SB), Y5
+	VBROADCASTSS constantsAVX2F32<>+96(SB), Y9
+	VFMADD213PS  Y9, Y0, Y3
+	VFMADD213PS  Y9, Y1, Y4
+	VFMADD213PS  Y9, Y2, Y5
+	VBROADCASTSS constantsAVX2F32<>+92(SB), Y9
+	VFMADD213PS  Y9, Y0, Y3
+	VFMADD213PS  Y9, Y1, Y4
+	VFMADD213PS  Y9, Y2, Y5
 	VBROADCASTSS constantsAVX2F32<>+88(SB), Y9
 	VFMADD213PS  Y9, Y0, Y3
 	VFMADD213PS  Y9, Y1, Y4
@@ -1003,14 +1013,6 @@ loop18:
 	VFMADD213PS  Y9, Y1, Y4
 	VFMADD213PS  Y9, Y2, Y5
 	VBROADCASTSS constantsAVX2F32<>+80(SB), Y9
-	VFMADD213PS  Y9, Y0, Y3
-	VFMADD213PS  Y9, Y1, Y4
-	VFMADD213PS  Y9, Y2, Y5
-	VBROADCASTSS constantsAVX2F32<>+76(SB), Y9
-	VFMADD213PS  Y9, Y0, Y3
-	VFMADD213PS  Y9, Y1, Y4
-	VFMADD213PS  Y9, Y2, Y5
-	VBROADCASTSS constantsAVX2F32<>+72(SB), Y9
 	VFMADD213PS  Y9, Y0, Y3
 	VFMADD213PS  Y9, Y1, Y4
 	VFMADD213PS  Y9, Y2, Y5
@@ -1281,8 +1283,8 @@ TEXT ·stepAVX2F32(SB), $0-112
 	MOVQ         b_base+48(FP), DX
 	MOVQ         bar_base+72(FP), BX
 	VBROADCASTSS by+96(FP), Y5
-	VBROADCASTSS constantsAVX2F32<>+56(SB), Y0
-	VBROADCASTSS constantsAVX2F32<>+56(SB), Y1
+	VBROADCASTSS constantsAVX2F32<>+64(SB), Y0
+	VBROADCASTSS constantsAVX2F32<>+64(SB), Y1
 	VMOVUPS      constantsAVX2F32<>+8(SB), Y2
 	VBROADCASTSS constantsAVX2F32<>+40(SB), Y3
 	VBROADCASTSS constantsAVX2F32<>+44(SB), Y4
@@ -1352,8 +1354,8 @@ TEXT ·partnerAVX2F32(SB), $0-124
 	VPXOR        Y11, Y11, Y11
 	VPXOR        Y5, Y5, Y5
 	VPXOR        Y6, Y6, Y6
-	VBROADCASTSS constantsAVX2F32<>+56(SB), Y0
-	VBROADCASTSS constantsAVX2F32<>+56(SB), Y1
+	VBROADCASTSS constantsAVX2F32<>+64(SB), Y0
+	VBROADCASTSS constantsAVX2F32<>+64(SB), Y1
 	VMOVUPS      constantsAVX2F32<>+8(SB), Y2
 	VBROADCASTSS constantsAVX2F32<>+40(SB), Y3
 	VBROADCASTSS constantsAVX2F32<>+44(SB), Y4
@@ -1515,41 +1517,75 @@ done28:
 	VZEROUPPER
 	RET
 
-// func toFixedAVX2F32(dst []float32, x []float32, factor float32) (squares float64)
-// Requires: AVX
-TEXT ·toFixedAVX2F32(SB), $0-64
+// func toFixedAVX2F32(dst []float32, x []float32) (growth float32)
+// Requires: AVX, CMOV
+TEXT ·toFixedAVX2F32(SB), $0-52
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         x_len+32(FP), DX
-	VBROADCASTSS factor+48(FP), Y1
-	VPXOR        Y0, Y0, Y0
-	CMPQ         DX, $0x00000010
-	JL           done29
+	MOVQ         x_base+24(FP), BX
+	MOVQ         x_len+32(FP), SI
+	VBROADCASTSS constantsAVX2F32<>+60(SB), Y2
+	LEAQ         (BX)(SI*4), SI
 
 loop29:
-	VMULPS    (CX), Y1, Y2
-	VCVTPS2DQ Y2, Y2
-	VMULPS    32(CX), Y1, Y3
-	VCVTPS2DQ Y3, Y3
-	VPACKSSDW Y3, Y2, Y2
-	VMOVDQU   Y2, (AX)
-	VPMADDWD  Y2, Y2, Y2
-	VCVTDQ2PS Y2, Y2
-	VADDPS    Y2, Y0, Y0
-	ADDQ      $0x00000040, CX
-	ADDQ      $0x00000020, AX
-	SUBQ      $0x00000010, DX
-	CMPQ      DX, $0x00000010
-	JGE       loop29
+	LEAQ    256(BX), DI
+	CMPQ    DI, SI
+	CMOVQGT SI, DI
+	VPXOR   Y0, Y0, Y0
 
-done29:
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VCVTPS2PD    X0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VHADDPD      X0, X0, X0
-	VMOVSD       X0, squares+56(FP)
+loop30:
+	VMOVUPS      (BX), Y4
+	VFMADD231PS  Y4, Y4, Y0
+	ADDQ         $0x00000020, BX
+	CMPQ         BX, DI
+	JL           loop30
+	VPERM2F128   $0x01, Y0, Y0, Y1
+	VADDPS       Y1, Y0, Y0
+	VHADDPS      Y0, Y0, Y0
+	VHADDPS      Y0, Y0, Y0
+	VMAXPS       Y0, Y2, Y2
+	CMPQ         BX, SI
+	JL           loop29
+	VSQRTPS      Y2, Y2
+	VBROADCASTSS constantsAVX2F32<>+56(SB), Y0
+	VDIVPS       Y0, Y2, Y2
+	VMOVSS       X2, (AX)
+	VBROADCASTSS constantsAVX2F32<>+48(SB), Y3
+	VDIVPS       Y2, Y3, Y3
+	VPXOR        Y0, Y0, Y0
+	CMPQ         DX, $0x00000010
+	JL           done31
+
+loop31:
+	VMULPS      (CX), Y3, Y4
+	VCVTPS2DQ   Y4, Y4
+	VCVTDQ2PS   Y4, Y6
+	VMOVUPS     Y6, Y7
+	VFMSUB213PS (CX), Y2, Y7
+	VFMADD213PS (CX), Y2, Y6
+	VFMADD231PS Y6, Y7, Y0
+	VMULPS      32(CX), Y3, Y5
+	VCVTPS2DQ   Y5, Y5
+	VCVTDQ2PS   Y5, Y6
+	VMOVUPS     Y6, Y7
+	VFMSUB213PS 32(CX), Y2, Y7
+	VFMADD213PS 32(CX), Y2, Y6
+	VFMADD231PS Y6, Y7, Y0
+	VPACKSSDW   Y5, Y4, Y4
+	VMOVDQU     Y4, 4(AX)
+	ADDQ        $0x00000040, CX
+	ADDQ        $0x00000020, AX
+	SUBQ        $0x00000010, DX
+	CMPQ        DX, $0x00000010
+	JGE         loop31
+
+done31:
+	VPERM2F128 $0x01, Y0, Y0, Y1
+	VADDPS     Y1, Y0, Y0
+	VHADDPS    Y0, Y0, Y0
+	VHADDPS    Y0, Y0, Y0
+	VMOVSS     X0, growth+48(FP)
 	VZEROUPPER
 	RET
 
@@ -1566,9 +1602,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done30
+	JL   done32
 
-loop30:
+loop32:
 	MOVQ    records_base+48(FP), SI
 	MOVLQSX (DX), DI
 	IMULQ   recordLen+104(FP), DI
@@ -1595,10 +1631,12 @@ loop30:
 	VMOVUPS Y0, 288(AX)
 	VMOVUPS Y0, 320(AX)
 	VMOVUPS Y0, 352(AX)
-	MOVQ    $0x00000002, SI
+	MOVQ    dense+96(FP), R13
+	ADDQ    $0x00000002, R13
+	MOVQ    $0x00000003, SI
 	LEAQ    192(CX), R11
 
-loop31:
+loop33:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VPXOR   Y2, Y2, Y2
@@ -1612,10 +1650,10 @@ loop31:
 	VPXOR   Y10, Y10, Y10
 	VPXOR   Y11, Y11, Y11
 	LEAQ    64(SI), R12
-	CMPQ    R12, recordLen+104(FP)
-	CMOVQGT recordLen+104(FP), R12
+	CMPQ    R12, R13
+	CMOVQGT R13, R12
 
-loop32:
+loop34:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (DI)(SI*4), Y15
@@ -1859,7 +1897,7 @@ loop32:
 	ADDQ         $0x00000300, R11
 	ADDQ         $0x00000008, SI
 	CMPQ         SI, R12
-	JL           loop32
+	JL           loop34
 	VCVTDQ2PS    Y0, Y0
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
@@ -1896,36 +1934,77 @@ loop32:
 	VCVTDQ2PS    Y11, Y11
 	VADDPS       352(AX), Y11, Y11
 	VMOVUPS      Y11, 352(AX)
-	CMPQ         SI, recordLen+104(FP)
-	JL           loop31
-	VBROADCASTSS 4(DI), Y15
+	CMPQ         SI, R13
+	JL           loop33
+	VBROADCASTSS 8(DI), Y15
 	VMULPS       96(CX), Y0, Y0
 	VMULPS       Y15, Y0, Y0
 	VMULPS       128(CX), Y1, Y1
 	VMULPS       Y15, Y1, Y1
 	VMULPS       160(CX), Y2, Y2
 	VMULPS       Y15, Y2, Y2
-	VBROADCASTSS 4(R8), Y15
+	VBROADCASTSS 8(R8), Y15
 	VMULPS       96(CX), Y3, Y3
 	VMULPS       Y15, Y3, Y3
 	VMULPS       128(CX), Y4, Y4
 	VMULPS       Y15, Y4, Y4
 	VMULPS       160(CX), Y5, Y5
 	VMULPS       Y15, Y5, Y5
-	VBROADCASTSS 4(R9), Y15
+	VBROADCASTSS 8(R9), Y15
 	VMULPS       96(CX), Y6, Y6
 	VMULPS       Y15, Y6, Y6
 	VMULPS       128(CX), Y7, Y7
 	VMULPS       Y15, Y7, Y7
 	VMULPS       160(CX), Y8, Y8
 	VMULPS       Y15, Y8, Y8
-	VBROADCASTSS 4(R10), Y15
+	VBROADCASTSS 8(R10), Y15
 	VMULPS       96(CX), Y9, Y9
 	VMULPS       Y15, Y9, Y9
 	VMULPS       128(CX), Y10, Y10
 	VMULPS       Y15, Y10, Y10
 	VMULPS       160(CX), Y11, Y11
 	VMULPS       Y15, Y11, Y11
+	MOVL         4(DI), R11
+	CMPL         R11, 4(R8)
+	CMOVLLT      4(R8), R11
+	CMPL         R11, 4(R9)
+	CMOVLLT      4(R9), R11
+	CMPL         R11, 4(R10)
+	CMOVLLT      4(R10), R11
+	CMPQ         R11, $0x00000001
+	JL           done35
+
+loop35:
+	MOVL         (DI)(SI*4), R12
+	LEAQ         (CX)(R12*4), R12
+	VBROADCASTSS 4(DI)(SI*4), Y15
+	VFMADD231PS  (R12), Y15, Y0
+	VFMADD231PS  32(R12), Y15, Y1
+	VFMADD231PS  64(R12), Y15, Y2
+	MOVL         (R8)(SI*4), R12
+	LEAQ         (CX)(R12*4), R12
+	VBROADCASTSS 4(R8)(SI*4), Y15
+	VFMADD231PS  (R12), Y15, Y3
+	VFMADD231PS  32(R12), Y15, Y4
+	VFMADD231PS  64(R12), Y15, Y5
+	MOVL         (R9)(SI*4), R12
+	LEAQ         (CX)(R12*4), R12
+	VBROADCASTSS 4(R9)(SI*4), Y15
+	VFMADD231PS  (R12), Y15, Y6
+	VFMADD231PS  32(R12), Y15, Y7
+	VFMADD231PS  64(R12), Y15, Y8
+	MOVL         (R10)(SI*4), R12
+	LEAQ         (CX)(R12*4), R12
+	VBROADCASTSS 4(R10)(SI*4), Y15
+	VFMADD231PS  (R12), Y15, Y9
+	VFMADD231PS  32(R12), Y15, Y10
+	VFMADD231PS  64(R12), Y15, Y11
+	ADDQ         $0x00000002, SI
+	SUBQ         $0x00000001, R11
+	CMPQ         R11, $0x00000001
+	JGE          loop35
+
+done35:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VMOVUPS      64(CX), Y14
@@ -1973,13 +2052,13 @@ loop32:
 	ADDQ         $0x00000180, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop30
+	JGE          loop32
 
-done30:
+done32:
 	CMPQ BX, $0x00000001
-	JL   done33
+	JL   done36
 
-loop33:
+loop36:
 	MOVQ    records_base+48(FP), SI
 	MOVLQSX (DX), DI
 	IMULQ   recordLen+104(FP), DI
@@ -1988,18 +2067,20 @@ loop33:
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y0, 32(AX)
 	VMOVUPS Y0, 64(AX)
-	MOVQ    $0x00000002, SI
+	MOVQ    dense+96(FP), R10
+	ADDQ    $0x00000002, R10
+	MOVQ    $0x00000003, SI
 	LEAQ    192(CX), R8
 
-loop34:
+loop37:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VPXOR   Y2, Y2, Y2
 	LEAQ    64(SI), R9
-	CMPQ    R9, recordLen+104(FP)
-	CMOVQGT recordLen+104(FP), R9
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
 
-loop35:
+loop38:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (DI)(SI*4), Y15
@@ -2075,7 +2156,7 @@ loop35:
 	ADDQ         $0x00000300, R8
 	ADDQ         $0x00000008, SI
 	CMPQ         SI, R9
-	JL           loop35
+	JL           loop38
 	VCVTDQ2PS    Y0, Y0
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
@@ -2085,15 +2166,32 @@ loop35:
 	VCVTDQ2PS    Y2, Y2
 	VADDPS       64(AX), Y2, Y2
 	VMOVUPS      Y2, 64(AX)
-	CMPQ         SI, recordLen+104(FP)
-	JL           loop34
-	VBROADCASTSS 4(DI), Y15
+	CMPQ         SI, R10
+	JL           loop37
+	VBROADCASTSS 8(DI), Y15
 	VMULPS       96(CX), Y0, Y0
 	VMULPS       Y15, Y0, Y0
 	VMULPS       128(CX), Y1, Y1
 	VMULPS       Y15, Y1, Y1
 	VMULPS       160(CX), Y2, Y2
 	VMULPS       Y15, Y2, Y2
+	MOVL         4(DI), R8
+	CMPQ         R8, $0x00000001
+	JL           done39
+
+loop39:
+	MOVL         (DI)(SI*4), R9
+	LEAQ         (CX)(R9*4), R9
+	VBROADCASTSS 4(DI)(SI*4), Y15
+	VFMADD231PS  (R9), Y15, Y0
+	VFMADD231PS  32(R9), Y15, Y1
+	VFMADD231PS  64(R9), Y15, Y2
+	ADDQ         $0x00000002, SI
+	SUBQ         $0x00000001, R8
+	CMPQ         R8, $0x00000001
+	JGE          loop39
+
+done39:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VMOVUPS      64(CX), Y14
@@ -2111,9 +2209,9 @@ loop35:
 	ADDQ         $0x00000060, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop33
+	JGE          loop36
 
-done33:
+done36:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*4), CX
 	CMPQ CX, (SP)
@@ -2130,37 +2228,39 @@ DATA constantsAVX2F64<>+40(SB)/8, $0x0000000000000004
 DATA constantsAVX2F64<>+48(SB)/8, $0xfffffffffffff000
 DATA constantsAVX2F64<>+56(SB)/8, $0x3ff0000000000000
 DATA constantsAVX2F64<>+64(SB)/8, $0x4000000000000000
-DATA constantsAVX2F64<>+72(SB)/8, $0xc7efffffe0000000
-DATA constantsAVX2F64<>+80(SB)/8, $0xc070000000000000
-DATA constantsAVX2F64<>+88(SB)/8, $0x4050000000000000
-DATA constantsAVX2F64<>+96(SB)/8, $0x4338000000000000
-DATA constantsAVX2F64<>+104(SB)/8, $0x3ff0000000000000
-DATA constantsAVX2F64<>+112(SB)/8, $0x3fe62e42fefa39ef
-DATA constantsAVX2F64<>+120(SB)/8, $0x3fcebfbdff82c58e
-DATA constantsAVX2F64<>+128(SB)/8, $0x3fac6b08d704a0bf
-DATA constantsAVX2F64<>+136(SB)/8, $0x3f83b2ab6fba4e77
-DATA constantsAVX2F64<>+144(SB)/8, $0x3f55d87fe78a6731
-DATA constantsAVX2F64<>+152(SB)/8, $0x3f2430912f86c787
-DATA constantsAVX2F64<>+160(SB)/8, $0x3eeffcbfc588b0c6
-DATA constantsAVX2F64<>+168(SB)/8, $0x3eb62c0223a5c823
-DATA constantsAVX2F64<>+176(SB)/8, $0x3e7b5253d395e7c3
-DATA constantsAVX2F64<>+184(SB)/8, $0x3e3e4cf5158b8ec8
-DATA constantsAVX2F64<>+192(SB)/8, $0x3dfe8cac7351bb23
-DATA constantsAVX2F64<>+200(SB)/8, $0x3dbc3bd650fc2984
-DATA constantsAVX2F64<>+208(SB)/8, $0x4338000000000000
-DATA constantsAVX2F64<>+216(SB)/8, $0x42222263976fe1e6
-DATA constantsAVX2F64<>+224(SB)/8, $0x421923b7bd6590f5
-DATA constantsAVX2F64<>+232(SB)/8, $0x42016ce64c512349
-DATA constantsAVX2F64<>+240(SB)/8, $0x41e01abf23f6d627
-DATA constantsAVX2F64<>+248(SB)/8, $0x41b6535725f3b70d
-DATA constantsAVX2F64<>+256(SB)/8, $0x4188c283eea31c5a
-DATA constantsAVX2F64<>+264(SB)/8, $0x4156e20835967d1f
-DATA constantsAVX2F64<>+272(SB)/8, $0x4122208bf8308f3f
-DATA constantsAVX2F64<>+280(SB)/8, $0x40e92129eecddc8c
-DATA constantsAVX2F64<>+288(SB)/8, $0x40aef7575028f479
-DATA constantsAVX2F64<>+296(SB)/8, $0x40712bd9ee00b497
-DATA constantsAVX2F64<>+304(SB)/8, $0x40314ff58be0a23f
-GLOBL constantsAVX2F64<>(SB), RODATA|NOPTR, $312
+DATA constantsAVX2F64<>+72(SB)/8, $0x40dffe0000000000
+DATA constantsAVX2F64<>+80(SB)/8, $0x3bc79ca10c924223
+DATA constantsAVX2F64<>+88(SB)/8, $0xc7efffffe0000000
+DATA constantsAVX2F64<>+96(SB)/8, $0xc070000000000000
+DATA constantsAVX2F64<>+104(SB)/8, $0x4050000000000000
+DATA constantsAVX2F64<>+112(SB)/8, $0x4338000000000000
+DATA constantsAVX2F64<>+120(SB)/8, $0x3ff0000000000000
+DATA constantsAVX2F64<>+128(SB)/8, $0x3fe62e42fefa39ef
+DATA constantsAVX2F64<>+136(SB)/8, $0x3fcebfbdff82c58e
+DATA constantsAVX2F64<>+144(SB)/8, $0x3fac6b08d704a0bf
+DATA constantsAVX2F64<>+152(SB)/8, $0x3f83b2ab6fba4e77
+DATA constantsAVX2F64<>+160(SB)/8, $0x3f55d87fe78a6731
+DATA constantsAVX2F64<>+168(SB)/8, $0x3f2430912f86c787
+DATA constantsAVX2F64<>+176(SB)/8, $0x3eeffcbfc588b0c6
+DATA constantsAVX2F64<>+184(SB)/8, $0x3eb62c0223a5c823
+DATA constantsAVX2F64<>+192(SB)/8, $0x3e7b5253d395e7c3
+DATA constantsAVX2F64<>+200(SB)/8, $0x3e3e4cf5158b8ec8
+DATA constantsAVX2F64<>+208(SB)/8, $0x3dfe8cac7351bb23
+DATA constantsAVX2F64<>+216(SB)/8, $0x3dbc3bd650fc2984
+DATA constantsAVX2F64<>+224(SB)/8, $0x4338000000000000
+DATA constantsAVX2F64<>+232(SB)/8, $0x42222263976fe1e6
+DATA constantsAVX2F64<>+240(SB)/8, $0x421923b7bd6590f5
+DATA constantsAVX2F64<>+248(SB)/8, $0x42016ce64c512349
+DATA constantsAVX2F64<>+256(SB)/8, $0x41e01abf23f6d627
+DATA constantsAVX2F64<>+264(SB)/8, $0x41b6535725f3b70d
+DATA constantsAVX2F64<>+272(SB)/8, $0x4188c283eea31c5a
+DATA constantsAVX2F64<>+280(SB)/8, $0x4156e20835967d1f
+DATA constantsAVX2F64<>+288(SB)/8, $0x4122208bf8308f3f
+DATA constantsAVX2F64<>+296(SB)/8, $0x40e92129eecddc8c
+DATA constantsAVX2F64<>+304(SB)/8, $0x40aef7575028f479
+DATA constantsAVX2F64<>+312(SB)/8, $0x40712bd9ee00b497
+DATA constantsAVX2F64<>+320(SB)/8, $0x40314ff58be0a23f
+GLOBL constantsAVX2F64<>(SB), RODATA|NOPTR, $328
 
 // func dotsAVX2F64(dst []float64, panels []float64, records []float64, index []int32, dense int, recordLen int, panelLen int)
 // Requires: AVX, CMOV
@@ -2175,9 +2275,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done36
+	JL   done40
 
-loop36:
+loop40:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -2217,9 +2317,9 @@ loop36:
 	ADDQ         $0x00000001, SI
 	DECQ         R11
 	CMPQ         R11, $0x00000004
-	JL           done37
+	JL           done41
 
-loop37:
+loop41:
 	VMOVUPD      (R12), Y12
 	VMOVUPD      32(R12), Y13
 	VMOVUPD      64(R12), Y14
@@ -2300,11 +2400,11 @@ loop37:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop37
+	JGE          loop41
 
-done37:
+done41:
 	TESTQ        $0x00000002, R11
-	JE           done38
+	JE           done42
 	VMOVUPD      (R12), Y12
 	VMOVUPD      32(R12), Y13
 	VMOVUPD      64(R12), Y14
@@ -2346,9 +2446,9 @@ done37:
 	ADDQ         $0x000000c0, R12
 	ADDQ         $0x00000002, SI
 
-done38:
+done42:
 	TESTQ        $0x00000001, R11
-	JE           done39
+	JE           done43
 	VMOVUPD      (R12), Y12
 	VMOVUPD      32(R12), Y13
 	VMOVUPD      64(R12), Y14
@@ -2371,7 +2471,7 @@ done38:
 	ADDQ         $0x00000060, R12
 	ADDQ         $0x00000001, SI
 
-done39:
+done43:
 	MOVL    8(DI), R11
 	CMPL    R11, 8(R8)
 	CMOVLLT 8(R8), R11
@@ -2380,9 +2480,9 @@ done39:
 	CMPL    R11, 8(R10)
 	CMOVLLT 8(R10), R11
 	CMPQ    R11, $0x00000001
-	JL      done40
+	JL      done44
 
-loop40:
+loop44:
 	MOVL         (DI)(SI*8), R12
 	LEAQ         (CX)(R12*8), R12
 	VBROADCASTSD 8(DI)(SI*8), Y15
@@ -2410,9 +2510,9 @@ loop40:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop40
+	JGE          loop44
 
-done40:
+done44:
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	VMOVUPD      64(CX), Y14
@@ -2460,13 +2560,13 @@ done40:
 	ADDQ         $0x00000180, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop36
+	JGE          loop40
 
-done36:
+done40:
 	CMPQ BX, $0x00000001
-	JL   done41
+	JL   done45
 
-loop41:
+loop45:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -2485,9 +2585,9 @@ loop41:
 	ADDQ         $0x00000001, SI
 	DECQ         R8
 	CMPQ         R8, $0x00000004
-	JL           done42
+	JL           done46
 
-loop42:
+loop46:
 	VMOVUPD      (R9), Y12
 	VMOVUPD      32(R9), Y13
 	VMOVUPD      64(R9), Y14
@@ -2520,11 +2620,11 @@ loop42:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop42
+	JGE          loop46
 
-done42:
+done46:
 	TESTQ        $0x00000002, R8
-	JE           done43
+	JE           done47
 	VMOVUPD      (R9), Y12
 	VMOVUPD      32(R9), Y13
 	VMOVUPD      64(R9), Y14
@@ -2542,9 +2642,9 @@ done42:
 	ADDQ         $0x000000c0, R9
 	ADDQ         $0x00000002, SI
 
-done43:
+done47:
 	TESTQ        $0x00000001, R8
-	JE           done44
+	JE           done48
 	VMOVUPD      (R9), Y12
 	VMOVUPD      32(R9), Y13
 	VMOVUPD      64(R9), Y14
@@ -2555,12 +2655,12 @@ done43:
 	ADDQ         $0x00000060, R9
 	ADDQ         $0x00000001, SI
 
-done44:
+done48:
 	MOVL 8(DI), R8
 	CMPQ R8, $0x00000001
-	JL   done45
+	JL   done49
 
-loop45:
+loop49:
 	MOVL         (DI)(SI*8), R9
 	LEAQ         (CX)(R9*8), R9
 	VBROADCASTSD 8(DI)(SI*8), Y15
@@ -2570,9 +2670,9 @@ loop45:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop45
+	JGE          loop49
 
-done45:
+done49:
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	VMOVUPD      64(CX), Y14
@@ -2590,9 +2690,9 @@ done45:
 	ADDQ         $0x00000060, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop41
+	JGE          loop45
 
-done41:
+done45:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*8), CX
 	CMPQ CX, (SP)
@@ -2609,29 +2709,29 @@ TEXT ·expSumAVX2F64(SB), $1248-80
 	VMOVUPD      Y0, (AX)
 	VMOVUPD      Y0, 32(AX)
 	VMOVUPD      Y0, 64(AX)
-	VBROADCASTSD constantsAVX2F64<>+216(SB), Y15
-	VMOVUPD      Y15, 96(AX)
-	VBROADCASTSD constantsAVX2F64<>+224(SB), Y15
-	VMOVUPD      Y15, 128(AX)
 	VBROADCASTSD constantsAVX2F64<>+232(SB), Y15
-	VMOVUPD      Y15, 160(AX)
+	VMOVUPD      Y15, 96(AX)
 	VBROADCASTSD constantsAVX2F64<>+240(SB), Y15
-	VMOVUPD      Y15, 192(AX)
+	VMOVUPD      Y15, 128(AX)
 	VBROADCASTSD constantsAVX2F64<>+248(SB), Y15
-	VMOVUPD      Y15, 224(AX)
+	VMOVUPD      Y15, 160(AX)
 	VBROADCASTSD constantsAVX2F64<>+256(SB), Y15
-	VMOVUPD      Y15, 256(AX)
+	VMOVUPD      Y15, 192(AX)
 	VBROADCASTSD constantsAVX2F64<>+264(SB), Y15
-	VMOVUPD      Y15, 288(AX)
+	VMOVUPD      Y15, 224(AX)
 	VBROADCASTSD constantsAVX2F64<>+272(SB), Y15
-	VMOVUPD      Y15, 320(AX)
+	VMOVUPD      Y15, 256(AX)
 	VBROADCASTSD constantsAVX2F64<>+280(SB), Y15
-	VMOVUPD      Y15, 352(AX)
+	VMOVUPD      Y15, 288(AX)
 	VBROADCASTSD constantsAVX2F64<>+288(SB), Y15
-	VMOVUPD      Y15, 384(AX)
+	VMOVUPD      Y15, 320(AX)
 	VBROADCASTSD constantsAVX2F64<>+296(SB), Y15
-	VMOVUPD      Y15, 416(AX)
+	VMOVUPD      Y15, 352(AX)
 	VBROADCASTSD constantsAVX2F64<>+304(SB), Y15
+	VMOVUPD      Y15, 384(AX)
+	VBROADCASTSD constantsAVX2F64<>+312(SB), Y15
+	VMOVUPD      Y15, 416(AX)
+	VBROADCASTSD constantsAVX2F64<>+320(SB), Y15
 	VMOVUPD      Y15, 448(AX)
 	MOVQ         sums_base+0(FP), CX
 	MOVQ         panel_base+24(FP), DX
@@ -2639,7 +2739,7 @@ TEXT ·expSumAVX2F64(SB), $1248-80
 	MOVQ         groups_len+56(FP), SI
 	LEAQ         (BX)(SI*8), SI
 
-loop46:
+loop50:
 	MOVL         (BX), DI
 	MOVL         8(BX), R8
 	ADDQ         $0x00000010, BX
@@ -2668,9 +2768,9 @@ loop46:
 	ADDQ         $0x00000020, BX
 	DECQ         R9
 	CMPQ         R9, $0x00000004
-	JL           done47
+	JL           done51
 
-loop47:
+loop51:
 	VMOVUPD      (R10), Y12
 	VMOVUPD      32(R10), Y13
 	VMOVUPD      64(R10), Y14
@@ -2751,11 +2851,11 @@ loop47:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop47
+	JGE          loop51
 
-done47:
+done51:
 	TESTQ        $0x00000002, R9
-	JE           done48
+	JE           done52
 	VMOVUPD      (R10), Y12
 	VMOVUPD      32(R10), Y13
 	VMOVUPD      64(R10), Y14
@@ -2797,9 +2897,9 @@ done47:
 	ADDQ         $0x000000c0, R10
 	ADDQ         $0x00000040, BX
 
-done48:
+done52:
 	TESTQ        $0x00000001, R9
-	JE           done49
+	JE           done53
 	VMOVUPD      (R10), Y12
 	VMOVUPD      32(R10), Y13
 	VMOVUPD      64(R10), Y14
@@ -2822,11 +2922,11 @@ done48:
 	ADDQ         $0x00000060, R10
 	ADDQ         $0x00000020, BX
 
-done49:
+done53:
 	CMPQ DI, $0x00000001
-	JL   done50
+	JL   done54
 
-loop50:
+loop54:
 	MOVL         (BX), R9
 	LEAQ         (DX)(R9*8), R9
 	VBROADCASTSD 8(BX), Y15
@@ -2854,10 +2954,10 @@ loop50:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop50
+	JGE          loop54
 
-done50:
-	VBROADCASTSD   constantsAVX2F64<>+208(SB), Y14
+done54:
+	VBROADCASTSD   constantsAVX2F64<>+224(SB), Y14
 	VBROADCASTF128 (BX), Y15
 	VADDPD         Y14, Y0, Y12
 	VSUBPD         Y14, Y12, Y13
@@ -3086,7 +3186,7 @@ done50:
 	VMOVUPD        Y1, 32(AX)
 	VMOVUPD        Y2, 64(AX)
 	TESTQ          $0x00000001, R8
-	JE             done51
+	JE             done55
 	VBROADCASTSD   constantsAVX2F64<>+0(SB), Y15
 	VFMADD213PD    (CX), Y15, Y0
 	VMOVUPD        Y0, (CX)
@@ -3099,9 +3199,9 @@ done50:
 	VMOVUPD        Y0, 32(AX)
 	VMOVUPD        Y0, 64(AX)
 
-done51:
+done55:
 	CMPQ BX, SI
-	JL   loop46
+	JL   loop50
 	VZEROUPPER
 	RET
 
@@ -3112,17 +3212,17 @@ TEXT ·exp2AVX2F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x0000000c
-	JL   done52
+	JL   done56
 
-loop52:
+loop56:
 	VMOVUPD      (AX)(DX*8), Y0
 	VMOVUPD      32(AX)(DX*8), Y1
 	VMOVUPD      64(AX)(DX*8), Y2
-	VBROADCASTSD constantsAVX2F64<>+80(SB), Y9
+	VBROADCASTSD constantsAVX2F64<>+96(SB), Y9
 	VMAXPD       Y9, Y0, Y0
 	VMAXPD       Y9, Y1, Y1
 	VMAXPD       Y9, Y2, Y2
-	VBROADCASTSD constantsAVX2F64<>+96(SB), Y9
+	VBROADCASTSD constantsAVX2F64<>+112(SB), Y9
 	VADDPD       Y9, Y0, Y6
 	VADDPD       Y9, Y1, Y7
 	VADDPD       Y9, Y2, Y8
@@ -3132,9 +3232,17 @@ loop52:
 	VSUBPD       Y3, Y0, Y0
 	VSUBPD       Y4, Y1, Y1
 	VSUBPD       Y5, Y2, Y2
-	VBROADCASTSD constantsAVX2F64<>+200(SB), Y3
-	VBROADCASTSD constantsAVX2F64<>+200(SB), Y4
-	VBROADCASTSD constantsAVX2F64<>+200(SB), Y5
+	VBROADCASTSD constantsAVX2F64<>+216(SB), Y3
+	VBROADCASTSD constantsAVX2F64<>+216(SB), Y4
+	VBROADCASTSD constantsAVX2F64<>+216(SB), Y5
+	VBROADCASTSD constantsAVX2F64<>+208(SB), Y9
+	VFMADD213PD  Y9, Y0, Y3
+	VFMADD213PD  Y9, Y1, Y4
+	VFMADD213PD  Y9, Y2, Y5
+	VBROADCASTSD constantsAVX2F64<>+200(SB), Y9
+	VFMADD213PD  Y9, Y0, Y3
+	VFMADD213PD  Y9, Y1, Y4
+	VFMADD213PD  Y9, Y2, Y5
 	VBROADCASTSD constantsAVX2F64<>+192(SB), Y9
 	VFMADD213PD  Y9, Y0, Y3
 	VFMADD213PD  Y9, Y1, Y4
@@ -3172,14 +3280,6 @@ loop52:
 	VFMADD213PD  Y9, Y1, Y4
 	VFMADD213PD  Y9, Y2, Y5
 	VBROADCASTSD constantsAVX2F64<>+120(SB), Y9
-	VFMADD213PD  Y9, Y0, Y3
-	VFMADD213PD  Y9, Y1, Y4
-	VFMADD213PD  Y9, Y2, Y5
-	VBROADCASTSD constantsAVX2F64<>+112(SB), Y9
-	VFMADD213PD  Y9, Y0, Y3
-	VFMADD213PD  Y9, Y1, Y4
-	VFMADD213PD  Y9, Y2, Y5
-	VBROADCASTSD constantsAVX2F64<>+104(SB), Y9
 	VFMADD213PD  Y9, Y0, Y3
 	VFMADD213PD  Y9, Y1, Y4
 	VFMADD213PD  Y9, Y2, Y5
@@ -3195,9 +3295,9 @@ loop52:
 	ADDQ         $0x0000000c, DX
 	SUBQ         $0x0000000c, CX
 	CMPQ         CX, $0x0000000c
-	JGE          loop52
+	JGE          loop56
 
-done52:
+done56:
 	VZEROUPPER
 	RET
 
@@ -3208,21 +3308,21 @@ TEXT ·tanhAVX2F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x0000000c
-	JL   done53
+	JL   done57
 
-loop53:
+loop57:
 	VMOVUPD      (AX)(DX*8), Y0
 	VMOVUPD      32(AX)(DX*8), Y1
 	VMOVUPD      64(AX)(DX*8), Y2
-	VBROADCASTSD constantsAVX2F64<>+88(SB), Y9
+	VBROADCASTSD constantsAVX2F64<>+104(SB), Y9
 	VMINPD       Y0, Y9, Y0
 	VMINPD       Y1, Y9, Y1
 	VMINPD       Y2, Y9, Y2
-	VBROADCASTSD constantsAVX2F64<>+80(SB), Y9
+	VBROADCASTSD constantsAVX2F64<>+96(SB), Y9
 	VMAXPD       Y9, Y0, Y0
 	VMAXPD       Y9, Y1, Y1
 	VMAXPD       Y9, Y2, Y2
-	VBROADCASTSD constantsAVX2F64<>+96(SB), Y9
+	VBROADCASTSD constantsAVX2F64<>+112(SB), Y9
 	VADDPD       Y9, Y0, Y6
 	VADDPD       Y9, Y1, Y7
 	VADDPD       Y9, Y2, Y8
@@ -3232,9 +3332,17 @@ loop53:
 	VSUBPD       Y3, Y0, Y0
 	VSUBPD       Y4, Y1, Y1
 	VSUBPD       Y5, Y2, Y2
-	VBROADCASTSD constantsAVX2F64<>+200(SB), Y3
-	VBROADCASTSD constantsAVX2F64<>+200(SB), Y4
-	VBROADCASTSD constantsAVX2F64<>+200(SB), Y5
+	VBROADCASTSD constantsAVX2F64<>+216(SB), Y3
+	VBROADCASTSD constantsAVX2F64<>+216(SB), Y4
+	VBROADCASTSD constantsAVX2F64<>+216(SB), Y5
+	VBROADCASTSD constantsAVX2F64<>+208(SB), Y9
+	VFMADD213PD  Y9, Y0, Y3
+	VFMADD213PD  Y9, Y1, Y4
+	VFMADD213PD  Y9, Y2, Y5
+	VBROADCASTSD constantsAVX2F64<>+200(SB), Y9
+	VFMADD213PD  Y9, Y0, Y3
+	VFMADD213PD  Y9, Y1, Y4
+	VFMADD213PD  Y9, Y2, Y5
 	VBROADCASTSD constantsAVX2F64<>+192(SB), Y9
 	VFMADD213PD  Y9, Y0, Y3
 	VFMADD213PD  Y9, Y1, Y4
@@ -3272,14 +3380,6 @@ loop53:
 	VFMADD213PD  Y9, Y1, Y4
 	VFMADD213PD  Y9, Y2, Y5
 	VBROADCASTSD constantsAVX2F64<>+120(SB), Y9
-	VFMADD213PD  Y9, Y0, Y3
-	VFMADD213PD  Y9, Y1, Y4
-	VFMADD213PD  Y9, Y2, Y5
-	VBROADCASTSD constantsAVX2F64<>+112(SB), Y9
-	VFMADD213PD  Y9, Y0, Y3
-	VFMADD213PD  Y9, Y1, Y4
-	VFMADD213PD  Y9, Y2, Y5
-	VBROADCASTSD constantsAVX2F64<>+104(SB), Y9
 	VFMADD213PD  Y9, Y0, Y3
 	VFMADD213PD  Y9, Y1, Y4
 	VFMADD213PD  Y9, Y2, Y5
@@ -3305,9 +3405,9 @@ loop53:
 	ADDQ         $0x0000000c, DX
 	SUBQ         $0x0000000c, CX
 	CMPQ         CX, $0x0000000c
-	JGE          loop53
+	JGE          loop57
 
-done53:
+done57:
 	VZEROUPPER
 	RET
 
@@ -3318,9 +3418,9 @@ TEXT ·powerAVX2F64(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x0000000c
-	JL   done54
+	JL   done58
 
-loop54:
+loop58:
 	VMOVUPD (AX)(DX*8), Y0
 	VMOVUPD 32(AX)(DX*8), Y1
 	VMOVUPD 64(AX)(DX*8), Y2
@@ -3330,26 +3430,26 @@ loop54:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done55
+	JL      done59
 
-loop55:
+loop59:
 	VMULPD Y0, Y3, Y3
 	VMULPD Y1, Y4, Y4
 	VMULPD Y2, Y5, Y5
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop55
+	JGE    loop59
 
-done55:
+done59:
 	VMOVUPD Y3, (AX)(DX*8)
 	VMOVUPD Y4, 32(AX)(DX*8)
 	VMOVUPD Y5, 64(AX)(DX*8)
 	ADDQ    $0x0000000c, DX
 	SUBQ    $0x0000000c, CX
 	CMPQ    CX, $0x0000000c
-	JGE     loop54
+	JGE     loop58
 
-done54:
+done58:
 	VZEROUPPER
 	RET
 
@@ -3373,9 +3473,9 @@ TEXT ·accumulateAVX2F64(SB), $0-96
 	VPXOR Y10, Y10, Y10
 	VPXOR Y11, Y11, Y11
 	CMPQ  BX, $0x00000004
-	JL    done56
+	JL    done60
 
-loop56:
+loop60:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Y12
@@ -3404,13 +3504,13 @@ loop56:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop56
+	JGE          loop60
 
-done56:
+done60:
 	CMPQ BX, $0x00000001
-	JL   done57
+	JL   done61
 
-loop57:
+loop61:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Y12
@@ -3421,9 +3521,9 @@ loop57:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop57
+	JGE          loop61
 
-done57:
+done61:
 	MOVQ    sums_base+0(FP), AX
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y9, Y6, Y6
@@ -3451,9 +3551,9 @@ TEXT ·addScaledAVX2F64(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Y15
 	CMPQ         DX, $0x0000000c
-	JL           done58
+	JL           done62
 
-loop58:
+loop62:
 	VMOVUPD     (CX), Y0
 	VFMADD213PD (AX), Y15, Y0
 	VMOVUPD     Y0, (AX)
@@ -3467,9 +3567,9 @@ loop58:
 	ADDQ        $0x00000060, AX
 	SUBQ        $0x0000000c, DX
 	CMPQ        DX, $0x0000000c
-	JGE         loop58
+	JGE         loop62
 
-done58:
+done62:
 	VZEROUPPER
 	RET
 
@@ -3484,9 +3584,9 @@ TEXT ·addProductsAVX2F64(SB), $0-72
 	VMOVUPD 32(AX), Y1
 	VMOVUPD 64(AX), Y2
 	CMPQ    DX, $0x0000000c
-	JL      done59
+	JL      done63
 
-loop59:
+loop63:
 	VMOVUPD     (CX), Y15
 	VFMADD231PD (BX), Y15, Y0
 	VMOVUPD     32(CX), Y15
@@ -3497,9 +3597,9 @@ loop59:
 	ADDQ        $0x00000060, BX
 	SUBQ        $0x0000000c, DX
 	CMPQ        DX, $0x0000000c
-	JGE         loop59
+	JGE         loop63
 
-done59:
+done63:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3514,17 +3614,17 @@ TEXT ·stepAVX2F64(SB), $0-112
 	MOVQ         b_base+48(FP), DX
 	MOVQ         bar_base+72(FP), BX
 	VBROADCASTSD by+96(FP), Y5
-	VBROADCASTSD constantsAVX2F64<>+72(SB), Y0
-	VBROADCASTSD constantsAVX2F64<>+72(SB), Y1
+	VBROADCASTSD constantsAVX2F64<>+88(SB), Y0
+	VBROADCASTSD constantsAVX2F64<>+88(SB), Y1
 	VMOVUPD      constantsAVX2F64<>+8(SB), Y2
 	VBROADCASTSD constantsAVX2F64<>+40(SB), Y3
 	VBROADCASTSD constantsAVX2F64<>+48(SB), Y4
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x0000000c
-	JL           done60
+	JL           done64
 
-loop60:
+loop64:
 	VMOVUPD      (CX)(DI*8), Y6
 	VSUBPD       (DX)(DI*8), Y6, Y6
 	VFNMADD213PD (AX)(DI*8), Y5, Y6
@@ -3555,9 +3655,9 @@ loop60:
 	ADDQ         $0x0000000c, DI
 	SUBQ         $0x0000000c, SI
 	CMPQ         SI, $0x0000000c
-	JGE          loop60
+	JGE          loop64
 
-done60:
+done64:
 	VMAXPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3583,17 +3683,17 @@ TEXT ·partnerAVX2F64(SB), $0-136
 	VPXOR        Y11, Y11, Y11
 	VPXOR        Y5, Y5, Y5
 	VPXOR        Y6, Y6, Y6
-	VBROADCASTSD constantsAVX2F64<>+72(SB), Y0
-	VBROADCASTSD constantsAVX2F64<>+72(SB), Y1
+	VBROADCASTSD constantsAVX2F64<>+88(SB), Y0
+	VBROADCASTSD constantsAVX2F64<>+88(SB), Y1
 	VMOVUPD      constantsAVX2F64<>+8(SB), Y2
 	VBROADCASTSD constantsAVX2F64<>+40(SB), Y3
 	VBROADCASTSD constantsAVX2F64<>+48(SB), Y4
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x0000000c
-	JL           done61
+	JL           done65
 
-loop61:
+loop65:
 	VSUBPD       (AX)(DI*8), Y7, Y12
 	VSUBPD       (BX)(DI*8), Y12, Y12
 	VMAXPD       Y11, Y12, Y12
@@ -3636,9 +3736,9 @@ loop61:
 	ADDQ         $0x0000000c, DI
 	SUBQ         $0x0000000c, SI
 	CMPQ         SI, $0x0000000c
-	JGE          loop61
+	JGE          loop65
 
-done61:
+done65:
 	VMAXPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3667,9 +3767,9 @@ TEXT ·narrowAVX2F64(SB), $0-88
 	VPXOR        Y0, Y0, Y0
 	VPXOR        Y1, Y1, Y1
 	CMPQ         BX, $0x00000008
-	JL           done62
+	JL           done66
 
-loop62:
+loop66:
 	VMOVUPD     (CX), Y2
 	VSUBPD      (DX), Y2, Y2
 	VMULPD      Y3, Y2, Y2
@@ -3685,9 +3785,9 @@ loop62:
 	ADDQ        $0x00000040, AX
 	SUBQ        $0x00000008, BX
 	CMPQ        BX, $0x00000008
-	JGE         loop62
+	JGE         loop66
 
-done62:
+done66:
 	VADDPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VADDPD       X1, X0, X0
@@ -3717,22 +3817,24 @@ DATA constantsAVX512F32<>+72(SB)/4, $0x00000010
 DATA constantsAVX512F32<>+76(SB)/4, $0xfffff000
 DATA constantsAVX512F32<>+80(SB)/4, $0x3f800000
 DATA constantsAVX512F32<>+84(SB)/4, $0x40000000
-DATA constantsAVX512F32<>+88(SB)/4, $0xff7fffff
-DATA constantsAVX512F32<>+92(SB)/4, $0xc2800000
-DATA constantsAVX512F32<>+96(SB)/4, $0x42800000
-DATA constantsAVX512F32<>+100(SB)/4, $0x4b400000
-DATA constantsAVX512F32<>+104(SB)/4, $0x3f800001
-DATA constantsAVX512F32<>+108(SB)/4, $0x3f317214
-DATA constantsAVX512F32<>+112(SB)/4, $0x3e75fc8c
-DATA constantsAVX512F32<>+116(SB)/4, $0x3d635b72
-DATA constantsAVX512F32<>+120(SB)/4, $0x3c1e8629
-DATA constantsAVX512F32<>+124(SB)/4, $0x3aae0472
-DATA constantsAVX512F32<>+128(SB)/4, $0x4a400000
-DATA constantsAVX512F32<>+132(SB)/4, $0x42cfdcd4
-DATA constantsAVX512F32<>+136(SB)/4, $0x42901451
-DATA constantsAVX512F32<>+140(SB)/4, $0x41c7bc86
-DATA constantsAVX512F32<>+144(SB)/4, $0x40b8aeab
-GLOBL constantsAVX512F32<>(SB), RODATA|NOPTR, $148
+DATA constantsAVX512F32<>+88(SB)/4, $0x46fff000
+DATA constantsAVX512F32<>+92(SB)/4, $0x1e3ce508
+DATA constantsAVX512F32<>+96(SB)/4, $0xff7fffff
+DATA constantsAVX512F32<>+100(SB)/4, $0xc2800000
+DATA constantsAVX512F32<>+104(SB)/4, $0x42800000
+DATA constantsAVX512F32<>+108(SB)/4, $0x4b400000
+DATA constantsAVX512F32<>+112(SB)/4, $0x3f800001
+DATA constantsAVX512F32<>+116(SB)/4, $0x3f317214
+DATA constantsAVX512F32<>+120(SB)/4, $0x3e75fc8c
+DATA constantsAVX512F32<>+124(SB)/4, $0x3d635b72
+DATA constantsAVX512F32<>+128(SB)/4, $0x3c1e8629
+DATA constantsAVX512F32<>+132(SB)/4, $0x3aae0472
+DATA constantsAVX512F32<>+136(SB)/4, $0x4a400000
+DATA constantsAVX512F32<>+140(SB)/4, $0x42cfdcd4
+DATA constantsAVX512F32<>+144(SB)/4, $0x42901451
+DATA constantsAVX512F32<>+148(SB)/4, $0x41c7bc86
+DATA constantsAVX512F32<>+152(SB)/4, $0x40b8aeab
+GLOBL constantsAVX512F32<>(SB), RODATA|NOPTR, $156
 
 // func dotsAVX512F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)
 // Requires: AVX, CMOV
@@ -3747,9 +3849,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done63
+	JL   done67
 
-loop63:
+loop67:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -3794,9 +3896,9 @@ loop63:
 	ADDQ         $0x00000001, SI
 	DECQ         R11
 	CMPQ         R11, $0x00000004
-	JL           done64
+	JL           done68
 
-loop64:
+loop68:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VMOVUPS      128(R12), Z18
@@ -3897,11 +3999,11 @@ loop64:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop64
+	JGE          loop68
 
-done64:
+done68:
 	TESTQ        $0x00000002, R11
-	JE           done65
+	JE           done69
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VMOVUPS      128(R12), Z18
@@ -3953,9 +4055,9 @@ done64:
 	ADDQ         $0x00000200, R12
 	ADDQ         $0x00000002, SI
 
-done65:
+done69:
 	TESTQ        $0x00000001, R11
-	JE           done66
+	JE           done70
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VMOVUPS      128(R12), Z18
@@ -3983,7 +4085,7 @@ done65:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x00000001, SI
 
-done66:
+done70:
 	MOVL    4(DI), R11
 	CMPL    R11, 4(R8)
 	CMOVLLT 4(R8), R11
@@ -3992,9 +4094,9 @@ done66:
 	CMPL    R11, 4(R10)
 	CMOVLLT 4(R10), R11
 	CMPQ    R11, $0x00000001
-	JL      done67
+	JL      done71
 
-loop67:
+loop71:
 	MOVL         (DI)(SI*4), R12
 	LEAQ         (CX)(R12*4), R12
 	VBROADCASTSS 4(DI)(SI*4), Z20
@@ -4026,9 +4128,9 @@ loop67:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop67
+	JGE          loop71
 
-done67:
+done71:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -4089,13 +4191,13 @@ done67:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop63
+	JGE          loop67
 
-done63:
+done67:
 	CMPQ BX, $0x00000001
-	JL   done68
+	JL   done72
 
-loop68:
+loop72:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -4116,9 +4218,9 @@ loop68:
 	ADDQ         $0x00000001, SI
 	DECQ         R8
 	CMPQ         R8, $0x00000004
-	JL           done69
+	JL           done73
 
-loop69:
+loop73:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -4159,11 +4261,11 @@ loop69:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop69
+	JGE          loop73
 
-done69:
+done73:
 	TESTQ        $0x00000002, R8
-	JE           done70
+	JE           done74
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -4185,9 +4287,9 @@ done69:
 	ADDQ         $0x00000200, R9
 	ADDQ         $0x00000002, SI
 
-done70:
+done74:
 	TESTQ        $0x00000001, R8
-	JE           done71
+	JE           done75
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -4200,12 +4302,12 @@ done70:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x00000001, SI
 
-done71:
+done75:
 	MOVL 4(DI), R8
 	CMPQ R8, $0x00000001
-	JL   done72
+	JL   done76
 
-loop72:
+loop76:
 	MOVL         (DI)(SI*4), R9
 	LEAQ         (CX)(R9*4), R9
 	VBROADCASTSS 4(DI)(SI*4), Z20
@@ -4216,9 +4318,9 @@ loop72:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop72
+	JGE          loop76
 
-done72:
+done76:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -4240,9 +4342,9 @@ done72:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop68
+	JGE          loop72
 
-done68:
+done72:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*4), CX
 	CMPQ CX, (SP)
@@ -4260,17 +4362,17 @@ TEXT ·expSumAVX512F32(SB), $1280-80
 	VMOVUPS      Z0, 64(AX)
 	VMOVUPS      Z0, 128(AX)
 	VMOVUPS      Z0, 192(AX)
-	VBROADCASTSS constantsAVX512F32<>+132(SB), Z21
-	VBROADCASTSS constantsAVX512F32<>+136(SB), Z22
-	VBROADCASTSS constantsAVX512F32<>+140(SB), Z23
-	VBROADCASTSS constantsAVX512F32<>+144(SB), Z24
+	VBROADCASTSS constantsAVX512F32<>+140(SB), Z21
+	VBROADCASTSS constantsAVX512F32<>+144(SB), Z22
+	VBROADCASTSS constantsAVX512F32<>+148(SB), Z23
+	VBROADCASTSS constantsAVX512F32<>+152(SB), Z24
 	MOVQ         sums_base+0(FP), CX
 	MOVQ         panel_base+24(FP), DX
 	MOVQ         groups_base+48(FP), BX
 	MOVQ         groups_len+56(FP), SI
 	LEAQ         (BX)(SI*4), SI
 
-loop73:
+loop77:
 	MOVL         (BX), DI
 	MOVL         4(BX), R8
 	ADDQ         $0x00000008, BX
@@ -4304,9 +4406,9 @@ loop73:
 	ADDQ         $0x00000010, BX
 	DECQ         R9
 	CMPQ         R9, $0x00000004
-	JL           done74
+	JL           done78
 
-loop74:
+loop78:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -4407,11 +4509,11 @@ loop74:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop74
+	JGE          loop78
 
-done74:
+done78:
 	TESTQ        $0x00000002, R9
-	JE           done75
+	JE           done79
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -4463,9 +4565,9 @@ done74:
 	ADDQ         $0x00000200, R10
 	ADDQ         $0x00000020, BX
 
-done75:
+done79:
 	TESTQ        $0x00000001, R9
-	JE           done76
+	JE           done80
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -4493,11 +4595,11 @@ done75:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x00000010, BX
 
-done76:
+done80:
 	CMPQ DI, $0x00000001
-	JL   done77
+	JL   done81
 
-loop77:
+loop81:
 	MOVL         (BX), R9
 	LEAQ         (DX)(R9*4), R9
 	VBROADCASTSS 4(BX), Z20
@@ -4529,10 +4631,10 @@ loop77:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop77
+	JGE          loop81
 
-done77:
-	VBROADCASTSS    constantsAVX512F32<>+128(SB), Z18
+done81:
+	VBROADCASTSS    constantsAVX512F32<>+136(SB), Z18
 	VBROADCASTF32X4 (BX), Z20
 	VADDPS          Z18, Z0, Z16
 	VSUBPS          Z18, Z16, Z17
@@ -4723,7 +4825,7 @@ done77:
 	VMOVUPS         Z2, 128(AX)
 	VMOVUPS         Z3, 192(AX)
 	TESTQ           $0x00000001, R8
-	JE              done78
+	JE              done82
 	VBROADCASTSD    constantsAVX512F32<>+0(SB), Z20
 	VCVTPS2PD       Y0, Z16
 	VFMADD213PD     (CX), Z20, Z16
@@ -4759,9 +4861,9 @@ done77:
 	VMOVUPS         Z0, 128(AX)
 	VMOVUPS         Z0, 192(AX)
 
-done78:
+done82:
 	CMPQ BX, SI
-	JL   loop73
+	JL   loop77
 	VZEROUPPER
 	RET
 
@@ -4772,19 +4874,19 @@ TEXT ·exp2AVX512F32(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done79
+	JL   done83
 
-loop79:
+loop83:
 	VMOVUPS      (AX)(DX*4), Z0
 	VMOVUPS      64(AX)(DX*4), Z1
 	VMOVUPS      128(AX)(DX*4), Z2
 	VMOVUPS      192(AX)(DX*4), Z3
-	VBROADCASTSS constantsAVX512F32<>+92(SB), Z12
+	VBROADCASTSS constantsAVX512F32<>+100(SB), Z12
 	VMAXPS       Z12, Z0, Z0
 	VMAXPS       Z12, Z1, Z1
 	VMAXPS       Z12, Z2, Z2
 	VMAXPS       Z12, Z3, Z3
-	VBROADCASTSS constantsAVX512F32<>+100(SB), Z12
+	VBROADCASTSS constantsAVX512F32<>+108(SB), Z12
 	VADDPS       Z12, Z0, Z8
 	VADDPS       Z12, Z1, Z9
 	VADDPS       Z12, Z2, Z10
@@ -4797,10 +4899,20 @@ loop79:
 	VSUBPS       Z5, Z1, Z1
 	VSUBPS       Z6, Z2, Z2
 	VSUBPS       Z7, Z3, Z3
-	VBROADCASTSS constantsAVX512F32<>+124(SB), Z4
-	VBROADCASTSS constantsAVX512F32<>+124(SB), Z5
-	VBROADCASTSS constantsAVX512F32<>+124(SB), Z6
-	VBROADCASTSS constantsAVX512F32<>+124(SB), Z7
+	VBROADCASTSS constantsAVX512F32<>+132(SB), Z4
+	VBROADCASTSS constantsAVX512F32<>+132(SB), Z5
+	VBROADCASTSS constantsAVX512F32<>+132(SB), Z6
+	VBROADCASTSS constantsAVX512F32<>+132(SB), Z7
+	VBROADCASTSS constantsAVX512F32<>+128(SB), Z12
+	VFMADD213PS  Z12, Z0, Z4
+	VFMADD213PS  Z12, Z1, Z5
+	VFMADD213PS  Z12, Z2, Z6
+	VFMADD213PS  Z12, Z3, Z7
+	VBROADCASTSS constantsAVX512F32<>+124(SB), Z12
+	VFMADD213PS  Z12, Z0, Z4
+	VFMADD213PS  Z12, Z1, Z5
+	VFMADD213PS  Z12, Z2, Z6
+	VFMADD213PS  Z12, Z3, Z7
 	VBROADCASTSS constantsAVX512F32<>+120(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z5
@@ -4812,16 +4924,6 @@ loop79:
 	VFMADD213PS  Z12, Z2, Z6
 	VFMADD213PS  Z12, Z3, Z7
 	VBROADCASTSS constantsAVX512F32<>+112(SB), Z12
-	VFMADD213PS  Z12, Z0, Z4
-	VFMADD213PS  Z12, Z1, Z5
-	VFMADD213PS  Z12, Z2, Z6
-	VFMADD213PS  Z12, Z3, Z7
-	VBROADCASTSS constantsAVX512F32<>+108(SB), Z12
-	VFMADD213PS  Z12, Z0, Z4
-	VFMADD213PS  Z12, Z1, Z5
-	VFMADD213PS  Z12, Z2, Z6
-	VFMADD213PS  Z12, Z3, Z7
-	VBROADCASTSS constantsAVX512F32<>+104(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z5
 	VFMADD213PS  Z12, Z2, Z6
@@ -4841,9 +4943,9 @@ loop79:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop79
+	JGE          loop83
 
-done79:
+done83:
 	VZEROUPPER
 	RET
 
@@ -4854,24 +4956,24 @@ TEXT ·tanhAVX512F32(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done80
+	JL   done84
 
-loop80:
+loop84:
 	VMOVUPS      (AX)(DX*4), Z0
 	VMOVUPS      64(AX)(DX*4), Z1
 	VMOVUPS      128(AX)(DX*4), Z2
 	VMOVUPS      192(AX)(DX*4), Z3
-	VBROADCASTSS constantsAVX512F32<>+96(SB), Z12
+	VBROADCASTSS constantsAVX512F32<>+104(SB), Z12
 	VMINPS       Z0, Z12, Z0
 	VMINPS       Z1, Z12, Z1
 	VMINPS       Z2, Z12, Z2
 	VMINPS       Z3, Z12, Z3
-	VBROADCASTSS constantsAVX512F32<>+92(SB), Z12
+	VBROADCASTSS constantsAVX512F32<>+100(SB), Z12
 	VMAXPS       Z12, Z0, Z0
 	VMAXPS       Z12, Z1, Z1
 	VMAXPS       Z12, Z2, Z2
 	VMAXPS       Z12, Z3, Z3
-	VBROADCASTSS constantsAVX512F32<>+100(SB), Z12
+	VBROADCASTSS constantsAVX512F32<>+108(SB), Z12
 	VADDPS       Z12, Z0, Z8
 	VADDPS       Z12, Z1, Z9
 	VADDPS       Z12, Z2, Z10
@@ -4884,10 +4986,20 @@ loop80:
 	VSUBPS       Z5, Z1, Z1
 	VSUBPS       Z6, Z2, Z2
 	VSUBPS       Z7, Z3, Z3
-	VBROADCASTSS constantsAVX512F32<>+124(SB), Z4
-	VBROADCASTSS constantsAVX512F32<>+124(SB), Z5
-	VBROADCASTSS constantsAVX512F32<>+124(SB), Z6
-	VBROADCASTSS constantsAVX512F32<>+124(SB), Z7
+	VBROADCASTSS constantsAVX512F32<>+132(SB), Z4
+	VBROADCASTSS constantsAVX512F32<>+132(SB), Z5
+	VBROADCASTSS constantsAVX512F32<>+132(SB), Z6
+	VBROADCASTSS constantsAVX512F32<>+132(SB), Z7
+	VBROADCASTSS constantsAVX512F32<>+128(SB), Z12
+	VFMADD213PS  Z12, Z0, Z4
+	VFMADD213PS  Z12, Z1, Z5
+	VFMADD213PS  Z12, Z2, Z6
+	VFMADD213PS  Z12, Z3, Z7
+	VBROADCASTSS constantsAVX512F32<>+124(SB), Z12
+	VFMADD213PS  Z12, Z0, Z4
+	VFMADD213PS  Z12, Z1, Z5
+	VFMADD213PS  Z12, Z2, Z6
+	VFMADD213PS  Z12, Z3, Z7
 	VBROADCASTSS constantsAVX512F32<>+120(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z5
@@ -4899,16 +5011,6 @@ loop80:
 	VFMADD213PS  Z12, Z2, Z6
 	VFMADD213PS  Z12, Z3, Z7
 	VBROADCASTSS constantsAVX512F32<>+112(SB), Z12
-	VFMADD213PS  Z12, Z0, Z4
-	VFMADD213PS  Z12, Z1, Z5
-	VFMADD213PS  Z12, Z2, Z6
-	VFMADD213PS  Z12, Z3, Z7
-	VBROADCASTSS constantsAVX512F32<>+108(SB), Z12
-	VFMADD213PS  Z12, Z0, Z4
-	VFMADD213PS  Z12, Z1, Z5
-	VFMADD213PS  Z12, Z2, Z6
-	VFMADD213PS  Z12, Z3, Z7
-	VBROADCASTSS constantsAVX512F32<>+104(SB), Z12
 	VFMADD213PS  Z12, Z0, Z4
 	VFMADD213PS  Z12, Z1, Z5
 	VFMADD213PS  Z12, Z2, Z6
@@ -4941,9 +5043,9 @@ loop80:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop80
+	JGE          loop84
 
-done80:
+done84:
 	VZEROUPPER
 	RET
 
@@ -4954,9 +5056,9 @@ TEXT ·powerAVX512F32(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done81
+	JL   done85
 
-loop81:
+loop85:
 	VMOVUPS (AX)(DX*4), Z0
 	VMOVUPS 64(AX)(DX*4), Z1
 	VMOVUPS 128(AX)(DX*4), Z2
@@ -4968,18 +5070,18 @@ loop81:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done82
+	JL      done86
 
-loop82:
+loop86:
 	VMULPS Z0, Z4, Z4
 	VMULPS Z1, Z5, Z5
 	VMULPS Z2, Z6, Z6
 	VMULPS Z3, Z7, Z7
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop82
+	JGE    loop86
 
-done82:
+done86:
 	VMOVUPS Z4, (AX)(DX*4)
 	VMOVUPS Z5, 64(AX)(DX*4)
 	VMOVUPS Z6, 128(AX)(DX*4)
@@ -4987,9 +5089,9 @@ done82:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop81
+	JGE     loop85
 
-done81:
+done85:
 	VZEROUPPER
 	RET
 
@@ -5017,9 +5119,9 @@ TEXT ·accumulateAVX512F32(SB), $0-96
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
 	CMPQ   BX, $0x00000004
-	JL     done83
+	JL     done87
 
-loop83:
+loop87:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*4), SI
 	VBROADCASTSS (DX), Z16
@@ -5052,13 +5154,13 @@ loop83:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop83
+	JGE          loop87
 
-done83:
+done87:
 	CMPQ BX, $0x00000001
-	JL   done84
+	JL   done88
 
-loop84:
+loop88:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*4), SI
 	VBROADCASTSS (DX), Z16
@@ -5070,9 +5172,9 @@ loop84:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop84
+	JGE          loop88
 
-done84:
+done88:
 	MOVQ          sums_base+0(FP), AX
 	VADDPS        Z4, Z0, Z0
 	VADDPS        Z12, Z8, Z8
@@ -5125,9 +5227,9 @@ TEXT ·addScaledAVX512F32(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Z15
 	CMPQ         DX, $0x00000040
-	JL           done85
+	JL           done89
 
-loop85:
+loop89:
 	VCVTPS2PD   (CX), Z0
 	VFMADD213PD (AX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -5156,9 +5258,9 @@ loop85:
 	ADDQ        $0x00000200, AX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop85
+	JGE         loop89
 
-done85:
+done89:
 	VZEROUPPER
 	RET
 
@@ -5178,9 +5280,9 @@ TEXT ·addProductsAVX512F32(SB), $0-72
 	VMOVUPD 384(AX), Z6
 	VMOVUPD 448(AX), Z7
 	CMPQ    DX, $0x00000040
-	JL      done86
+	JL      done90
 
-loop86:
+loop90:
 	VCVTPS2PD   (CX), Z15
 	VFMADD231PD (BX), Z15, Z0
 	VCVTPS2PD   32(CX), Z15
@@ -5201,9 +5303,9 @@ loop86:
 	ADDQ        $0x00000200, BX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop86
+	JGE         loop90
 
-done86:
+done90:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -5223,17 +5325,17 @@ TEXT ·stepAVX512F32(SB), $0-112
 	MOVQ         b_base+48(FP), DX
 	MOVQ         bar_base+72(FP), BX
 	VBROADCASTSS by+96(FP), Z5
-	VBROADCASTSS constantsAVX512F32<>+88(SB), Z0
-	VBROADCASTSS constantsAVX512F32<>+88(SB), Z1
+	VBROADCASTSS constantsAVX512F32<>+96(SB), Z0
+	VBROADCASTSS constantsAVX512F32<>+96(SB), Z1
 	VMOVUPS      constantsAVX512F32<>+8(SB), Z2
 	VBROADCASTSS constantsAVX512F32<>+72(SB), Z3
 	VBROADCASTSS constantsAVX512F32<>+76(SB), Z4
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000040
-	JL           done87
+	JL           done91
 
-loop87:
+loop91:
 	VMOVUPS      (CX)(DI*4), Z6
 	VSUBPS       (DX)(DI*4), Z6, Z6
 	VFNMADD213PS (AX)(DI*4), Z5, Z6
@@ -5273,9 +5375,9 @@ loop87:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000040, SI
 	CMPQ         SI, $0x00000040
-	JGE          loop87
+	JGE          loop91
 
-done87:
+done91:
 	VMAXPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPS        Y1, Y0, Y0
@@ -5305,17 +5407,17 @@ TEXT ·partnerAVX512F32(SB), $0-124
 	VPXORQ       Z11, Z11, Z11
 	VPXORQ       Z5, Z5, Z5
 	VPXORQ       Z6, Z6, Z6
-	VBROADCASTSS constantsAVX512F32<>+88(SB), Z0
-	VBROADCASTSS constantsAVX512F32<>+88(SB), Z1
+	VBROADCASTSS constantsAVX512F32<>+96(SB), Z0
+	VBROADCASTSS constantsAVX512F32<>+96(SB), Z1
 	VMOVUPS      constantsAVX512F32<>+8(SB), Z2
 	VBROADCASTSS constantsAVX512F32<>+72(SB), Z3
 	VBROADCASTSS constantsAVX512F32<>+76(SB), Z4
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000040
-	JL           done88
+	JL           done92
 
-loop88:
+loop92:
 	VSUBPS       (AX)(DI*4), Z7, Z12
 	VSUBPS       (BX)(DI*4), Z12, Z12
 	VMAXPS       Z11, Z12, Z12
@@ -5375,9 +5477,9 @@ loop88:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000040, SI
 	CMPQ         SI, $0x00000040
-	JGE          loop88
+	JGE          loop92
 
-done88:
+done92:
 	VMAXPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPS        Y1, Y0, Y0
@@ -5421,9 +5523,9 @@ TEXT ·spinAVX512F32(SB), $0-8
 	VPXORQ Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 	CMPQ   AX, $0x00000001
-	JL     done89
+	JL     done93
 
-loop89:
+loop93:
 	VFMADD231PS Z12, Z12, Z0
 	VFMADD231PS Z12, Z12, Z1
 	VFMADD231PS Z12, Z12, Z2
@@ -5438,9 +5540,9 @@ loop89:
 	VFMADD231PS Z12, Z12, Z11
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop89
+	JGE         loop93
 
-done89:
+done93:
 	VZEROUPPER
 	RET
 
@@ -5457,37 +5559,39 @@ DATA constantsAVX512F64<>+72(SB)/8, $0x0000000000000008
 DATA constantsAVX512F64<>+80(SB)/8, $0xfffffffffffff000
 DATA constantsAVX512F64<>+88(SB)/8, $0x3ff0000000000000
 DATA constantsAVX512F64<>+96(SB)/8, $0x4000000000000000
-DATA constantsAVX512F64<>+104(SB)/8, $0xc7efffffe0000000
-DATA constantsAVX512F64<>+112(SB)/8, $0xc070000000000000
-DATA constantsAVX512F64<>+120(SB)/8, $0x4050000000000000
-DATA constantsAVX512F64<>+128(SB)/8, $0x4338000000000000
-DATA constantsAVX512F64<>+136(SB)/8, $0x3ff0000000000000
-DATA constantsAVX512F64<>+144(SB)/8, $0x3fe62e42fefa39ef
-DATA constantsAVX512F64<>+152(SB)/8, $0x3fcebfbdff82c58e
-DATA constantsAVX512F64<>+160(SB)/8, $0x3fac6b08d704a0bf
-DATA constantsAVX512F64<>+168(SB)/8, $0x3f83b2ab6fba4e77
-DATA constantsAVX512F64<>+176(SB)/8, $0x3f55d87fe78a6731
-DATA constantsAVX512F64<>+184(SB)/8, $0x3f2430912f86c787
-DATA constantsAVX512F64<>+192(SB)/8, $0x3eeffcbfc588b0c6
-DATA constantsAVX512F64<>+200(SB)/8, $0x3eb62c0223a5c823
-DATA constantsAVX512F64<>+208(SB)/8, $0x3e7b5253d395e7c3
-DATA constantsAVX512F64<>+216(SB)/8, $0x3e3e4cf5158b8ec8
-DATA constantsAVX512F64<>+224(SB)/8, $0x3dfe8cac7351bb23
-DATA constantsAVX512F64<>+232(SB)/8, $0x3dbc3bd650fc2984
-DATA constantsAVX512F64<>+240(SB)/8, $0x4338000000000000
-DATA constantsAVX512F64<>+248(SB)/8, $0x42222263976fe1e6
-DATA constantsAVX512F64<>+256(SB)/8, $0x421923b7bd6590f5
-DATA constantsAVX512F64<>+264(SB)/8, $0x42016ce64c512349
-DATA constantsAVX512F64<>+272(SB)/8, $0x41e01abf23f6d627
-DATA constantsAVX512F64<>+280(SB)/8, $0x41b6535725f3b70d
-DATA constantsAVX512F64<>+288(SB)/8, $0x4188c283eea31c5a
-DATA constantsAVX512F64<>+296(SB)/8, $0x4156e20835967d1f
-DATA constantsAVX512F64<>+304(SB)/8, $0x4122208bf8308f3f
-DATA constantsAVX512F64<>+312(SB)/8, $0x40e92129eecddc8c
-DATA constantsAVX512F64<>+320(SB)/8, $0x40aef7575028f479
-DATA constantsAVX512F64<>+328(SB)/8, $0x40712bd9ee00b497
-DATA constantsAVX512F64<>+336(SB)/8, $0x40314ff58be0a23f
-GLOBL constantsAVX512F64<>(SB), RODATA|NOPTR, $344
+DATA constantsAVX512F64<>+104(SB)/8, $0x40dffe0000000000
+DATA constantsAVX512F64<>+112(SB)/8, $0x3bc79ca10c924223
+DATA constantsAVX512F64<>+120(SB)/8, $0xc7efffffe0000000
+DATA constantsAVX512F64<>+128(SB)/8, $0xc070000000000000
+DATA constantsAVX512F64<>+136(SB)/8, $0x4050000000000000
+DATA constantsAVX512F64<>+144(SB)/8, $0x4338000000000000
+DATA constantsAVX512F64<>+152(SB)/8, $0x3ff0000000000000
+DATA constantsAVX512F64<>+160(SB)/8, $0x3fe62e42fefa39ef
+DATA constantsAVX512F64<>+168(SB)/8, $0x3fcebfbdff82c58e
+DATA constantsAVX512F64<>+176(SB)/8, $0x3fac6b08d704a0bf
+DATA constantsAVX512F64<>+184(SB)/8, $0x3f83b2ab6fba4e77
+DATA constantsAVX512F64<>+192(SB)/8, $0x3f55d87fe78a6731
+DATA constantsAVX512F64<>+200(SB)/8, $0x3f2430912f86c787
+DATA constantsAVX512F64<>+208(SB)/8, $0x3eeffcbfc588b0c6
+DATA constantsAVX512F64<>+216(SB)/8, $0x3eb62c0223a5c823
+DATA constantsAVX512F64<>+224(SB)/8, $0x3e7b5253d395e7c3
+DATA constantsAVX512F64<>+232(SB)/8, $0x3e3e4cf5158b8ec8
+DATA constantsAVX512F64<>+240(SB)/8, $0x3dfe8cac7351bb23
+DATA constantsAVX512F64<>+248(SB)/8, $0x3dbc3bd650fc2984
+DATA constantsAVX512F64<>+256(SB)/8, $0x4338000000000000
+DATA constantsAVX512F64<>+264(SB)/8, $0x42222263976fe1e6
+DATA constantsAVX512F64<>+272(SB)/8, $0x421923b7bd6590f5
+DATA constantsAVX512F64<>+280(SB)/8, $0x42016ce64c512349
+DATA constantsAVX512F64<>+288(SB)/8, $0x41e01abf23f6d627
+DATA constantsAVX512F64<>+296(SB)/8, $0x41b6535725f3b70d
+DATA constantsAVX512F64<>+304(SB)/8, $0x4188c283eea31c5a
+DATA constantsAVX512F64<>+312(SB)/8, $0x4156e20835967d1f
+DATA constantsAVX512F64<>+320(SB)/8, $0x4122208bf8308f3f
+DATA constantsAVX512F64<>+328(SB)/8, $0x40e92129eecddc8c
+DATA constantsAVX512F64<>+336(SB)/8, $0x40aef7575028f479
+DATA constantsAVX512F64<>+344(SB)/8, $0x40712bd9ee00b497
+DATA constantsAVX512F64<>+352(SB)/8, $0x40314ff58be0a23f
+GLOBL constantsAVX512F64<>(SB), RODATA|NOPTR, $360
 
 // func dotsAVX512F64(dst []float64, panels []float64, records []float64, index []int32, dense int, recordLen int, panelLen int)
 // Requires: AVX, CMOV
@@ -5502,9 +5606,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done90
+	JL   done94
 
-loop90:
+loop94:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -5549,9 +5653,9 @@ loop90:
 	ADDQ         $0x00000001, SI
 	DECQ         R11
 	CMPQ         R11, $0x00000004
-	JL           done91
+	JL           done95
 
-loop91:
+loop95:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -5652,11 +5756,11 @@ loop91:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop91
+	JGE          loop95
 
-done91:
+done95:
 	TESTQ        $0x00000002, R11
-	JE           done92
+	JE           done96
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -5708,9 +5812,9 @@ done91:
 	ADDQ         $0x00000200, R12
 	ADDQ         $0x00000002, SI
 
-done92:
+done96:
 	TESTQ        $0x00000001, R11
-	JE           done93
+	JE           done97
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -5738,7 +5842,7 @@ done92:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x00000001, SI
 
-done93:
+done97:
 	MOVL    8(DI), R11
 	CMPL    R11, 8(R8)
 	CMOVLLT 8(R8), R11
@@ -5747,9 +5851,9 @@ done93:
 	CMPL    R11, 8(R10)
 	CMOVLLT 8(R10), R11
 	CMPQ    R11, $0x00000001
-	JL      done94
+	JL      done98
 
-loop94:
+loop98:
 	MOVL         (DI)(SI*8), R12
 	LEAQ         (CX)(R12*8), R12
 	VBROADCASTSD 8(DI)(SI*8), Z20
@@ -5781,9 +5885,9 @@ loop94:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop94
+	JGE          loop98
 
-done94:
+done98:
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -5844,13 +5948,13 @@ done94:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop90
+	JGE          loop94
 
-done90:
+done94:
 	CMPQ BX, $0x00000001
-	JL   done95
+	JL   done99
 
-loop95:
+loop99:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -5871,9 +5975,9 @@ loop95:
 	ADDQ         $0x00000001, SI
 	DECQ         R8
 	CMPQ         R8, $0x00000004
-	JL           done96
+	JL           done100
 
-loop96:
+loop100:
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -5914,11 +6018,11 @@ loop96:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop96
+	JGE          loop100
 
-done96:
+done100:
 	TESTQ        $0x00000002, R8
-	JE           done97
+	JE           done101
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -5940,9 +6044,9 @@ done96:
 	ADDQ         $0x00000200, R9
 	ADDQ         $0x00000002, SI
 
-done97:
+done101:
 	TESTQ        $0x00000001, R8
-	JE           done98
+	JE           done102
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -5955,12 +6059,12 @@ done97:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x00000001, SI
 
-done98:
+done102:
 	MOVL 8(DI), R8
 	CMPQ R8, $0x00000001
-	JL   done99
+	JL   done103
 
-loop99:
+loop103:
 	MOVL         (DI)(SI*8), R9
 	LEAQ         (CX)(R9*8), R9
 	VBROADCASTSD 8(DI)(SI*8), Z20
@@ -5971,9 +6075,9 @@ loop99:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop99
+	JGE          loop103
 
-done99:
+done103:
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -5995,9 +6099,9 @@ done99:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop95
+	JGE          loop99
 
-done95:
+done99:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*8), CX
 	CMPQ CX, (SP)
@@ -6015,18 +6119,18 @@ TEXT ·expSumAVX512F64(SB), $3328-80
 	VMOVUPD      Z0, 64(AX)
 	VMOVUPD      Z0, 128(AX)
 	VMOVUPD      Z0, 192(AX)
-	VBROADCASTSD constantsAVX512F64<>+248(SB), Z21
-	VBROADCASTSD constantsAVX512F64<>+256(SB), Z22
-	VBROADCASTSD constantsAVX512F64<>+264(SB), Z23
-	VBROADCASTSD constantsAVX512F64<>+272(SB), Z24
-	VBROADCASTSD constantsAVX512F64<>+280(SB), Z25
-	VBROADCASTSD constantsAVX512F64<>+288(SB), Z26
-	VBROADCASTSD constantsAVX512F64<>+296(SB), Z27
-	VBROADCASTSD constantsAVX512F64<>+304(SB), Z28
-	VBROADCASTSD constantsAVX512F64<>+312(SB), Z29
-	VBROADCASTSD constantsAVX512F64<>+320(SB), Z30
-	VBROADCASTSD constantsAVX512F64<>+328(SB), Z31
-	VBROADCASTSD constantsAVX512F64<>+336(SB), Z20
+	VBROADCASTSD constantsAVX512F64<>+264(SB), Z21
+	VBROADCASTSD constantsAVX512F64<>+272(SB), Z22
+	VBROADCASTSD constantsAVX512F64<>+280(SB), Z23
+	VBROADCASTSD constantsAVX512F64<>+288(SB), Z24
+	VBROADCASTSD constantsAVX512F64<>+296(SB), Z25
+	VBROADCASTSD constantsAVX512F64<>+304(SB), Z26
+	VBROADCASTSD constantsAVX512F64<>+312(SB), Z27
+	VBROADCASTSD constantsAVX512F64<>+320(SB), Z28
+	VBROADCASTSD constantsAVX512F64<>+328(SB), Z29
+	VBROADCASTSD constantsAVX512F64<>+336(SB), Z30
+	VBROADCASTSD constantsAVX512F64<>+344(SB), Z31
+	VBROADCASTSD constantsAVX512F64<>+352(SB), Z20
 	VMOVUPD      Z20, 960(AX)
 	MOVQ         sums_base+0(FP), CX
 	MOVQ         panel_base+24(FP), DX
@@ -6034,7 +6138,7 @@ TEXT ·expSumAVX512F64(SB), $3328-80
 	MOVQ         groups_len+56(FP), SI
 	LEAQ         (BX)(SI*8), SI
 
-loop100:
+loop104:
 	MOVL         (BX), DI
 	MOVL         8(BX), R8
 	ADDQ         $0x00000010, BX
@@ -6068,9 +6172,9 @@ loop100:
 	ADDQ         $0x00000020, BX
 	DECQ         R9
 	CMPQ         R9, $0x00000004
-	JL           done101
+	JL           done105
 
-loop101:
+loop105:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -6171,11 +6275,11 @@ loop101:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop101
+	JGE          loop105
 
-done101:
+done105:
 	TESTQ        $0x00000002, R9
-	JE           done102
+	JE           done106
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -6227,9 +6331,9 @@ done101:
 	ADDQ         $0x00000200, R10
 	ADDQ         $0x00000040, BX
 
-done102:
+done106:
 	TESTQ        $0x00000001, R9
-	JE           done103
+	JE           done107
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -6257,11 +6361,11 @@ done102:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x00000020, BX
 
-done103:
+done107:
 	CMPQ DI, $0x00000001
-	JL   done104
+	JL   done108
 
-loop104:
+loop108:
 	MOVL         (BX), R9
 	LEAQ         (DX)(R9*8), R9
 	VBROADCASTSD 8(BX), Z20
@@ -6293,10 +6397,10 @@ loop104:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop104
+	JGE          loop108
 
-done104:
-	VBROADCASTSD    constantsAVX512F64<>+240(SB), Z18
+done108:
+	VBROADCASTSD    constantsAVX512F64<>+256(SB), Z18
 	VBROADCASTF32X4 (BX), Z20
 	VADDPD          Z18, Z0, Z16
 	VSUBPD          Z18, Z16, Z17
@@ -6599,7 +6703,7 @@ done104:
 	VMOVUPD         Z2, 128(AX)
 	VMOVUPD         Z3, 192(AX)
 	TESTQ           $0x00000001, R8
-	JE              done105
+	JE              done109
 	VBROADCASTSD    constantsAVX512F64<>+0(SB), Z20
 	VFMADD213PD     (CX), Z20, Z0
 	VMOVUPD         Z0, (CX)
@@ -6615,9 +6719,9 @@ done104:
 	VMOVUPD         Z0, 128(AX)
 	VMOVUPD         Z0, 192(AX)
 
-done105:
+done109:
 	CMPQ BX, SI
-	JL   loop100
+	JL   loop104
 	VZEROUPPER
 	RET
 
@@ -6628,19 +6732,19 @@ TEXT ·exp2AVX512F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done106
+	JL   done110
 
-loop106:
+loop110:
 	VMOVUPD      (AX)(DX*8), Z0
 	VMOVUPD      64(AX)(DX*8), Z1
 	VMOVUPD      128(AX)(DX*8), Z2
 	VMOVUPD      192(AX)(DX*8), Z3
-	VBROADCASTSD constantsAVX512F64<>+112(SB), Z12
+	VBROADCASTSD constantsAVX512F64<>+128(SB), Z12
 	VMAXPD       Z12, Z0, Z0
 	VMAXPD       Z12, Z1, Z1
 	VMAXPD       Z12, Z2, Z2
 	VMAXPD       Z12, Z3, Z3
-	VBROADCASTSD constantsAVX512F64<>+128(SB), Z12
+	VBROADCASTSD constantsAVX512F64<>+144(SB), Z12
 	VADDPD       Z12, Z0, Z8
 	VADDPD       Z12, Z1, Z9
 	VADDPD       Z12, Z2, Z10
@@ -6653,10 +6757,20 @@ loop106:
 	VSUBPD       Z5, Z1, Z1
 	VSUBPD       Z6, Z2, Z2
 	VSUBPD       Z7, Z3, Z3
-	VBROADCASTSD constantsAVX512F64<>+232(SB), Z4
-	VBROADCASTSD constantsAVX512F64<>+232(SB), Z5
-	VBROADCASTSD constantsAVX512F64<>+232(SB), Z6
-	VBROADCASTSD constantsAVX512F64<>+232(SB), Z7
+	VBROADCASTSD constantsAVX512F64<>+248(SB), Z4
+	VBROADCASTSD constantsAVX512F64<>+248(SB), Z5
+	VBROADCASTSD constantsAVX512F64<>+248(SB), Z6
+	VBROADCASTSD constantsAVX512F64<>+248(SB), Z7
+	VBROADCASTSD constantsAVX512F64<>+240(SB), Z12
+	VFMADD213PD  Z12, Z0, Z4
+	VFMADD213PD  Z12, Z1, Z5
+	VFMADD213PD  Z12, Z2, Z6
+	VFMADD213PD  Z12, Z3, Z7
+	VBROADCASTSD constantsAVX512F64<>+232(SB), Z12
+	VFMADD213PD  Z12, Z0, Z4
+	VFMADD213PD  Z12, Z1, Z5
+	VFMADD213PD  Z12, Z2, Z6
+	VFMADD213PD  Z12, Z3, Z7
 	VBROADCASTSD constantsAVX512F64<>+224(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z5
@@ -6703,16 +6817,6 @@ loop106:
 	VFMADD213PD  Z12, Z2, Z6
 	VFMADD213PD  Z12, Z3, Z7
 	VBROADCASTSD constantsAVX512F64<>+152(SB), Z12
-	VFMADD213PD  Z12, Z0, Z4
-	VFMADD213PD  Z12, Z1, Z5
-	VFMADD213PD  Z12, Z2, Z6
-	VFMADD213PD  Z12, Z3, Z7
-	VBROADCASTSD constantsAVX512F64<>+144(SB), Z12
-	VFMADD213PD  Z12, Z0, Z4
-	VFMADD213PD  Z12, Z1, Z5
-	VFMADD213PD  Z12, Z2, Z6
-	VFMADD213PD  Z12, Z3, Z7
-	VBROADCASTSD constantsAVX512F64<>+136(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z5
 	VFMADD213PD  Z12, Z2, Z6
@@ -6732,9 +6836,9 @@ loop106:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop106
+	JGE          loop110
 
-done106:
+done110:
 	VZEROUPPER
 	RET
 
@@ -6745,24 +6849,24 @@ TEXT ·tanhAVX512F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done107
+	JL   done111
 
-loop107:
+loop111:
 	VMOVUPD      (AX)(DX*8), Z0
 	VMOVUPD      64(AX)(DX*8), Z1
 	VMOVUPD      128(AX)(DX*8), Z2
 	VMOVUPD      192(AX)(DX*8), Z3
-	VBROADCASTSD constantsAVX512F64<>+120(SB), Z12
+	VBROADCASTSD constantsAVX512F64<>+136(SB), Z12
 	VMINPD       Z0, Z12, Z0
 	VMINPD       Z1, Z12, Z1
 	VMINPD       Z2, Z12, Z2
 	VMINPD       Z3, Z12, Z3
-	VBROADCASTSD constantsAVX512F64<>+112(SB), Z12
+	VBROADCASTSD constantsAVX512F64<>+128(SB), Z12
 	VMAXPD       Z12, Z0, Z0
 	VMAXPD       Z12, Z1, Z1
 	VMAXPD       Z12, Z2, Z2
 	VMAXPD       Z12, Z3, Z3
-	VBROADCASTSD constantsAVX512F64<>+128(SB), Z12
+	VBROADCASTSD constantsAVX512F64<>+144(SB), Z12
 	VADDPD       Z12, Z0, Z8
 	VADDPD       Z12, Z1, Z9
 	VADDPD       Z12, Z2, Z10
@@ -6775,10 +6879,20 @@ loop107:
 	VSUBPD       Z5, Z1, Z1
 	VSUBPD       Z6, Z2, Z2
 	VSUBPD       Z7, Z3, Z3
-	VBROADCASTSD constantsAVX512F64<>+232(SB), Z4
-	VBROADCASTSD constantsAVX512F64<>+232(SB), Z5
-	VBROADCASTSD constantsAVX512F64<>+232(SB), Z6
-	VBROADCASTSD constantsAVX512F64<>+232(SB), Z7
+	VBROADCASTSD constantsAVX512F64<>+248(SB), Z4
+	VBROADCASTSD constantsAVX512F64<>+248(SB), Z5
+	VBROADCASTSD constantsAVX512F64<>+248(SB), Z6
+	VBROADCASTSD constantsAVX512F64<>+248(SB), Z7
+	VBROADCASTSD constantsAVX512F64<>+240(SB), Z12
+	VFMADD213PD  Z12, Z0, Z4
+	VFMADD213PD  Z12, Z1, Z5
+	VFMADD213PD  Z12, Z2, Z6
+	VFMADD213PD  Z12, Z3, Z7
+	VBROADCASTSD constantsAVX512F64<>+232(SB), Z12
+	VFMADD213PD  Z12, Z0, Z4
+	VFMADD213PD  Z12, Z1, Z5
+	VFMADD213PD  Z12, Z2, Z6
+	VFMADD213PD  Z12, Z3, Z7
 	VBROADCASTSD constantsAVX512F64<>+224(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z5
@@ -6825,16 +6939,6 @@ loop107:
 	VFMADD213PD  Z12, Z2, Z6
 	VFMADD213PD  Z12, Z3, Z7
 	VBROADCASTSD constantsAVX512F64<>+152(SB), Z12
-	VFMADD213PD  Z12, Z0, Z4
-	VFMADD213PD  Z12, Z1, Z5
-	VFMADD213PD  Z12, Z2, Z6
-	VFMADD213PD  Z12, Z3, Z7
-	VBROADCASTSD constantsAVX512F64<>+144(SB), Z12
-	VFMADD213PD  Z12, Z0, Z4
-	VFMADD213PD  Z12, Z1, Z5
-	VFMADD213PD  Z12, Z2, Z6
-	VFMADD213PD  Z12, Z3, Z7
-	VBROADCASTSD constantsAVX512F64<>+136(SB), Z12
 	VFMADD213PD  Z12, Z0, Z4
 	VFMADD213PD  Z12, Z1, Z5
 	VFMADD213PD  Z12, Z2, Z6
@@ -6867,9 +6971,9 @@ loop107:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop107
+	JGE          loop111
 
-done107:
+done111:
 	VZEROUPPER
 	RET
 
@@ -6880,9 +6984,9 @@ TEXT ·powerAVX512F64(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done108
+	JL   done112
 
-loop108:
+loop112:
 	VMOVUPD (AX)(DX*8), Z0
 	VMOVUPD 64(AX)(DX*8), Z1
 	VMOVUPD 128(AX)(DX*8), Z2
@@ -6894,18 +6998,18 @@ loop108:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done109
+	JL      done113
 
-loop109:
+loop113:
 	VMULPD Z0, Z4, Z4
 	VMULPD Z1, Z5, Z5
 	VMULPD Z2, Z6, Z6
 	VMULPD Z3, Z7, Z7
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop109
+	JGE    loop113
 
-done109:
+done113:
 	VMOVUPD Z4, (AX)(DX*8)
 	VMOVUPD Z5, 64(AX)(DX*8)
 	VMOVUPD Z6, 128(AX)(DX*8)
@@ -6913,9 +7017,9 @@ done109:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop108
+	JGE     loop112
 
-done108:
+done112:
 	VZEROUPPER
 	RET
 
@@ -6943,9 +7047,9 @@ TEXT ·accumulateAVX512F64(SB), $0-96
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
 	CMPQ   BX, $0x00000004
-	JL     done110
+	JL     done114
 
-loop110:
+loop114:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Z16
@@ -6978,13 +7082,13 @@ loop110:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop110
+	JGE          loop114
 
-done110:
+done114:
 	CMPQ BX, $0x00000001
-	JL   done111
+	JL   done115
 
-loop111:
+loop115:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Z16
@@ -6996,9 +7100,9 @@ loop111:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop111
+	JGE          loop115
 
-done111:
+done115:
 	MOVQ    sums_base+0(FP), AX
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z12, Z8, Z8
@@ -7031,9 +7135,9 @@ TEXT ·addScaledAVX512F64(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Z15
 	CMPQ         DX, $0x00000020
-	JL           done112
+	JL           done116
 
-loop112:
+loop116:
 	VMOVUPD     (CX), Z0
 	VFMADD213PD (AX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -7050,9 +7154,9 @@ loop112:
 	ADDQ        $0x00000100, AX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop112
+	JGE         loop116
 
-done112:
+done116:
 	VZEROUPPER
 	RET
 
@@ -7068,9 +7172,9 @@ TEXT ·addProductsAVX512F64(SB), $0-72
 	VMOVUPD 128(AX), Z2
 	VMOVUPD 192(AX), Z3
 	CMPQ    DX, $0x00000020
-	JL      done113
+	JL      done117
 
-loop113:
+loop117:
 	VMOVUPD     (CX), Z15
 	VFMADD231PD (BX), Z15, Z0
 	VMOVUPD     64(CX), Z15
@@ -7083,9 +7187,9 @@ loop113:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop113
+	JGE         loop117
 
-done113:
+done117:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7101,17 +7205,17 @@ TEXT ·stepAVX512F64(SB), $0-112
 	MOVQ         b_base+48(FP), DX
 	MOVQ         bar_base+72(FP), BX
 	VBROADCASTSD by+96(FP), Z5
-	VBROADCASTSD constantsAVX512F64<>+104(SB), Z0
-	VBROADCASTSD constantsAVX512F64<>+104(SB), Z1
+	VBROADCASTSD constantsAVX512F64<>+120(SB), Z0
+	VBROADCASTSD constantsAVX512F64<>+120(SB), Z1
 	VMOVUPD      constantsAVX512F64<>+8(SB), Z2
 	VBROADCASTSD constantsAVX512F64<>+72(SB), Z3
 	VBROADCASTSD constantsAVX512F64<>+80(SB), Z4
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000020
-	JL           done114
+	JL           done118
 
-loop114:
+loop118:
 	VMOVUPD      (CX)(DI*8), Z6
 	VSUBPD       (DX)(DI*8), Z6, Z6
 	VFNMADD213PD (AX)(DI*8), Z5, Z6
@@ -7151,9 +7255,9 @@ loop114:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
 	CMPQ         SI, $0x00000020
-	JGE          loop114
+	JGE          loop118
 
-done114:
+done118:
 	VMAXPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -7181,17 +7285,17 @@ TEXT ·partnerAVX512F64(SB), $0-136
 	VPXORQ       Z11, Z11, Z11
 	VPXORQ       Z5, Z5, Z5
 	VPXORQ       Z6, Z6, Z6
-	VBROADCASTSD constantsAVX512F64<>+104(SB), Z0
-	VBROADCASTSD constantsAVX512F64<>+104(SB), Z1
+	VBROADCASTSD constantsAVX512F64<>+120(SB), Z0
+	VBROADCASTSD constantsAVX512F64<>+120(SB), Z1
 	VMOVUPD      constantsAVX512F64<>+8(SB), Z2
 	VBROADCASTSD constantsAVX512F64<>+72(SB), Z3
 	VBROADCASTSD constantsAVX512F64<>+80(SB), Z4
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000020
-	JL           done115
+	JL           done119
 
-loop115:
+loop119:
 	VSUBPD       (AX)(DI*8), Z7, Z12
 	VSUBPD       (BX)(DI*8), Z12, Z12
 	VMAXPD       Z11, Z12, Z12
@@ -7247,9 +7351,9 @@ loop115:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
 	CMPQ         SI, $0x00000020
-	JGE          loop115
+	JGE          loop119
 
-done115:
+done119:
 	VMAXPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0

@@ -62,6 +62,8 @@ func (t *target) declareConstants() {
 	integer("valueMask", math.MaxUint64&^(1<<indexBits-1))
 	float("one", 1)
 	float("two", 2)
+	float("halfRunLength", halfRunLength)
+	float("leastSquare", 1e-20) // keeps the product of two units clear of the subnormal numbers
 	float("lowest", -math.MaxFloat32)
 	// Exponents stop well short of the subnormal numbers, which are slow.
 	float("minExponent", pick(*t, -64.0, -256.0))

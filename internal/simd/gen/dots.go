@@ -16,19 +16,23 @@ func (t target) dots() {
 		build.MOVQ(operand.U32(recordHead), k)
 		next := func(by int) { advance(k, by) }
 		t.denseColumns(panel, len(records), func(column, r int) operand.Mem { return t.element(records[r], k).Offset(column * t.size) }, next)
+		t.addEntries(panel, records, k)
+	})
+}
 
-		entries := build.GP64()
-		build.MOVL(operand.Mem{Base: records[0], Disp: t.size}, entries.As32())
-		for _, record := range records[1:] {
-			build.CMPL(entries.As32(), operand.Mem{Base: record, Disp: t.size})
-			build.CMOVLLT(operand.Mem{Base: record, Disp: t.size}, entries.As32())
+// addEntries takes the records' entries, from element k on, for as long as any has one left.
+func (t target) addEntries(panel reg.Register, records []reg.Register, k reg.Register) {
+	entries := build.GP64()
+	build.MOVL(operand.Mem{Base: records[0], Disp: t.size}, entries.As32())
+	for _, record := range records[1:] {
+		build.CMPL(entries.As32(), operand.Mem{Base: record, Disp: t.size})
+		build.CMOVLLT(operand.Mem{Base: record, Disp: t.size}, entries.As32())
+	}
+	while(entries, 1, func() {
+		for r, record := range records {
+			t.sparseEntry(panel, r, t.element(record, k))
 		}
-		while(entries, 1, func() {
-			for r, record := range records {
-				t.sparseEntry(panel, r, t.element(record, k))
-			}
-			next(2)
-		})
+		advance(k, 2)
 	})
 }
 

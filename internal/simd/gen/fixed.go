@@ -6,33 +6,74 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// fixedRun is the pairs of values that one 32-bit sum takes. It must match package simd.
-const fixedRun = 128 / 2
+// A 32-bit sum takes the products of a run of values. The unit is such that no half
+// of a run is longer than halfRunLength, so that the sum fits, as each value does in 16 bits.
+const (
+	fixedRun      = 128
+	halfRunLength = 32760
+	fixedStep     = 16 // must match package simd
+)
 
 func (t target) toFixed() {
-	t.function("toFixed", "func(dst, x []T, factor T) (squares float64)")
+	t.function("toFixed", "func(dst, x []T) (growth T)")
 	dst, x, left := base("dst"), base("x"), length("x")
-	total, factor, low, high := t.v(0), t.v(1), t.v(2), t.v(3)
-	t.broadcast(argument("factor"), factor)
-	t.zero(total)
-	while(left, 16, func() {
-		for n, half := range []reg.Register{low, high} {
-			emit("VMULPS", t.at(x, n), factor, half)
+	unit, factor, growth, halves, rounded, change := t.v(2), t.v(3), t.v(0), []reg.Register{t.v(4), t.v(5)}, t.v(6), t.v(7)
+	t.findUnit(unit)
+	emit("VMOVSS", vector(2, 16), operand.Mem{Base: dst})
+	t.float("VDIV", unit, t.constant("one", factor), factor)
+	t.zero(growth)
+	while(left, fixedStep, func() {
+		for n, half := range halves {
+			t.float("VMUL", t.at(x, n), factor, half)
 			emit("VCVTPS2DQ", half, half)
+			emit("VCVTDQ2PS", half, rounded)
+			t.float("VMOVU", rounded, change)
+			t.float("VFMSUB213", t.at(x, n), unit, change)
+			t.float("VFMADD213", t.at(x, n), unit, rounded)
+			t.float("VFMADD231", rounded, change, growth) // a² − b² = (a + b)(a − b)
 		}
-		emit("VPACKSSDW", high, low, low)
-		emit("VMOVDQU", low, t.at(dst, 0))
-		emit("VPMADDWD", low, low, low)
-		emit("VCVTDQ2PS", low, low)
-		emit("VADDPS", low, total, total)
+		emit("VPACKSSDW", halves[1], halves[0], halves[0])
+		emit("VMOVDQU", halves[0], operand.Mem{Base: dst, Disp: t.size})
 		advance(x, 2*t.bytes)
 		advance(dst, t.bytes)
 	})
-	upperHalf(0, t.bytes, vector(1, 16))
-	emit("VADDPS", vector(1, 16), vector(0, 16), vector(0, 16))
-	emit("VCVTPS2PD", vector(0, 16), total)
-	returnTotal("squares")
+	t.total(0)
+	emit("VMOVSS", vector(0, 16), address(build.Return("growth")))
 	finish()
+}
+
+// findUnit fills a register with the unit for x. It uses registers 0, 1 and 4.
+func (t target) findUnit(unit reg.Register) {
+	x, end, stop, longest := base("x"), length("x"), build.GP64(), t.constant("leastSquare", unit)
+	build.LEAQ(t.element(x, end), end)
+	until(x, end, func() {
+		lesser(stop, operand.Mem{Base: x, Disp: fixedRun / 2 * t.size}, end)
+		t.zero(t.v(0))
+		until(x, stop, func() {
+			t.float("VMOVU", t.at(x, 0), t.v(4))
+			t.float("VFMADD231", t.v(4), t.v(4), t.v(0))
+			advance(x, t.bytes)
+		})
+		t.total(0)
+		t.float("VMAX", t.v(0), longest, longest)
+	})
+	t.float("VSQRT", longest, unit)
+	t.float("VDIV", t.constant("halfRunLength", t.v(0)), unit, unit)
+}
+
+// total fills register n with the sum of its eight elements. It uses the next.
+func (t target) total(n int) {
+	emit("VPERM2F128", operand.U8(1), t.v(n), t.v(n), t.v(n+1))
+	t.float("VADD", t.v(n+1), t.v(n), t.v(n))
+	t.float("VHADD", t.v(n), t.v(n), t.v(n))
+	t.float("VHADD", t.v(n), t.v(n), t.v(n))
+}
+
+// lesser sets dst to the lesser of an address and limit.
+func lesser(dst reg.Register, address operand.Mem, limit reg.Register) {
+	build.LEAQ(address, dst)
+	build.CMPQ(dst, limit)
+	build.CMOVQGT(limit, dst)
 }
 
 func (t target) fixedDots() {
@@ -43,16 +84,15 @@ func (t target) fixedDots() {
 		for n := range sums {
 			t.float("VMOVU", t.v(0), t.at(dst, n))
 		}
-		k, line, stop := build.GP64(), build.GP64(), build.GP64()
-		build.MOVQ(operand.U32(recordHead), k)
-		build.LEAQ(operand.Mem{Base: panel, Disp: recordHead * t.line()}, line)
-		until(k, argument("recordLen"), func() {
+		k, line, stop, end := build.GP64(), build.GP64(), build.GP64(), number("dense")
+		advance(end, recordHead)
+		build.MOVQ(operand.U32(recordHead+1), k)
+		build.LEAQ(operand.Mem{Base: panel, Disp: 2 * t.line()}, line)
+		until(k, end, func() {
 			for n := range sums {
 				t.zero(t.v(n))
 			}
-			build.LEAQ(operand.Mem{Base: k, Disp: fixedRun}, stop)
-			build.CMPQ(stop, argument("recordLen"))
-			build.CMOVQGT(argument("recordLen"), stop)
+			lesser(stop, operand.Mem{Base: k, Disp: fixedRun / 2}, end)
 			until(k, stop, func() { t.fixedColumns(line, k, records) })
 			for n := range sums {
 				emit("VCVTDQ2PS", t.v(n), t.v(n))
@@ -61,18 +101,19 @@ func (t target) fixedDots() {
 			}
 		})
 		for r, record := range records {
-			t.broadcast(operand.Mem{Base: record, Disp: t.size}, t.value())
+			t.broadcast(operand.Mem{Base: record, Disp: recordHead * t.size}, t.value())
 			t.eachVector(func(n int) {
 				t.float("VMUL", t.at(panel, t.vectors+n), t.sum(r, n), t.sum(r, n))
 				t.float("VMUL", t.value(), t.sum(r, n), t.sum(r, n))
 			})
 		}
+		t.addEntries(panel, records, k)
 	})
 }
 
-// fixedColumns takes eight pairs. Products need a register, so the last vector of each line stays in memory.
+// fixedColumns takes a step of pairs. Products need a register, so the last vector of each line stays in memory.
 func (t target) fixedColumns(line, k reg.Register, records []reg.Register) {
-	const columns = 8
+	const columns = fixedStep / 2
 	last := t.vectors - 1
 	product := t.lanes(last)
 	for c := range columns {

@@ -35,15 +35,10 @@ func (t target) narrow() {
 		advance(dst, t.size*narrowStep)
 	})
 	emit("VADDPD", t.v(1), t.v(0), t.v(0))
-	returnTotal("squares")
-	finish()
-}
-
-// returnTotal returns the sum of the four float64 in register 0.
-func returnTotal(name string) {
 	low, high := vector(0, 16), vector(1, 16)
-	upperHalf(0, 32, high)
+	upperHalf(0, t.bytes, high)
 	emit("VADDPD", high, low, low)
 	emit("VHADDPD", low, low, low)
-	emit("VMOVSD", low, address(build.Return(name)))
+	emit("VMOVSD", low, address(build.Return("squares")))
+	finish()
 }
