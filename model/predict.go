@@ -20,12 +20,16 @@ func (m *Model) predict(rows Rows, first int) Predictions {
 	defer job.release()
 	switch n, size := rows.Len-first, m.chunkRows(); {
 	case job.err != nil || n == 0:
-	case n <= size:
+	case n < 2*size:
 		job.score(&job.space, 0, n)
 	default:
-		cores.Chunks(n, size, func(lo, hi int) {
+		cores.Each(n/size, cores.Count(), func(chunk int) {
 			space := scratch.Get[workspace]()
 			defer scratch.Put(space)
+			lo, hi := chunk*size, (chunk+1)*size
+			if n-hi < size { // a few rows on their own would take the path that suits a lone row
+				hi = n
+			}
 			job.score(space, lo, hi)
 		})
 	}

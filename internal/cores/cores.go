@@ -3,8 +3,8 @@ package cores
 
 import (
 	"runtime"
-	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Count is how many goroutines can compute at once.
@@ -30,22 +30,37 @@ func Chunks(n, size int, do func(from, to int)) { share(n, size, min(Count(), (n
 // Each calls do with each number in [0, n), on at most the given number of goroutines.
 func Each(n, workers int, do func(i int)) { share(n, 1, min(workers, n), func(i, _ int) { do(i) }) }
 
+// patience is how long a caller spins for the helpers' last ranges. Were it to
+// sleep, it would wake on a helper's core, away from the data that it has cached.
+const patience = 200 * time.Microsecond
+
 func share(n, size, workers int, do func(from, to int)) {
-	var next atomic.Int64
+	var next, done atomic.Int64
+	finished := make(chan struct{})
 	work := func() {
 		for {
 			to := int(next.Add(int64(size)))
-			if to-size >= n {
+			from := to - size
+			if from >= n {
 				return
 			}
-			do(to-size, min(to, n))
+			to = min(to, n)
+			if do(from, to); int(done.Add(int64(to-from))) == n {
+				close(finished)
+			}
 			GiveWay()
 		}
 	}
-	var helpers sync.WaitGroup
 	for range workers - 1 {
-		helpers.Go(work)
+		go work()
+	}
+	if workers > 1 {
+		go func() {}() // the scheduler holds the newest goroutine back from other cores for a while
 	}
 	work()
-	helpers.Wait()
+	for began := time.Now(); int(done.Load()) < n; {
+		if time.Since(began) > patience {
+			<-finished
+		}
+	}
 }

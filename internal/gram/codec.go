@@ -34,7 +34,26 @@ func newCodec[T simd.Float](form Form, l layout) *Codec[T] {
 }
 
 // rowSpace is the memory that narrowing a row needs.
-type rowSpace[T simd.Float] struct{ natural, arranged, fixed []T }
+type rowSpace[T simd.Float] struct {
+	natural, arranged, fixed []T
+	fetched                  float64 // keeps the reads of fetch from being compiled away
+}
+
+// fetchAhead is how many rows are fetched at once.
+const fetchAhead = 16
+
+// fetch reads the start of the first few rows, so that their waits for memory overlap. Narrowing would wait for each in turn.
+func (s *rowSpace[T]) fetch(rows [][]float64) {
+	const cacheLine, most = 8, 128 // values
+	sum := 0.0
+	for _, x := range rows[:min(len(rows), fetchAhead)] {
+		for f := min(len(x), most) - 1; f > 0; f -= cacheLine {
+			sum += x[f]
+		}
+		sum += x[0]
+	}
+	s.fetched = sum
+}
 
 // narrow returns the offset of x, its values in the order of the layout, and ‖x̃‖². The values live in space.
 func (c *Codec[T]) narrow(space *rowSpace[T], x []float64) (offset T, values []T, squares float64) {

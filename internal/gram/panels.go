@@ -33,6 +33,9 @@ func (p *Panels[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 		space := scratch.Get[rowSpace[T]]()
 		defer scratch.Put(space)
 		for i := from * lanes; i < min(to*lanes, len(rows)); i++ {
+			if (i-from*lanes)%fetchAhead == 0 {
+				space.fetch(rows[i:])
+			}
 			p.pack(space, i)
 		}
 	})

@@ -28,7 +28,7 @@ type Records[T simd.Float] struct {
 // Reset makes r hold exactly these rows, reusing its memory.
 func (r *Records[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 	r.codec, r.rows = codec, rows
-	r.packAll(3*codec.entries+4, workers)
+	r.packAll(max(3*codec.entries+4, codec.dense/2), workers)
 }
 
 // Update takes a list of rows, at least as long as the last, in which those at the given places are new.
@@ -55,6 +55,9 @@ func (r *Records[T]) packAll(room, workers int) {
 		space := scratch.Get[rowSpace[T]]()
 		defer scratch.Put(space)
 		for i := from; i < to && !overflowed.Load(); i++ {
+			if (i-from)%fetchAhead == 0 {
+				space.fetch(r.rows[i:])
+			}
 			if !r.pack(space, int32(i)) {
 				overflowed.Store(true)
 			}

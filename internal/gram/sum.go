@@ -21,20 +21,26 @@ type Sum[T simd.Float] struct {
 	unit      float64  // of the coefficients in groups
 }
 
-// mostGrouped is the most dense columns for which ExpSum saves enough to pay for a copy of the records.
-const mostGrouped = 256
+// ExpSum needs a copy of the records. It saves enough to pay for that on up to
+// mostGrouped dense columns, and from leastPanels on.
+const (
+	mostGrouped = 256
+	leastPanels = 12
+)
 
 // AddSum adds Σ coef[j]·K(row i of p, record index[j]) to each sums[i], of which there are p.Padded().
 func AddSum[T simd.Float](sums []float64, p *Panels[T], r *Records[T], index []int32, coef []float64, workers int) {
 	s := scratch.Get[Sum[T]]()
 	defer scratch.Put(s)
-	s.Reset(r, index, coef)
+	s.reset(r, index, coef, p.count() >= leastPanels)
 	s.AddTo(sums, p, workers)
 	s.records = nil
 }
 
 // Reset makes s the sum Σ coef[j]·K(·, record index[j]), reusing its memory.
-func (s *Sum[T]) Reset(r *Records[T], index []int32, coef []float64) {
+func (s *Sum[T]) Reset(r *Records[T], index []int32, coef []float64) { s.reset(r, index, coef, true) }
+
+func (s *Sum[T]) reset(r *Records[T], index []int32, coef []float64, manyPanels bool) {
 	list := scratch.Get[termList]()
 	defer scratch.Put(list)
 	list.terms = scratch.Resized(list.terms, len(index))
@@ -45,7 +51,7 @@ func (s *Sum[T]) Reset(r *Records[T], index []int32, coef []float64) {
 	list.arrange()
 	s.records, s.groups, s.rest = r, s.groups[:0], tiled[T]{index: s.rest.index[:0], coef: s.rest.coef[:0]}
 	s.all.reset(list)
-	if c := r.codec; c.Family == RBF && !c.fixed && c.dense <= mostGrouped {
+	if c := r.codec; manyPanels && c.Family == RBF && !c.fixed && c.dense <= mostGrouped {
 		s.group(list)
 	}
 }
