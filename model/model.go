@@ -54,7 +54,7 @@ func (m *Model) prepare() (err error) {
 	}
 	m.positiveAt = slices.Index(m.summary.Classes, m.positive)
 	m.completeSummary()
-	m.decider, err = solver.NewDecider(m.kernel, m.points, m.functions)
+	m.decider, err = solver.NewDeciderWithin(m.kernel, m.points, m.functions, m.margins[0].slop())
 	return err
 }
 

@@ -54,11 +54,20 @@ const (
 	maxSingleNoise = 1e-3
 	// doubtFactor times the estimated error is more than any error that was measured.
 	doubtFactor = 8
+	// leastFixedNoise is the least error allowed for which fixed point is worth trying.
+	leastFixedNoise = 1e-4
 )
 
 // NewDecider prepares the functions, and keeps their slices. Vectors may be nil
 // if all have a W. It is quickest with the vectors of each class together.
 func NewDecider(k Kernel, vectors mat.Matrix, functions []Function) (*Decider, error) {
+	return NewDeciderWithin(k, vectors, functions, 0)
+}
+
+// NewDeciderWithin is NewDecider for functions that are known only to within a
+// tolerance, as a Result's is. It may round wide rows to 16 bits, which is
+// quicker, if it expects the errors to stay below that.
+func NewDeciderWithin(k Kernel, vectors mat.Matrix, functions []Function, tolerance float64) (*Decider, error) {
 	d := &Decider{form: formOf(k), functions: functions, noise: make([]float64, len(functions))}
 	if vectors != nil {
 		d.vectors = rowsOf(vectors)
@@ -74,7 +83,7 @@ func NewDecider(k Kernel, vectors mat.Matrix, functions []Function) (*Decider, e
 		}
 	}
 	if needed {
-		d.expand(terms)
+		d.expand(terms, min(tolerance, maxSingleNoise))
 	}
 	return d, nil
 }
@@ -102,26 +111,25 @@ func (d *Decider) check(f Function) error {
 	return nil
 }
 
-func (d *Decider) expand(terms []gram.Terms) {
+// expand takes the quickest precision that is good enough.
+func (d *Decider) expand(terms []gram.Terms, maxFixedNoise float64) {
 	if d.form.Family == gram.Linear {
 		d.form.Family = gram.Custom // the vector path would centre the rows
 	}
-	if d.form.Family != gram.Custom {
-		if fixed := gram.NewFixedCodec(d.form, d.vectors); fixed != nil && d.expandIfQuiet(fixed, terms) {
-			return
-		}
-		if d.expandIfQuiet(gram.NewCodec[float32](d.form, d.vectors), terms) {
+	if maxFixedNoise >= leastFixedNoise {
+		if fixed := gram.NewFixedCodec(d.form, d.vectors); fixed != nil && d.try(fixed, terms, maxFixedNoise) {
 			return
 		}
 	}
-	d.expansion = gram.NewExpansion(gram.NewCodec[float64](d.form, d.vectors), d.vectors, terms)
+	if d.form.Family == gram.Custom || !d.try(gram.NewCodec[float32](d.form, d.vectors), terms, maxSingleNoise) {
+		d.expansion = gram.NewExpansion(gram.NewCodec[float64](d.form, d.vectors), d.vectors, terms)
+	}
 }
 
-// expandIfQuiet takes the codec unless its rounding errors are too large.
-func (d *Decider) expandIfQuiet(codec *gram.Codec[float32], terms []gram.Terms) (taken bool) {
+func (d *Decider) try(codec *gram.Codec[float32], terms []gram.Terms, maxNoise float64) (taken bool) {
 	expansion := gram.NewExpansion(codec, d.vectors, terms)
 	noise := expansion.Noise()
-	if taken = slices.Max(noise) < maxSingleNoise; taken {
+	if taken = slices.Max(noise) < maxNoise; taken {
 		d.expansion, d.noise = expansion, noise
 	}
 	return taken

@@ -21,20 +21,21 @@ func Split(n, cost, workers int, do func(from, to int)) {
 		do(0, n)
 		return
 	}
-	share(n, max(1, grain/2/cost), min(workers, n, n*cost/grain), do)
+	share(n, max(1, grain/2/cost), min(workers, n, n*cost/grain), shortWait, do)
 }
 
 // Chunks calls do, on all cores, for ranges of at most size items that together make [0, n).
-func Chunks(n, size int, do func(from, to int)) { share(n, size, min(Count(), (n+size-1)/size), do) }
+func Chunks(n, size int, do func(from, to int)) { share(n, size, min(Count(), (n+size-1)/size), 0, do) }
 
 // Each calls do with each number in [0, n), on at most the given number of goroutines.
-func Each(n, workers int, do func(i int)) { share(n, 1, min(workers, n), func(i, _ int) { do(i) }) }
+func Each(n, workers int, do func(i int)) { share(n, 1, min(workers, n), 0, func(i, _ int) { do(i) }) }
 
-// patience is how long a caller spins for the helpers' last ranges. Were it to
-// sleep, it would wake on a helper's core, away from the data that it has cached.
-const patience = 200 * time.Microsecond
+// shortWait is how long Split spins for the helpers' last ranges, which are short. Were
+// its caller to sleep, it would wake on a helper's core, away from the data that it has cached.
+const shortWait = 100 * time.Microsecond
 
-func share(n, size, workers int, do func(from, to int)) {
+// share returns when the work is done, even if a helper has yet to start.
+func share(n, size, workers int, spin time.Duration, do func(from, to int)) {
 	var next, done atomic.Int64
 	finished := make(chan struct{})
 	work := func() {
@@ -59,7 +60,7 @@ func share(n, size, workers int, do func(from, to int)) {
 	}
 	work()
 	for began := time.Now(); int(done.Load()) < n; {
-		if time.Since(began) > patience {
+		if time.Since(began) >= spin {
 			<-finished
 		}
 	}

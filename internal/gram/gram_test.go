@@ -49,6 +49,11 @@ var shapes = map[string]shape{
 	"far from the origin":  {3, true, cloud(func(int) float64 { return 1.7e9 })},
 	"two distant clusters": {3, true, cloud(func(i int) float64 { return float64(i%7/6) * 1e5 })},
 	"beyond float32":       {3, true, cloud(func(i int) float64 { return float64(i%50/48) * 1e200 })},
+	"numbers, one-hots and a constant": {24, false, func(x []float64, i int, random *rand.Rand) {
+		x[3+min(random.IntN(30), 10)], x[14+random.IntN(8)] = 1, 1
+		x[1], x[22], x[23] = random.NormFloat64(), random.Float64(), 0.5+float64(i/280)
+	}},
+	"all alike": {5, false, func(x []float64, _ int, _ *rand.Rand) { x[2] = 1 }},
 	"sparse, then fuller": {60, false, func(x []float64, i int, random *rand.Rand) {
 		for range 2 + i/200*6 + i/290*80 {
 			x[random.IntN(len(x))] = random.Float64()
@@ -106,7 +111,11 @@ func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, within fl
 		}
 		Fill(filled, &panels, &records, index, 2)
 		sums := make([]float64, panels.Padded())
-		AddSum(sums, &panels, &records, index, coef, 2)
+		var sum Sum[T]
+		sum.Reset(&records, index, coef)
+		sum.AddTo(sums, &panels, 2)
+		once := make([]float64, panels.Padded())
+		AddSum(once, &panels, &records, index, coef, 2)
 		for j := range n {
 			Row(row, &panels, &records, &[1]int32{int32(j)})
 			for i, want := range exact[j*n:][:n] {
@@ -114,9 +123,57 @@ func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, within fl
 					t.Fatalf("%T, %d rows: K(%d, %d) is %v by Row and %v by Fill; want %v", row, n, j, i, row[i], filled[j][i], want)
 				}
 			}
-			if want := floats.Dot(exact[j*n:][:n], coef); !(math.Abs(sums[j]-want) <= 10*within) {
-				t.Fatalf("%T, %d rows: the sum at row %d is %v; want %v", row, n, j, sums[j], want)
+			if want := floats.Dot(exact[j*n:][:n], coef); !(math.Abs(sums[j]-want) <= 10*within && math.Abs(once[j]-want) <= 10*within) {
+				t.Fatalf("%T, %d rows: the sum at row %d is %v by a Sum and %v by AddSum; want %v", row, n, j, sums[j], once[j], want)
 			}
 		}
+	}
+}
+
+// The rows lie as far apart as rows that are not far can, so each sum is the one term of its own row.
+func TestSumKeepsCoefficientsOfAnySize(t *testing.T) {
+	f := forms["rbf"]
+	reach := math.Sqrt(63 / (2 * f.Gamma * math.Log2E))
+	rows, index := [][]float64{{reach, 0}, {-reach, 0}}, []int32{0, 1}
+	for _, path := range simd.Paths() {
+		t.Run(path, func(t *testing.T) {
+			defer simd.Use(path)()
+			var (
+				panels  Panels[float32]
+				records Records[float32]
+				sum     Sum[float32]
+			)
+			codec := NewCodec[float32](f, rows)
+			panels.Reset(codec, rows, 1)
+			records.Reset(codec, rows, 1)
+			for _, coef := range [][]float64{{1, -1}, {1e30, 1e25}, {-1e-30, 1e-25}, {1, 1e-21}, {1, -1e-22}, {1, 0}, {0, 0}} {
+				sums := make([]float64, panels.Padded())
+				sum.Reset(&records, index, coef)
+				sum.AddTo(sums, &panels, 1)
+				for i, want := range coef {
+					if !(math.Abs(sums[i]-want) <= 1e-5*math.Abs(want)+1e-30*math.Abs(coef[1-i])) {
+						t.Errorf("coefficients %v: the sum at row %d is %v", coef, i, sums[i])
+					}
+				}
+			}
+		})
+	}
+}
+
+func TestMisfitWhenSparseColumnsFillUp(t *testing.T) {
+	rows := make([][]float64, 100)
+	for i := range rows {
+		rows[i] = []float64{float64(i) / 100, 0, 0, 0, 0, 0}
+	}
+	var records Records[float32]
+	codec := NewCodec[float32](forms["rbf"], rows)
+	if records.Reset(codec, rows, 1); records.Misfit() {
+		t.Error("the rows that chose the codec do not fit it")
+	}
+	for _, x := range rows {
+		x[3] = x[0]
+	}
+	if records.Reset(codec, rows, 1); !records.Misfit() {
+		t.Error("a column that is no longer constant went unnoticed")
 	}
 }
