@@ -19,7 +19,10 @@ func (s series) quantile(p float64) float64 {
 	return stat.Quantile(p, stat.Empirical, slices.Sorted(slices.Values(s)), nil)
 }
 
-func (s series) median() float64 { return s.quantile(0.5) }
+func (s series) median() float64 {
+	sorted := slices.Sorted(slices.Values(s))
+	return (sorted[(len(s)-1)/2] + sorted[len(s)/2]) / 2
+}
 
 // over divides run by run, so that a slow minute on the machine touches both sides.
 func (s series) over(other series) series {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"runtime/pprof"
 	"slices"
@@ -102,7 +103,7 @@ func (b *bench) run(chosen []string) (err error) {
 		defer pprof.StopCPUProfile()
 	}
 
-	fmt.Printf("%d cores, %s path, %s. Ranges are the least and most of up to %d runs.\n", cores.Count(), simd.Path(), runtime.Version(), b.runs)
+	fmt.Printf("%d cores of %s, %s path, %s. Ranges are the least and most of up to %d runs.\n", cores.Count(), processor(), simd.Path(), runtime.Version(), b.runs)
 	for _, s := range sections {
 		if slices.Contains(chosen, s.name) {
 			fmt.Printf("\n## %s\n\n", s.title)
@@ -110,6 +111,15 @@ func (b *bench) run(chosen []string) (err error) {
 		}
 	}
 	return nil
+}
+
+// processor returns its name on Linux, and elsewhere its architecture.
+func processor() string {
+	info, _ := os.ReadFile("/proc/cpuinfo")
+	if name := regexp.MustCompile(`model name\s*: (.*)`).FindSubmatch(info); name != nil {
+		return string(name[1])
+	}
+	return runtime.GOARCH
 }
 
 // failure ends the run: no figure is worth having after an error.

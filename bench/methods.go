@@ -8,11 +8,19 @@ func (b *bench) compareClasses() {
 	job := svmJob{Data: b.share("letter", table.Rows()), Kernel: "rbf", C: 10, Gamma: 0.03, Train: span{0, 16000}, Score: span{16000, 20000}}
 	var hinge, onedal times
 	var ours, theirs svmOutcome
+	var single series
+	solved := 0
 	for range b.runs {
 		t, fit := b.fit(svmSpec(job), table, job.Train.To)
+		objective := t.objective()
 		ours = t.score(job.Score)
 		hinge.add(fit, t.slide(10), ours.RowsPerSecond)
-		theirs = b.onedal(job, func(o svmOutcome) bool { return agree(ours.Correct, o.Correct, job.Score) })
+		for range 10 {
+			single.add(t.learn(1))
+			solved = max(solved, t.pairsSolved())
+		}
+		theirs = b.onedal(job, objective)
+		requireAgreement(ours.Correct, theirs.Correct, job.Score)
 		onedal.add(theirs.FitSeconds, theirs.FitSeconds, theirs.RowsPerSecond)
 	}
 	header("letter", "hinge", "oneDAL", "Ratio")
@@ -20,6 +28,7 @@ func (b *bench) compareClasses() {
 		row(measureNames[measure], duration(hinge[measure].median()), duration(onedal[measure].median()), onedal[measure].over(hinge[measure]).ratio())
 	}
 	row(measureNames[scoring], rate(1/hinge[scoring].median()), rate(1/onedal[scoring].median()), onedal[scoring].over(hinge[scoring]).ratio())
+	row("Slide of one row", fmt.Sprintf("%s; at most %d of 325 pairs solved", duration(single.median()), solved), "", "")
 	row("Right, of 4,000", fmt.Sprint(ours.Correct), fmt.Sprint(theirs.Correct), "")
 }
 
@@ -30,8 +39,7 @@ func (b *bench) compareLinear() {
 	var fits, scores [2]series
 	for range min(b.runs, 2) {
 		t, fit := b.fit(svmSpec(job), table, table.Len())
-		theirs := b.libsvm(job)
-		requireObjective("hinge's linear fit", t.objective(), theirs.Objective)
+		theirs := b.libsvm(job, t.objective())
 		requireAgreement(t.score(job.Score).Correct, theirs.Correct, job.Score)
 		fits[0].add(fit)
 		fits[1].add(theirs.FitSeconds)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/binary"
 	"encoding/json"
@@ -52,6 +53,7 @@ func (b *bench) startPeer() *peer {
 func ask[Answer, Request any](b *bench, function string, request Request) (answer Answer) {
 	if b.peer == nil {
 		b.peer = b.startPeer()
+		fmt.Fprintln(os.Stderr, "the peers are", ask[string](b, "versions", struct{}{}))
 	}
 	check(b.peer.requests.Encode(struct {
 		Function  string
@@ -78,7 +80,8 @@ type svmJob struct {
 type svmOutcome struct {
 	FitSeconds    float64 `json:"fit_seconds"`
 	RowsPerSecond float64 `json:"rows_per_second"`
-	Objective     float64 `json:"objective"` // recomputed in float64; 0 with more than two classes
+	Objective     float64 `json:"objective"` // recomputed in float64
+	Rounding      float64 `json:"rounding"`  // the largest error of the last rows' scores; 0 with more than two classes
 	MostlyZeros   bool    `json:"mostly_zeros"`
 	Correct       int     `json:"correct"`
 }
@@ -91,29 +94,37 @@ func (b *bench) share(name string, rows model.Rows) (path string) {
 	return path
 }
 
-func (b *bench) libsvm(job svmJob) svmOutcome {
-	job.Library, job.Precision, job.Compress = "libsvm", "float64", true
-	return ask[svmOutcome](b, "svm", job)
+// libsvm and onedal give each measure the best of the forms of input that the
+// library takes, among the runs that reach the objective.
+func (b *bench) libsvm(job svmJob, objective float64) svmOutcome {
+	return b.best(job, objective, "libsvm", "float64")
 }
 
-// onedal gives each measure the best of float32 and float64, dense and sparse, among the runs that count.
-func (b *bench) onedal(job svmJob, counts func(svmOutcome) bool) (best svmOutcome) {
-	job.Library = "onedal"
-	for i, precision := range []string{"float32", "float64", "float32", "float64"} {
-		if job.Precision, job.Compress = precision, i >= 2; job.Compress && !best.MostlyZeros {
-			break
-		}
-		switch o := ask[svmOutcome](b, "svm", job); {
-		case !counts(o):
-			fmt.Fprintf(os.Stderr, "oneDAL's %s run on %s does not count: %+v\n", job.Precision, filepath.Base(job.Data), o)
-		case best.FitSeconds == 0:
-			best = o
-		default:
-			best.FitSeconds, best.RowsPerSecond = min(best.FitSeconds, o.FitSeconds), max(best.RowsPerSecond, o.RowsPerSecond)
+func (b *bench) onedal(job svmJob, objective float64) svmOutcome {
+	return b.best(job, objective, "onedal", "float32", "float64")
+}
+
+func (b *bench) best(job svmJob, objective float64, library string, precisions ...string) (best svmOutcome) {
+	job.Library = library
+	for _, job.Compress = range []bool{false, true} {
+		for _, job.Precision = range precisions {
+			if job.Compress && !best.MostlyZeros {
+				break
+			}
+			o := ask[svmOutcome](b, "svm", job)
+			if best.MostlyZeros = o.MostlyZeros; !near(o.Objective, objective) {
+				fmt.Fprintf(os.Stderr, "%s's %s run on %s does not count: %+v\n", library, job.Precision, filepath.Base(job.Data), o)
+				continue
+			}
+			fit := min(o.FitSeconds, cmp.Or(best.FitSeconds, o.FitSeconds))
+			if o.RowsPerSecond >= best.RowsPerSecond {
+				best = o
+			}
+			best.FitSeconds = fit
 		}
 	}
 	if best.FitSeconds == 0 {
-		check(fmt.Errorf("no run of oneDAL on %s counts", filepath.Base(job.Data)))
+		check(fmt.Errorf("no run of %s on %s reached the objective %.4f", library, filepath.Base(job.Data), objective))
 	}
 	return best
 }

@@ -1,9 +1,11 @@
 """The benchmark's peers. Each line on stdin names a function here and gives its arguments."""
 
+import itertools
 import json
 import sys
 import time
 import warnings
+from importlib import metadata
 
 import numpy as np
 import pandas as pd
@@ -26,16 +28,26 @@ def dense(x):
     return np.asarray(x.toarray() if scipy.sparse.issparse(x) else x, dtype="float64")
 
 
-def objective(model, kernel, gamma):
-    """The minimised dual of a two-class model, in float64."""
-    coef = dense(model.dual_coef_)[0]
-    vectors = dense(model.support_vectors_)
-    options = {"gamma": gamma} if kernel == "rbf" else {}
-    quadratic = sum(
-        coef[i : i + 1000] @ pairwise_kernels(vectors[i : i + 1000], vectors, kernel, **options) @ coef
-        for i in range(0, len(coef), 1000)
-    )
-    return quadratic / 2 - np.abs(coef).sum()
+def kernel_values(a, b, kernel, gamma):
+    return pairwise_kernels(dense(a), dense(b), kernel, **({"gamma": gamma} if kernel == "rbf" else {}))
+
+
+def objective(model, labels, kernel, gamma):
+    """The minimised dual in float64, summed over the pairs of classes. Labels are those of the support vectors."""
+    coefs, vectors, total = dense(model.dual_coef_), dense(model.support_vectors_), 0
+    for a, b in itertools.combinations(range(len(model.classes_)), 2):
+        coef = np.where(labels == a, coefs[b - 1], 0) + np.where(labels == b, coefs[a], 0)
+        x, coef = vectors[coef != 0], coef[coef != 0]
+        for i in range(0, len(coef), 1000):
+            total += coef[i : i + 1000] @ kernel_values(x[i : i + 1000], x, kernel, gamma) @ coef / 2
+        total -= np.abs(coef).sum()
+    return total
+
+
+def rounding(model, x, kernel, gamma):
+    """The largest difference between a two-class model's scores and their float64 values."""
+    exact = kernel_values(x, model.support_vectors_, kernel, gamma) @ dense(model.dual_coef_)[0] + model.intercept_[0]
+    return float(np.abs(model.decision_function(x) - exact).max())
 
 
 def svm(library, precision, compress, data, kernel, c, gamma, train, score):
@@ -59,8 +71,9 @@ def svm(library, precision, compress, data, kernel, c, gamma, train, score):
             predicted, taken = timed(lambda: model.predict(x[score]))
             scored, seconds = scored + len(predicted), seconds + taken
         answer.update(rows_per_second=scored / seconds, correct=int((predicted == y[score]).sum()))
-    if len(classes) == 2:
-        answer["objective"] = objective(model, kernel, gamma)
+        if len(classes) == 2:
+            answer["rounding"] = rounding(model, x[score][-2000:], kernel, gamma)
+    answer["objective"] = objective(model, y[train][model.support_], kernel, gamma)
     return answer
 
 
@@ -114,6 +127,10 @@ def stream(path, rows, warmup, batch):
     }
 
 
+def versions():
+    return ", ".join(f"{name} {metadata.version(name)}" for name in ("scikit-learn", "scikit-learn-intelex", "river"))
+
+
 for line in sys.stdin:
     request = json.loads(line)
-    print(json.dumps({"svm": svm, "stream": stream}[request["Function"]](**request["Arguments"])), flush=True)
+    print(json.dumps({"svm": svm, "stream": stream, "versions": versions}[request["Function"]](**request["Arguments"])), flush=True)

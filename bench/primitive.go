@@ -27,7 +27,7 @@ func (b *bench) measurePrimitive() {
 				peak.add(float64(flops) / seconds)
 				got.add(2 * rows * vectors * float64(features) / timed(sum))
 			}
-			row(path, fmt.Sprint(features), digits(got.median()/1e9), digits(peak.median()/1e9), fmt.Sprintf("%.0f%%", 100*got.over(peak).median()))
+			row(path, fmt.Sprint(features), digits(got.median()/1e9), digits(peak.median()/1e9), got.over(peak).percent())
 		}
 		restore()
 	}

@@ -31,8 +31,8 @@ func (b *bench) measureStage() {
 	worker.store("hinge.train", messages(table, window, window.To)[0])
 	worker.awaitModel(single[0], "")
 
-	var tails [2]series // with the trainer busy, and at rest
-	var delays series
+	var tails [2]series  // with the trainer busy, and at rest
+	var delays [2]series // after a pause, and straight after another model
 	for range b.runs {
 		tails[1].add(worker.roundTrips(single, 1500, 500*time.Microsecond).quantile(0.99))
 		stopFeeding := worker.keepBusy(&slides)
@@ -40,9 +40,11 @@ func (b *bench) measureStage() {
 		stopFeeding()
 		for range 4 {
 			time.Sleep(2 * configs.Default().Publish.Interval)
-			version := worker.request(single[0])
-			worker.store("hinge.train", rotate(&slides))
-			delays.add(timed(func() { worker.awaitModel(single[0], version) }))
+			for i := range delays {
+				version := worker.request(single[0])
+				worker.store("hinge.train", rotate(&slides))
+				delays[i].add(timed(func() { worker.awaitModel(single[0], version) }))
+			}
 		}
 	}
 	var drained series
@@ -70,7 +72,8 @@ func (b *bench) measureStage() {
 	row("The same from a backlog, with no producer or reader", rate(backlogs[0].median()), rate(backlogs[1].median()), backlogs[0].over(backlogs[1]).percent())
 	row("`predict` round trip, median; beside an echo", duration(trips[0].median()), duration(trips[1].median()), trips[0].over(trips[1]).ratio())
 	row("Its 99th percentile, trainer busy; beside at rest", duration(tails[0].median()), duration(tails[1].median()), tails[0].over(tails[1]).ratio())
-	row("From a stored label to a prediction by its model, after a pause", duration(delays.median()), "", "")
+	row("From a stored label to a prediction by its model, after a pause", duration(delays[0].median()), "", "")
+	row("The same straight after another model", duration(delays[1].median()), "", "")
 }
 
 func rotate(payloads *[][]byte) []byte {

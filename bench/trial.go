@@ -81,6 +81,16 @@ func (t *trial) score(s span) (o svmOutcome) {
 
 func (t *trial) objective() float64 { return t.learner.Model().Summary().Objective }
 
+// pairsSolved counts the class pairs that the last update gave to the solver.
+func (t *trial) pairsSolved() (solved int) {
+	for _, pair := range t.learner.Model().Summary().Pairs {
+		if pair.FitSeconds > 0 {
+			solved++
+		}
+	}
+	return solved
+}
+
 func near(got, want float64) bool { return math.Abs(got-want) <= 1e-4*math.Abs(want) }
 
 func requireObjective(who string, got, want float64) {

@@ -18,6 +18,7 @@ type workload struct {
 	table       *arrowio.Table
 	job         svmJob
 	first, last float64 // the optimum on the first window, and on the last
+	correct     int     // of the rows past the first window, by its model
 }
 
 func (b *bench) readWorkloads() (workloads []workload) {
@@ -29,7 +30,7 @@ func (b *bench) readWorkloads() (workloads []workload) {
 	for _, line := range lines[1:] {
 		number := func(column string) float64 { return must(strconv.ParseFloat(line[slices.Index(lines[0], column)], 64)) }
 		workloads = append(workloads, workload{
-			name: line[0], first: number("objective_first"), last: number("objective_last"),
+			name: line[0], first: number("objective_first"), last: number("objective_last"), correct: int(number("correct_of_next_2000")),
 			job: svmJob{Kernel: "rbf", C: number("c"), Gamma: number("gamma"), Train: span{0, int(number("window"))}},
 		})
 	}
@@ -57,6 +58,7 @@ func (t *times) add(fit, slide, rowsPerSecond float64) {
 type contest struct {
 	name                            string
 	hinge, portable, onedal, libsvm times
+	rounding                        [2]float64 // hinge's and oneDAL's
 }
 
 // slowRuns is the most runs of LIBSVM and the portable path.
@@ -73,19 +75,18 @@ func (b *bench) compareWorkloads() {
 
 		c := contest{name: w.name}
 		for run := range b.runs {
-			correct := b.runHinge(w, &c.hinge)
-			first := b.onedal(w.job, func(o svmOutcome) bool { return near(o.Objective, w.first) })
-			last := b.onedal(refit, func(o svmOutcome) bool { return near(o.Objective, w.last) })
-			requireAgreement(correct, first.Correct, w.job.Score)
+			ours := b.runHinge(w, &c.hinge)
+			first, last := b.onedal(w.job, w.first), b.onedal(refit, w.last)
+			requireAgreement(ours.Correct, first.Correct, w.job.Score)
 			c.onedal.add(first.FitSeconds, last.FitSeconds, first.RowsPerSecond)
+			c.rounding = [2]float64{ours.Rounding, first.Rounding}
 			if run < slowRuns {
 				restore := simd.Use("portable")
 				b.runHinge(w, &c.portable)
 				restore()
 				job := w.job
 				job.Score.To = 2000 // it scores a row at a time, so fewer rows give the same rate
-				o := b.libsvm(job)
-				requireObjective("LIBSVM", o.Objective, w.first)
+				o := b.libsvm(job, w.first)
 				c.libsvm.add(o.FitSeconds, o.FitSeconds, o.RowsPerSecond)
 			}
 		}
@@ -94,19 +95,28 @@ func (b *bench) compareWorkloads() {
 	for measure := range measures {
 		report(contests, measure)
 	}
+	header("Largest rounding error of a score", "hinge", "oneDAL")
+	for _, c := range contests {
+		row(c.name, fmt.Sprintf("%.0e", c.rounding[0]), fmt.Sprintf("%.0e", c.rounding[1]))
+	}
 	if b.chart != "" {
 		drawChart(b.chart, contests)
 	}
 }
 
-func (b *bench) runHinge(w workload, into *times) (correct int) {
+func (b *bench) runHinge(w workload, into *times) (scored svmOutcome) {
 	t, fit := b.fit(svmSpec(w.job), w.table, w.job.Train.To)
 	requireObjective("hinge's fit of "+w.name, t.objective(), w.first)
-	scored := t.score(w.job.Score)
+	scored = t.score(w.job.Score)
+	next := span{w.job.Train.To, w.table.Len()}
+	rows := next.of(w.table)
+	predictions := t.learner.Model().Predict(rows)
+	requireAgreement(countCorrect(predictions, labels(rows)), w.correct, next)
+	scored.Rounding = rounding(t.learner.Model(), rows, predictions)
 	slide := t.slide((w.table.Len() - w.job.Train.To) / slideRows)
 	requireObjective("hinge's last slide of "+w.name, t.objective(), w.last)
 	into.add(fit, slide, scored.RowsPerSecond)
-	return scored.Correct
+	return scored
 }
 
 func report(contests []contest, measure int) {
