@@ -78,7 +78,8 @@ func (c *rowCache[T]) shrink(d *dual, keep int, evenFree bool) {
 	}
 }
 
-func (c *rowCache[T]) newRow(d *dual) []T {
+// spareRow returns nil if there is none.
+func (c *rowCache[T]) spareRow(d *dual) []T {
 	for len(c.spare) > 0 {
 		last := len(c.spare) - 1
 		row := c.spare[last]
@@ -87,7 +88,22 @@ func (c *rowCache[T]) newRow(d *dual) []T {
 			return row[:len(d.v)]
 		}
 	}
-	return make([]T, len(d.v), rowCapacity(d))
+	return nil
+}
+
+// fillRows computes the cached rows of these slots.
+func (m *matrix[T]) fillRows(d *dual, slots []int32) {
+	rows := make([][]T, len(slots))
+	cores.Split(len(slots), 2*len(d.v), d.workers, func(from, to int) { // fresh memory is slow to come
+		for j := from; j < to; j++ {
+			row := m.cache.rows[slots[j]]
+			if row.values == nil {
+				row.values = make([]T, len(d.v), rowCapacity(d))
+			}
+			rows[j] = row.values
+		}
+	})
+	gram.Fill(rows, &m.panels, &m.records, slots, d.workers)
 }
 
 // addCachedRows does addRows for the terms whose rows it has or finds worth keeping, and returns the others.
@@ -110,22 +126,21 @@ func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
 	capacity := c.capacity(d)
 	c.shrink(d, capacity-missing, false)
 
-	var rows, fresh [][]T
+	var rows []*cachedRow[T]
 	var coef []float64
-	var freshSlots []int32
+	var fresh []int32
 	for j, slot := range t.slots {
 		if wanted(slot) && len(c.rows) < capacity {
-			c.rows[slot] = &cachedRow[T]{values: c.newRow(d)}
-			fresh, freshSlots = append(fresh, c.rows[slot].values), append(freshSlots, slot)
+			c.rows[slot], fresh = &cachedRow[T]{values: c.spareRow(d)}, append(fresh, slot)
 		}
 		if row := c.rows[slot]; row != nil {
 			row.used = c.slide
-			rows, coef = append(rows, row.values), append(coef, t.coef[j])
+			rows, coef = append(rows, row), append(coef, t.coef[j])
 		} else {
 			others.add(slot, t.coef[j])
 		}
 	}
-	gram.Fill(fresh, &m.panels, &m.records, freshSlots, d.workers)
+	m.fillRows(d, fresh)
 	// Strips of v are long enough to stream the rows, and short enough to stay in the first-level cache.
 	strips := max(2*d.workers, len(d.v)/2048)
 	lines := len(d.v) / ops.Lanes
@@ -133,7 +148,7 @@ func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
 		for strip := from; strip < to; strip++ {
 			start, end := strip*lines/strips*ops.Lanes, (strip+1)*lines/strips*ops.Lanes
 			for j, row := range rows {
-				ops.AddScaled(d.v[start:end], row[start:end], coef[j])
+				ops.AddScaled(d.v[start:end], row.values[start:end], coef[j])
 			}
 		}
 	})

@@ -61,10 +61,13 @@ type matrix[T simd.Float] struct {
 // newMatrix also gives the dual a v of the right length, and reports whether K fits in T.
 func newMatrix[T simd.Float](d *dual) (m *matrix[T], fits bool) {
 	m = &matrix[T]{codec: gram.NewCodec[T](d.precision.form, d.rows)}
-	m.records.Reset(m.codec, d.rows, d.workers)
-	if !m.linear() {
-		m.panels.Reset(m.codec, d.rows, d.workers)
-	}
+	cores.Each(2, d.workers, func(part int) { // side by side, as each first waits for its memory on one core
+		if part == 0 {
+			m.records.Reset(m.codec, d.rows, d.workers)
+		} else if !m.linear() {
+			m.panels.Reset(m.codec, d.rows, d.workers)
+		}
+	})
 	d.v = make([]float64, m.padded(len(d.rows)))
 	return m, m.fits(d.slots)
 }

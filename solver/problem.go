@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 )
 
@@ -115,6 +116,9 @@ func (p Problem) weight(i int) float64 {
 
 // checkFinite returns an error if row i, whose values are x, holds a NaN or an infinity.
 func checkFinite(i int, x []float64) error {
+	if sum := floats.Sum(x); sum-sum == 0 { // several times quicker than the loop
+		return nil
+	}
 	for j, v := range x {
 		if v-v != 0 {
 			return fmt.Errorf("the matrix X has %v in row %d, column %d", v, i, j)

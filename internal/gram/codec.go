@@ -4,7 +4,6 @@ import (
 	"math"
 	"unsafe"
 
-	"github.com/hinge/hinge/internal/scratch"
 	"github.com/hinge/hinge/internal/simd"
 )
 
@@ -17,75 +16,45 @@ type Codec[T simd.Float] struct {
 	scale      float64
 	fixed      bool
 	head       int          // the elements that a row's dense columns take: as many, unless fixed
+	lines      []int32      // where each column goes in a panel, or if fixed, in the one that ToFixed reads
 	lineStarts [Chunk]int32 // within a tile
 }
 
 // NewCodec returns a Codec that suits rows, of which there must be at least one.
 func NewCodec[T simd.Float](form Form, rows [][]float64) *Codec[T] {
-	return newCodec[T](form, cheapestLayout(rows, form.Family))
+	l := cheapestLayout(rows, form.Family)
+	return newCodec[T](form, l, l.dense)
 }
 
-func newCodec[T simd.Float](form Form, l layout) *Codec[T] {
-	c := &Codec[T]{Form: form, layout: l, Ops: simd.For[T](), scale: form.scale(), head: l.dense}
+// newCodec leaves so many lines for the dense columns.
+func newCodec[T simd.Float](form Form, l layout, denseLines int) *Codec[T] {
+	c := &Codec[T]{Form: form, layout: l, Ops: simd.For[T](), scale: form.scale(), head: l.dense, lines: make([]int32, len(l.order))}
+	for line, f := range l.order {
+		if line >= l.dense {
+			line += denseLines - l.dense
+		}
+		c.lines[f] = int32((1 + line) * c.Ops.Lanes)
+	}
 	for j := range c.lineStarts {
 		c.lineStarts[j] = int32(j * c.Ops.Lanes)
 	}
 	return c
 }
 
-// rowSpace is the memory that narrowing a row needs.
-type rowSpace[T simd.Float] struct {
-	natural, arranged, fixed []T
-	fetched                  float64 // keeps the reads of fetch from being compiled away
-}
-
-// fetchAhead is how many rows are fetched at once.
-const fetchAhead = 16
-
-// fetch reads the start of the first few rows, so that their waits for memory overlap. Narrowing would wait for each in turn.
-func (s *rowSpace[T]) fetch(rows [][]float64) {
-	const cacheLine, most = 8, 128 // values
-	sum := 0.0
-	for _, x := range rows[:min(len(rows), fetchAhead)] {
-		for f := min(len(x), most) - 1; f > 0; f -= cacheLine {
-			sum += x[f]
-		}
-		sum += x[0]
-	}
-	s.fetched = sum
-}
-
-// narrow returns the offset of x, its values in the order of the layout, and ‖x̃‖². The values live in space.
-func (c *Codec[T]) narrow(space *rowSpace[T], x []float64) (offset T, values []T, squares float64) {
-	space.natural = scratch.Resized(space.natural, len(c.Centre))
-	values, squares = space.natural, c.shift(space.natural, x[:len(c.Centre)], c.Centre)
-	if c.order != nil {
-		space.arranged = scratch.Resized(space.arranged, len(c.order))
-		arranged := space.arranged[:len(c.order)]
-		for k, f := range c.order {
-			arranged[k] = values[f]
-		}
-		values = arranged
-	}
+// narrow puts up to Lanes rows into a panel, and sets squares to ‖x̃‖² for each.
+// Unless the Codec is fixed, it touches no other lane, and the panel may start at any.
+func (c *Codec[T]) narrow(panel []T, squares []float64, rows [][]float64) {
 	if c.fixed {
-		return c.toFixed(space, values, squares)
+		c.narrowFixed(panel, squares, rows)
+		return
 	}
-	return T(c.offset(squares)), values, squares
+	c.Ops.Narrow(panel, squares, rows, c.Centre, c.lines, c.scale)
+	for lane := range rows {
+		panel[lane] = T(c.offset(squares[lane]))
+	}
 }
 
-// shift is Ops.Narrow for any length.
-func (c *Codec[T]) shift(dst []T, x, centre []float64) (squares float64) {
-	whole := len(x) - len(x)%simd.NarrowStep
-	squares = c.Ops.Narrow(dst, x[:whole], centre, c.scale)
-	for f := whole; f < len(x); f++ {
-		v := (x[f] - centre[f]) * c.scale
-		dst[f], squares = T(v), squares+v*v
-	}
-	return squares
-}
-
-// width is the number of values that narrow returns.
-func (c *Codec[T]) width() int { return c.head + c.sparseColumns() }
+func (c *Codec[T]) panelLen() int { return (1 + c.head + c.sparseColumns()) * c.Ops.Lanes }
 
 // epsilon is the largest relative error of rounding to T.
 func epsilon[T simd.Float]() float64 {

@@ -28,27 +28,36 @@ func NewFixedCodec(form Form, rows [][]float64) *Codec[float32] {
 	if mixed.dense < fixedFrom {
 		return nil
 	}
-	c := newCodec[float32](form, mixed)
-	c.fixed, c.head = true, 1+(c.dense+simd.FixedStep-1)/simd.FixedStep*simd.FixedStep/2
+	padded := (mixed.dense + simd.FixedStep - 1) / simd.FixedStep * simd.FixedStep
+	c := newCodec[float32](form, mixed, padded)
+	c.fixed, c.head = true, 1+padded/2
 	return c
 }
 
 // outOfReach is the ‖x̃‖² past which a row's kernel values are negligible, but for those with far rows.
 const outOfReach = 1e4
 
-// toFixed turns the results of narrow into those for fixed point. It spoils values.
-func (c *Codec[T]) toFixed(space *rowSpace[T], values []T, squares float64) (T, []T, float64) {
-	space.fixed = scratch.Resized(space.fixed, c.width())
-	fixed := space.fixed
-	if !(squares < outOfReach) {
-		clear(fixed)
-		return T(math.Inf(-1)), fixed, squares
+type fixedSpace[T simd.Float] struct {
+	panel  []T // before rounding
+	growth [maxLanes]T
+}
+
+func (c *Codec[T]) narrowFixed(panel []T, squares []float64, rows [][]float64) {
+	space := scratch.Get[fixedSpace[T]]()
+	defer scratch.Put(space)
+	lanes, padded := c.Ops.Lanes, 2*(c.head-1)
+	space.panel = scratch.Resized(space.panel, (1+padded+c.sparseColumns())*lanes)
+	dense, sparse := space.panel[lanes:][:padded*lanes], space.panel[(1+padded)*lanes:]
+	clear(dense[c.dense*lanes:])
+	c.Ops.Narrow(space.panel, squares, rows, c.Centre, c.lines, c.scale)
+	c.Ops.ToFixed(panel[lanes:], dense, space.growth[:])
+	copy(panel[(1+c.head)*lanes:], sparse)
+	for lane := range rows {
+		// The offset is that of the rounded row, so that the errors are those of a small move.
+		if panel[lane] = T(math.Inf(-1)); squares[lane] < outOfReach {
+			panel[lane] = T(c.offset(squares[lane] + float64(space.growth[lane])))
+		}
 	}
-	copy(fixed[c.head:], values[c.dense:])
-	var padding [simd.FixedStep]T
-	// The offset is that of the rounded row, so that the errors are those of a small move.
-	squares += float64(c.Ops.ToFixed(fixed, append(values[:c.dense], padding[:2*(c.head-1)-c.dense]...)))
-	return T(c.offset(squares)), fixed, squares
 }
 
 // fixedNoise estimates the error that rounding to fixed point leaves in a sum.

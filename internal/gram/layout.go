@@ -10,7 +10,7 @@ type layout struct {
 	// Linear becomes (x − Centre)·(x′ − Centre). It is zero for other families.
 	Centre []float64
 
-	order   []int32 // the dense columns, then the sparse; nil if all are dense
+	order   []int32 // the dense columns, then the sparse
 	dense   int     // at least 1
 	entries int     // of the fullest of four rows, which is what a group of them costs
 }
@@ -26,7 +26,10 @@ const (
 // sparse that differ from their usual value in less than the given share of the rows.
 func layouts(rows [][]float64, family Family, share float64) (allDense, mixed layout) {
 	features, count := len(rows[0]), min(sampled, len(rows))
-	allDense = layout{Centre: make([]float64, features), dense: features}
+	allDense = layout{Centre: make([]float64, features), order: make([]int32, features), dense: features}
+	for f := range allDense.order {
+		allDense.order[f] = int32(f)
+	}
 	if family == Custom {
 		return allDense, allDense
 	}
@@ -54,15 +57,12 @@ func layouts(rows [][]float64, family Family, share float64) (allDense, mixed la
 			}
 		}
 	}
-	if len(sparse) == 0 {
-		return allDense, allDense
-	}
 	slices.Sort(entries)
 	mixed.dense, mixed.order, mixed.entries = max(len(mixed.order), 1), append(mixed.order, sparse...), entries[count*4/5]
 	return allDense, mixed
 }
 
-// cheapestLayout passes up a small saving, as sparse columns make rows slower to lay out.
+// cheapestLayout passes up a small saving, as the sample may mislead and the rows may change.
 func cheapestLayout(rows [][]float64, family Family) layout {
 	allDense, mixed := layouts(rows, family, 1.0/sparseCost)
 	if 4*mixed.work() < 3*allDense.work() {

@@ -16,7 +16,7 @@ type Panels[T simd.Float] struct {
 }
 
 // packCost is the cycles that narrowing takes for each value.
-const packCost = 4
+const packCost = 2
 
 // Reset makes p hold exactly these rows, reusing its memory.
 func (p *Panels[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
@@ -30,18 +30,14 @@ func (p *Panels[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 		clear(p.data[size-p.panelLen():])
 	}
 	cores.Split(p.count(), packCost*p.panelLen(), workers, func(from, to int) {
-		space := scratch.Get[rowSpace[T]]()
-		defer scratch.Put(space)
-		for i := from * lanes; i < min(to*lanes, len(rows)); i++ {
-			if (i-from*lanes)%fetchAhead == 0 {
-				space.fetch(rows[i:])
-			}
-			p.pack(space, i)
+		for panel := from; panel < to; panel++ {
+			p.pack(panel*lanes, min((panel+1)*lanes, len(rows)))
 		}
 	})
 }
 
 // Update takes a list of rows, at least as long as the last, in which those at the given places are new.
+// The codec must not be fixed.
 func (p *Panels[T]) Update(rows [][]float64, changed []int32) {
 	p.rows = rows
 	if p.codec.Family == Custom {
@@ -49,22 +45,17 @@ func (p *Panels[T]) Update(rows [][]float64, changed []int32) {
 	}
 	p.data = append(p.data, make([]T, p.count()*p.panelLen()-len(p.data))...)
 	p.fade = scratch.Resized(p.fade, len(rows))
-	space := scratch.Get[rowSpace[T]]()
-	defer scratch.Put(space)
 	for _, i := range changed {
-		p.pack(space, int(i))
+		p.pack(int(i), int(i)+1)
 	}
 }
 
-func (p *Panels[T]) pack(space *rowSpace[T], i int) {
-	lanes := p.codec.Ops.Lanes
-	offset, values, squares := p.codec.narrow(space, p.rows[i])
-	lane := p.data[i/lanes*p.panelLen()+i%lanes:]
-	lane[0], p.fade[i] = offset, p.codec.fade(squares)
-	at := 0
-	for _, v := range values {
-		at += lanes
-		lane[at] = v
+// pack takes some rows of one panel.
+func (p *Panels[T]) pack(from, to int) {
+	lanes, fade := p.codec.Ops.Lanes, p.fade[from:to]
+	p.codec.narrow(p.data[from/lanes*p.panelLen()+from%lanes:], fade, p.rows[from:to])
+	for i, squares := range fade {
+		fade[i] = p.codec.fade(squares)
 	}
 }
 
@@ -73,7 +64,7 @@ func (p *Panels[T]) Padded() int { return p.count() * p.codec.Ops.Lanes }
 
 func (p *Panels[T]) count() int { return (len(p.rows) + p.codec.Ops.Lanes - 1) / p.codec.Ops.Lanes }
 
-func (p *Panels[T]) panelLen() int { return (1 + p.codec.width()) * p.codec.Ops.Lanes }
+func (p *Panels[T]) panelLen() int { return p.codec.panelLen() }
 
 // rowsIn returns the rows of the panels [from, to).
 func (p *Panels[T]) rowsIn(from, to int) [][]float64 {

@@ -35,10 +35,8 @@ func (r *Records[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 func (r *Records[T]) Update(rows [][]float64, changed []int32, workers int) {
 	r.rows = rows
 	r.resize()
-	space := scratch.Get[rowSpace[T]]()
-	defer scratch.Put(space)
-	for _, i := range changed {
-		if !r.pack(space, i) {
+	for places := range slices.Chunk(changed, r.codec.Ops.Lanes) {
+		if !r.pack(places) {
 			r.packAll(2*r.room, workers)
 			return
 		}
@@ -51,14 +49,14 @@ func (r *Records[T]) packAll(room, workers int) {
 	r.room = min(room, r.codec.sparseColumns())
 	r.resize()
 	var overflowed atomic.Bool
-	cores.Split(len(r.rows), packCost*len(r.codec.Centre)+50, workers, func(from, to int) {
-		space := scratch.Get[rowSpace[T]]()
-		defer scratch.Put(space)
-		for i := from; i < to && !overflowed.Load(); i++ {
-			if (i-from)%fetchAhead == 0 {
-				space.fetch(r.rows[i:])
+	lanes := r.codec.Ops.Lanes
+	cores.Split((len(r.rows)+lanes-1)/lanes, (2*packCost*len(r.codec.Centre)+50)*lanes, workers, func(from, to int) {
+		for panel := from; panel < to && !overflowed.Load(); panel++ {
+			places := make([]int32, 0, maxLanes)
+			for i := panel * lanes; i < min((panel+1)*lanes, len(r.rows)); i++ {
+				places = append(places, int32(i))
 			}
-			if !r.pack(space, int32(i)) {
+			if !r.pack(places) {
 				overflowed.Store(true)
 			}
 		}
@@ -93,32 +91,54 @@ func (r *Records[T]) entries(i int32) int {
 	return simd.Integer(&r.data[int(i)*r.recordLen()+1])
 }
 
-func (r *Records[T]) pack(space *rowSpace[T], i int32) (fits bool) {
-	c, x, squares := r.codec, r.rows[i], 0.0
+type packSpace[T simd.Float] struct {
+	rows    [maxLanes][]float64
+	squares [maxLanes]float64
+	panel   []T
+}
+
+// pack takes up to a panel of rows, and reports whether their entries fit.
+func (r *Records[T]) pack(places []int32) (fits bool) {
+	space := scratch.Get[packSpace[T]]()
+	defer scratch.Put(space)
+	c, rows := r.codec, space.rows[:len(places)]
+	defer clear(rows)
+	for lane, i := range places {
+		rows[lane] = r.rows[i]
+	}
 	if c.Family != Custom {
-		var values []T
-		record := r.record(i)
-		if record[0], values, squares = c.narrow(space, x); !r.setValues(record, values) {
+		space.panel = scratch.Resized(space.panel, c.panelLen())
+		c.narrow(space.panel, space.squares[:], rows)
+	}
+	for lane, i := range places {
+		if c.Family != Custom && !r.copyLane(r.record(i), space.panel[lane:]) {
 			return false
 		}
+		squares := space.squares[lane] // which a custom kernel makes no use of
+		r.fade[i], r.Diagonal[i] = c.fade(squares), c.diagonal(rows[lane], squares)
+		r.Roughness[i] = c.roughness(squares, r.Diagonal[i], c.dense+r.entries(i))
 	}
-	r.fade[i], r.Diagonal[i] = c.fade(squares), c.diagonal(x, squares)
-	r.Roughness[i] = c.roughness(squares, r.Diagonal[i], c.dense+r.entries(i))
 	return true
 }
 
-func (r *Records[T]) setValues(record, values []T) (fits bool) {
-	head, lanes := r.codec.head, r.codec.Ops.Lanes
-	copy(record[simd.RecordHead:], values[:head])
-	entries, used := record[simd.RecordHead+head:], 0
-	for k, v := range values[head:] {
+// copyLane fills a record with the row at the start of each of a panel's lines.
+func (r *Records[T]) copyLane(record, panel []T) (fits bool) {
+	lanes := r.codec.Ops.Lanes
+	record[0] = panel[0]
+	dense, at := record[simd.RecordHead:][:r.codec.head], lanes
+	for k := range dense {
+		dense[k], at = panel[at], at+lanes
+	}
+	entries, used := record[simd.RecordHead+len(dense):], 0
+	for ; at < len(panel); at += lanes {
+		v := panel[at]
 		if v == 0 {
 			continue
 		}
 		if used == len(entries) {
 			return false
 		}
-		simd.SetInteger(&entries[used], (1+head+k)*lanes)
+		simd.SetInteger(&entries[used], at)
 		entries[used+1], used = v, used+2
 	}
 	clear(entries[used:])

@@ -122,15 +122,29 @@ func checkExpSumRange[T Float](r *rig[T]) {
 func TestNarrow(t *testing.T) { onEachPath(t, checkNarrow[float32], checkNarrow[float64]) }
 
 func checkNarrow[T Float](r *rig[T]) {
-	for _, n := range []int{0, NarrowStep, 7 * NarrowStep} {
-		dst, x, centre := fenced[T](r, n), fenced[float64](r, n), fenced[float64](r, n)
-		got, want := r.Narrow(dst, x, centre, 0.3), 0.0
-		for f, narrowed := range dst {
-			v := (x[f] - centre[f]) * 0.3
-			want += v * v
-			r.expect("Narrow", float64(narrowed), float64(T(v)), 0)
+	for _, columns := range []int{1, 4, 7, 22} {
+		for _, count := range []int{1, 7, 8, r.Lanes - 1, r.Lanes} {
+			panel, squares, centre := fenced[T](r, columns*r.Lanes), fenced[float64](r, count), fenced[float64](r, columns)
+			rows, lines, want := make([][]float64, count), make([]int32, columns), slices.Clone(panel)
+			for f, line := range r.random.Perm(columns) {
+				lines[f] = int32(line * r.Lanes)
+			}
+			for lane := range rows {
+				rows[lane] = fenced[float64](r, columns)
+			}
+			r.Narrow(panel, squares, rows, centre, lines, 0.3)
+			for lane, x := range rows {
+				sum := 0.0
+				for f, line := range lines {
+					v := (x[f] - centre[f]) * 0.3
+					want[int(line)+lane], sum = T(v), sum+v*v
+				}
+				r.expect("Narrow's squares", squares[lane], sum, 1e-14/r.within)
+			}
+			if !slices.Equal(panel, want) {
+				r.Fatalf("Narrow of %d × %d: got %v, want %v", count, columns, panel, want)
+			}
 		}
-		r.expect("Narrow's squares", got, want, 1e-14/r.within)
 	}
 }
 
@@ -143,18 +157,14 @@ func checkFixed[T Float](r *rig[T]) {
 	}
 	for _, n := range []int{FixedStep, 8 * FixedStep, 25 * FixedStep} {
 		s := newSheet(r, 1+n/2, 3)
-		rounded := make([][]float64, recordCount)
-		for i := range rounded {
-			rounded[i] = s.round(s.record(int32(i))[RecordHead:][:s.dense], math.Pow(10, float64(i%5-3)))
-		}
 		panel := s.panels[:s.panelLen]
-		for lane := range r.Lanes {
-			for k, v := range s.record(int32(lane % recordCount))[RecordHead:][:s.dense] {
-				panel[(1+k)*r.Lanes+lane] = v
+		rounded := s.round(panel[r.Lanes:][:s.dense*r.Lanes])
+		for i := range recordCount {
+			record := s.record(int32(i))
+			for k := range s.dense {
+				record[RecordHead+k] = panel[(1+k)*r.Lanes+i]
 			}
-		}
-		for i := range recordCount { // the dense columns are no longer numbers that an entry could use
-			for e, record := 0, s.record(int32(i)); e < Integer(&record[1]); e++ {
+			for e := range Integer(&record[1]) { // the dense columns are no longer numbers that an entry could use
 				SetInteger(&record[RecordHead+s.dense+2*e], (1+s.dense+r.random.IntN(6))*r.Lanes)
 			}
 		}
@@ -163,27 +173,31 @@ func checkFixed[T Float](r *rig[T]) {
 		r.FixedDots(dst, panel, s.records, index, s.dense, s.recordLen, s.panelLen)
 		for at, got := range dst {
 			lane, j := at%r.Lanes, index[at/r.Lanes]
-			want := float64(panel[lane]) + float64(s.record(j)[0]) + floats.Dot(rounded[lane%recordCount], rounded[j]) + s.sparseDot(panel[lane:], s.record(j))
+			want := float64(panel[lane]) + float64(s.record(j)[0]) + floats.Dot(rounded[lane], rounded[j]) + s.sparseDot(panel[lane:], s.record(j))
 			r.expect("FixedDots", float64(got), want, 2+math.Abs(want))
 		}
 	}
 }
 
-// round fills dst by ToFixed with values of about this size, and returns what they were rounded to.
-func (s *sheet[T]) round(dst []T, size float64) (rounded []float64) {
-	x := fenced[T](s.rig, 2*(len(dst)-1))
-	for f := range x {
-		x[f] = (1 + x[f]/1000) * T(size) * T(1-f%3/2*2)
+// round fills dst by ToFixed with rows of several sizes, and returns what they were rounded to.
+func (s *sheet[T]) round(dst []T) (rounded [][]float64) {
+	x, growth := fenced[T](s.rig, 2*(len(dst)-s.Lanes)), fenced[T](s.rig, s.Lanes)
+	size := func(lane int) float64 { return math.Pow(10, float64(lane%5-3)) }
+	for i := range x {
+		x[i] = (1 + x[i]/1000) * T(size(i%s.Lanes)) * T(1-i/s.Lanes%3/2*2)
 	}
-	growth, want := s.ToFixed(dst, x), 0.0
-	unit := dst[0]
-	for _, v := range x {
-		near := math.RoundToEven(float64(v*(1/unit))) * float64(unit)
-		rounded, want = append(rounded, near), want+near*near-float64(v)*float64(v)
-	}
-	s.expect("ToFixed's growth", float64(growth), want, size*size)
-	if steps := size / float64(unit); steps < 4000 {
-		s.Fatalf("ToFixed has only %v units to a value", steps)
+	s.ToFixed(dst, x, growth)
+	rounded = make([][]float64, s.Lanes)
+	for lane, unit := range dst[:s.Lanes] {
+		want := 0.0
+		for i := lane; i < len(x); i += s.Lanes {
+			near := math.RoundToEven(float64(x[i]*(1/unit))) * float64(unit)
+			rounded[lane], want = append(rounded[lane], near), want+near*near-float64(x[i])*float64(x[i])
+		}
+		s.expect("ToFixed's growth", float64(growth[lane]), want, size(lane)*size(lane))
+		if steps := size(lane) / float64(unit); steps < 4000 {
+			s.Fatalf("ToFixed has only %v units to a value", steps)
+		}
 	}
 	return rounded
 }

@@ -21,12 +21,18 @@ func line[T Float](x []T, from int) *[portableLanes]T {
 	return (*[portableLanes]T)(x[from : from+portableLanes])
 }
 
-func narrow[T Float](dst []T, x, centre []float64, scale float64) (squares float64) {
-	dst, centre = dst[:len(x)], centre[:len(x)]
+func narrow[T Float](panel []T, squares []float64, rows [][]float64, centre []float64, lines []int32, scale float64) {
+	for lane, x := range rows {
+		squares[lane] = narrowRow(panel[lane:], x, centre, lines, scale)
+	}
+}
+
+func narrowRow[T Float](lane []T, x, centre []float64, lines []int32, scale float64) (squares float64) {
+	x, lines = x[:len(centre)], lines[:len(centre)]
 	var other float64 // two sums in turn, so that the loop does not wait on one
-	for f, v := range x {
-		v = (v - centre[f]) * scale
-		dst[f] = T(v)
+	for f, c := range centre {
+		v := (x[f] - c) * scale
+		lane[lines[f]] = T(v)
 		squares, other = other, squares+v*v
 	}
 	return squares + other

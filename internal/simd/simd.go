@@ -22,9 +22,10 @@ type Float interface{ float32 | float64 }
 type Ops[T Float] struct {
 	Lanes int
 
-	// Narrow sets dst to (x − centre)·scale, and returns the sum of the squares.
-	// The length of x is a multiple of NarrowStep.
-	Narrow func(dst []T, x, centre []float64, scale float64) (squares float64)
+	// Narrow puts up to Lanes rows into a panel, but for their offsets. Column f
+	// becomes (x[f] − centre[f])·scale, in the line that starts at lines[f]. It
+	// sets squares to the sum of those values' squares for each row.
+	Narrow func(panel []T, squares []float64, rows [][]float64, centre []float64, lines []int32, scale float64)
 
 	// Dots writes a line to dst for each of one or more panels and, within
 	// that, for each record in index: the two offsets plus the dot product.
@@ -38,10 +39,10 @@ type Ops[T Float] struct {
 
 	// ToFixed and FixedDots are nil unless they are quicker on the path than Dots.
 	//
-	// ToFixed sets dst to a unit, followed by x as 16-bit multiples of that, two to
-	// an element. It returns how much the rounding adds to the sum of the squares.
-	// The length of x is a multiple of FixedStep.
-	ToFixed func(dst, x []T) (growth T)
+	// ToFixed sets dst to a line of units, followed by the lines of x as 16-bit
+	// multiples of those, two to an element. It sets a line of growth to what the
+	// rounding adds to each lane's sum of squares. The lines of x are a multiple of FixedStep.
+	ToFixed func(dst, x, growth []T)
 	// FixedDots is Dots for rows whose dense values come from ToFixed.
 	FixedDots func(dst, panels, records []T, index []int32, dense, recordLen, panelLen int)
 
@@ -71,8 +72,5 @@ type Ops[T Float] struct {
 // values to three digits only, as they keep the position in the remaining bits.
 const MaxSearch = 1 << 12
 
-// The numbers of values that Narrow and ToFixed take at a time.
-const (
-	NarrowStep = 8
-	FixedStep  = 16
-)
+// FixedStep is how many columns FixedDots takes at a time.
+const FixedStep = 16

@@ -38,10 +38,10 @@ func partnerAVX2F32(v []float32, row []float32, diagonal []float32, bar []float3
 func spinAVX2F32(rounds int)
 
 //go:noescape
-func narrowAVX2F32(dst []float32, x []float64, centre []float64, scale float64) (squares float64)
+func narrowAVX2F32(panel []float32, squares []float64, rows [][]float64, centre []float64, lines []int32, scale float64)
 
 //go:noescape
-func toFixedAVX2F32(dst []float32, x []float32) (growth float32)
+func toFixedAVX2F32(dst []float32, x []float32, growth []float32)
 
 //go:noescape
 func fixedDotsAVX2F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)
@@ -75,9 +75,6 @@ func stepAVX2F64(v []float64, a []float64, b []float64, bar []float64, by float6
 
 //go:noescape
 func partnerAVX2F64(v []float64, row []float64, diagonal []float64, bar []float64, top float64, own float64, floor float64) (best int, drop float64)
-
-//go:noescape
-func narrowAVX2F64(dst []float64, x []float64, centre []float64, scale float64) (squares float64)
 
 //go:noescape
 func dotsAVX512F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)

@@ -1475,117 +1475,228 @@ done27:
 	VZEROUPPER
 	RET
 
-// func narrowAVX2F32(dst []float32, x []float64, centre []float64, scale float64) (squares float64)
+// func narrowAVX2F32(panel []float32, squares []float64, rows [][]float64, centre []float64, lines []int32, scale float64)
 // Requires: AVX
-TEXT ·narrowAVX2F32(SB), $0-88
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         centre_base+48(FP), DX
-	MOVQ         x_len+32(FP), BX
-	VBROADCASTSD scale+72(FP), Y3
+TEXT ·narrowAVX2F32(SB), $0-128
+	VPXOR        Y13, Y13, Y13
+	VBROADCASTSD scale+120(FP), Y14
+	VSUBPD       Y14, Y13, Y14
+	MOVQ         rows_base+48(FP), AX
+	MOVQ         (AX), CX
 	VPXOR        Y0, Y0, Y0
+	MOVQ         24(AX), DX
 	VPXOR        Y1, Y1, Y1
-	CMPQ         BX, $0x00000008
-	JL           done28
+	MOVQ         48(AX), BX
+	VPXOR        Y2, Y2, Y2
+	MOVQ         72(AX), SI
+	VPXOR        Y3, Y3, Y3
+	MOVQ         96(AX), DI
+	VPXOR        Y4, Y4, Y4
+	MOVQ         120(AX), R8
+	VPXOR        Y5, Y5, Y5
+	MOVQ         144(AX), R9
+	VPXOR        Y6, Y6, Y6
+	MOVQ         168(AX), AX
+	VPXOR        Y7, Y7, Y7
+	MOVQ         panel_base+0(FP), R10
+	MOVQ         centre_base+72(FP), R11
+	MOVQ         lines_base+96(FP), R12
+	XORQ         R13, R13
 
 loop28:
-	VMOVUPD     (CX), Y2
-	VSUBPD      (DX), Y2, Y2
-	VMULPD      Y3, Y2, Y2
-	VFMADD231PD Y2, Y2, Y0
-	VCVTPD2PSY  Y2, X2
-	VMOVUPS     X2, (AX)
-	VMOVUPD     32(CX), Y2
-	VSUBPD      32(DX), Y2, Y2
-	VMULPD      Y3, Y2, Y2
-	VFMADD231PD Y2, Y2, Y1
-	VCVTPD2PSY  Y2, X2
-	VMOVUPS     X2, 16(AX)
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000040, DX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000008, BX
-	CMPQ        BX, $0x00000008
-	JGE         loop28
-
-done28:
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VHADDPD      X0, X0, X0
-	VMOVSD       X0, squares+80(FP)
+	VMOVUPD     (R11)(R13*8), Y13
+	VSUBPD      (CX)(R13*8), Y13, Y12
+	VMULPD      Y14, Y12, Y12
+	VFMADD231PD Y12, Y12, Y0
+	VCVTPD2PSY  Y12, X8
+	VSUBPD      (DX)(R13*8), Y13, Y12
+	VMULPD      Y14, Y12, Y12
+	VFMADD231PD Y12, Y12, Y1
+	VCVTPD2PSY  Y12, X9
+	VSUBPD      (BX)(R13*8), Y13, Y12
+	VMULPD      Y14, Y12, Y12
+	VFMADD231PD Y12, Y12, Y2
+	VCVTPD2PSY  Y12, X10
+	VSUBPD      (SI)(R13*8), Y13, Y12
+	VMULPD      Y14, Y12, Y12
+	VFMADD231PD Y12, Y12, Y3
+	VCVTPD2PSY  Y12, X11
+	VSUBPD      (DI)(R13*8), Y13, Y12
+	VMULPD      Y14, Y12, Y12
+	VFMADD231PD Y12, Y12, Y4
+	VCVTPD2PSY  Y12, X12
+	VINSERTF128 $0x01, X12, Y8, Y8
+	VSUBPD      (R8)(R13*8), Y13, Y12
+	VMULPD      Y14, Y12, Y12
+	VFMADD231PD Y12, Y12, Y5
+	VCVTPD2PSY  Y12, X12
+	VINSERTF128 $0x01, X12, Y9, Y9
+	VSUBPD      (R9)(R13*8), Y13, Y12
+	VMULPD      Y14, Y12, Y12
+	VFMADD231PD Y12, Y12, Y6
+	VCVTPD2PSY  Y12, X12
+	VINSERTF128 $0x01, X12, Y10, Y10
+	VSUBPD      (AX)(R13*8), Y13, Y12
+	VMULPD      Y14, Y12, Y12
+	VFMADD231PD Y12, Y12, Y7
+	VCVTPD2PSY  Y12, X12
+	VINSERTF128 $0x01, X12, Y11, Y11
+	VUNPCKLPS   Y9, Y8, Y12
+	VUNPCKHPS   Y9, Y8, Y8
+	VUNPCKLPS   Y11, Y10, Y9
+	VUNPCKHPS   Y11, Y10, Y10
+	VUNPCKLPD   Y9, Y12, Y11
+	MOVLQSX     (R12)(R13*4), R14
+	VMOVUPS     Y11, (R10)(R14*4)
+	VUNPCKHPD   Y9, Y12, Y11
+	MOVLQSX     4(R12)(R13*4), R14
+	VMOVUPS     Y11, (R10)(R14*4)
+	VUNPCKLPD   Y10, Y8, Y11
+	MOVLQSX     8(R12)(R13*4), R14
+	VMOVUPS     Y11, (R10)(R14*4)
+	VUNPCKHPD   Y10, Y8, Y11
+	MOVLQSX     12(R12)(R13*4), R14
+	VMOVUPS     Y11, (R10)(R14*4)
+	ADDQ        $0x00000004, R13
+	CMPQ        R13, centre_len+80(FP)
+	JL          loop28
+	MOVQ        squares_base+24(FP), AX
+	VHADDPD     Y1, Y0, Y0
+	VHADDPD     Y3, Y2, Y2
+	VPERM2F128  $0x20, Y2, Y0, Y13
+	VPERM2F128  $0x31, Y2, Y0, Y0
+	VADDPD      Y13, Y0, Y0
+	VMOVUPD     Y0, (AX)
+	VHADDPD     Y5, Y4, Y4
+	VHADDPD     Y7, Y6, Y6
+	VPERM2F128  $0x20, Y6, Y4, Y13
+	VPERM2F128  $0x31, Y6, Y4, Y4
+	VADDPD      Y13, Y4, Y4
+	VMOVUPD     Y4, 32(AX)
 	VZEROUPPER
 	RET
 
-// func toFixedAVX2F32(dst []float32, x []float32) (growth float32)
+// func toFixedAVX2F32(dst []float32, x []float32, growth []float32)
 // Requires: AVX, CMOV
-TEXT ·toFixedAVX2F32(SB), $0-52
+TEXT ·toFixedAVX2F32(SB), $0-72
+	MOVQ         x_base+24(FP), AX
+	MOVQ         x_len+32(FP), CX
+	LEAQ         (AX)(CX*4), CX
+	VBROADCASTSS constantsAVX2F32<>+60(SB), Y0
+	VBROADCASTSS constantsAVX2F32<>+60(SB), Y1
+	VBROADCASTSS constantsAVX2F32<>+60(SB), Y2
+
+loop29:
+	LEAQ    6144(AX), DX
+	CMPQ    DX, CX
+	CMOVQGT CX, DX
+	VPXOR   Y6, Y6, Y6
+	VPXOR   Y7, Y7, Y7
+	VPXOR   Y8, Y8, Y8
+
+loop30:
+	VMOVUPS      (AX), Y9
+	VFMADD231PS  Y9, Y9, Y6
+	VMOVUPS      32(AX), Y9
+	VFMADD231PS  Y9, Y9, Y7
+	VMOVUPS      64(AX), Y9
+	VFMADD231PS  Y9, Y9, Y8
+	ADDQ         $0x00000060, AX
+	CMPQ         AX, DX
+	JL           loop30
+	VMAXPS       Y6, Y0, Y0
+	VMAXPS       Y7, Y1, Y1
+	VMAXPS       Y8, Y2, Y2
+	CMPQ         AX, CX
+	JL           loop29
+	VBROADCASTSS constantsAVX2F32<>+56(SB), Y9
+	VSQRTPS      Y0, Y0
+	VDIVPS       Y9, Y0, Y0
+	VSQRTPS      Y1, Y1
+	VDIVPS       Y9, Y1, Y1
+	VSQRTPS      Y2, Y2
+	VDIVPS       Y9, Y2, Y2
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         x_base+24(FP), CX
 	MOVQ         x_len+32(FP), DX
-	MOVQ         x_base+24(FP), BX
-	MOVQ         x_len+32(FP), SI
-	VBROADCASTSS constantsAVX2F32<>+60(SB), Y2
-	LEAQ         (BX)(SI*4), SI
-
-loop29:
-	LEAQ    256(BX), DI
-	CMPQ    DI, SI
-	CMOVQGT SI, DI
-	VPXOR   Y0, Y0, Y0
-
-loop30:
-	VMOVUPS      (BX), Y4
-	VFMADD231PS  Y4, Y4, Y0
-	ADDQ         $0x00000020, BX
-	CMPQ         BX, DI
-	JL           loop30
-	VPERM2F128   $0x01, Y0, Y0, Y1
-	VADDPS       Y1, Y0, Y0
-	VHADDPS      Y0, Y0, Y0
-	VHADDPS      Y0, Y0, Y0
-	VMAXPS       Y0, Y2, Y2
-	CMPQ         BX, SI
-	JL           loop29
-	VSQRTPS      Y2, Y2
-	VBROADCASTSS constantsAVX2F32<>+56(SB), Y0
-	VDIVPS       Y0, Y2, Y2
-	VMOVSS       X2, (AX)
+	VMOVUPS      Y0, (AX)
 	VBROADCASTSS constantsAVX2F32<>+48(SB), Y3
-	VDIVPS       Y2, Y3, Y3
-	VPXOR        Y0, Y0, Y0
-	CMPQ         DX, $0x00000010
+	VDIVPS       Y0, Y3, Y3
+	VPXOR        Y6, Y6, Y6
+	VMOVUPS      Y1, 32(AX)
+	VBROADCASTSS constantsAVX2F32<>+48(SB), Y4
+	VDIVPS       Y1, Y4, Y4
+	VPXOR        Y7, Y7, Y7
+	VMOVUPS      Y2, 64(AX)
+	VBROADCASTSS constantsAVX2F32<>+48(SB), Y5
+	VDIVPS       Y2, Y5, Y5
+	VPXOR        Y8, Y8, Y8
+	CMPQ         DX, $0x00000030
 	JL           done31
 
 loop31:
-	VMULPS      (CX), Y3, Y4
-	VCVTPS2DQ   Y4, Y4
-	VCVTDQ2PS   Y4, Y6
-	VMOVUPS     Y6, Y7
-	VFMSUB213PS (CX), Y2, Y7
-	VFMADD213PS (CX), Y2, Y6
-	VFMADD231PS Y6, Y7, Y0
-	VMULPS      32(CX), Y3, Y5
-	VCVTPS2DQ   Y5, Y5
-	VCVTDQ2PS   Y5, Y6
-	VMOVUPS     Y6, Y7
-	VFMSUB213PS 32(CX), Y2, Y7
-	VFMADD213PS 32(CX), Y2, Y6
-	VFMADD231PS Y6, Y7, Y0
-	VPACKSSDW   Y5, Y4, Y4
-	VMOVDQU     Y4, 4(AX)
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000020, AX
-	SUBQ        $0x00000010, DX
-	CMPQ        DX, $0x00000010
+	ADDQ        $0x00000060, AX
+	VMULPS      (CX), Y3, Y9
+	VCVTPS2DQ   Y9, Y9
+	VCVTDQ2PS   Y9, Y11
+	VMOVUPS     Y11, Y12
+	VFMSUB213PS (CX), Y0, Y12
+	VFMADD213PS (CX), Y0, Y11
+	VFMADD231PS Y11, Y12, Y6
+	VMULPS      96(CX), Y3, Y10
+	VCVTPS2DQ   Y10, Y10
+	VCVTDQ2PS   Y10, Y11
+	VMOVUPS     Y11, Y12
+	VFMSUB213PS 96(CX), Y0, Y12
+	VFMADD213PS 96(CX), Y0, Y11
+	VFMADD231PS Y11, Y12, Y6
+	VPSLLD      $0x10, Y10, Y10
+	VPBLENDW    $0xaa, Y10, Y9, Y9
+	VMOVUPS     Y9, (AX)
+	VMULPS      32(CX), Y4, Y9
+	VCVTPS2DQ   Y9, Y9
+	VCVTDQ2PS   Y9, Y11
+	VMOVUPS     Y11, Y12
+	VFMSUB213PS 32(CX), Y1, Y12
+	VFMADD213PS 32(CX), Y1, Y11
+	VFMADD231PS Y11, Y12, Y7
+	VMULPS      128(CX), Y4, Y10
+	VCVTPS2DQ   Y10, Y10
+	VCVTDQ2PS   Y10, Y11
+	VMOVUPS     Y11, Y12
+	VFMSUB213PS 128(CX), Y1, Y12
+	VFMADD213PS 128(CX), Y1, Y11
+	VFMADD231PS Y11, Y12, Y7
+	VPSLLD      $0x10, Y10, Y10
+	VPBLENDW    $0xaa, Y10, Y9, Y9
+	VMOVUPS     Y9, 32(AX)
+	VMULPS      64(CX), Y5, Y9
+	VCVTPS2DQ   Y9, Y9
+	VCVTDQ2PS   Y9, Y11
+	VMOVUPS     Y11, Y12
+	VFMSUB213PS 64(CX), Y2, Y12
+	VFMADD213PS 64(CX), Y2, Y11
+	VFMADD231PS Y11, Y12, Y8
+	VMULPS      160(CX), Y5, Y10
+	VCVTPS2DQ   Y10, Y10
+	VCVTDQ2PS   Y10, Y11
+	VMOVUPS     Y11, Y12
+	VFMSUB213PS 160(CX), Y2, Y12
+	VFMADD213PS 160(CX), Y2, Y11
+	VFMADD231PS Y11, Y12, Y8
+	VPSLLD      $0x10, Y10, Y10
+	VPBLENDW    $0xaa, Y10, Y9, Y9
+	VMOVUPS     Y9, 64(AX)
+	ADDQ        $0x000000c0, CX
+	SUBQ        $0x00000030, DX
+	CMPQ        DX, $0x00000030
 	JGE         loop31
 
 done31:
-	VPERM2F128 $0x01, Y0, Y0, Y1
-	VADDPS     Y1, Y0, Y0
-	VHADDPS    Y0, Y0, Y0
-	VHADDPS    Y0, Y0, Y0
-	VMOVSS     X0, growth+48(FP)
+	MOVQ    growth_base+48(FP), AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	VMOVUPS Y8, 64(AX)
 	VZEROUPPER
 	RET
 
@@ -3756,46 +3867,6 @@ done65:
 	VZEROUPPER
 	RET
 
-// func narrowAVX2F64(dst []float64, x []float64, centre []float64, scale float64) (squares float64)
-// Requires: AVX
-TEXT ·narrowAVX2F64(SB), $0-88
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         x_base+24(FP), CX
-	MOVQ         centre_base+48(FP), DX
-	MOVQ         x_len+32(FP), BX
-	VBROADCASTSD scale+72(FP), Y3
-	VPXOR        Y0, Y0, Y0
-	VPXOR        Y1, Y1, Y1
-	CMPQ         BX, $0x00000008
-	JL           done66
-
-loop66:
-	VMOVUPD     (CX), Y2
-	VSUBPD      (DX), Y2, Y2
-	VMULPD      Y3, Y2, Y2
-	VFMADD231PD Y2, Y2, Y0
-	VMOVUPD     Y2, (AX)
-	VMOVUPD     32(CX), Y2
-	VSUBPD      32(DX), Y2, Y2
-	VMULPD      Y3, Y2, Y2
-	VFMADD231PD Y2, Y2, Y1
-	VMOVUPD     Y2, 32(AX)
-	ADDQ        $0x00000040, CX
-	ADDQ        $0x00000040, DX
-	ADDQ        $0x00000040, AX
-	SUBQ        $0x00000008, BX
-	CMPQ        BX, $0x00000008
-	JGE         loop66
-
-done66:
-	VADDPD       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPD       X1, X0, X0
-	VHADDPD      X0, X0, X0
-	VMOVSD       X0, squares+80(FP)
-	VZEROUPPER
-	RET
-
 DATA constantsAVX512F32<>+0(SB)/8, $0x3f83b490171b43e3
 DATA constantsAVX512F32<>+8(SB)/4, $0x00000000
 DATA constantsAVX512F32<>+12(SB)/4, $0x00000001
@@ -3849,9 +3920,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done67
+	JL   done66
 
-loop67:
+loop66:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -3896,9 +3967,9 @@ loop67:
 	ADDQ         $0x00000001, SI
 	DECQ         R11
 	CMPQ         R11, $0x00000004
-	JL           done68
+	JL           done67
 
-loop68:
+loop67:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VMOVUPS      128(R12), Z18
@@ -3999,11 +4070,11 @@ loop68:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop68
+	JGE          loop67
 
-done68:
+done67:
 	TESTQ        $0x00000002, R11
-	JE           done69
+	JE           done68
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VMOVUPS      128(R12), Z18
@@ -4055,9 +4126,9 @@ done68:
 	ADDQ         $0x00000200, R12
 	ADDQ         $0x00000002, SI
 
-done69:
+done68:
 	TESTQ        $0x00000001, R11
-	JE           done70
+	JE           done69
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VMOVUPS      128(R12), Z18
@@ -4085,7 +4156,7 @@ done69:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x00000001, SI
 
-done70:
+done69:
 	MOVL    4(DI), R11
 	CMPL    R11, 4(R8)
 	CMOVLLT 4(R8), R11
@@ -4094,9 +4165,9 @@ done70:
 	CMPL    R11, 4(R10)
 	CMOVLLT 4(R10), R11
 	CMPQ    R11, $0x00000001
-	JL      done71
+	JL      done70
 
-loop71:
+loop70:
 	MOVL         (DI)(SI*4), R12
 	LEAQ         (CX)(R12*4), R12
 	VBROADCASTSS 4(DI)(SI*4), Z20
@@ -4128,9 +4199,9 @@ loop71:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop71
+	JGE          loop70
 
-done71:
+done70:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -4191,13 +4262,13 @@ done71:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop67
+	JGE          loop66
 
-done67:
+done66:
 	CMPQ BX, $0x00000001
-	JL   done72
+	JL   done71
 
-loop72:
+loop71:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -4218,9 +4289,9 @@ loop72:
 	ADDQ         $0x00000001, SI
 	DECQ         R8
 	CMPQ         R8, $0x00000004
-	JL           done73
+	JL           done72
 
-loop73:
+loop72:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -4261,11 +4332,11 @@ loop73:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop73
+	JGE          loop72
 
-done73:
+done72:
 	TESTQ        $0x00000002, R8
-	JE           done74
+	JE           done73
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -4287,9 +4358,9 @@ done73:
 	ADDQ         $0x00000200, R9
 	ADDQ         $0x00000002, SI
 
-done74:
+done73:
 	TESTQ        $0x00000001, R8
-	JE           done75
+	JE           done74
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -4302,12 +4373,12 @@ done74:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x00000001, SI
 
-done75:
+done74:
 	MOVL 4(DI), R8
 	CMPQ R8, $0x00000001
-	JL   done76
+	JL   done75
 
-loop76:
+loop75:
 	MOVL         (DI)(SI*4), R9
 	LEAQ         (CX)(R9*4), R9
 	VBROADCASTSS 4(DI)(SI*4), Z20
@@ -4318,9 +4389,9 @@ loop76:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop76
+	JGE          loop75
 
-done76:
+done75:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -4342,9 +4413,9 @@ done76:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop72
+	JGE          loop71
 
-done72:
+done71:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*4), CX
 	CMPQ CX, (SP)
@@ -4372,7 +4443,7 @@ TEXT ·expSumAVX512F32(SB), $1280-80
 	MOVQ         groups_len+56(FP), SI
 	LEAQ         (BX)(SI*4), SI
 
-loop77:
+loop76:
 	MOVL         (BX), DI
 	MOVL         4(BX), R8
 	ADDQ         $0x00000008, BX
@@ -4406,9 +4477,9 @@ loop77:
 	ADDQ         $0x00000010, BX
 	DECQ         R9
 	CMPQ         R9, $0x00000004
-	JL           done78
+	JL           done77
 
-loop78:
+loop77:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -4509,11 +4580,11 @@ loop78:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop78
+	JGE          loop77
 
-done78:
+done77:
 	TESTQ        $0x00000002, R9
-	JE           done79
+	JE           done78
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -4565,9 +4636,9 @@ done78:
 	ADDQ         $0x00000200, R10
 	ADDQ         $0x00000020, BX
 
-done79:
+done78:
 	TESTQ        $0x00000001, R9
-	JE           done80
+	JE           done79
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -4595,11 +4666,11 @@ done79:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x00000010, BX
 
-done80:
+done79:
 	CMPQ DI, $0x00000001
-	JL   done81
+	JL   done80
 
-loop81:
+loop80:
 	MOVL         (BX), R9
 	LEAQ         (DX)(R9*4), R9
 	VBROADCASTSS 4(BX), Z20
@@ -4631,9 +4702,9 @@ loop81:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop81
+	JGE          loop80
 
-done81:
+done80:
 	VBROADCASTSS    constantsAVX512F32<>+136(SB), Z18
 	VBROADCASTF32X4 (BX), Z20
 	VADDPS          Z18, Z0, Z16
@@ -4825,7 +4896,7 @@ done81:
 	VMOVUPS         Z2, 128(AX)
 	VMOVUPS         Z3, 192(AX)
 	TESTQ           $0x00000001, R8
-	JE              done82
+	JE              done81
 	VBROADCASTSD    constantsAVX512F32<>+0(SB), Z20
 	VCVTPS2PD       Y0, Z16
 	VFMADD213PD     (CX), Z20, Z16
@@ -4861,9 +4932,9 @@ done81:
 	VMOVUPS         Z0, 128(AX)
 	VMOVUPS         Z0, 192(AX)
 
-done82:
+done81:
 	CMPQ BX, SI
-	JL   loop77
+	JL   loop76
 	VZEROUPPER
 	RET
 
@@ -4874,9 +4945,9 @@ TEXT ·exp2AVX512F32(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done83
+	JL   done82
 
-loop83:
+loop82:
 	VMOVUPS      (AX)(DX*4), Z0
 	VMOVUPS      64(AX)(DX*4), Z1
 	VMOVUPS      128(AX)(DX*4), Z2
@@ -4943,9 +5014,9 @@ loop83:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop83
+	JGE          loop82
 
-done83:
+done82:
 	VZEROUPPER
 	RET
 
@@ -4956,9 +5027,9 @@ TEXT ·tanhAVX512F32(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done84
+	JL   done83
 
-loop84:
+loop83:
 	VMOVUPS      (AX)(DX*4), Z0
 	VMOVUPS      64(AX)(DX*4), Z1
 	VMOVUPS      128(AX)(DX*4), Z2
@@ -5043,9 +5114,9 @@ loop84:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop84
+	JGE          loop83
 
-done84:
+done83:
 	VZEROUPPER
 	RET
 
@@ -5056,9 +5127,9 @@ TEXT ·powerAVX512F32(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done85
+	JL   done84
 
-loop85:
+loop84:
 	VMOVUPS (AX)(DX*4), Z0
 	VMOVUPS 64(AX)(DX*4), Z1
 	VMOVUPS 128(AX)(DX*4), Z2
@@ -5070,18 +5141,18 @@ loop85:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done86
+	JL      done85
 
-loop86:
+loop85:
 	VMULPS Z0, Z4, Z4
 	VMULPS Z1, Z5, Z5
 	VMULPS Z2, Z6, Z6
 	VMULPS Z3, Z7, Z7
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop86
+	JGE    loop85
 
-done86:
+done85:
 	VMOVUPS Z4, (AX)(DX*4)
 	VMOVUPS Z5, 64(AX)(DX*4)
 	VMOVUPS Z6, 128(AX)(DX*4)
@@ -5089,9 +5160,9 @@ done86:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop85
+	JGE     loop84
 
-done85:
+done84:
 	VZEROUPPER
 	RET
 
@@ -5119,9 +5190,9 @@ TEXT ·accumulateAVX512F32(SB), $0-96
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
 	CMPQ   BX, $0x00000004
-	JL     done87
+	JL     done86
 
-loop87:
+loop86:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*4), SI
 	VBROADCASTSS (DX), Z16
@@ -5154,13 +5225,13 @@ loop87:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop87
+	JGE          loop86
 
-done87:
+done86:
 	CMPQ BX, $0x00000001
-	JL   done88
+	JL   done87
 
-loop88:
+loop87:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*4), SI
 	VBROADCASTSS (DX), Z16
@@ -5172,9 +5243,9 @@ loop88:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop88
+	JGE          loop87
 
-done88:
+done87:
 	MOVQ          sums_base+0(FP), AX
 	VADDPS        Z4, Z0, Z0
 	VADDPS        Z12, Z8, Z8
@@ -5227,9 +5298,9 @@ TEXT ·addScaledAVX512F32(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Z15
 	CMPQ         DX, $0x00000040
-	JL           done89
+	JL           done88
 
-loop89:
+loop88:
 	VCVTPS2PD   (CX), Z0
 	VFMADD213PD (AX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -5258,9 +5329,9 @@ loop89:
 	ADDQ        $0x00000200, AX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop89
+	JGE         loop88
 
-done89:
+done88:
 	VZEROUPPER
 	RET
 
@@ -5280,9 +5351,9 @@ TEXT ·addProductsAVX512F32(SB), $0-72
 	VMOVUPD 384(AX), Z6
 	VMOVUPD 448(AX), Z7
 	CMPQ    DX, $0x00000040
-	JL      done90
+	JL      done89
 
-loop90:
+loop89:
 	VCVTPS2PD   (CX), Z15
 	VFMADD231PD (BX), Z15, Z0
 	VCVTPS2PD   32(CX), Z15
@@ -5303,9 +5374,9 @@ loop90:
 	ADDQ        $0x00000200, BX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop90
+	JGE         loop89
 
-done90:
+done89:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -5333,9 +5404,9 @@ TEXT ·stepAVX512F32(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000040
-	JL           done91
+	JL           done90
 
-loop91:
+loop90:
 	VMOVUPS      (CX)(DI*4), Z6
 	VSUBPS       (DX)(DI*4), Z6, Z6
 	VFNMADD213PS (AX)(DI*4), Z5, Z6
@@ -5375,9 +5446,9 @@ loop91:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000040, SI
 	CMPQ         SI, $0x00000040
-	JGE          loop91
+	JGE          loop90
 
-done91:
+done90:
 	VMAXPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPS        Y1, Y0, Y0
@@ -5415,9 +5486,9 @@ TEXT ·partnerAVX512F32(SB), $0-124
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000040
-	JL           done92
+	JL           done91
 
-loop92:
+loop91:
 	VSUBPS       (AX)(DI*4), Z7, Z12
 	VSUBPS       (BX)(DI*4), Z12, Z12
 	VMAXPS       Z11, Z12, Z12
@@ -5477,9 +5548,9 @@ loop92:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000040, SI
 	CMPQ         SI, $0x00000040
-	JGE          loop92
+	JGE          loop91
 
-done92:
+done91:
 	VMAXPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPS        Y1, Y0, Y0
@@ -5523,9 +5594,9 @@ TEXT ·spinAVX512F32(SB), $0-8
 	VPXORQ Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 	CMPQ   AX, $0x00000001
-	JL     done93
+	JL     done92
 
-loop93:
+loop92:
 	VFMADD231PS Z12, Z12, Z0
 	VFMADD231PS Z12, Z12, Z1
 	VFMADD231PS Z12, Z12, Z2
@@ -5540,9 +5611,9 @@ loop93:
 	VFMADD231PS Z12, Z12, Z11
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop93
+	JGE         loop92
 
-done93:
+done92:
 	VZEROUPPER
 	RET
 
@@ -5606,9 +5677,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done94
+	JL   done93
 
-loop94:
+loop93:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -5653,9 +5724,9 @@ loop94:
 	ADDQ         $0x00000001, SI
 	DECQ         R11
 	CMPQ         R11, $0x00000004
-	JL           done95
+	JL           done94
 
-loop95:
+loop94:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -5756,11 +5827,11 @@ loop95:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop95
+	JGE          loop94
 
-done95:
+done94:
 	TESTQ        $0x00000002, R11
-	JE           done96
+	JE           done95
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -5812,9 +5883,9 @@ done95:
 	ADDQ         $0x00000200, R12
 	ADDQ         $0x00000002, SI
 
-done96:
+done95:
 	TESTQ        $0x00000001, R11
-	JE           done97
+	JE           done96
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -5842,7 +5913,7 @@ done96:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x00000001, SI
 
-done97:
+done96:
 	MOVL    8(DI), R11
 	CMPL    R11, 8(R8)
 	CMOVLLT 8(R8), R11
@@ -5851,9 +5922,9 @@ done97:
 	CMPL    R11, 8(R10)
 	CMOVLLT 8(R10), R11
 	CMPQ    R11, $0x00000001
-	JL      done98
+	JL      done97
 
-loop98:
+loop97:
 	MOVL         (DI)(SI*8), R12
 	LEAQ         (CX)(R12*8), R12
 	VBROADCASTSD 8(DI)(SI*8), Z20
@@ -5885,9 +5956,9 @@ loop98:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop98
+	JGE          loop97
 
-done98:
+done97:
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -5948,13 +6019,13 @@ done98:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop94
+	JGE          loop93
 
-done94:
+done93:
 	CMPQ BX, $0x00000001
-	JL   done99
+	JL   done98
 
-loop99:
+loop98:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -5975,9 +6046,9 @@ loop99:
 	ADDQ         $0x00000001, SI
 	DECQ         R8
 	CMPQ         R8, $0x00000004
-	JL           done100
+	JL           done99
 
-loop100:
+loop99:
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -6018,11 +6089,11 @@ loop100:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop100
+	JGE          loop99
 
-done100:
+done99:
 	TESTQ        $0x00000002, R8
-	JE           done101
+	JE           done100
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -6044,9 +6115,9 @@ done100:
 	ADDQ         $0x00000200, R9
 	ADDQ         $0x00000002, SI
 
-done101:
+done100:
 	TESTQ        $0x00000001, R8
-	JE           done102
+	JE           done101
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -6059,12 +6130,12 @@ done101:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x00000001, SI
 
-done102:
+done101:
 	MOVL 8(DI), R8
 	CMPQ R8, $0x00000001
-	JL   done103
+	JL   done102
 
-loop103:
+loop102:
 	MOVL         (DI)(SI*8), R9
 	LEAQ         (CX)(R9*8), R9
 	VBROADCASTSD 8(DI)(SI*8), Z20
@@ -6075,9 +6146,9 @@ loop103:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop103
+	JGE          loop102
 
-done103:
+done102:
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -6099,9 +6170,9 @@ done103:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop99
+	JGE          loop98
 
-done99:
+done98:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*8), CX
 	CMPQ CX, (SP)
@@ -6138,7 +6209,7 @@ TEXT ·expSumAVX512F64(SB), $3328-80
 	MOVQ         groups_len+56(FP), SI
 	LEAQ         (BX)(SI*8), SI
 
-loop104:
+loop103:
 	MOVL         (BX), DI
 	MOVL         8(BX), R8
 	ADDQ         $0x00000010, BX
@@ -6172,9 +6243,9 @@ loop104:
 	ADDQ         $0x00000020, BX
 	DECQ         R9
 	CMPQ         R9, $0x00000004
-	JL           done105
+	JL           done104
 
-loop105:
+loop104:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -6275,11 +6346,11 @@ loop105:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop105
+	JGE          loop104
 
-done105:
+done104:
 	TESTQ        $0x00000002, R9
-	JE           done106
+	JE           done105
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -6331,9 +6402,9 @@ done105:
 	ADDQ         $0x00000200, R10
 	ADDQ         $0x00000040, BX
 
-done106:
+done105:
 	TESTQ        $0x00000001, R9
-	JE           done107
+	JE           done106
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -6361,11 +6432,11 @@ done106:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x00000020, BX
 
-done107:
+done106:
 	CMPQ DI, $0x00000001
-	JL   done108
+	JL   done107
 
-loop108:
+loop107:
 	MOVL         (BX), R9
 	LEAQ         (DX)(R9*8), R9
 	VBROADCASTSD 8(BX), Z20
@@ -6397,9 +6468,9 @@ loop108:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop108
+	JGE          loop107
 
-done108:
+done107:
 	VBROADCASTSD    constantsAVX512F64<>+256(SB), Z18
 	VBROADCASTF32X4 (BX), Z20
 	VADDPD          Z18, Z0, Z16
@@ -6703,7 +6774,7 @@ done108:
 	VMOVUPD         Z2, 128(AX)
 	VMOVUPD         Z3, 192(AX)
 	TESTQ           $0x00000001, R8
-	JE              done109
+	JE              done108
 	VBROADCASTSD    constantsAVX512F64<>+0(SB), Z20
 	VFMADD213PD     (CX), Z20, Z0
 	VMOVUPD         Z0, (CX)
@@ -6719,9 +6790,9 @@ done108:
 	VMOVUPD         Z0, 128(AX)
 	VMOVUPD         Z0, 192(AX)
 
-done109:
+done108:
 	CMPQ BX, SI
-	JL   loop104
+	JL   loop103
 	VZEROUPPER
 	RET
 
@@ -6732,9 +6803,9 @@ TEXT ·exp2AVX512F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done110
+	JL   done109
 
-loop110:
+loop109:
 	VMOVUPD      (AX)(DX*8), Z0
 	VMOVUPD      64(AX)(DX*8), Z1
 	VMOVUPD      128(AX)(DX*8), Z2
@@ -6836,9 +6907,9 @@ loop110:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop110
+	JGE          loop109
 
-done110:
+done109:
 	VZEROUPPER
 	RET
 
@@ -6849,9 +6920,9 @@ TEXT ·tanhAVX512F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done111
+	JL   done110
 
-loop111:
+loop110:
 	VMOVUPD      (AX)(DX*8), Z0
 	VMOVUPD      64(AX)(DX*8), Z1
 	VMOVUPD      128(AX)(DX*8), Z2
@@ -6971,9 +7042,9 @@ loop111:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop111
+	JGE          loop110
 
-done111:
+done110:
 	VZEROUPPER
 	RET
 
@@ -6984,9 +7055,9 @@ TEXT ·powerAVX512F64(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done112
+	JL   done111
 
-loop112:
+loop111:
 	VMOVUPD (AX)(DX*8), Z0
 	VMOVUPD 64(AX)(DX*8), Z1
 	VMOVUPD 128(AX)(DX*8), Z2
@@ -6998,18 +7069,18 @@ loop112:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done113
+	JL      done112
 
-loop113:
+loop112:
 	VMULPD Z0, Z4, Z4
 	VMULPD Z1, Z5, Z5
 	VMULPD Z2, Z6, Z6
 	VMULPD Z3, Z7, Z7
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop113
+	JGE    loop112
 
-done113:
+done112:
 	VMOVUPD Z4, (AX)(DX*8)
 	VMOVUPD Z5, 64(AX)(DX*8)
 	VMOVUPD Z6, 128(AX)(DX*8)
@@ -7017,9 +7088,9 @@ done113:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop112
+	JGE     loop111
 
-done112:
+done111:
 	VZEROUPPER
 	RET
 
@@ -7047,9 +7118,9 @@ TEXT ·accumulateAVX512F64(SB), $0-96
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
 	CMPQ   BX, $0x00000004
-	JL     done114
+	JL     done113
 
-loop114:
+loop113:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Z16
@@ -7082,13 +7153,13 @@ loop114:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop114
+	JGE          loop113
 
-done114:
+done113:
 	CMPQ BX, $0x00000001
-	JL   done115
+	JL   done114
 
-loop115:
+loop114:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Z16
@@ -7100,9 +7171,9 @@ loop115:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop115
+	JGE          loop114
 
-done115:
+done114:
 	MOVQ    sums_base+0(FP), AX
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z12, Z8, Z8
@@ -7135,9 +7206,9 @@ TEXT ·addScaledAVX512F64(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Z15
 	CMPQ         DX, $0x00000020
-	JL           done116
+	JL           done115
 
-loop116:
+loop115:
 	VMOVUPD     (CX), Z0
 	VFMADD213PD (AX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -7154,9 +7225,9 @@ loop116:
 	ADDQ        $0x00000100, AX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop116
+	JGE         loop115
 
-done116:
+done115:
 	VZEROUPPER
 	RET
 
@@ -7172,9 +7243,9 @@ TEXT ·addProductsAVX512F64(SB), $0-72
 	VMOVUPD 128(AX), Z2
 	VMOVUPD 192(AX), Z3
 	CMPQ    DX, $0x00000020
-	JL      done117
+	JL      done116
 
-loop117:
+loop116:
 	VMOVUPD     (CX), Z15
 	VFMADD231PD (BX), Z15, Z0
 	VMOVUPD     64(CX), Z15
@@ -7187,9 +7258,9 @@ loop117:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop117
+	JGE         loop116
 
-done117:
+done116:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -7213,9 +7284,9 @@ TEXT ·stepAVX512F64(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000020
-	JL           done118
+	JL           done117
 
-loop118:
+loop117:
 	VMOVUPD      (CX)(DI*8), Z6
 	VSUBPD       (DX)(DI*8), Z6, Z6
 	VFNMADD213PD (AX)(DI*8), Z5, Z6
@@ -7255,9 +7326,9 @@ loop118:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
 	CMPQ         SI, $0x00000020
-	JGE          loop118
+	JGE          loop117
 
-done118:
+done117:
 	VMAXPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -7293,9 +7364,9 @@ TEXT ·partnerAVX512F64(SB), $0-136
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000020
-	JL           done119
+	JL           done118
 
-loop119:
+loop118:
 	VSUBPD       (AX)(DI*8), Z7, Z12
 	VSUBPD       (BX)(DI*8), Z12, Z12
 	VMAXPD       Z11, Z12, Z12
@@ -7351,9 +7422,9 @@ loop119:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
 	CMPQ         SI, $0x00000020
-	JGE          loop119
+	JGE          loop118
 
-done119:
+done118:
 	VMAXPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0

@@ -14,59 +14,67 @@ const (
 	fixedStep     = 16 // must match package simd
 )
 
+// The registers of toFixed and findUnits.
+func (t target) unit(n int) reg.Register   { return t.v(n) }
+func (t target) factor(n int) reg.Register { return t.v(t.vectors + n) }
+func (t target) total(n int) reg.Register  { return t.v(2*t.vectors + n) }
+func (t target) temp(n int) reg.Register   { return t.v(3*t.vectors + n) }
+
 func (t target) toFixed() {
-	t.function("toFixed", "func(dst, x []T) (growth T)")
+	t.function("toFixed", "func(dst, x, growth []T)")
+	t.findUnits()
 	dst, x, left := base("dst"), base("x"), length("x")
-	unit, factor, growth, halves, rounded, change := t.v(2), t.v(3), t.v(0), []reg.Register{t.v(4), t.v(5)}, t.v(6), t.v(7)
-	t.findUnit(unit)
-	emit("VMOVSS", vector(2, 16), operand.Mem{Base: dst})
-	t.float("VDIV", unit, t.constant("one", factor), factor)
-	t.zero(growth)
-	while(left, fixedStep, func() {
-		for n, half := range halves {
-			t.float("VMUL", t.at(x, n), factor, half)
-			emit("VCVTPS2DQ", half, half)
-			emit("VCVTDQ2PS", half, rounded)
-			t.float("VMOVU", rounded, change)
-			t.float("VFMSUB213", t.at(x, n), unit, change)
-			t.float("VFMADD213", t.at(x, n), unit, rounded)
-			t.float("VFMADD231", rounded, change, growth) // a² − b² = (a + b)(a − b)
-		}
-		emit("VPACKSSDW", halves[1], halves[0], halves[0])
-		emit("VMOVDQU", halves[0], operand.Mem{Base: dst, Disp: t.size})
-		advance(x, 2*t.bytes)
-		advance(dst, t.bytes)
+	t.eachVector(func(n int) {
+		t.float("VMOVU", t.unit(n), t.at(dst, n))
+		t.float("VDIV", t.unit(n), t.constant("one", t.factor(n)), t.factor(n))
+		t.zero(t.total(n))
 	})
-	t.total(0)
-	emit("VMOVSS", vector(0, 16), address(build.Return("growth")))
+	while(left, 2*t.line()/t.size, func() {
+		advance(dst, t.line())
+		t.eachVector(func(n int) {
+			sum, difference := t.temp(2), t.temp(3)
+			for half := range 2 {
+				exact, integer := t.at(x, half*t.vectors+n), t.temp(half)
+				t.float("VMUL", exact, t.factor(n), integer)
+				emit("VCVTPS2DQ", integer, integer)
+				emit("VCVTDQ2PS", integer, sum)
+				t.float("VMOVU", sum, difference)
+				t.float("VFMSUB213", exact, t.unit(n), difference)
+				t.float("VFMADD213", exact, t.unit(n), sum)
+				t.float("VFMADD231", sum, difference, t.total(n)) // a² − b² = (a + b)(a − b)
+			}
+			emit("VPSLLD", operand.U8(16), t.temp(1), t.temp(1))
+			emit("VPBLENDW", operand.U8(0xAA), t.temp(1), t.temp(0), t.temp(0))
+			t.float("VMOVU", t.temp(0), t.at(dst, n))
+		})
+		advance(x, 2*t.line())
+	})
+	growth := base("growth")
+	t.eachVector(func(n int) { t.float("VMOVU", t.total(n), t.at(growth, n)) })
 	finish()
 }
 
-// findUnit fills a register with the unit for x. It uses registers 0, 1 and 4.
-func (t target) findUnit(unit reg.Register) {
-	x, end, stop, longest := base("x"), length("x"), build.GP64(), t.constant("leastSquare", unit)
+func (t target) findUnits() {
+	x, end, stop := base("x"), length("x"), build.GP64()
 	build.LEAQ(t.element(x, end), end)
+	t.eachVector(func(n int) { t.constant("leastSquare", t.unit(n)) })
 	until(x, end, func() {
-		lesser(stop, operand.Mem{Base: x, Disp: fixedRun / 2 * t.size}, end)
-		t.zero(t.v(0))
+		lesser(stop, operand.Mem{Base: x, Disp: fixedRun / 2 * t.line()}, end)
+		t.eachVector(func(n int) { t.zero(t.total(n)) })
 		until(x, stop, func() {
-			t.float("VMOVU", t.at(x, 0), t.v(4))
-			t.float("VFMADD231", t.v(4), t.v(4), t.v(0))
-			advance(x, t.bytes)
+			t.eachVector(func(n int) {
+				t.float("VMOVU", t.at(x, n), t.temp(0))
+				t.float("VFMADD231", t.temp(0), t.temp(0), t.total(n))
+			})
+			advance(x, t.line())
 		})
-		t.total(0)
-		t.float("VMAX", t.v(0), longest, longest)
+		t.eachVector(func(n int) { t.float("VMAX", t.total(n), t.unit(n), t.unit(n)) })
 	})
-	t.float("VSQRT", longest, unit)
-	t.float("VDIV", t.constant("halfRunLength", t.v(0)), unit, unit)
-}
-
-// total fills register n with the sum of its eight elements. It uses the next.
-func (t target) total(n int) {
-	emit("VPERM2F128", operand.U8(1), t.v(n), t.v(n), t.v(n+1))
-	t.float("VADD", t.v(n+1), t.v(n), t.v(n))
-	t.float("VHADD", t.v(n), t.v(n), t.v(n))
-	t.float("VHADD", t.v(n), t.v(n), t.v(n))
+	t.constant("halfRunLength", t.temp(0))
+	t.eachVector(func(n int) {
+		t.float("VSQRT", t.unit(n), t.unit(n))
+		t.float("VDIV", t.temp(0), t.unit(n), t.unit(n))
+	})
 }
 
 // lesser sets dst to the lesser of an address and limit.

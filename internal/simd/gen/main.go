@@ -31,10 +31,8 @@ func main() {
 		if t.size == 4 {
 			t.spin()
 		}
-		if t.isa == "AVX2" {
-			t.narrow()
-		}
 		if t.isa == "AVX2" && t.size == 4 {
+			t.narrow()
 			t.toFixed()
 			t.fixedDots()
 		}

@@ -3,42 +3,73 @@ package main
 import (
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
-// narrowStep is the values that narrow takes at a time. It must match package simd.
-const narrowStep = 8
+// narrow takes a block of so many rows and columns at a time. They must match package simd.
+const narrowRows, narrowColumns = 8, 4
 
-// narrow waits on memory, so the AVX-512 path uses the AVX2 one.
+// narrow is for AVX2 and float32 only.
 func (t target) narrow() {
-	t.function("narrow", "func(dst []T, x, centre []float64, scale float64) (squares float64)")
-	dst, x, centre, left := base("dst"), base("x"), base("centre"), length("x")
-	const parts = narrowStep / 4
-	v, scale := t.v(parts), t.v(parts+1)
-	emit("VBROADCASTSD", argument("scale"), scale)
-	for n := range parts {
-		t.zero(t.v(n))
+	t.function("narrow", "func(panel []T, squares []float64, rows [][]float64, centre []float64, lines []int32, scale float64)")
+	const firstValue = narrowRows // the registers before it sum each row's squares
+	centre, factor, spare := t.v(13), t.v(14), 12
+	t.zero(centre)
+	emit("VBROADCASTSD", argument("scale"), factor)
+	emit("VSUBPD", factor, centre, factor) // negated, as the rows are taken from the centre and not the other way
+	headers, rows := base("rows"), make([]reg.Register, narrowRows)
+	for r := range rows {
+		rows[r] = build.GP64()
+		build.MOVQ(operand.Mem{Base: headers, Disp: 24 * r}, rows[r])
+		t.zero(t.v(r))
 	}
-	while(left, narrowStep, func() {
-		for n := range parts {
-			emit("VMOVUPD", t.at(x, n), v)
-			emit("VSUBPD", t.at(centre, n), v, v)
-			emit("VMULPD", scale, v, v)
-			emit("VFMADD231PD", v, v, t.v(n))
-			narrowed := vector(parts, 4*t.size)
-			if t.size == 4 {
-				emit("VCVTPD2PSY", v, narrowed)
+	panel, centres, lines, f := base("panel"), base("centre"), base("lines"), build.GP64()
+	build.XORQ(f, f)
+	until(f, address(build.Param("centre").Len()), func() {
+		emit("VMOVUPD", operand.Mem{Base: centres, Index: f, Scale: 8}, centre)
+		for r, row := range rows { // each register gets a row in its lower half, and the fourth after it in its upper
+			emit("VSUBPD", operand.Mem{Base: row, Index: f, Scale: 8}, centre, t.v(spare))
+			emit("VMULPD", factor, t.v(spare), t.v(spare))
+			emit("VFMADD231PD", t.v(spare), t.v(spare), t.v(r))
+			if value := firstValue + r%4; r < 4 {
+				emit("VCVTPD2PSY", t.v(spare), vector(value, 16))
+			} else {
+				emit("VCVTPD2PSY", t.v(spare), vector(spare, 16))
+				emit("VINSERTF128", operand.U8(1), vector(spare, 16), t.v(value), t.v(value))
 			}
-			t.float("VMOVU", narrowed, operand.Mem{Base: dst, Disp: 4 * n * t.size})
 		}
-		advance(x, 8*narrowStep)
-		advance(centre, 8*narrowStep)
-		advance(dst, t.size*narrowStep)
+		t.transpose(firstValue, spare, func(column int, values reg.Register) {
+			line := build.GP64()
+			build.MOVLQSX(operand.Mem{Base: lines, Index: f, Scale: 4, Disp: 4 * column}, line)
+			t.float("VMOVU", values, t.element(panel, line))
+		})
+		advance(f, narrowColumns)
 	})
-	emit("VADDPD", t.v(1), t.v(0), t.v(0))
-	low, high := vector(0, 16), vector(1, 16)
-	upperHalf(0, t.bytes, high)
-	emit("VADDPD", high, low, low)
-	emit("VHADDPD", low, low, low)
-	emit("VMOVSD", low, address(build.Return("squares")))
+
+	squares := base("squares")
+	for half := range 2 {
+		a, b := t.v(4*half), t.v(4*half+2)
+		emit("VHADDPD", t.v(4*half+1), a, a)
+		emit("VHADDPD", t.v(4*half+3), b, b)
+		emit("VPERM2F128", operand.U8(0x20), b, a, centre)
+		emit("VPERM2F128", operand.U8(0x31), b, a, a)
+		emit("VADDPD", centre, a, a)
+		emit("VMOVUPD", a, t.at(squares, half))
+	}
 	finish()
+}
+
+// transpose hands over the columns of the 4 × 4 block in each half of four registers, which it spoils.
+func (t target) transpose(first, spare int, use func(column int, values reg.Register)) {
+	a, b, c, d, e := t.v(first), t.v(first+1), t.v(first+2), t.v(first+3), t.v(spare)
+	emit("VUNPCKLPS", b, a, e)
+	emit("VUNPCKHPS", b, a, a)
+	emit("VUNPCKLPS", d, c, b)
+	emit("VUNPCKHPS", d, c, c)
+	for n, pair := range [][2]reg.Register{{e, b}, {a, c}} {
+		emit("VUNPCKLPD", pair[1], pair[0], d)
+		use(2*n, d)
+		emit("VUNPCKHPD", pair[1], pair[0], d)
+		use(2*n+1, d)
+	}
 }
