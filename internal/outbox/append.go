@@ -27,7 +27,7 @@ func (o *Outbox) Append(ctx context.Context, epoch string, out Output) error {
 			if err != nil || strings.HasPrefix(last.id, stem) && last.id >= id {
 				return err
 			}
-			ack, err := o.conn.JS.PublishMsg(ctx, out.message(i, id), jetstream.WithExpectLastSequencePerSubject(last.seq))
+			ack, err := o.conn.JS.PublishMsg(ctx, new(envelope).wrap(&out, i, id), jetstream.WithExpectLastSequencePerSubject(last.seq))
 			if err != nil {
 				return fmt.Errorf("%s: %w", out.Subject, err)
 			}

@@ -51,15 +51,15 @@ func (o *Outbox) lookForStale(ctx context.Context, parts []part) error {
 }
 
 func (o *Outbox) sightingsFor(p *part) *sightings {
-	subject := p.msg.Subject
-	if s := o.sightings[subject]; s != nil && s.spans(p.source) && !p.after.Before(s.since) {
+	subject, source, after := p.Subject, p.Source.Position, p.Source.At // no copy can be older than its source
+	if s := o.sightings[subject]; s != nil && s.spans(source) && !after.Before(s.since) {
 		return s
 	}
 	reader := streams.NewReader(o.conn, streams.Query{
 		Stream:   func() string { return o.streams.Holder(subject).Config.Name },
-		Subjects: []string{subject}, Since: p.after.Add(-streams.ClockSkew), HeadersOnly: true,
+		Subjects: []string{subject}, Since: after.Add(-streams.ClockSkew), HeadersOnly: true,
 	})
-	o.sightings[subject] = &sightings{first: p.source, since: p.after, reader: reader, ids: map[string]bool{}}
+	o.sightings[subject] = &sightings{first: source, since: after, reader: reader, ids: map[string]bool{}}
 	return o.sightings[subject]
 }
 

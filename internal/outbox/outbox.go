@@ -66,49 +66,65 @@ func (o *Outbox) Room(subject string) int { return streams.Room(o.conn, o.stream
 
 // part is one message of an Output.
 type part struct {
-	msg    *nats.Msg
+	*Output
+	index  int
 	id     string
-	source streams.Position
-	after  time.Time // no copy can be older, on the broker's clock
-	fresh  time.Time
-	ack    jetstream.PubAckFuture
+	fresh  time.Time // as Fresh, or later after a look
 	stored bool
 }
 
-func (o *Outbox) parts(out Output) []part {
-	source := out.Source.Position
-	stem := o.prefix + out.Kind + ":" + source.Incarnation() + ":" + strconv.FormatUint(source.Seq, 10) + ":"
-	parts := make([]part, len(out.Parts))
-	for i := range parts {
-		id := stem + strconv.Itoa(i+1)
-		parts[i] = part{msg: out.message(i, id), id: id, source: source, after: out.Source.At, fresh: out.Fresh}
+func (o *Outbox) parts(outputs []Output) []part {
+	parts := make([]part, 0, len(outputs))
+	var stream streams.Position
+	var incarnation string
+	for i := range outputs {
+		out := &outputs[i]
+		source := out.Source.Position
+		if i == 0 || !source.SameStream(stream) {
+			stream, incarnation = source, source.Incarnation()
+		}
+		for index := range out.Parts {
+			id := o.prefix + out.Kind + ":" + incarnation + ":" + strconv.FormatUint(source.Seq, 10) + ":" + strconv.Itoa(index+1)
+			parts = append(parts, part{Output: out, index: index, id: id, fresh: out.Fresh})
+		}
 	}
 	return parts
 }
 
-func (out Output) message(i int, id string) *nats.Msg {
-	header := nats.Header{
-		wire.SourceHeader: {out.Source.Position.String()},
-		wire.PartHeader:   {strconv.Itoa(i+1) + "/" + strconv.Itoa(len(out.Parts))},
+// envelope is the memory of one message after another.
+type envelope struct {
+	msg    nats.Msg
+	values [4]string
+}
+
+// wrap returns part i of an output as a message, which is good until the next call.
+func (e *envelope) wrap(out *Output, i int, id string) *nats.Msg {
+	header := e.msg.Header
+	if clear(header); header == nil {
+		header = nats.Header{}
 	}
+	set := func(key, value string) {
+		n := len(header)
+		e.values[n] = value
+		header[key] = e.values[n : n+1 : n+1]
+	}
+	set(wire.SourceHeader, out.Source.Position.String())
+	set(wire.PartHeader, strconv.Itoa(i+1)+"/"+strconv.Itoa(len(out.Parts)))
 	if !safeguard.NoDeduplication {
-		header.Set(jetstream.MsgIDHeader, id)
+		set(jetstream.MsgIDHeader, id)
 	}
 	if out.Model > 0 {
-		header.Set(wire.ModelHeader, strconv.FormatUint(out.Model, 10))
+		set(wire.ModelHeader, strconv.FormatUint(out.Model, 10))
 	}
 	wire.PassTrace(header, out.Source.Header)
-	return &nats.Msg{Subject: out.Subject, Header: header, Data: out.Parts[i]}
+	e.msg = nats.Msg{Subject: out.Subject, Header: header, Data: out.Parts[i]}
+	return &e.msg
 }
 
 // Store returns once the broker has confirmed every part of every output. It
 // outwaits an outage or a stream that refuses, so it fails only when ctx ends.
 func (o *Outbox) Store(ctx context.Context, outputs ...Output) error {
-	var all []part
-	for _, out := range outputs {
-		all = append(all, o.parts(out)...)
-	}
-	for pending := range slices.Chunk(all, maxInFlight) {
+	for pending := range slices.Chunk(o.parts(outputs), maxInFlight) {
 		if err := o.conn.Retry(ctx, "storing outputs", func() error {
 			err := o.try(ctx, pending)
 			pending = slices.DeleteFunc(pending, func(p part) bool { return p.stored })
@@ -126,29 +142,24 @@ func (o *Outbox) try(ctx context.Context, parts []part) (failure error) {
 	if err := o.lookForStale(ctx, parts); err != nil {
 		return err
 	}
-	for i := range parts {
-		p := &parts[i]
-		p.ack = nil
-		switch {
-		case p.stored || failure != nil:
+	round, err := o.conn.NewRound()
+	if err != nil {
+		return err
+	}
+	var e envelope
+	sent := make([]*part, 0, len(parts))
+	for i := 0; i < len(parts) && failure == nil; i++ {
+		switch p := &parts[i]; {
+		case p.stored:
 		case o.stale(p):
 			failure = errors.New("too long has passed since the look for a first copy")
 		default:
-			p.ack, failure = o.conn.JS.PublishMsgAsync(p.msg, jetstream.WithRetryAttempts(0))
+			sent, failure = append(sent, p), round.Publish(e.wrap(p.Output, p.index, p.id))
 		}
 	}
-	for i := range parts {
-		p := &parts[i]
-		if p.ack == nil {
-			continue
-		}
-		select {
-		case <-p.ack.Ok():
-			p.stored = true
-		case err := <-p.ack.Err():
-			failure = fmt.Errorf("%s: %w", p.msg.Subject, err)
-		case <-ctx.Done():
-			return context.Cause(ctx)
+	for i, err := range round.Wait(ctx) {
+		if sent[i].stored = err == nil; err != nil {
+			failure = fmt.Errorf("%s: %w", sent[i].Subject, err)
 		}
 	}
 	return failure
@@ -157,10 +168,10 @@ func (o *Outbox) try(ctx context.Context, parts []part) (failure error) {
 // stale reports whether the broker might have stored a part and since
 // forgotten its id. Half the window is left for the way there.
 func (o *Outbox) stale(p *part) bool {
-	stream := o.streams.Holder(p.msg.Subject).Config
+	stream := &o.streams.Holder(p.Subject).Config
 	if stream.Retention != jetstream.LimitsPolicy || safeguard.NoDeduplication {
 		return false // such a stream drops what is read, so it cannot be searched
 	}
 	safe := stream.Duplicates / 2
-	return (p.fresh.IsZero() || wire.Since(p.fresh) > safe) && o.streams.Now().Sub(p.after) > safe
+	return (p.fresh.IsZero() || wire.Since(p.fresh) > safe) && o.streams.Now().Sub(p.Source.At) > safe
 }

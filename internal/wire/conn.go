@@ -36,6 +36,7 @@ type Conn struct {
 	patience time.Duration
 	maxPause atomic.Int64 // nanoseconds; see DropAfterPause
 	denial   atomic.Pointer[denial]
+	rounds   rounds
 
 	mu       sync.Mutex
 	troubles map[*string]error // by the task of each Retry that is failing
@@ -70,7 +71,7 @@ func Connect(config configs.Config, o Options) (*Conn, error) {
 		}
 		return nil, fmt.Errorf("connecting to NATS at %s: %w; check nats.creds, token, user, password and tls", address, err)
 	}
-	c.JS, err = jetstream.New(c.NATS, jetstream.WithDefaultTimeout(callTimeout), jetstream.WithPublishAsyncTimeout(confirmTimeout))
+	c.JS, err = jetstream.New(c.NATS, jetstream.WithDefaultTimeout(callTimeout))
 	return c, err
 }
 
@@ -130,6 +131,7 @@ func (c *Conn) resilience() []nats.Option {
 		nats.SetCustomDialer(dialer{c}),
 		nats.SkipHostLookup(),
 		nats.DisconnectErrHandler(func(_ *nats.Conn, err error) {
+			c.rounds.abandon()
 			if err != nil {
 				c.Log.Warn("lost the broker; reconnecting", "error", err)
 			}
