@@ -65,11 +65,15 @@ func (s *scorer) run(life lifetime) error {
 func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *intake.Batch, done chan<- scored) {
 	for batch := range pulled {
 		batch.Begin()
-		next, size := scored{}, 0
+		next, size := scored{outputs: make([]outbox.Output, 0, len(batch.Messages))}, 0
 		for left := batch.Messages; len(left) > 0 && ctx.Err() == nil; {
-			outputs := s.scoreSome(ctx, left)
-			for _, output := range outputs {
-				size += output.Size()
+			outputs := s.scoreSmall(left)
+			if len(outputs) == 0 {
+				outputs = s.scoreSome(ctx, left)
+			}
+			for i := range outputs {
+				outputs[i].Fresh = left[i].Fresh
+				size += outputs[i].Size()
 			}
 			next.outputs, left = append(next.outputs, outputs...), left[len(outputs):]
 			if len(left) == 0 {
@@ -102,7 +106,6 @@ func (s *scorer) scoreSome(ctx context.Context, messages []intake.Message) []out
 				return
 			}
 			outputs[i] = s.score(m, messages[i].Message)
-			outputs[i].Fresh = messages[i].Fresh
 			size.Add(int64(outputs[i].Size()))
 		}
 	})
@@ -125,6 +128,11 @@ func (s *scorer) storeAll(ctx context.Context, done <-chan scored) error {
 // score returns a message's predictions or, if it cannot be read, its reject.
 func (s *scorer) score(m *model.Model, msg streams.Message) outbox.Output {
 	table, err := s.predict(m, msg.Data)
+	return s.output(m, msg, table, err)
+}
+
+// output returns a message's table of predictions, or else the reject for err.
+func (s *scorer) output(m *model.Model, msg streams.Message, table *arrowio.Table, err error) outbox.Output {
 	var parts [][]byte
 	if err == nil {
 		parts, err = table.Encode(s.outbox.Room(s.subjects.Predictions))
@@ -141,10 +149,14 @@ func (s *scorer) predict(m *model.Model, payload []byte) (*arrowio.Table, error)
 	if err != nil {
 		return nil, err
 	}
-	predictions := m.Predict(in.Rows())
-	s.rows.Add(uint64(in.Len()))
+	return arrowio.Predictions(in, s.classify(m, in.Rows()), s.config.Columns, 0)
+}
+
+func (s *scorer) classify(m *model.Model, rows model.Rows) model.Predictions {
+	predictions := m.Predict(rows)
+	s.rows.Add(uint64(rows.Len))
 	s.metrics.countPredictions(predictions)
-	return arrowio.Predictions(in, predictions, s.config.Columns, 0)
+	return predictions
 }
 
 func (s *scorer) reportGap(ctx context.Context, gap streams.Gap) error {

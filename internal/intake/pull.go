@@ -92,7 +92,7 @@ func (in *Intake) Pull(ctx context.Context, out chan<- *Batch) error {
 		case <-p.expiry.C:
 			p.owed = 0
 		case offer <- batch:
-			batch = new(Batch)
+			batch = &Batch{Messages: make([]Message, 0, len(batch.Messages))}
 		case <-stop:
 			stop = nil
 		}

@@ -1,0 +1,112 @@
+package stage
+
+import (
+	"slices"
+
+	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/intake"
+	"github.com/hinge/hinge/internal/outbox"
+	"github.com/hinge/hinge/model"
+)
+
+// A row on its own takes a model twice as long as a row among many, so small
+// messages are scored together. These bounds keep all of them, and their
+// outputs, within a few megabytes.
+const (
+	smallRows     = 32
+	smallBytes    = 16 << 10 // decoded
+	smallTogether = 128      // messages
+)
+
+// pile is the rows of small messages that have the same columns.
+type pile struct {
+	rows     model.Rows
+	messages []int // whose they are
+}
+
+// scoreSmall scores the first messages, up to one that is not small or cannot be read.
+func (s *scorer) scoreSmall(messages []intake.Message) []outbox.Output {
+	limits := s.config.Limits
+	limits.MessageRows, limits.DecodedBytes = min(limits.MessageRows, smallRows), min(limits.DecodedBytes, smallBytes)
+	messages = messages[:min(len(messages), smallTogether)]
+	tables := make([]*arrowio.Table, 0, len(messages))
+	var piles []pile
+	for i := range messages {
+		in, err := arrowio.Decode(messages[i].Data, limits)
+		if err != nil {
+			break
+		}
+		rows := in.Rows()
+		at := slices.IndexFunc(piles, func(p pile) bool { return slices.EqualFunc(p.rows.Columns, rows.Columns, alike) })
+		if at < 0 {
+			at, piles = len(piles), append(piles, pile{rows: emptyLike(rows)})
+		}
+		appendRows(&piles[at].rows, rows)
+		tables, piles[at].messages = append(tables, in), append(piles[at].messages, i)
+	}
+
+	m, outputs := s.models.serving.Load(), make([]outbox.Output, len(tables))
+	cores.Each(len(piles), min(atOnce, cores.Count()), func(at int) {
+		all, first := s.classify(m, piles[at].rows), 0
+		for _, i := range piles[at].messages {
+			in := tables[i]
+			table, err := arrowio.Predictions(in, predictionsOf(all, first, first+in.Len()), s.config.Columns, 0)
+			outputs[i], first = s.output(m, messages[i].Message, table, err), first+in.Len()
+		}
+	})
+	return outputs
+}
+
+// alike reports whether a model would read two columns in the same way, and say the same of them.
+func alike(a, b model.Column) bool {
+	return a.Name == b.Name && a.Kind == b.Kind && a.Width == b.Width && a.Type == b.Type &&
+		a.Sparse == b.Sparse && a.FromZero == b.FromZero && a.Index == b.Index
+}
+
+func emptyLike(rows model.Rows) model.Rows {
+	columns := slices.Clone(rows.Columns)
+	for i := range columns {
+		c := &columns[i]
+		c.Ints, c.Floats, c.Texts, c.Null, c.Faults = nil, nil, nil, nil, nil
+	}
+	return model.Rows{Columns: columns}
+}
+
+// appendRows copies rows to the end of all, whose columns are alike.
+func appendRows(all *model.Rows, rows model.Rows) {
+	for i := range rows.Columns {
+		to, from := &all.Columns[i], &rows.Columns[i]
+		to.Ints, to.Floats = append(to.Ints, from.Ints...), append(to.Floats, from.Floats...)
+		if from.Kind == model.Text { // only some columns of numbers have texts too, which scoring does not read
+			to.Texts = append(to.Texts, from.Texts...)
+		}
+		if to.Null != nil || from.Null != nil {
+			to.Null = append(to.Null, make([]bool, all.Len+rows.Len-len(to.Null))...)
+			copy(to.Null[all.Len:], from.Null)
+		}
+		for row, fault := range from.Faults {
+			if to.Faults == nil {
+				to.Faults = map[int]string{}
+			}
+			to.Faults[all.Len+row] = fault
+		}
+	}
+	all.Len += rows.Len
+}
+
+// predictionsOf returns the predictions for the rows from lo up to hi.
+func predictionsOf(all model.Predictions, lo, hi int) model.Predictions {
+	p := all
+	p.Class, p.Score, p.Probability, p.Status, p.Reasons = all.Class[lo:hi], all.Score[lo:hi], all.Probability[lo:hi], all.Status[lo:hi], nil
+	for i, status := range p.Status {
+		if status == model.OK {
+			continue
+		}
+		if p.Reasons == nil {
+			p.Reasons = map[int]string{}
+		}
+		p.Reasons[i] = all.Reasons[lo+i]
+	}
+	return p
+}
