@@ -20,13 +20,50 @@ func (f *form) fixedCost() int {
 	return cellBytes
 }
 
-// addColumn appends all of src to dst, which has src's plain form. The first
-// batch of a fixed-width column is shared, not copied.
+// addColumn appends all of src to dst, which has src's plain form. The first batch of
+// a fixed-width column is shared, not copied, and so are such items of lists with no nulls.
 func (b *budget) addColumn(dst, src *column) {
-	if dst.n > 0 || src.shape != fixed {
+	switch {
+	case dst.n == 0 && src.shape == fixed:
+		b.share(dst, src)
+	case dst.n == 0 && src.isFlatList():
+		b.shareLists(dst, src)
+	default:
 		b.addCells(dst, src, 0, src.n)
-		return
 	}
+}
+
+// isFlatList reports whether c holds lists of fixed-width items, none of them null, that start at the first.
+func (c *column) isFlatList() bool {
+	if c.n == 0 || c.validity != nil || c.shape != fixedList && (c.shape != list || c.intAt(c.offsets, 0) != 0) {
+		return false
+	}
+	return c.cells[0].shape == fixed && c.cells[0].validity == nil
+}
+
+func (b *budget) shareLists(dst, src *column) {
+	b.spend(src.n, cellBytes)
+	items := src.cells[0]
+	_, used := src.span(0, src.n)
+	if used < 0 || used > items.n {
+		damaged("an offset or index points outside its array")
+	}
+	if src.shape == list {
+		dst.offsets = make([]byte, 4*(src.n+1))
+		for i, start := 1, 0; i <= src.n; i++ {
+			end := src.intAt(src.offsets, i)
+			if end < start {
+				damaged("an offset or index points outside its array")
+			}
+			le.PutUint32(dst.offsets[4*i:], uint32(end))
+			start = end
+		}
+	}
+	dst.n, items.n = src.n, used
+	b.share(&dst.cells[0], &items)
+}
+
+func (b *budget) share(dst, src *column) {
 	b.spend(src.n, src.fixedCost())
 	dst.n, dst.data, dst.validity = src.n, slices.Clip(src.data[:src.n*src.width]), nil
 	if src.validity != nil {

@@ -8,8 +8,6 @@ import (
 	"github.com/hinge/hinge/model"
 )
 
-var statuses = []string{model.OK: model.OK.String(), model.Imputed: model.Imputed.String(), model.BadRow: model.BadRow.String()}
-
 // Predictions returns the table of the predictions subject: p's answer to each
 // row of in, beside that row's id and kept columns. Rows count from firstRow.
 // A kept column that in lacks is all null.
@@ -22,13 +20,8 @@ func Predictions(in *Table, p model.Predictions, columns model.Columns, firstRow
 	if err != nil {
 		return nil, err
 	}
-	numbers := make([]int64, 2*n)
-	positions, versions := numbers[:n], numbers[n:]
-	for i := range n {
-		positions[i], versions[i] = int64(firstRow+i), int64(p.Version)
-	}
 	t := &Table{header: plan.header, rows: n, columns: make([]column, 0, len(plan.fields))}
-	t.columns = append(t.columns, numberColumn(intForm, positions, nil))
+	t.columns = append(t.columns, positionColumn(firstRow, n))
 	for _, source := range plan.sources {
 		if source < 0 {
 			t.columns = append(t.columns, column{form: nullForm, n: n})
@@ -40,8 +33,8 @@ func Predictions(in *Table, p model.Predictions, columns model.Columns, firstRow
 		labelColumn(p.LabelKind, p.Classes, p.Class),
 		floatColumn(p.Score),
 		floatColumn(p.Probability),
-		numberColumn(intForm, versions, nil),
-		pickedColumn(statuses, p.Status),
+		numberColumn(intForm, slices.Repeat([]int64{int64(p.Version)}, n), nil),
+		statusColumn(p.Status),
 		reasonColumn(p))
 	return t, nil
 }
@@ -130,8 +123,7 @@ func labelColumn(kind model.Kind, classes []string, picks []int) column {
 func reasonColumn(p model.Predictions) column {
 	n := len(p.Status)
 	if len(p.Reasons) == 0 {
-		zeros := make([]byte, 4*(n+1))
-		return column{form: textForm, n: n, offsets: zeros, validity: zeros[:bitmapBytes(n)]}
+		return nullTexts(n)
 	}
 	reasons := make([]string, n)
 	for i, reason := range p.Reasons {

@@ -125,6 +125,9 @@ func (c *column) items(lo, hi int) (items *column, from, to int) {
 // usualLength returns the length that most of the lists have, if one does, and
 // how many have another. It is Boyer and Moore's majority vote.
 func (c *column) usualLength(lo, hi int) (length, others int) {
+	if length, even := c.evenLength(lo, hi); even {
+		return length, 0
+	}
 	each := func(visit func(n int)) {
 		for i := lo; i < hi; i++ {
 			if _, from, to := c.items(i, i+1); !c.isNull(i) {
@@ -150,6 +153,20 @@ func (c *column) usualLength(lo, hi int) (length, others int) {
 		}
 	})
 	return length, others
+}
+
+// evenLength is a short cut for the commonest lists: of one level, with no nulls, and all as long.
+func (c *column) evenLength(lo, hi int) (length int, even bool) {
+	if lo == hi || c.validity != nil || len(c.cells[0].cells) > 0 {
+		return 0, false
+	}
+	from, to := c.span(lo, lo+1)
+	for i := lo + 1; c.shape == list && i < hi; i++ {
+		if c.offset(i+1)-c.offset(i) != to-from {
+			return 0, false
+		}
+	}
+	return to - from, true
 }
 
 func (c *column) readLists(out *model.Column, lo, hi int) {
