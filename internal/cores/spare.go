@@ -20,7 +20,7 @@ func Spare() { spareUntil.Store(int64(time.Since(started) + spareFor)) }
 
 // Background is how many goroutines training should use at the moment.
 func Background() int {
-	if sparing() {
+	if Sparing() {
 		return max(1, Count()-1)
 	}
 	return Count()
@@ -29,9 +29,10 @@ func Background() int {
 // GiveWay lets a thread that is waiting for this core run, if a core is being
 // spared. Linux may wake one behind a busy thread, and leave it there for 3 ms.
 func GiveWay() {
-	if sparing() {
+	if Sparing() {
 		yieldThread()
 	}
 }
 
-func sparing() bool { return int64(time.Since(started)) < spareUntil.Load() }
+// Sparing reports whether callers have waited on a reply within the last second.
+func Sparing() bool { return int64(time.Since(started)) < spareUntil.Load() }

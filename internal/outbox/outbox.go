@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -24,6 +25,11 @@ import (
 
 // maxInFlight bounds the publishes that await the broker's word.
 const maxInFlight = 1024
+
+var stored atomic.Uint64
+
+// Stored is how many messages the calls of Store in this process have seen confirmed.
+func Stored() uint64 { return stored.Load() }
 
 // Outbox publishes for one role of a stage. It is for one goroutine.
 type Outbox struct {
@@ -125,6 +131,7 @@ func (e *envelope) wrap(out *Output, i int, id string) *nats.Msg {
 // outwaits an outage or a stream that refuses, so it fails only when ctx ends.
 func (o *Outbox) Store(ctx context.Context, outputs ...Output) error {
 	for pending := range slices.Chunk(o.parts(outputs), maxInFlight) {
+		count := len(pending)
 		if err := o.conn.Retry(ctx, "storing outputs", func() error {
 			err := o.try(ctx, pending)
 			pending = slices.DeleteFunc(pending, func(p part) bool { return p.stored })
@@ -132,6 +139,7 @@ func (o *Outbox) Store(ctx context.Context, outputs ...Output) error {
 		}); err != nil {
 			return err
 		}
+		stored.Add(uint64(count))
 	}
 	o.forgetIdleSightings()
 	return nil
