@@ -65,11 +65,12 @@ func (s *scorer) run(life lifetime) error {
 func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *intake.Batch, done chan<- scored) {
 	for batch := range pulled {
 		batch.Begin()
+		room := s.outbox.Room(s.subjects.Predictions) // waits for the connection's lock, so not for each message
 		next, size := scored{outputs: make([]outbox.Output, 0, len(batch.Messages))}, 0
 		for left := batch.Messages; len(left) > 0 && ctx.Err() == nil; {
-			outputs := s.scoreSmall(left)
+			outputs := s.scoreSmall(left, room)
 			if len(outputs) == 0 {
-				outputs = s.scoreSome(ctx, left)
+				outputs = s.scoreSome(ctx, left, room)
 			}
 			for i := range outputs {
 				outputs[i].Fresh = left[i].Fresh
@@ -96,7 +97,7 @@ const atOnce = 2
 
 // scoreSome scores the first messages, until their outputs are large or ctx ends.
 // They share one model, or a message could get an older one than its predecessor.
-func (s *scorer) scoreSome(ctx context.Context, messages []intake.Message) []outbox.Output {
+func (s *scorer) scoreSome(ctx context.Context, messages []intake.Message, room int) []outbox.Output {
 	m, outputs := s.models.serving.Load(), make([]outbox.Output, len(messages))
 	var taken, size atomic.Int64
 	cores.Each(min(atOnce, len(messages)), cores.Count(), func(int) {
@@ -105,7 +106,8 @@ func (s *scorer) scoreSome(ctx context.Context, messages []intake.Message) []out
 			if i >= len(messages) {
 				return
 			}
-			outputs[i] = s.score(m, messages[i].Message)
+			table, err := s.predict(m, messages[i].Data)
+			outputs[i] = s.output(m, messages[i].Message, room, table, err)
 			size.Add(int64(outputs[i].Size()))
 		}
 	})
@@ -125,17 +127,11 @@ func (s *scorer) storeAll(ctx context.Context, done <-chan scored) error {
 	return nil
 }
 
-// score returns a message's predictions or, if it cannot be read, its reject.
-func (s *scorer) score(m *model.Model, msg streams.Message) outbox.Output {
-	table, err := s.predict(m, msg.Data)
-	return s.output(m, msg, table, err)
-}
-
-// output returns a message's table of predictions, or else the reject for err.
-func (s *scorer) output(m *model.Model, msg streams.Message, table *arrowio.Table, err error) outbox.Output {
+// output returns a message's table of predictions in parts that fit room, or else the reject for err.
+func (s *scorer) output(m *model.Model, msg streams.Message, room int, table *arrowio.Table, err error) outbox.Output {
 	var parts [][]byte
 	if err == nil {
-		parts, err = table.Encode(s.outbox.Room(s.subjects.Predictions))
+		parts, err = table.Encode(room)
 	}
 	if err != nil {
 		return s.rejectMessage(s.outbox, msg, 0, refusalOf(err))

@@ -26,7 +26,7 @@ type pile struct {
 }
 
 // scoreSmall scores the first messages, up to one that is not small or cannot be read.
-func (s *scorer) scoreSmall(messages []intake.Message) []outbox.Output {
+func (s *scorer) scoreSmall(messages []intake.Message, room int) []outbox.Output {
 	limits := s.config.Limits
 	limits.MessageRows, limits.DecodedBytes = min(limits.MessageRows, smallRows), min(limits.DecodedBytes, smallBytes)
 	messages = messages[:min(len(messages), smallTogether)]
@@ -52,7 +52,7 @@ func (s *scorer) scoreSmall(messages []intake.Message) []outbox.Output {
 		for _, i := range piles[at].messages {
 			in := tables[i]
 			table, err := arrowio.Predictions(in, predictionsOf(all, first, first+in.Len()), s.config.Columns, 0)
-			outputs[i], first = s.output(m, messages[i].Message, table, err), first+in.Len()
+			outputs[i], first = s.output(m, messages[i].Message, room, table, err), first+in.Len()
 		}
 	})
 	return outputs
