@@ -11,7 +11,7 @@ import (
 	"github.com/hinge/hinge/internal/streams"
 )
 
-// maxAckPending leaves room for about sixty busy scorers.
+// maxAckPending leaves room for about thirty busy scorers.
 const maxAckPending = 1 << 16
 
 // source is the shared consumer as it was at one moment.

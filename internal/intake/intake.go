@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	maxBatch   = 256                    // messages
+	maxBatch   = 512                    // messages
 	batchBytes = 1 << 20                // past which no more is pulled for a batch
 	batchWork  = 100 * time.Millisecond // what a batch should take to score and store
 )
@@ -74,6 +74,7 @@ func (in *Intake) hold(batch *Batch, p *puller, msg *nats.Msg) {
 	if err != nil || meta.Consumer != p.source.info.Name {
 		return // not from JetStream, or from a stream that has since been replaced
 	}
+	p.behind = meta.NumPending > 0
 	m := Message{msg: msg, Message: streams.Message{
 		Subject: msg.Subject, Header: msg.Header, Data: msg.Data, Position: p.source.stream, At: meta.Timestamp,
 	}}

@@ -17,6 +17,7 @@ const (
 	pullExpiry = 500 * time.Millisecond // the longest that a stop waits for an open pull
 	pullGrace  = time.Second            // for the broker's word that a pull has expired
 	pullPause  = 100 * time.Millisecond // after a failure, which it is Watch's job to mend and report
+	gatherFor  = time.Millisecond       // of a backlog, which would otherwise wake each step for every few messages
 )
 
 // puller asks for messages, one request at a time, and takes all the answers on
@@ -33,6 +34,7 @@ type puller struct {
 	source *source
 	reply  string
 	owed   int         // messages that it may still bring
+	behind bool        // the consumer had more after the last that came
 	expiry *time.Timer // ends it if the broker does not
 }
 
@@ -86,7 +88,10 @@ func (in *Intake) Pull(ctx context.Context, out chan<- *Batch) error {
 		}
 		select {
 		case msg := <-p.arrivals:
-			for in.hold(batch, p, msg); len(p.arrivals) > 0; {
+			if in.hold(batch, p, msg); p.behind && len(p.arrivals) < p.owed {
+				time.Sleep(gatherFor)
+			}
+			for len(p.arrivals) > 0 {
 				in.hold(batch, p, <-p.arrivals)
 			}
 		case <-p.expiry.C:
