@@ -47,3 +47,17 @@ func TestASecondStreamIsNotSilentlyDropped(t *testing.T) {
 	_, err := Decode(two, defaultLimits)
 	wantRefusal(t, err, codeTrailing, "one stream")
 }
+
+func TestListsThatAreSharedAreStillChecked(t *testing.T) {
+	lists := arrayOf(t, arrow.ListOf(f64), `[[1, 2], [3, 4], [5, 6]]`)
+	payload := streamOf(t, nil, recordOf("x", lists), recordOf("x", lists))
+	before := slices.Clone(payload)
+	if got := showAll(mustDecode(t, payload))["x"]; got != "list [1 2] [3 4] [5 6] [1 2] [3 4] [5 6]" || !bytes.Equal(payload, before) {
+		t.Errorf("two batches gave %q, or changed the payload", got)
+	}
+	offsets := func(ends ...int32) []byte { return arrow.GetBytes(ends) }
+	for _, wrong := range [][]byte{offsets(0, 4, 2, 6), offsets(0, -2, 4, 6), offsets(0, 9, 9, 6), offsets(0, 2, 4, 7)} {
+		_, err := Decode(bytes.Replace(payload, offsets(0, 2, 4, 6), wrong, 1), defaultLimits)
+		wantRefusal(t, err, codeDamaged, "points outside")
+	}
+}

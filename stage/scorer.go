@@ -65,7 +65,7 @@ func (s *scorer) run(life lifetime) error {
 func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *intake.Batch, done chan<- scored) {
 	for batch := range pulled {
 		batch.Begin()
-		room := s.outbox.Room(s.subjects.Predictions) // waits for the connection's lock, so not for each message
+		room := s.outbox.Room(s.subjects.Predictions) // once a batch, as it waits for a lock that publishing holds
 		next, size := scored{outputs: make([]outbox.Output, 0, len(batch.Messages))}, 0
 		for left := batch.Messages; len(left) > 0 && ctx.Err() == nil; {
 			outputs := s.scoreSmall(left, room)
