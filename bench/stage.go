@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/hinge/hinge/configs"
 )
 
@@ -34,9 +36,9 @@ func (b *bench) measureStage() {
 	var tails [2]series  // with the trainer busy, and at rest
 	var delays [2]series // after a pause, and straight after another model
 	for range b.runs {
-		tails[1].add(worker.roundTrips(single, 1500, 500*time.Microsecond).quantile(0.99))
+		tails[1].add(worker.roundTrips(single, 4000, 500*time.Microsecond).quantile(0.99))
 		stopFeeding := worker.keepBusy(&slides)
-		tails[0].add(worker.roundTrips(single, 1500, 500*time.Microsecond).quantile(0.99))
+		tails[0].add(worker.roundTrips(single, 4000, 500*time.Microsecond).quantile(0.99))
 		stopFeeding()
 		for range 4 {
 			time.Sleep(2 * configs.Default().Publish.Interval)
@@ -47,33 +49,53 @@ func (b *bench) measureStage() {
 			}
 		}
 	}
-	var drained series
-	var rows, ones, backlogs, trips [2]series // hinge's, then its yardstick's
-	for range b.runs {
-		rows[0].add(1000 * worker.flood(large, 1500, 64))
-		const passes = 50
-		rows[1].add(passes * float64(all.To) / timed(func() {
+	rows := table.Rows()
+	inMemoryRate := func() float64 {
+		const passes = 30
+		return passes * float64(rows.Len) / timed(func() {
 			for range passes {
-				inMemory.learner.Model().Predict(table.Rows())
+				inMemory.learner.Model().Predict(rows)
 			}
-		}))
-		drained.add(1000 * worker.drain(large, 1500))
+		})
+	}
+	var thousands, thousandsWaiting, ones, onesWaiting, trips [2]series // hinge's, then its yardstick's
+	for range b.runs {
+		inTurn(&thousands, func() float64 { return 1000 * worker.flood(large, 500, 64) }, inMemoryRate)
+		inTurn(&thousandsWaiting, func() float64 { return 1000 * worker.drain(large, 500) }, inMemoryRate)
+	}
+	// These come last, as the broker then holds their ids for minutes, which makes each collection slower.
+	for range b.runs {
+		inTurn(&ones, func() float64 { return worker.flood(single, 20_000, 2048) }, func() float64 { return idle.flood(single, 20_000, 2048) })
+		inTurn(&onesWaiting, func() float64 { return worker.drain(single, 20_000) }, func() float64 { return idle.drain(single, 20_000) })
 		for i, l := range []*process{worker, idle} {
-			ones[i].add(l.flood(single, 30_000, 2048))
-			backlogs[i].add(l.drain(single, 30_000))
 			trips[i].add(l.roundTrips(single, 3000, 0).median())
 		}
 	}
 
 	header("Measure", "hinge", "Yardstick", "Ratio")
-	row("Rows, in messages of 1,000; beside scoring in memory", rate(rows[0].median()), rate(rows[1].median()), rows[0].over(rows[1]).percent())
-	row("The same from a backlog, with no producer or reader", rate(drained.median()), rate(rows[1].median()), drained.over(rows[1]).percent())
-	row("Messages of one row; beside a do-nothing worker", rate(ones[0].median()), rate(ones[1].median()), ones[0].over(ones[1]).percent())
-	row("The same from a backlog, with no producer or reader", rate(backlogs[0].median()), rate(backlogs[1].median()), backlogs[0].over(backlogs[1]).percent())
+	rates := func(measure string, s [2]series) {
+		row(measure, rate(s[0].median()), rate(s[1].median()), s[0].over(s[1]).percent())
+	}
+	rates("Rows, in messages of 1,000; beside scoring in memory", thousands)
+	rates("The same from a backlog, with no producer or reader", thousandsWaiting)
+	rates("Messages of one row; beside a do-nothing worker", ones)
+	rates("The same from a backlog, with no producer or reader", onesWaiting)
 	row("`predict` round trip, median; beside an echo", duration(trips[0].median()), duration(trips[1].median()), trips[0].over(trips[1]).ratio())
 	row("Its 99th percentile, trainer busy; beside at rest", duration(tails[0].median()), duration(tails[1].median()), tails[0].over(tails[1]).ratio())
 	row("From a stored label to a prediction by its model, after a pause", duration(delays[0].median()), "", "")
 	row("The same straight after another model", duration(delays[1].median()), "", "")
+}
+
+// inTurn adds a rate to each series. It takes them a few times in turn, so that a slow spell of the machine touches both.
+func inTurn(into *[2]series, ours, yardstick func() float64) {
+	var turns [2]series
+	for range 4 {
+		turns[0].add(ours())
+		turns[1].add(yardstick())
+	}
+	for i := range into {
+		into[i].add(stat.HarmonicMean(turns[i], nil))
+	}
 }
 
 func rotate(payloads *[][]byte) []byte {
