@@ -82,9 +82,17 @@ func (d *dual) review() error {
 		}
 	}
 	if !d.precision.double && d.tooNoisy() {
-		return d.rebuild(true)
+		return d.reviewInDouble()
 	}
 	return nil
+}
+
+// reviewInDouble looks again at once, as alphas that have outgrown float64 too may leave no gap for another round.
+func (d *dual) reviewInDouble() error {
+	if err := d.rebuild(true); err != nil {
+		return err
+	}
+	return d.review()
 }
 
 // thinnest is the narrowest hard margin worth the name, relative to the size of the rows.
@@ -109,7 +117,7 @@ func (d *dual) stretch() error {
 		if d.precision.double {
 			return ErrNotSeparable
 		}
-		return d.rebuild(true)
+		return d.reviewInDouble()
 	}
 	if factor := alphas / squaredNorm; factor > 2 {
 		for slot, y := range d.y {

@@ -133,13 +133,18 @@ func TestFarOutRowsKeepTheirPrecision(t *testing.T) {
 
 func TestAHardMarginOnOverlappingRowsIsRefused(t *testing.T) {
 	onEachPath(t, func(t *testing.T) {
-		twins := solver.Problem{X: solver.Rows{{1}, {2}, {1}}, Y: []float64{1, 1, -1}, Kernel: solver.RBF{Gamma: 1}}
-		for name, p := range map[string]solver.Problem{
-			"twins":      twins,
+		problems := map[string]solver.Problem{
 			"linear":     clouds(1, 200, 3, 1, solver.Linear{}),
 			"polynomial": clouds(1, 200, 2, 1, solver.Polynomial{Gamma: 0.5, Coef0: 1, Degree: 2}),
 			"flights":    flights(t, solver.Linear{}),
-		} {
+		}
+		for seed := range uint64(40) { // how the twins' kernel values round decides the way that the alphas grow
+			p := clouds(seed, 3+int(seed), 1+int(seed%3), 20, solver.RBF{Gamma: 1})
+			copy(p.X.(solver.Rows)[0], p.X.(solver.Rows)[1])
+			problems[fmt.Sprint("twins ", seed)] = p
+		}
+		problems["three rows"] = solver.Problem{X: solver.Rows{{1}, {2}, {1}}, Y: []float64{1, 1, -1}, Kernel: solver.RBF{Gamma: 1}}
+		for name, p := range problems {
 			if r, err := (solver.SMO{C: math.Inf(1), Tolerance: 0.001}).Solve(t.Context(), p); !errors.Is(err, solver.ErrNotSeparable) {
 				t.Errorf("%s: got %v, %v; want ErrNotSeparable", name, r.Stop, err)
 			}
