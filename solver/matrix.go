@@ -28,7 +28,8 @@ type kernelMatrix interface {
 	exactSums(rows, vectors Rows, coef []float64, workers int) []float64
 	diagonal() []float64
 	roughness() (bySlot []float64, epsilon float64)
-	misfit() bool
+	offCentre() bool
+	overfull() bool
 	centre() []float64
 }
 
@@ -146,7 +147,8 @@ func centred(rows Rows, centre []float64) Rows {
 
 func (m *matrix[T]) diagonal() []float64 { return m.records.Diagonal }
 func (m *matrix[T]) centre() []float64   { return m.codec.Centre }
-func (m *matrix[T]) misfit() bool        { return m.records.Misfit() }
+func (m *matrix[T]) offCentre() bool     { return m.records.ManyFar() }
+func (m *matrix[T]) overfull() bool      { return m.records.Overfull() }
 
 func (m *matrix[T]) roughness() ([]float64, float64) {
 	return m.records.Roughness, m.codec.Epsilon()

@@ -96,10 +96,13 @@ func (d *dual) recompute() {
 	p.recomputed = p.squares
 }
 
-// stale reports that the rows have all been replaced since the matrix was
-// built, and that a new one, centred on them, might be cheaper or more exact.
+// stale reports that so many rows have come since the matrix was built that a
+// new one, which suits them, might be cheaper or more exact.
 func (d *dual) stale() bool {
-	return d.matrix != nil && d.arrived > 2*len(d.slots) && (d.precision.double || d.matrix.misfit())
+	if d.matrix == nil || d.arrived <= len(d.slots)/2 {
+		return false
+	}
+	return d.matrix.overfull() || d.arrived > 2*len(d.slots) && (d.precision.double || d.matrix.offCentre())
 }
 
 // sharpen makes v more exact, if it can.

@@ -45,7 +45,7 @@ type stream struct {
 	lastKey    uint64
 }
 
-var oddities = []string{"none", "duplicates", "grid", "far out", "offset", "rare class"}
+var oddities = []string{"none", "duplicates", "grid", "far out", "offset", "rare class", "one-hot", "waking columns"}
 
 func (s *stream) row() (x []float64, y float64) {
 	y = float64(s.random.IntN(2)*2 - 1)
@@ -70,6 +70,15 @@ func (s *stream) row() (x []float64, y float64) {
 	case s.oddity == "grid":
 		for f := range x {
 			x[f] = math.Round(x[f])
+		}
+	case s.oddity == "one-hot":
+		clear(x[1:])
+		for run := range slices.Chunk(x[1:], 6) {
+			run[s.random.IntN(len(run))*s.random.IntN(2)] = 1
+		}
+	case s.oddity == "waking columns": // constant at first, and then one more of them varies every few rows
+		for f := 1 + int(s.lastKey)/20; f < len(x); f++ {
+			x[f] = 0.5
 		}
 	case s.oddity == "offset":
 		floats.AddConst(5, x)

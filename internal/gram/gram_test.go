@@ -160,20 +160,20 @@ func TestSumKeepsCoefficientsOfAnySize(t *testing.T) {
 	}
 }
 
-func TestMisfitWhenSparseColumnsFillUp(t *testing.T) {
+func TestOverfullWhenSparseColumnsFillUp(t *testing.T) {
 	rows := make([][]float64, 100)
 	for i := range rows {
 		rows[i] = []float64{float64(i) / 100, 0, 0, 0, 0, 0}
 	}
 	var records Records[float32]
 	codec := NewCodec[float32](forms["rbf"], rows)
-	if records.Reset(codec, rows, 1); records.Misfit() {
+	if records.Reset(codec, rows, 1); records.Overfull() {
 		t.Error("the rows that chose the codec do not fit it")
 	}
 	for _, x := range rows {
 		x[3] = x[0]
 	}
-	if records.Reset(codec, rows, 1); !records.Misfit() {
+	if records.Reset(codec, rows, 1); !records.Overfull() {
 		t.Error("a column that is no longer constant went unnoticed")
 	}
 }

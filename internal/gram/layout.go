@@ -13,6 +13,7 @@ type layout struct {
 	order   []int32 // the dense columns, then the sparse
 	dense   int     // at least 1
 	entries int     // of the fullest of four rows, which is what a group of them costs
+	fullest int     // the most entries of any sampled row
 }
 
 const (
@@ -58,7 +59,8 @@ func layouts(rows [][]float64, family Family, share float64) (allDense, mixed la
 		}
 	}
 	slices.Sort(entries)
-	mixed.dense, mixed.order, mixed.entries = max(len(mixed.order), 1), append(mixed.order, sparse...), entries[count*4/5]
+	mixed.entries, mixed.fullest = entries[count*4/5], entries[count-1]
+	mixed.dense, mixed.order = max(len(mixed.order), 1), append(mixed.order, sparse...)
 	return allDense, mixed
 }
 

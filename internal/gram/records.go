@@ -28,7 +28,7 @@ type Records[T simd.Float] struct {
 // Reset makes r hold exactly these rows, reusing its memory.
 func (r *Records[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 	r.codec, r.rows = codec, rows
-	r.packAll(max(3*codec.entries+4, codec.dense/2), workers)
+	r.packAll(2*codec.fullest+4, workers)
 }
 
 // Update takes a list of rows, at least as long as the last, in which those at the given places are new.
@@ -146,17 +146,24 @@ func (r *Records[T]) copyLane(record, panel []T) (fits bool) {
 	return true
 }
 
-// Misfit reports whether the rows have come to differ so much from those that
-// chose the codec that it slows the work down: they lie far from its centre, or fill its sparse columns.
-func (r *Records[T]) Misfit() bool {
-	far, entries := 0, 0
+// ManyFar reports whether so many rows lie far from the centre that they slow the work down.
+func (r *Records[T]) ManyFar() bool {
+	far := 0
 	for i := range int32(len(r.rows)) {
-		if entries += r.entries(i); r.far(i) {
+		if r.far(i) {
 			far++
 		}
 	}
-	work := r.codec.dense + sparseCost*entries/len(r.rows)
-	return far > len(r.rows)/16 || 2*work > 3*r.codec.work()
+	return far > len(r.rows)/16
+}
+
+// Overfull reports whether the rows have so many more entries than those that chose the layout that they slow the work down.
+func (r *Records[T]) Overfull() bool {
+	entries, looked := 0, 0
+	for i := 0; i < len(r.rows); i += 1 + len(r.rows)/256 {
+		entries, looked = entries+r.entries(int32(i)), looked+1
+	}
+	return 2*(r.codec.dense+sparseCost*entries/looked) > 3*r.codec.work()
 }
 
 // Cost is a guess at the processor cycles that one line of kernel values takes.
