@@ -43,8 +43,7 @@ type Decider struct {
 	functions []Function
 	// expansion is nil if no function needs a kernel value.
 	expansion interface {
-		Evaluate(dst []float64, rows [][]float64, done func(from, to int))
-		NoiseFactor(x []float64) float64
+		Evaluate(dst []float64, rows [][]float64, done func(i int, noiseFactor float64))
 	}
 	noise []float64 // the estimated rounding error of each function
 }
@@ -143,32 +142,28 @@ func (d *Decider) Decide(dst []float64, x mat.Matrix) {
 	if len(rows) > 0 && d.features > 0 && len(rows[0]) != d.features {
 		panic(mat.ErrShape)
 	}
-	finish := func(from, to int) {
-		for i := from; i < to; i++ {
-			d.finish(dst[i*count:][:count], rows[i])
-		}
-	}
+	finish := func(i int, noiseFactor float64) { d.finish(dst[i*count:][:count], rows[i], noiseFactor) }
 	if d.expansion != nil {
 		d.expansion.Evaluate(dst, rows, finish)
 		return
 	}
 	clear(dst[:len(rows)*count])
-	cores.Split(len(rows), count*(10+d.features), cores.Count(), finish)
+	cores.Split(len(rows), count*(10+d.features), cores.Count(), func(from, to int) {
+		for i := from; i < to; i++ {
+			finish(i, 0)
+		}
+	})
 }
 
 // finish turns a row's sums of kernel values into its decision values.
-func (d *Decider) finish(values, x []float64) {
-	factor := 0.0
-	if d.expansion != nil {
-		factor = d.expansion.NoiseFactor(x)
-	}
+func (d *Decider) finish(values, x []float64, noiseFactor float64) {
 	for i := range values {
 		f := &d.functions[i]
 		if values[i] += f.Bias; f.W != nil {
 			values[i] += floats.Dot(f.W, x)
 			continue
 		}
-		size, noise := math.Abs(values[i]), d.noise[i]*factor
+		size, noise := math.Abs(values[i]), d.noise[i]*noiseFactor
 		unsigned := !(size >= doubtFactor*noise)
 		rough := noise > maxSingleNoise && noise > maxSingleNoise*size
 		if overflowed := size > math.MaxFloat32; unsigned || rough || overflowed {

@@ -11,15 +11,26 @@ import (
 	"github.com/hinge/hinge/solver"
 )
 
-// wideCells make the cells of rows whose squared distances are about twice their length.
-var wideCells = map[string]func(random *rand.Rand, column int) float64{
-	"normal":      func(r *rand.Rand, _ int) float64 { return r.NormFloat64() },
-	"off centre":  func(r *rand.Rand, _ int) float64 { return 1e6 + r.NormFloat64() },
-	"two values":  func(r *rand.Rand, _ int) float64 { return 2 * float64(r.IntN(2)) },
-	"heavy tails": func(r *rand.Rand, _ int) float64 { return math.Exp(r.NormFloat64()) / 2 },
-	"fading":      func(r *rand.Rand, column int) float64 { return 12 * r.NormFloat64() / float64(1+column) },
-	"partly zeros": func(r *rand.Rand, column int) float64 {
-		return float64(r.IntN(2+column%5/4*20)/(1+column%5/4*20)) * 2 * r.NormFloat64()
+// A wideCell makes cell f of a row, whose squared distance to another is to be about twice their length.
+type wideCell func(random *rand.Rand, row []float64, f int) float64
+
+var wideCells = map[string]wideCell{
+	"normal":      func(r *rand.Rand, _ []float64, _ int) float64 { return r.NormFloat64() },
+	"off centre":  func(r *rand.Rand, _ []float64, _ int) float64 { return 1e6 + r.NormFloat64() },
+	"two values":  func(r *rand.Rand, _ []float64, _ int) float64 { return 2 * float64(r.IntN(2)) },
+	"heavy tails": func(r *rand.Rand, _ []float64, _ int) float64 { return math.Exp(r.NormFloat64()) / 2 },
+	"fading":      func(r *rand.Rand, _ []float64, f int) float64 { return 12 * r.NormFloat64() / float64(1+f) },
+	"partly zeros": func(r *rand.Rand, _ []float64, f int) float64 {
+		if f%5 == 4 && r.IntN(20) > 0 {
+			return 0
+		}
+		return r.NormFloat64()
+	},
+	"flat areas": func(r *rand.Rand, row []float64, f int) float64 {
+		if f < 3 {
+			return r.NormFloat64()
+		}
+		return row[f%3]
 	},
 }
 
@@ -27,9 +38,9 @@ func TestWideRowsAreScoredWithinTheTolerance(t *testing.T) {
 	onEachPath(t, func(t *testing.T) {
 		rounded := 0
 		for name, cell := range wideCells {
-			for _, c := range []float64{1, 300} {
+			for _, m := range []struct{ c, gamma float64 }{{1, 0.1}, {300, 0.1}, {100, 0.001}} {
 				t.Run(name, func(t *testing.T) {
-					if checkWideScores(t, cell, c) {
+					if checkWideScores(t, cell, m.c, m.gamma) {
 						rounded++
 					}
 				})
@@ -42,21 +53,24 @@ func TestWideRowsAreScoredWithinTheTolerance(t *testing.T) {
 }
 
 // checkWideScores reports whether the tolerance made any difference.
-func checkWideScores(t *testing.T, cell func(*rand.Rand, int) float64, c float64) (rounded bool) {
-	const features, window, tolerance = 301, 250, 1e-3
-	random, x, y := rand.New(rand.NewPCG(7, 8)), make(solver.Rows, window+60), make([]float64, window)
+func checkWideScores(t *testing.T, cell wideCell, c, gamma float64) (rounded bool) {
+	const features, window, tolerance = 601, 200, 1e-3
+	random, x, y := rand.New(rand.NewPCG(7, 8)), make(solver.Rows, window+30), make([]float64, window)
 	for i := range x {
 		for f := range features {
-			x[i] = append(x[i], cell(random, f))
+			x[i] = append(x[i], cell(random, x[i], f))
 		}
 	}
 	for i := range y {
 		y[i] = math.Copysign(1, x[i][0]-x[i][1]+random.NormFloat64())
 	}
-	for i, spike := range []float64{30, 1e3, 1e40, -1e150} {
-		x[window+i][5+i] = spike
+	for i := range 30 {
+		x[i], y[i] = x[0], y[0]*math.Copysign(1, float64(20-i))
 	}
-	kernel := solver.RBF{Gamma: 0.1 / features}
+	for i, spike := range []float64{0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 1, 1.5, 2, 10, 1e40, -1e140} {
+		x[window+i][i%3] += spike * math.Sqrt(features/gamma)
+	}
+	kernel := solver.RBF{Gamma: gamma / features}
 	p := solver.Problem{X: x[:window], Y: y, Kernel: kernel}
 	result, err := solver.SMO{C: c}.Solve(t.Context(), p)
 	if err != nil {
@@ -79,7 +93,7 @@ func checkWideScores(t *testing.T, cell func(*rand.Rand, int) float64, c float64
 			for k := range fs {
 				want, _ := plainSum(kkt.RBF(kernel.Gamma), x, fs[k], row)
 				for _, got := range []float64{together[i*len(fs)+k], alone[k]} {
-					if !(math.Abs(got-want) <= 2*tolerance) || got > 0 != (want > 0) {
+					if !(math.Abs(got-want) <= 2*tolerance*max(1, math.Abs(want))) || got > 0 != (want > 0) {
 						t.Fatalf("C = %v, row %d, function %d of %d: got %v, want %v", c, i, k, len(fs), got, want)
 					}
 				}

@@ -99,7 +99,7 @@ func (d *dual) recompute() {
 // stale reports that so many rows have come since the matrix was built that a
 // new one, which suits them, might be cheaper or more exact.
 func (d *dual) stale() bool {
-	if d.matrix == nil || d.arrived <= len(d.slots)/2 {
+	if d.matrix == nil || d.arrived <= len(d.slots)/8 {
 		return false
 	}
 	return d.matrix.overfull() || d.arrived > 2*len(d.slots) && (d.precision.double || d.matrix.offCentre())

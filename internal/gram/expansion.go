@@ -23,10 +23,14 @@ type Expansion[T simd.Float] struct {
 	codec    *Codec[T]
 	terms    []Terms
 	records  Records[T]
-	roughest float64      // of the vectors
-	all      []int32      // 0, 1, 2 …
-	shares   [][]share[T] // by chunk of vectors
-	only     *Sum[T]      // takes the place of shares when there is one sum
+	roughest float64 // of the vectors
+	// In fixed point, these are what fixedNoise returned.
+	fixedNoise []float64
+	coarsest   T
+
+	all    []int32      // 0, 1, 2 …
+	shares [][]share[T] // by chunk of vectors
+	only   *Sum[T]      // takes the place of shares when there is one sum
 	// across lays the vectors across the lanes, when a lone row first needs that.
 	across func() (panels *Panels[T], onlyCoef []float64)
 }
@@ -43,6 +47,9 @@ func NewExpansion[T simd.Float](codec *Codec[T], vectors [][]float64, terms []Te
 	e := &Expansion[T]{codec: codec, terms: terms}
 	e.records.Reset(e.codec, vectors, cores.Count())
 	e.roughest = slices.Max(e.records.Roughness)
+	if codec.fixed {
+		e.fixedNoise, e.coarsest = e.records.fixedNoise(terms)
+	}
 	e.across = sync.OnceValues(func() (panels *Panels[T], onlyCoef []float64) {
 		panels = new(Panels[T])
 		panels.Reset(e.codec, vectors, 1)
@@ -100,20 +107,22 @@ func (e *Expansion[T]) Noise() []float64 {
 			noise[sum] *= 2 // the terms of a share do not cancel
 		}
 		if e.codec.fixed {
-			noise[sum] += e.records.fixedNoise(t)
+			noise[sum] += e.fixedNoise[sum]
 		}
 	}
 	return noise
 }
 
-// NoiseFactor is how many times Noise the error at x may be. It is above 1 for
-// a row that lies farther out than the vectors, unless the kernel fades there.
-func (e *Expansion[T]) NoiseFactor(x []float64) float64 {
-	c := e.codec
-	if c.Family != Polynomial && c.Family != Sigmoid {
-		return 1
+// noiseFactor is how many times Noise the error at x may be. It is above 1 for a row that
+// lies farther out than the vectors, unless the kernel fades there. In fixed point, unit is the row's.
+func (e *Expansion[T]) noiseFactor(x []float64, unit T) float64 {
+	switch c := e.codec; {
+	case c.fixed && unit > e.coarsest:
+		return float64(unit / e.coarsest)
+	case c.Family == Polynomial || c.Family == Sigmoid:
+		return max(1, c.roughness(floats.Dot(x, x)*c.scale*c.scale, 0, c.dense+e.records.room)/max(e.roughest, math.SmallestNonzeroFloat32))
 	}
-	return max(1, c.roughness(floats.Dot(x, x)*c.scale*c.scale, 0, c.dense+e.records.room)/max(e.roughest, math.SmallestNonzeroFloat32))
+	return 1
 }
 
 type workspace[T simd.Float] struct {
@@ -124,9 +133,9 @@ type workspace[T simd.Float] struct {
 	first  [1]int32
 }
 
-// Evaluate sets dst[i*len(terms)+s] to sum s at rows[i], and calls done, perhaps
-// from several goroutines, for each range of rows as it is finished.
-func (e *Expansion[T]) Evaluate(dst []float64, rows [][]float64, done func(from, to int)) {
+// Evaluate sets dst[i*len(terms)+s] to sum s at rows[i]. It calls done, perhaps from several
+// goroutines, for each row as it is finished, with how many times Noise its errors may be.
+func (e *Expansion[T]) Evaluate(dst []float64, rows [][]float64, done func(i int, noiseFactor float64)) {
 	lanes, sums := e.codec.Ops.Lanes, len(e.terms)
 	cores.Split((len(rows)+lanes-1)/lanes, len(e.records.rows)*e.records.Cost(), cores.Count(), func(firstPanel, lastPanel int) {
 		w := scratch.Get[workspace[T]]()
@@ -137,11 +146,14 @@ func (e *Expansion[T]) Evaluate(dst []float64, rows [][]float64, done func(from,
 			if len(rows) <= lanes/4 {
 				for i := from; i < to; i++ {
 					e.evaluateRow(w, dst[i*sums:], rows[i:i+1])
+					done(i, e.noiseFactor(rows[i], w.record.unit(0)))
 				}
-			} else {
-				e.evaluatePanel(w, dst[from*sums:], rows[from:to])
+				continue
 			}
-			done(from, to)
+			e.evaluatePanel(w, dst[from*sums:], rows[from:to])
+			for i := from; i < to; i++ {
+				done(i, e.noiseFactor(rows[i], w.panel.unit(i-from)))
+			}
 		}
 	})
 }

@@ -54,26 +54,54 @@ func (c *Codec[T]) narrowFixed(panel []T, squares []float64, rows [][]float64) {
 	copy(panel[(1+c.head)*lanes:], sparse)
 	for lane := range rows {
 		// The offset is that of the rounded row, so that the errors are those of a small move.
-		if panel[lane] = T(math.Inf(-1)); squares[lane] < outOfReach {
-			panel[lane] = T(c.offset(squares[lane] + float64(space.growth[lane])))
+		panel[lane] = T(c.offset(squares[lane] + float64(space.growth[lane])))
+		if !(squares[lane] < outOfReach) {
+			panel[lane], panel[lanes+lane] = T(math.Inf(-1)), 0
 		}
 	}
 }
 
-// fixedNoise estimates the error that rounding to fixed point leaves in a sum.
+// unit returns that of a row, or 0 if the rows are not in fixed point.
+func (r *Records[T]) unit(i int) T {
+	if !r.codec.fixed {
+		return 0
+	}
+	return r.record(int32(i))[simd.RecordHead]
+}
+
+// unit is like that of Records, for a row of the first panel.
+func (p *Panels[T]) unit(lane int) T {
+	if !p.codec.fixed {
+		return 0
+	}
+	return p.data[p.codec.Ops.Lanes+lane]
+}
+
+// fixedNoise estimates the error that rounding to fixed point leaves in each sum,
+// at a row whose unit is that of the coarsest record.
 //
 // Moving a vector by δ changes a kernel value by at most steepest·δ. Moving the row
 // changes the sum by at most ‖w‖·√ln2·δ, and ‖w‖² is at most Σα in a trained SVM.
-func (r *Records[T]) fixedNoise(t Terms) float64 {
-	if r.anyFar {
-		return math.Inf(1)
+func (r *Records[T]) fixedNoise(sums []Terms) (noise []float64, coarsest T) {
+	copies := map[T]float64{} // by unit; their errors add up
+	for i := range r.rows {
+		copies[r.unit(i)]++
+		coarsest = max(coarsest, r.unit(i))
 	}
-	steepest := math.Sqrt(math.Ln2 / math.E)
-	var squares, alphas, coarsest float64
-	for j, vector := range t.Vectors {
-		move := float64(r.record(int32(vector))[simd.RecordHead]) / math.Sqrt(12)
-		term := t.Coef[j] * steepest * move
-		squares, alphas, coarsest = squares+term*term, alphas+math.Abs(t.Coef[j]), max(coarsest, move)
+	const steepestSquared, roundingVariance = math.Ln2 / math.E, 1.0 / 12
+	variances := make([]float64, len(r.rows))
+	for i := range variances {
+		variances[i] = copies[r.unit(i)] * steepestSquared * float64(r.unit(i)*r.unit(i))
 	}
-	return math.Sqrt(squares + math.Ln2*alphas*coarsest*coarsest)
+	for _, t := range sums {
+		variance := 0.0
+		for j, vector := range t.Vectors {
+			variance += t.Coef[j]*t.Coef[j]*variances[vector] + math.Ln2*math.Abs(t.Coef[j])*float64(coarsest*coarsest)
+		}
+		if r.anyFar {
+			variance = math.Inf(1)
+		}
+		noise = append(noise, math.Sqrt(roundingVariance*variance))
+	}
+	return noise, coarsest
 }

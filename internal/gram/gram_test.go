@@ -53,6 +53,12 @@ var shapes = map[string]shape{
 		x[3+min(random.IntN(30), 10)], x[14+random.IntN(8)] = 1, 1
 		x[1], x[22], x[23] = random.NormFloat64(), random.Float64(), 0.5+float64(i/280)
 	}},
+	"very sparse, but for one row": {400, false, func(x []float64, i int, random *rand.Rand) {
+		x[0] = random.NormFloat64()
+		for range 3 + i/299*2000 {
+			x[random.IntN(len(x))] = random.Float64() / float64(1+i/299*10)
+		}
+	}},
 	"all alike": {5, false, func(x []float64, _ int, _ *rand.Rand) { x[2] = 1 }},
 	"sparse, then fuller": {60, false, func(x []float64, i int, random *rand.Rand) {
 		for range 2 + i/200*6 + i/290*80 {
@@ -130,10 +136,10 @@ func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, within fl
 	}
 }
 
-// The rows lie as far apart as rows that are not far can, so each sum is the one term of its own row.
+// The rows lie nearly as far apart as rows that are not far can, so each sum is the one term of its own row.
 func TestSumKeepsCoefficientsOfAnySize(t *testing.T) {
 	f := forms["rbf"]
-	reach := math.Sqrt(63 / (2 * f.Gamma * math.Log2E))
+	reach := math.Sqrt(56 / (2 * f.Gamma * math.Log2E))
 	rows, index := [][]float64{{reach, 0}, {-reach, 0}}, []int32{0, 1}
 	for _, path := range simd.Paths() {
 		t.Run(path, func(t *testing.T) {

@@ -1,6 +1,9 @@
 package gram
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // layout says how a row's columns are arranged. A column that mostly holds one
 // value, as a one-hot column does, is sparse: it is centred on that value, and
@@ -36,22 +39,27 @@ func layouts(rows [][]float64, family Family, share float64) (allDense, mixed la
 	}
 	mixed.Centre = make([]float64, features)
 	var sparse []int32
+	sample := make([][]float64, count)
+	for i := range sample {
+		sample[i] = rows[(2*i+1)*len(rows)/(2*count)]
+	}
 	column, sorted, entries := make([]float64, count), make([]float64, count), make([]int, count)
 	for f := range features {
-		for i := range column {
-			column[i] = rows[(2*i+1)*len(rows)/(2*count)][f]
+		for i, x := range sample {
+			column[i] = x[f]
 		}
 		usual := 0.0
 		if family == RBF || family == Linear {
-			copy(sorted, column)
-			slices.Sort(sorted)
-			usual, allDense.Centre[f] = sorted[count/2], middle(sorted)
+			usual, allDense.Centre[f] = centres(append(sorted[:0], column...), f)
 		}
-		if shareOtherThan(usual, column) >= share {
+		others := countOthers(usual, column)
+		if float64(others) >= share*float64(count) {
 			mixed.Centre[f], mixed.order = allDense.Centre[f], append(mixed.order, int32(f))
 			continue
 		}
-		mixed.Centre[f], sparse = usual, append(sparse, int32(f))
+		if mixed.Centre[f], sparse = usual, append(sparse, int32(f)); others == 0 {
+			continue
+		}
 		for i, v := range column {
 			if v != usual {
 				entries[i]++
@@ -59,7 +67,7 @@ func layouts(rows [][]float64, family Family, share float64) (allDense, mixed la
 		}
 	}
 	slices.Sort(entries)
-	mixed.entries, mixed.fullest = entries[count*4/5], entries[count-1]
+	mixed.entries, mixed.fullest = fullestOfFour(entries), entries[count-1]
 	mixed.dense, mixed.order = max(len(mixed.order), 1), append(mixed.order, sparse...)
 	return allDense, mixed
 }
@@ -78,21 +86,37 @@ func (l *layout) work() int { return l.dense + sparseCost*l.entries }
 
 func (l *layout) sparseColumns() int { return len(l.Centre) - l.dense }
 
-func shareOtherThan(usual float64, column []float64) float64 {
-	others := 0
+func countOthers(usual float64, column []float64) (others int) {
 	for _, v := range column {
 		if v != usual {
 			others++
 		}
 	}
-	return float64(others) / float64(len(column))
+	return others
 }
 
-// middle is the centre that leaves values small: the mean, less the ends where outliers are.
-func middle(sorted []float64) (mean float64) {
-	inner := sorted[len(sorted)/7 : len(sorted)-len(sorted)/7]
-	for _, v := range inner {
-		mean += (v - inner[0]) / float64(len(inner))
+// fullestOfFour returns the mean of the largest of four draws.
+func fullestOfFour(sorted []int) int {
+	mean, n := 0.0, float64(len(sorted))
+	for i, v := range sorted {
+		mean += float64(v) * (math.Pow(float64(i+1)/n, 4) - math.Pow(float64(i)/n, 4))
 	}
-	return inner[0] + mean
+	return int(math.Round(mean))
+}
+
+// centres returns the median of a column's values, which it sorts, and a centre that leaves
+// them small: the mean, less the ends where outliers are.
+func centres(values []float64, column int) (median, middle float64) {
+	if countOthers(values[0], values) == 0 {
+		return values[0], values[0]
+	}
+	slices.Sort(values)
+	inner := values[len(values)/7 : len(values)-len(values)/7]
+	for _, v := range inner {
+		middle += (v - inner[0]) / float64(len(inner))
+	}
+	// Each column's is a little off, by its own amount. Otherwise equal columns, as in
+	// a flat part of a picture, would round alike, and their errors would add up.
+	_, fraction := math.Modf(float64(column) * float64(column) * math.Phi)
+	return values[len(values)/2], inner[0] + middle + (fraction-0.5)*(inner[len(inner)-1]-inner[0])/16
 }

@@ -2,7 +2,6 @@ package gram
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/hinge/hinge/internal/cores"
 	"github.com/hinge/hinge/internal/scratch"
@@ -36,8 +35,8 @@ func (r *Records[T]) Update(rows [][]float64, changed []int32, workers int) {
 	r.rows = rows
 	r.resize()
 	for places := range slices.Chunk(changed, r.codec.Ops.Lanes) {
-		if !r.pack(places) {
-			r.packAll(2*r.room, workers)
+		if entries := r.pack(places); entries > r.room {
+			r.packAll(entries+entries/2, workers)
 			return
 		}
 	}
@@ -46,23 +45,21 @@ func (r *Records[T]) Update(rows [][]float64, changed []int32, workers int) {
 
 // packAll lays the records out with room for so many entries, or more if a row needs it.
 func (r *Records[T]) packAll(room, workers int) {
-	r.room = min(room, r.codec.sparseColumns())
+	r.room, r.data = min(room, r.codec.sparseColumns()), r.data[:0]
 	r.resize()
-	var overflowed atomic.Bool
 	lanes := r.codec.Ops.Lanes
-	cores.Split((len(r.rows)+lanes-1)/lanes, (2*packCost*len(r.codec.Centre)+50)*lanes, workers, func(from, to int) {
-		for panel := from; panel < to && !overflowed.Load(); panel++ {
+	entries := make([]int, (len(r.rows)+lanes-1)/lanes) // the most in each panel's worth of rows
+	cores.Split(len(entries), (2*packCost*len(r.codec.Centre)+50)*lanes, workers, func(from, to int) {
+		for panel := from; panel < to; panel++ {
 			places := make([]int32, 0, maxLanes)
 			for i := panel * lanes; i < min((panel+1)*lanes, len(r.rows)); i++ {
 				places = append(places, int32(i))
 			}
-			if !r.pack(places) {
-				overflowed.Store(true)
-			}
+			entries[panel] = r.pack(places)
 		}
 	})
-	if overflowed.Load() {
-		r.packAll(2*r.room, workers)
+	if most := slices.Max(entries); most > r.room {
+		r.packAll(most, workers)
 	}
 	r.noteFar()
 }
@@ -89,61 +86,6 @@ func (r *Records[T]) entries(i int32) int {
 		return 0
 	}
 	return simd.Integer(&r.data[int(i)*r.recordLen()+1])
-}
-
-type packSpace[T simd.Float] struct {
-	rows    [maxLanes][]float64
-	squares [maxLanes]float64
-	panel   []T
-}
-
-// pack takes up to a panel of rows, and reports whether their entries fit.
-func (r *Records[T]) pack(places []int32) (fits bool) {
-	space := scratch.Get[packSpace[T]]()
-	defer scratch.Put(space)
-	c, rows := r.codec, space.rows[:len(places)]
-	defer clear(rows)
-	for lane, i := range places {
-		rows[lane] = r.rows[i]
-	}
-	if c.Family != Custom {
-		space.panel = scratch.Resized(space.panel, c.panelLen())
-		c.narrow(space.panel, space.squares[:], rows)
-	}
-	for lane, i := range places {
-		if c.Family != Custom && !r.copyLane(r.record(i), space.panel[lane:]) {
-			return false
-		}
-		squares := space.squares[lane] // which a custom kernel makes no use of
-		r.fade[i], r.Diagonal[i] = c.fade(squares), c.diagonal(rows[lane], squares)
-		r.Roughness[i] = c.roughness(squares, r.Diagonal[i], c.dense+r.entries(i))
-	}
-	return true
-}
-
-// copyLane fills a record with the row at the start of each of a panel's lines.
-func (r *Records[T]) copyLane(record, panel []T) (fits bool) {
-	lanes := r.codec.Ops.Lanes
-	record[0] = panel[0]
-	dense, at := record[simd.RecordHead:][:r.codec.head], lanes
-	for k := range dense {
-		dense[k], at = panel[at], at+lanes
-	}
-	entries, used := record[simd.RecordHead+len(dense):], 0
-	for ; at < len(panel); at += lanes {
-		v := panel[at]
-		if v == 0 {
-			continue
-		}
-		if used == len(entries) {
-			return false
-		}
-		simd.SetInteger(&entries[used], at)
-		entries[used+1], used = v, used+2
-	}
-	clear(entries[used:])
-	simd.SetInteger(&record[1], used/2)
-	return true
 }
 
 // ManyFar reports whether so many rows lie far from the centre that they slow the work down.
