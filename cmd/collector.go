@@ -16,10 +16,10 @@ const (
 	smallHeap = 64 << 20
 
 	// Each collection holds up a few requests, so they are rarer while callers wait.
-	garbageForCallers = 48 << 20
+	heapForCallers = 72 << 20
 
-	// Thousands of outputs a second make much garbage, and leave the broker as many
-	// ids, which every collection must visit. So each recent output earns room for more.
+	// Thousands of tiny outputs a second make much garbage, and leave the broker as many
+	// ids, which every collection must visit. So each recent one earns room for more.
 	garbagePerOutput  = 32 << 10
 	garbageForOutputs = 64 << 20 // at most
 )
@@ -35,10 +35,10 @@ func paceCollector(ctx context.Context) {
 	percent := least
 	defer debug.SetGCPercent(debug.SetGCPercent(percent))
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	var stored, recent uint64 // outputs: all, and those of about the last eight ticks
+	var stored, recent uint64 // tiny outputs: all, and those of about the last eight ticks
 	for tick := time.Tick(50 * time.Millisecond); ctx.Err() == nil; <-tick {
 		metrics.Read(sample)
-		live, now := sample[0].Value.Uint64(), outbox.Stored()
+		live, now := sample[0].Value.Uint64(), outbox.Tiny()
 		stored, recent = now, recent*7/8+now-stored
 		// A change stops the world, so they come in steps.
 		want := min(max(int(100*garbageRoom(live, recent, cores.Sparing())/(live+1)), least), most) / step * step
@@ -53,7 +53,7 @@ func paceCollector(ctx context.Context) {
 func garbageRoom(live, recentOutputs uint64, callersWait bool) uint64 {
 	room := max(smallHeap-min(live, smallHeap), min(recentOutputs*garbagePerOutput, garbageForOutputs))
 	if callersWait {
-		return max(room, garbageForCallers)
+		return max(room, heapForCallers-min(live, heapForCallers))
 	}
 	return room
 }

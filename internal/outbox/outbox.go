@@ -26,10 +26,13 @@ import (
 // maxInFlight bounds the publishes that await the broker's word.
 const maxInFlight = 1024
 
-var stored atomic.Uint64
+// tinyBytes is the size of an output of a few rows.
+const tinyBytes = 2 << 10
 
-// Stored is how many messages the calls of Store in this process have seen confirmed.
-func Stored() uint64 { return stored.Load() }
+var tiny atomic.Uint64
+
+// Tiny is how many outputs of a few rows this process has set out to store.
+func Tiny() uint64 { return tiny.Load() }
 
 // Outbox publishes for one role of a stage. It is for one goroutine.
 type Outbox struct {
@@ -89,6 +92,9 @@ func (o *Outbox) parts(outputs []Output) []part {
 		if i == 0 || !source.SameStream(stream) {
 			stream, incarnation = source, source.Incarnation()
 		}
+		if out.Size() < tinyBytes {
+			tiny.Add(1)
+		}
 		for index := range out.Parts {
 			id := o.prefix + out.Kind + ":" + incarnation + ":" + strconv.FormatUint(source.Seq, 10) + ":" + strconv.Itoa(index+1)
 			parts = append(parts, part{Output: out, index: index, id: id, fresh: out.Fresh})
@@ -131,7 +137,6 @@ func (e *envelope) wrap(out *Output, i int, id string) *nats.Msg {
 // outwaits an outage or a stream that refuses, so it fails only when ctx ends.
 func (o *Outbox) Store(ctx context.Context, outputs ...Output) error {
 	for pending := range slices.Chunk(o.parts(outputs), maxInFlight) {
-		count := len(pending)
 		if err := o.conn.Retry(ctx, "storing outputs", func() error {
 			err := o.try(ctx, pending)
 			pending = slices.DeleteFunc(pending, func(p part) bool { return p.stored })
@@ -139,7 +144,6 @@ func (o *Outbox) Store(ctx context.Context, outputs ...Output) error {
 		}); err != nil {
 			return err
 		}
-		stored.Add(uint64(count))
 	}
 	o.forgetIdleSightings()
 	return nil
