@@ -62,7 +62,7 @@ func main() {
 	}
 	only := flag.String("only", strings.Join(names, ","), "the sections to run")
 	flag.StringVar(&b.data, "data", "", "the folder of data sets (default: data, beside FOLDER)")
-	flag.IntVar(&b.runs, "runs", 3, "how often to repeat each comparison")
+	flag.IntVar(&b.runs, "runs", 5, "how often to repeat each comparison")
 	flag.StringVar(&b.chart, "chart", "", "draw the workloads' ratios into this SVG file")
 	flag.StringVar(&b.python, "python", "", "a Python that has the peers (default: install them with micromamba)")
 	flag.StringVar(&b.profile, "cpuprofile", "", "write a CPU profile to this file")
