@@ -21,7 +21,7 @@ const (
 	// Thousands of tiny outputs a second make much garbage, and leave the broker as many
 	// ids, which every collection must visit. So each recent one earns room for more.
 	garbagePerOutput  = 32 << 10
-	garbageForOutputs = 64 << 20 // at most
+	garbageForOutputs = 64 << 20 // at most, or as much as is live
 )
 
 // paceCollector lets garbage gather up to garbageRoom, or to half of what is live
@@ -51,7 +51,7 @@ func paceCollector(ctx context.Context) {
 
 // garbageRoom returns the bytes of garbage that may gather beside those that are live.
 func garbageRoom(live, recentOutputs uint64, callersWait bool) uint64 {
-	room := max(smallHeap-min(live, smallHeap), min(recentOutputs*garbagePerOutput, garbageForOutputs))
+	room := max(smallHeap-min(live, smallHeap), min(recentOutputs*garbagePerOutput, max(garbageForOutputs, live)))
 	if callersWait {
 		return max(room, heapForCallers-min(live, heapForCallers))
 	}
