@@ -46,7 +46,9 @@ def objective(model, labels, kernel, gamma):
 
 def rounding(model, x, kernel, gamma):
     """The largest difference between a two-class model's scores and their float64 values."""
-    exact = kernel_values(x, model.support_vectors_, kernel, gamma) @ dense(model.dual_coef_)[0] + model.intercept_[0]
+    vectors = dense(model.support_vectors_)
+    vectors = np.pad(vectors, [(0, 0), (0, x.shape[1] - vectors.shape[1])])  # oneDAL drops sparse columns from the end
+    exact = kernel_values(x, vectors, kernel, gamma) @ dense(model.dual_coef_)[0] + model.intercept_[0]
     return float(np.abs(model.decision_function(x) - exact).max())
 
 
