@@ -21,7 +21,7 @@ linters:
             - {pkg: github.com/apache/arrow, desc: only arrowio speaks Arrow}
         below-stage:
           list-mode: lax
-          files: ["${base-path}/solver/**", "${base-path}/model/**", "${base-path}/arrowio/**", "${base-path}/configs/**", "${base-path}/internal/simd/**", "${base-path}/internal/dashboard/**", "${base-path}/internal/plots/**"]
+          files: ["${base-path}/solver/**", "${base-path}/model/**", "${base-path}/arrowio/**", "${base-path}/configs/**", "${base-path}/internal/compute/simd/**", "${base-path}/stage/internal/dashboard/**", "${base-path}/internal/plots/**"]
           deny:
             - {pkg: github.com/nats-io, desc: only stage speaks NATS}
             - {pkg: github.com/hinge/hinge/stage, desc: imports point down}
@@ -44,12 +44,12 @@ linters:
             - {pkg: github.com/hinge/hinge/configs, desc: imports point down}
         solver:
           list-mode: lax
-          files: ["${base-path}/solver/*.go", "${base-path}/internal/simd/**", "!$test"]
+          files: ["${base-path}/solver/*.go", "${base-path}/internal/compute/simd/**", "!$test"]
           deny:
             - {pkg: github.com/hinge/hinge/model, desc: imports point down}
         simd:
           list-mode: lax
-          files: ["${base-path}/internal/simd/**"]
+          files: ["${base-path}/internal/compute/simd/**"]
           deny:
             - {pkg: github.com/hinge/hinge/solver, desc: imports point down}
 formatters:

@@ -11,7 +11,7 @@ COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
 COPY --from=build /hinge /hinge
 # The embedded broker keeps its store here.
 COPY --from=build --chown=65532:65532 /data /data
-COPY internal/demo/flights.csv.gz /flights.csv.gz
+COPY cmd/internal/demo/flights.csv.gz /flights.csv.gz
 USER 65532:65532
 WORKDIR /data
 ENTRYPOINT ["/hinge"]

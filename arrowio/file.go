@@ -9,9 +9,9 @@ import (
 	"os"
 	"slices"
 
-	"github.com/hinge/hinge/internal/colname"
-	"github.com/hinge/hinge/internal/csvfile"
-	"github.com/hinge/hinge/internal/svmfile"
+	"github.com/hinge/hinge/arrowio/internal/colname"
+	"github.com/hinge/hinge/arrowio/internal/csv"
+	"github.com/hinge/hinge/arrowio/internal/libsvm"
 	"github.com/hinge/hinge/model"
 )
 
@@ -128,7 +128,7 @@ func (f *File) startCSV() error {
 		return err
 	}
 	warn := func(message string) { f.options.Warn(f.name + ": " + message) }
-	layout, err := csvfile.Survey(f.source.headLines(), whole, f.options.Columns, warn)
+	layout, err := csv.Survey(f.source.headLines(), whole, f.options.Columns, warn)
 	if err != nil {
 		return err
 	}
@@ -146,7 +146,7 @@ func (f *File) startLIBSVM() error {
 		whole = bytes.NewReader(f.source.headLines())
 	}
 	o := f.options
-	layout, err := svmfile.Survey(whole, o.Limits.Features)
+	layout, err := libsvm.Survey(whole, o.Limits.Features)
 	if err != nil {
 		return err
 	}

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"testing/synctest"
 
-	"github.com/hinge/hinge/internal/shareddata"
+	"github.com/hinge/hinge/internal/testkit/shareddata"
 	"github.com/hinge/hinge/model"
 )
 

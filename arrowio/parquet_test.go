@@ -9,7 +9,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
-	"github.com/hinge/hinge/internal/outside"
+	"github.com/hinge/hinge/internal/testkit/outside"
 )
 
 func runPython(t *testing.T, module, script string, args ...string) string {

@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hinge/hinge/internal/outside"
-	"github.com/hinge/hinge/internal/shareddata"
+	"github.com/hinge/hinge/internal/testkit/outside"
+	"github.com/hinge/hinge/internal/testkit/shareddata"
 	"github.com/hinge/hinge/model"
 )
 

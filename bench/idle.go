@@ -11,7 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/broker"
+	"github.com/hinge/hinge/internal/nats/broker"
 )
 
 // idleVariable holds the address at which this program is to be the do-nothing worker.

@@ -19,8 +19,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 // bench is what the sections share.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 
-	"github.com/hinge/hinge/internal/gram"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 // measurePrimitive times Σ coef·K on one core, on dense random rows. It counts

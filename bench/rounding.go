@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/solver"
 )

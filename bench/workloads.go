@@ -9,7 +9,7 @@ import (
 	"strconv"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 // workload is a row of workloads.tsv, with its data.

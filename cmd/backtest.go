@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/internal/backtest"
 	"github.com/hinge/hinge/internal/plots"
-	"github.com/hinge/hinge/internal/present"
 )
 
 func (a *app) backtest() *cobra.Command {

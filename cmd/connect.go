@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/client"
-	"github.com/hinge/hinge/internal/wire"
+	"github.com/hinge/hinge/internal/nats/client"
+	"github.com/hinge/hinge/internal/nats/conn"
 )
 
 // startUp is how long a command waits for a worker that may have only just been
@@ -17,7 +17,7 @@ var startUp = 3 * time.Second
 // withClient runs work on a connection to the stage, made by client.Dial or client.Open.
 func (a *app) withClient(ctx context.Context, connect func(configs.Config) (*client.Client, error), work func(*client.Client) error) error {
 	var stage *client.Client
-	if err := outwait(ctx, wire.ErrUnreachable, func() (err error) {
+	if err := outwait(ctx, conn.ErrUnreachable, func() (err error) {
 		stage, err = connect(a.config)
 		return err
 	}); err != nil {
@@ -35,7 +35,7 @@ func outwait(ctx context.Context, absent error, try func() error) error {
 		if err := try(); !errors.Is(err, absent) || time.Since(began) > startUp {
 			return err
 		}
-		if !wire.Sleep(ctx, 50*time.Millisecond) {
+		if !conn.Sleep(ctx, 50*time.Millisecond) {
 			return ctx.Err()
 		}
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hinge/hinge/cmd/internal/demo"
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/demo"
 )
 
 func (a *app) demo() *cobra.Command {

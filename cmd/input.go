@@ -11,7 +11,7 @@ import (
 	"strconv"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/model"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/hinge/hinge/internal/client"
-	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/cmd/internal/present"
+	"github.com/hinge/hinge/internal/nats/client"
 )
 
 func (a *app) model() *cobra.Command {

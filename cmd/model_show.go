@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/model"
 )
 

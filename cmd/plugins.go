@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/internal/plugin"
-	"github.com/hinge/hinge/internal/present"
 )
 
 func (a *app) plugins() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/model"
 )
 

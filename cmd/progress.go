@@ -9,7 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
-	"github.com/hinge/hinge/internal/present"
+	"github.com/hinge/hinge/cmd/internal/present"
 )
 
 // progress is a bar on stderr. It appears only on a terminal, and only once the

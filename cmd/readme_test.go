@@ -55,7 +55,7 @@ func newReader(t *testing.T) *reader {
 		t.Fatal(err)
 	}
 	r := &reader{t: t, dir: t.TempDir(), env: append(ports, "TEST_PATIENT=1", "PATH="+os.Getenv("PATH"))}
-	for _, folder := range []string{"configs", "internal"} {
+	for _, folder := range []string{"configs", "cmd"} {
 		target, _ := filepath.Abs(filepath.Join("..", folder))
 		if err := os.Symlink(target, filepath.Join(r.dir, folder)); err != nil {
 			t.Fatal(err)

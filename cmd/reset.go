@@ -3,7 +3,7 @@ package cmd
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/hinge/hinge/internal/client"
+	"github.com/hinge/hinge/internal/nats/client"
 )
 
 func (a *app) reset() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/buildinfo"
+	"github.com/hinge/hinge/internal/compute/simd"
 	"github.com/hinge/hinge/internal/setting"
-	"github.com/hinge/hinge/internal/simd"
 )
 
 // app holds what every command shares.

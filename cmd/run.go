@@ -24,7 +24,6 @@ Ctrl-C or SIGTERM stops it cleanly, and the next run carries on from there.`,
   hinge run --set nats.url=nats://broker:4222 --set roles=score`,
 		Args: takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
-			go paceCollector(c.Context())
 			return stage.Run(c.Context(), a.config, stage.WithLogger(newLogger(a.config.Log)))
 		}),
 	}

@@ -19,8 +19,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/hinge/hinge/internal/outside"
-	"github.com/hinge/hinge/internal/shareddata"
+	"github.com/hinge/hinge/internal/testkit/outside"
+	"github.com/hinge/hinge/internal/testkit/shareddata"
 )
 
 // patience bounds every wait. It is long because a busy machine may stall.
@@ -57,7 +57,7 @@ func scripts(dir string, env ...string) testscript.Params {
 		RequireExplicitExec: true,
 		Setup: func(e *testscript.Env) error {
 			root, err := filepath.Abs("..")
-			e.Vars = append(e.Vars, "ROOT="+root, "FLIGHTS="+filepath.Join(root, "internal", "demo", "flights.csv.gz"))
+			e.Vars = append(e.Vars, "ROOT="+root, "FLIGHTS="+filepath.Join(root, "cmd", "internal", "demo", "flights.csv.gz"))
 			ports, portsErr := freePorts()
 			e.Vars = slices.Concat(e.Vars, env, ports)
 			return errors.Join(err, portsErr, os.WriteFile(filepath.Join(e.WorkDir, "rings.csv"), rings(600), 0o600))

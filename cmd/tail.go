@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/client"
+	"github.com/hinge/hinge/internal/nats/client"
 )
 
 type tailFlags struct {

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/internal/backtest"
-	"github.com/hinge/hinge/internal/present"
 )
 
 func (a *app) tune() *cobra.Command {

@@ -16,7 +16,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/outside"
+	"github.com/hinge/hinge/internal/testkit/outside"
 	"github.com/hinge/hinge/stage"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/solver"
 )
 

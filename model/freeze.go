@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/compute/cores"
 )
 
 // freeze makes the transform that suits the rows, and the drift that watches it.

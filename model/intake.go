@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/compute/cores"
 )
 
 // intake reads the rows of one batch, and changes nothing in the Learner.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/hinge/hinge/internal/kkt"
+	"github.com/hinge/hinge/internal/testkit/kkt"
 )
 
 // wantOptimum checks each pair of m against the rows of the window, which it

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/outside"
+	"github.com/hinge/hinge/internal/testkit/outside"
 	"github.com/hinge/hinge/model"
 )
 

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hinge/hinge/internal/scratch"
+	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/solver"
 )
 

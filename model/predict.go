@@ -4,9 +4,9 @@ import (
 	"math"
 	"sync"
 
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/scratch"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/scratch"
+	"github.com/hinge/hinge/internal/compute/simd"
 	"github.com/hinge/hinge/solver"
 )
 

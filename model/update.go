@@ -10,7 +10,7 @@ import (
 	"sort"
 	"time"
 
-	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/solver"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hinge/hinge/internal/kkt"
+	"github.com/hinge/hinge/internal/testkit/kkt"
 	"github.com/hinge/hinge/solver"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hinge/hinge/internal/gram"
-	"github.com/hinge/hinge/internal/scratch"
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
 // The gap is promised to twice the tolerance, so each v may be off by half of it.

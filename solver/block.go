@@ -4,9 +4,9 @@ import (
 	"context"
 	"math"
 
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/scratch"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/scratch"
+	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 // block is the dual restricted to some rows: few enough that a step, which reads

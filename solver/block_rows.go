@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/gram"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 // blockRows supplies the rows of K that a round's block touches.

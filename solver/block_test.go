@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 // Pairs alone would take a billion steps on these four unscaled rows.

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/gram"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 // rowCache keeps rows of K from round to round and from slide to slide. Free

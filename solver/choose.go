@@ -1,8 +1,8 @@
 package solver
 
 import (
-	"github.com/hinge/hinge/internal/scratch"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/scratch"
+	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/gram"
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/gram"
 )
 
 // Function is a decision function. If W is set it is g(x) = W·x + Bias, and

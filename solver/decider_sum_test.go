@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
-	"github.com/hinge/hinge/internal/kkt"
+	"github.com/hinge/hinge/internal/testkit/kkt"
 	"github.com/hinge/hinge/solver"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/hinge/hinge/internal/kkt"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/simd"
+	"github.com/hinge/hinge/internal/testkit/kkt"
 	"github.com/hinge/hinge/solver"
 )
 

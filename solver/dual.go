@@ -4,7 +4,7 @@ import (
 	"context"
 	"math"
 
-	"github.com/hinge/hinge/internal/cores"
+	"github.com/hinge/hinge/internal/compute/cores"
 )
 
 // dual is a point of the dual problem, which SMO moves to the optimum and keeps

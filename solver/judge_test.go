@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hinge/hinge/internal/kkt"
+	"github.com/hinge/hinge/internal/testkit/kkt"
 	"github.com/hinge/hinge/solver"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hinge/hinge/internal/gram"
+	"github.com/hinge/hinge/internal/compute/gram"
 )
 
 // Kernel measures how alike two rows are. It is symmetric, and safe to call

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hinge/hinge/internal/outside"
+	"github.com/hinge/hinge/internal/testkit/outside"
 	"github.com/hinge/hinge/solver"
 )
 

@@ -6,10 +6,10 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/gram"
-	"github.com/hinge/hinge/internal/scratch"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/scratch"
+	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 // kernelMatrix is K for a dual's slots, at either precision. It is never stored whole.

@@ -5,7 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hinge/hinge/internal/gram"
+	"github.com/hinge/hinge/internal/compute/gram"
 )
 
 // result reads the decision function and its figures off β and v.

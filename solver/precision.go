@@ -3,7 +3,7 @@ package solver
 import (
 	"math"
 
-	"github.com/hinge/hinge/internal/gram"
+	"github.com/hinge/hinge/internal/compute/gram"
 )
 
 // precision tracks how far v may be from its true value. Kernel values are

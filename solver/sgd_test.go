@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hinge/hinge/internal/shareddata"
+	"github.com/hinge/hinge/internal/testkit/shareddata"
 	"github.com/hinge/hinge/solver"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hinge/hinge/internal/shareddata"
+	"github.com/hinge/hinge/internal/testkit/shareddata"
 	"github.com/hinge/hinge/solver"
 )
 

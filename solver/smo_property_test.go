@@ -10,8 +10,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
-	"github.com/hinge/hinge/internal/kkt"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/simd"
+	"github.com/hinge/hinge/internal/testkit/kkt"
 	"github.com/hinge/hinge/solver"
 )
 

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hinge/hinge/internal/ledger"
-	"github.com/hinge/hinge/internal/outbox"
+	"github.com/hinge/hinge/internal/nats/ledger"
+	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/internal/setting"
-	"github.com/hinge/hinge/internal/streams"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
 // saver is a trainer's memory of its last checkpoint.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/hinge/hinge/internal/dashboard"
+	"github.com/hinge/hinge/stage/internal/dashboard"
 )
 
 // serveHTTP serves the page, the health checks and the metrics, all read-only.

@@ -6,7 +6,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/hinge/hinge/internal/ledger"
+	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/model"
 )
 

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/hinge/hinge/internal/client"
-	"github.com/hinge/hinge/internal/natstest"
+	"github.com/hinge/hinge/internal/nats/client"
+	"github.com/hinge/hinge/internal/testkit/natstest"
 )
 
 func TestAPinBringsBackTheModelFromBeforeThePoison(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/ledger"
-	"github.com/hinge/hinge/internal/outbox"
-	"github.com/hinge/hinge/internal/streams"
+	"github.com/hinge/hinge/internal/nats/ledger"
+	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
 // publisher is a trainer's memory of what has been published.

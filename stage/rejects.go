@@ -5,10 +5,10 @@ import (
 	"strconv"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/ledger"
-	"github.com/hinge/hinge/internal/outbox"
-	"github.com/hinge/hinge/internal/streams"
+	"github.com/hinge/hinge/internal/nats/ledger"
+	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
 // refusalOf gives the cause for which a whole message is refused.

@@ -18,9 +18,9 @@ import (
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/client"
-	"github.com/hinge/hinge/internal/natstest"
-	"github.com/hinge/hinge/internal/wire"
+	"github.com/hinge/hinge/internal/nats/client"
+	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/testkit/natstest"
 	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/stage"
 )
@@ -29,7 +29,7 @@ import (
 type rig struct {
 	*testing.T
 	config configs.Config
-	conn   *wire.Conn
+	conn   *conn.Conn
 	client *client.Client
 }
 

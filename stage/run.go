@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/broker"
 	"github.com/hinge/hinge/internal/buildinfo"
-	"github.com/hinge/hinge/internal/simd"
-	"github.com/hinge/hinge/internal/wire"
+	"github.com/hinge/hinge/internal/compute/simd"
+	"github.com/hinge/hinge/internal/nats/broker"
+	"github.com/hinge/hinge/internal/nats/conn"
 )
 
 // Option changes how Run reports.
@@ -76,18 +76,18 @@ func Run(ctx context.Context, config configs.Config, opts ...Option) error {
 
 // connect waits for a broker that is down, but not for one that refuses us.
 func (w *worker) connect(ctx context.Context) (err error) {
-	o := wire.Options{Log: w.log}
+	o := conn.Options{Log: w.log}
 	if w.embedded != nil {
 		o.Embedded = w.embedded
 	}
 	for tries := 0; ; tries++ {
-		if w.conn, err = wire.Connect(w.config, o); !errors.Is(err, wire.ErrUnreachable) {
+		if w.conn, err = conn.Connect(w.config, o); !errors.Is(err, conn.ErrUnreachable) {
 			return err
 		}
 		if tries%40 == 0 {
 			w.log.Warn("waiting for the broker; check nats.url", "error", err)
 		}
-		if !wire.Sleep(ctx, 250*time.Millisecond) {
+		if !conn.Sleep(ctx, 250*time.Millisecond) {
 			return ctx.Err()
 		}
 	}

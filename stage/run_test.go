@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/client"
-	"github.com/hinge/hinge/internal/natstest"
+	"github.com/hinge/hinge/internal/compute/simd"
+	"github.com/hinge/hinge/internal/nats/client"
 	"github.com/hinge/hinge/internal/setting"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/testkit/natstest"
 	"github.com/hinge/hinge/model"
 )
 

@@ -7,17 +7,17 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/intake"
-	"github.com/hinge/hinge/internal/outbox"
-	"github.com/hinge/hinge/internal/streams"
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/stage/internal/inbox"
+	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
 // scorer turns messages on score into messages on predictions.
 type scorer struct {
 	*worker
-	intake *intake.Intake
+	inbox  *inbox.Inbox
 	outbox *outbox.Outbox
 	gaps   *outbox.Outbox // for the goroutine that watches the intake
 	rows   atomic.Uint64
@@ -25,7 +25,7 @@ type scorer struct {
 
 func newScorer(w *worker) *scorer {
 	return &scorer{
-		worker: w, intake: intake.New(w.conn, w.streams, w.config),
+		worker: w, inbox: inbox.New(w.conn, w.streams, w.config),
 		outbox: outbox.New(w.conn, w.streams, w.config.Name, "score"),
 		gaps:   outbox.New(w.conn, w.streams, w.config.Name, "score"),
 	}
@@ -38,7 +38,7 @@ const maxUnstored = 2 << 20
 // scored is outputs to store, and the batch that they complete, if any.
 type scored struct {
 	outputs   []outbox.Output
-	completes *intake.Batch
+	completes *inbox.Batch
 }
 
 // run overlaps three steps, which keep the order of the messages: while one
@@ -47,22 +47,22 @@ type scored struct {
 func (s *scorer) run(life lifetime) error {
 	extending, stopExtending := context.WithCancel(life.finish)
 	defer stopExtending()
-	go s.intake.Extend(extending)
+	go s.inbox.Extend(extending)
 
 	group, work := errgroup.WithContext(life.work)
-	group.Go(func() error { return s.intake.Watch(work, s.reportGap) })
+	group.Go(func() error { return s.inbox.Watch(work, s.reportGap) })
 	if s.models.awaitFirst(work) {
-		pulled, done := make(chan *intake.Batch), make(chan scored)
-		group.Go(func() error { defer close(pulled); return s.intake.Pull(work, pulled) })
+		pulled, done := make(chan *inbox.Batch), make(chan scored)
+		group.Go(func() error { defer close(pulled); return s.inbox.Pull(work, pulled) })
 		group.Go(func() error { s.scoreAll(work, pulled, done); close(done); return nil })
 		group.Go(func() error { return s.storeAll(life.finish, done) })
 	}
 	err := group.Wait()
-	s.intake.Leave(life.finish, s.reportGap)
+	s.inbox.Leave(life.finish, s.reportGap)
 	return err
 }
 
-func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *intake.Batch, done chan<- scored) {
+func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *inbox.Batch, done chan<- scored) {
 	for batch := range pulled {
 		batch.Begin()
 		room := s.outbox.Room(s.subjects.Predictions) // once a batch, as it waits for a lock that publishing holds
@@ -97,7 +97,7 @@ const atOnce = 2
 
 // scoreSome scores the first messages, until their outputs are large or ctx ends.
 // They share one model, or a message could get an older one than its predecessor.
-func (s *scorer) scoreSome(ctx context.Context, messages []intake.Message, room int) []outbox.Output {
+func (s *scorer) scoreSome(ctx context.Context, messages []inbox.Message, room int) []outbox.Output {
 	m, outputs := s.models.serving.Load(), make([]outbox.Output, len(messages))
 	var taken, size atomic.Int64
 	cores.Each(min(atOnce, len(messages)), cores.Count(), func(int) {
@@ -121,7 +121,7 @@ func (s *scorer) storeAll(ctx context.Context, done <-chan scored) error {
 			return err
 		}
 		if next.completes != nil {
-			s.intake.Ack(next.completes)
+			s.inbox.Ack(next.completes)
 		}
 	}
 	return nil

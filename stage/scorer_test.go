@@ -12,7 +12,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/natstest"
+	"github.com/hinge/hinge/internal/testkit/natstest"
 	"github.com/hinge/hinge/model"
 )
 

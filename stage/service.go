@@ -14,8 +14,8 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/hinge/hinge/internal/buildinfo"
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/wire"
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/nats/conn"
 )
 
 // Requests that wait for one worker, past which more are dropped.
@@ -48,7 +48,7 @@ func (w *worker) startService() (micro.Service, error) {
 
 // keepService starts the service again when it stops itself, as it does after dropping requests.
 func (w *worker) keepService(ctx context.Context, service micro.Service) error {
-	for wire.Sleep(ctx, 250*time.Millisecond) {
+	for conn.Sleep(ctx, 250*time.Millisecond) {
 		if service.Stopped() {
 			if again, err := w.startService(); err == nil {
 				service = again
@@ -97,12 +97,12 @@ func (s *scorer) answer(request micro.Request) {
 		fail("400", refusal.Code+": "+refusal.Reason)
 		return
 	}
-	if limit := int(s.conn.NATS.MaxPayload()) - wire.HeaderRoom; len(parts[0]) > limit {
+	if limit := int(s.conn.NATS.MaxPayload()) - conn.HeaderRoom; len(parts[0]) > limit {
 		fail("413", fmt.Sprintf("the predictions take %d bytes, and a reply holds %d; send fewer rows, or use %s", len(parts[0]), limit, s.subjects.Score))
 		return
 	}
-	header := nats.Header{wire.ModelHeader: {strconv.FormatUint(m.Version(), 10)}}
-	wire.PassTrace(header, nats.Header(request.Headers()))
+	header := nats.Header{conn.ModelHeader: {strconv.FormatUint(m.Version(), 10)}}
+	conn.PassTrace(header, nats.Header(request.Headers()))
 	_ = request.Respond(parts[0], micro.WithHeaders(micro.Headers(header)))
 	s.metrics.answered.Inc()
 }

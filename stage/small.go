@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/cores"
-	"github.com/hinge/hinge/internal/intake"
-	"github.com/hinge/hinge/internal/outbox"
+	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/stage/internal/inbox"
+	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
 // A row on its own takes a model twice as long as a row among many, so small
@@ -26,7 +26,7 @@ type pile struct {
 }
 
 // scoreSmall scores the first messages, up to one that is not small or cannot be read.
-func (s *scorer) scoreSmall(messages []intake.Message, room int) []outbox.Output {
+func (s *scorer) scoreSmall(messages []inbox.Message, room int) []outbox.Output {
 	limits := s.config.Limits
 	limits.MessageRows, limits.DecodedBytes = min(limits.MessageRows, smallRows), min(limits.DecodedBytes, smallBytes)
 	messages = messages[:min(len(messages), smallTogether)]

@@ -6,10 +6,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hinge/hinge/internal/lease"
-	"github.com/hinge/hinge/internal/ledger"
+	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/safeguard"
-	"github.com/hinge/hinge/internal/wire"
+	"github.com/hinge/hinge/stage/internal/lease"
 )
 
 const (
@@ -120,7 +120,7 @@ func (w *worker) resign(ctx context.Context, l *lease.Lease, term *ledger.Term) 
 func (w *worker) tidy(ctx context.Context, term *ledger.Term) {
 	var pruned [2]uint64 // the newest and pinned versions at the last prune
 	var swept time.Time
-	for wire.Sleep(ctx, pruneEvery) {
+	for conn.Sleep(ctx, pruneEvery) {
 		head, _ := w.models.watch()
 		newest, pinned := head.Versions()
 		var err error

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/hinge/hinge/internal/buildinfo"
-	"github.com/hinge/hinge/internal/roster"
-	"github.com/hinge/hinge/internal/simd"
+	"github.com/hinge/hinge/internal/compute/simd"
+	"github.com/hinge/hinge/internal/nats/roster"
 )
 
 // status is this worker's account of itself. It never waits for the broker or for a fit.
@@ -26,7 +26,7 @@ func (w *worker) status() roster.Worker {
 	}
 	if w.scorer != nil {
 		doing = append(doing, "scoring")
-		status.Scorer = &roster.Scorer{Rows: w.scorer.rows.Load(), Lag: w.scorer.intake.Lag()}
+		status.Scorer = &roster.Scorer{Rows: w.scorer.rows.Load(), Lag: w.scorer.inbox.Lag()}
 		if m := w.models.serving.Load(); m != nil {
 			status.Scorer.Model = m.Version()
 		}

@@ -8,11 +8,11 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/ledger"
-	"github.com/hinge/hinge/internal/outbox"
-	"github.com/hinge/hinge/internal/roster"
-	"github.com/hinge/hinge/internal/streams"
+	"github.com/hinge/hinge/internal/nats/ledger"
+	"github.com/hinge/hinge/internal/nats/roster"
+	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
 // mergeFor is how long a backlog may put off an update.

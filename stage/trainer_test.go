@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/ledger"
-	"github.com/hinge/hinge/internal/natstest"
+	"github.com/hinge/hinge/internal/nats/ledger"
+	"github.com/hinge/hinge/internal/testkit/natstest"
 	"github.com/hinge/hinge/model"
 )
 

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/internal/dashboard"
-	"github.com/hinge/hinge/internal/ledger"
-	"github.com/hinge/hinge/internal/roster"
-	"github.com/hinge/hinge/internal/streams"
-	"github.com/hinge/hinge/internal/wire"
+	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/ledger"
+	"github.com/hinge/hinge/internal/nats/roster"
+	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/stage/internal/dashboard"
 )
 
 const (
@@ -133,7 +133,7 @@ func (v *viewer) lastSequences(ctx context.Context, last streams.Position) []uin
 }
 
 // decodeReject passes over whatever else someone has published on the subject.
-func (v *viewer) decodeReject(stored *wire.Stored) (dashboard.Reject, bool) {
+func (v *viewer) decodeReject(stored *conn.Stored) (dashboard.Reject, bool) {
 	if stored == nil {
 		return dashboard.Reject{}, false
 	}

@@ -14,11 +14,11 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hinge/hinge/configs"
-	"github.com/hinge/hinge/internal/broker"
-	"github.com/hinge/hinge/internal/ledger"
-	"github.com/hinge/hinge/internal/roster"
-	"github.com/hinge/hinge/internal/streams"
-	"github.com/hinge/hinge/internal/wire"
+	"github.com/hinge/hinge/internal/nats/broker"
+	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/ledger"
+	"github.com/hinge/hinge/internal/nats/roster"
+	"github.com/hinge/hinge/internal/nats/streams"
 )
 
 // stopGrace is how long a stopping worker waits for the broker to confirm its last writes.
@@ -39,7 +39,7 @@ type worker struct {
 	rejectLog rate.Sometimes // a flood of bad input must not flood the log
 
 	// HTTP handlers may use these once running is set.
-	conn    *wire.Conn
+	conn    *conn.Conn
 	streams *streams.Set
 	ledger  *ledger.Ledger
 	models  *models
@@ -126,7 +126,7 @@ func (w *worker) setUp(ctx context.Context) (err error) {
 	if w.config.HasRole("score") {
 		window = min(window, w.streams.Holder(w.subjects.Predictions).Config.Duplicates)
 		w.scorer = newScorer(w)
-		err = w.scorer.intake.Check(ctx, w.scorer.reportGap)
+		err = w.scorer.inbox.Check(ctx, w.scorer.reportGap)
 	}
 	w.conn.DropAfterPause(window / 2)
 	return err
@@ -134,7 +134,7 @@ func (w *worker) setUp(ctx context.Context) (err error) {
 
 func (w *worker) brokerURL() string {
 	if w.embedded != nil {
-		return string(wire.Address(configs.NATS{Listen: w.embedded.Addr().String()}))
+		return string(conn.Address(configs.NATS{Listen: w.embedded.Addr().String()}))
 	}
 	address, err := url.Parse(w.conn.NATS.ConnectedUrl())
 	if err != nil {

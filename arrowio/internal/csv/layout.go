@@ -1,0 +1,91 @@
+// Package csv reads delimited text as people and spreadsheets save it.
+//
+// A file is read twice. Survey finds its separator, its header and the kind of each column, and refuses
+// what is ambiguous. Then Layout.Rows turns cells into values. So a column has one kind from the first
+// row to the last, whatever the batch size.
+package csv
+
+import (
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/hinge/hinge/arrowio/internal/colname"
+	"github.com/hinge/hinge/model"
+)
+
+// Layout is how one file is to be read.
+type Layout struct {
+	separator rune
+	header    record
+	columns   []column
+	file      context
+}
+
+// Survey works out the Layout of a file that starts with head. It reads all of the file from whole; if that
+// is nil, as for a pipe, head alone decides, and must end at the end of a line.
+// What deserves a mention, such as a skipped title, goes to warn.
+func Survey(head []byte, whole io.Reader, roles model.Columns, warn func(string)) (*Layout, error) {
+	known := colname.Of(roles)
+	separator, sample := findSeparator(head)
+	at, err := findHeader(sample, known)
+	if err != nil {
+		return nil, err
+	}
+	l := &Layout{separator: separator, header: sample[at], file: context{separator: separator, complete: whole != nil, warn: warn}}
+	names, err := columnNames(l.header, known)
+	if err != nil {
+		return nil, err
+	}
+	if at > 0 {
+		warn(fmt.Sprintf("line %d is taken as the header; what stands above it is left out", l.header.line))
+	}
+	tallies, err := l.count(head, whole)
+	if err != nil {
+		return nil, err
+	}
+	for i := range tallies {
+		if tallies[i].isNumeric() && names[i] != roles.ID {
+			l.file.marks |= tallies[i].marks()
+		}
+	}
+	for i, name := range names {
+		c := column{name: name, index: i == 0 && (name == "" || name == "Unnamed: 0")}
+		if name == "" && tallies[i].values() > 0 {
+			c.name = "column " + strconv.Itoa(i+1)
+		}
+		if c.name != "" {
+			c.role = roleOf(c.name, roles)
+			c.role.unused = c.role.unused || c.index && !c.role.named
+			if err := c.decide(&tallies[i], l.file); err != nil {
+				return nil, err
+			}
+		}
+		l.columns = append(l.columns, c)
+	}
+	return l, nil
+}
+
+// count tallies the cells of each column.
+func (l *Layout) count(head []byte, whole io.Reader) ([]tally, error) {
+	warn := l.file.warn
+	if whole == nil {
+		whole, warn = bytes.NewReader(head), func(string) {}
+	}
+	tallies := make([]tally, len(l.header.cells))
+	for row, err := range l.body(whole, warn) {
+		if err != nil {
+			if !l.file.complete && errors.Is(err, csv.ErrQuote) {
+				break // the head may end inside a quoted cell; if not, Rows reports it
+			}
+			return nil, err
+		}
+		for i, cell := range row.cells {
+			tallies[i].add(row.line, cell)
+		}
+	}
+	return tallies, nil
+}

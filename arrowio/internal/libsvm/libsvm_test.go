@@ -1,0 +1,157 @@
+package libsvm
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/hinge/hinge/model"
+)
+
+const limit = 100
+
+// read surveys head and reads file, which is the same text unless it stands for a pipe.
+func read(head, file string, size int) ([]model.Rows, error) {
+	layout, err := Survey(strings.NewReader(head), limit)
+	if err != nil {
+		return nil, err
+	}
+	var batches []model.Rows
+	for rows, err := range layout.Rows(strings.NewReader(file), "label", size, 8*limit*3) {
+		if err != nil {
+			return nil, err
+		}
+		batches = append(batches, rows)
+	}
+	return batches, nil
+}
+
+func spell(batches []model.Rows) string {
+	var rows []string
+	for _, batch := range batches {
+		features, labels := batch.Columns[0], batch.Columns[1]
+		for i := range batch.Len {
+			label := fmt.Sprint(labels.Ints[i])
+			if labels.Null != nil && labels.Null[i] {
+				label = "_"
+			}
+			rows = append(rows, fmt.Sprint(label, features.Floats[i*features.Width:][:features.Width]))
+		}
+	}
+	return strings.Join(rows, " ")
+}
+
+var readable = map[string]string{
+	"+1 1:0.5 3:-2\n-1 2:1e3\n": "1[0.5 0 -2] -1[0 1000 0]",
+	"1 1:1\n+1 1:2\n1.0 1:3":    "1[1] 1[2] 1[3]",
+	"1 2:5\n2 0:7\n":            "1[0 0 5] 2[7 0 0]",
+	"1\n2 2:1\n":                "1[0 0] 2[0 1]",
+	"3\n":                       "3[0]",
+	"1:4 2:5\n":                 "_[4 5]",
+	"\ufeff# made by\r\n\r\n1\t1:2  2:3 # x:y\r\n": "1[2 3]",
+	"1 qid:7 1:nan 2:inf\n":                        "1[NaN +Inf]",
+}
+
+func TestRows(t *testing.T) {
+	for file, want := range readable {
+		for _, size := range []int{1, 10} {
+			if batches, err := read(file, file, size); err != nil || spell(batches) != want {
+				t.Errorf("%q: got %s, %v; want %s", file, spell(batches), err, want)
+			}
+		}
+	}
+}
+
+var refused = map[string]string{
+	"# nothing\n":                   "the file is empty",
+	"1 1:1\n1 3:1 2:1\n":            "line 2: index 2 follows index 3",
+	"1 1:1 1:2\n":                   "line 1: index 1 follows index 1",
+	"1 -1:1\n":                      `the index "-1"`,
+	"1 1:0,5\n":                     `the value "0,5" of index 1`,
+	"1 1:\n":                        `the value "" of index 1`,
+	"1 2 3\n":                       `"2" is not index:value`,
+	"1.5 1:1\n":                     `the label "1.5" is not a whole number`,
+	"1,2 1:1\n":                     `the label "1,2" is not a whole number`,
+	"1 1:1\r2 1:1\r":                "carriage return",
+	"1 101:1\n":                     "line 1: index 101 is past limits.features (100)",
+	"1 100:1\n1 0:1\n":              "index 100 is past limits.features (100)",
+	"1 0:1 9223372036854775807:1":   "past limits.features",
+	"1 99999999999999999999999:1\n": "past limits.features",
+}
+
+func TestRefusals(t *testing.T) {
+	for file, want := range refused {
+		if _, err := read(file, file, 10); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", file, err, want)
+		}
+	}
+}
+
+func TestWhatFollowsAPipesHead(t *testing.T) {
+	const head = "1 1:1\n"
+	if batches, err := read(head, head+"2 3:1\n", 1); err != nil || spell(batches) != "1[1] 2[0 0 1]" || !batches[0].Columns[0].Sparse {
+		t.Errorf("a wider row: got %s, %v", spell(batches), err)
+	}
+	if _, err := read(head, head+"2 0:1\n", 1); err == nil || !strings.Contains(err.Error(), "line 2 has index 0") {
+		t.Errorf("a late index 0: got %v", err)
+	}
+}
+
+func TestWideBatchesEndEarly(t *testing.T) {
+	file := strings.Repeat("1 100:1\n", 7)
+	batches, err := read(file, file, 1000)
+	var sizes []int
+	for _, rows := range batches {
+		sizes = append(sizes, rows.Len)
+	}
+	if err != nil || !slices.Equal(sizes, []int{3, 3, 1}) {
+		t.Errorf("got batches of %v, %v", sizes, err)
+	}
+}
+
+// check holds any text to one standard: refused, or read alike at every batch size and within the limit.
+func check(t *testing.T, file string) {
+	t.Helper()
+	batches, err := read(file, file, 3)
+	single, singleErr := read(file, file, 1)
+	if (err == nil) != (singleErr == nil) || spell(batches) != spell(single) {
+		t.Fatalf("%q: %s, %v in threes, but %s, %v singly", file, spell(batches), err, spell(single), singleErr)
+	}
+	for _, rows := range batches {
+		if c := rows.Columns[0]; c.Width > limit || len(c.Floats) != rows.Len*c.Width {
+			t.Fatalf("%q: %d rows of width %d hold %d values", file, rows.Len, c.Width, len(c.Floats))
+		}
+	}
+}
+
+func seeds() []string {
+	var all []string
+	for _, files := range []map[string]string{readable, refused} {
+		for file := range files {
+			all = append(all, file)
+		}
+	}
+	slices.Sort(all)
+	return all
+}
+
+func FuzzRows(f *testing.F) {
+	for _, file := range seeds() {
+		f.Add(file)
+	}
+	f.Fuzz(check)
+}
+
+func TestDamagedText(t *testing.T) {
+	random, files := rand.New(rand.NewPCG(1, 2)), seeds()
+	for range 3000 {
+		file := []byte(files[random.IntN(len(files))] + files[random.IntN(len(files))])
+		for range random.IntN(3) {
+			const alphabet = "0123456789:: \n-+.e#\xff"
+			file[random.IntN(len(file))] = alphabet[random.IntN(len(alphabet))]
+		}
+		check(t, string(file))
+	}
+}

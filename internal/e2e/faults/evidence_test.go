@@ -1,0 +1,187 @@
+//go:build unix
+
+package faults
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/ledger"
+	"github.com/hinge/hinge/model"
+)
+
+// evidence is all that a run left behind.
+type evidence struct {
+	learned     []row         // the input's labelled rows, in the order in which their labels were stored
+	scored      map[int64]row // the input's rows to score
+	predictions []prediction
+	split       int // messages whose predictions came in parts
+	rejects     []reject
+	summaries   []summary
+	announced   []uint64 // versions, in the order of the control stream
+	models      map[uint64]*model.Model
+	window      []row // of the last checkpoint
+}
+
+// archive copies each model as it appears, since the stage thins its history after a minute.
+type archive struct {
+	conn   *conn.Conn
+	ledger *ledger.Ledger
+
+	mu        sync.Mutex
+	seen      map[ledger.Object]bool
+	announced []uint64
+	models    map[uint64]*model.Model
+}
+
+func keepArchive(t *testing.T, nc *conn.Conn) *archive {
+	a := &archive{conn: nc, ledger: ledger.New(nc, "hinge"), seen: map[ledger.Object]bool{}, models: map[uint64]*model.Model{}}
+	var keeper sync.WaitGroup
+	keeper.Go(func() {
+		for conn.Sleep(t.Context(), 5*time.Second) {
+			_ = a.update(t.Context()) // a model that is never copied fails the audit
+		}
+	})
+	t.Cleanup(keeper.Wait)
+	return a
+}
+
+func (a *archive) update(ctx context.Context) error {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	history, err := a.ledger.List(ctx)
+	if err != nil {
+		return err
+	}
+	for _, manifest := range history {
+		if a.seen[manifest.Object] {
+			continue
+		}
+		m, err := a.ledger.Load(ctx, manifest)
+		if err != nil {
+			return err
+		}
+		a.seen[manifest.Object], a.models[manifest.Version] = true, m
+		a.announced = append(a.announced, manifest.Version)
+	}
+	return nil
+}
+
+// finish lets the stage catch up, stops its workers, and gathers the evidence.
+func (s *site) finish() evidence {
+	s.t.Helper()
+	var e evidence
+	e.learned, e.scored = s.inputs()
+	s.awaitModel(len(e.learned))
+	s.awaitScored()
+	for _, w := range s.workers {
+		if w.alive() {
+			w.stop()
+		}
+	}
+	for _, m := range s.read("hinge_outputs", "hinge.predictions") {
+		e.predictions = append(e.predictions, decode[prediction](s.t, m.Data)...)
+		if part := m.Header("Hinge-Part"); part != "1/1" && part[:2] == "1/" {
+			e.split++
+		}
+	}
+	for _, m := range s.read("hinge_reports", "hinge.summaries") {
+		e.summaries = append(e.summaries, decode[summary](s.t, m.Data)...)
+	}
+	ctx, cancel := context.WithTimeout(s.t.Context(), *patience)
+	defer cancel()
+	must(s.t, s.archive.update(ctx))
+	e.rejects, e.window = s.rejects(), s.window(ctx)
+	s.archive.mu.Lock()
+	defer s.archive.mu.Unlock()
+	e.announced, e.models = s.archive.announced, s.archive.models
+	return e
+}
+
+// inputs works out from the input stream what should have been learned and scored.
+func (s *site) inputs() (learned []row, scored map[int64]row) {
+	scored = map[int64]row{}
+	for _, m := range s.read("inputs", "hinge.*") {
+		for _, r := range decode[row](s.t, m.Data) {
+			switch m.Subject {
+			case "hinge.train":
+				learned = append(learned, r)
+			case "hinge.score":
+				scored[r.ID] = r
+			default:
+				learned = append(learned, row{r.ID, scored[r.ID].X, scored[r.ID].Y, r.Label})
+			}
+		}
+	}
+	return learned, scored
+}
+
+func (s *site) rejects() (rejects []reject) {
+	for _, m := range s.read("hinge_outputs", "hinge.rejected") {
+		rejects = append(rejects, decode[reject](s.t, m.Data)...)
+	}
+	return rejects
+}
+
+// window returns the rows of the last checkpoint. It refits them with balanced
+// classes and a tiny C, which makes every row a support vector.
+func (s *site) window(ctx context.Context) []row {
+	head, err := s.archive.ledger.Head(ctx)
+	must(s.t, err)
+	state, err := s.archive.ledger.Fetch(ctx, head.Checkpoint.Object)
+	must(s.t, err)
+	spec := s.config.Spec
+	spec.Solver = "{type: smo, c: 0.0001, class_weights: balanced}"
+	learner, err := model.RestoreLearner(spec, state)
+	must(s.t, err)
+	m, err := learner.Update(ctx)
+	must(s.t, err)
+	vectors := supportOf(m)
+	slices.SortFunc(vectors, func(a, b vector) int { return a.position - b.position })
+	rows := make([]row, len(vectors))
+	for i, v := range vectors {
+		rows[i] = v.row
+	}
+	return rows
+}
+
+// vector is a support vector.
+type vector struct {
+	row
+	position int     // among the labelled rows
+	weight   float64 // α, signed: above 0 for the first class
+}
+
+func supportOf(m *model.Model) []vector {
+	all := m.Vectors(-1)
+	x, y := all.Features.Column("x").Floats, all.Features.Column("y").Floats
+	vectors := make([]vector, len(all.List))
+	for i, v := range all.List {
+		label, _ := strconv.ParseInt(v.Label, 10, 64)
+		vectors[i] = vector{row{all.IDs.Ints[i], x[i], y[i], label}, int(v.Row), v.Alpha}
+		if v.Label != v.ClassA {
+			vectors[i].weight = -v.Alpha
+		}
+	}
+	return vectors
+}
+
+// undisturbed returns the evidence of one worker that is given this site's input, and no faults.
+func (s *site) undisturbed() evidence {
+	calm := smallSite(s.t)
+	calm.addWorker()
+	for _, m := range s.read("inputs", "hinge.*") {
+		calm.send(m.Subject[len("hinge."):], m.Data)
+	}
+	return calm.finish()
+}
+
+func (e evidence) String() string {
+	return fmt.Sprintf("%d rows learned, %d predicted (%d messages in parts), %d models", len(e.learned), len(e.predictions), e.split, len(e.announced))
+}

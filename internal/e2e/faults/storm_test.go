@@ -1,0 +1,238 @@
+//go:build unix
+
+package faults
+
+import (
+	"context"
+	"flag"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hinge/hinge/internal/nats/conn"
+)
+
+var (
+	faultCount = flag.Int("faults", len(faults), "how many faults TestStorm causes; the default is one of each kind")
+	seed       = flag.Uint64("seed", 1, "the seed of TestStorm's rows and faults")
+)
+
+// fault is one kind of trouble. Its function causes it, and returns what ends it.
+type fault struct {
+	name     string
+	onWorker func(*testing.T, *worker) (end func())
+	onNodes  func(t *testing.T, one *node, all []*node) (end func())
+}
+
+var faults = []fault{
+	{name: "kill a worker", onWorker: func(_ *testing.T, w *worker) func() { w.kill(); return w.restart }},
+	{name: "stop a worker", onWorker: func(_ *testing.T, w *worker) func() {
+		w.signal(syscall.SIGTERM)
+		return func() {
+			if status := w.wait(); status != 0 {
+				w.t.Errorf("%s exited with %d after SIGTERM", w.name, status)
+			}
+			w.restart()
+		}
+	}},
+	{name: "pause a worker", onWorker: func(_ *testing.T, w *worker) func() { return w.pause() }},
+	{name: "cut a worker's links", onWorker: func(t *testing.T, w *worker) func() {
+		w.links.cut()
+		return func() { w.links.mend(t) }
+	}},
+	{name: "drop what a worker is sent", onWorker: func(t *testing.T, w *worker) func() {
+		w.links.spoil(t, fromBroker, silence)
+		return func() { w.links.mend(t) }
+	}},
+	{name: "slow a worker's links", onWorker: func(t *testing.T, w *worker) func() {
+		w.links.spoil(t, fromBroker, delay)
+		w.links.spoil(t, toBroker, trickle)
+		return func() { w.links.mend(t) }
+	}},
+	{name: "kill a node", onNodes: func(_ *testing.T, n *node, _ []*node) func() { n.kill(); return n.start }},
+	{name: "cut a node's routes", onNodes: func(t *testing.T, n *node, _ []*node) func() {
+		n.routes.cut()
+		return func() { n.routes.mend(t) }
+	}},
+	{name: "kill every node", onNodes: func(_ *testing.T, _ *node, all []*node) func() {
+		for _, n := range all {
+			n.kill()
+		}
+		return func() {
+			for _, n := range all {
+				n.start()
+			}
+		}
+	}},
+}
+
+func (p *process) pause() (resume func()) {
+	p.signal(syscall.SIGSTOP)
+	return func() { p.signal(syscall.SIGCONT) }
+}
+
+// restart starts a worker again, and returns once it would handle a signal.
+func (w *worker) restart() {
+	const line = `"msg":"starting"`
+	starts := strings.Count(w.log.String(), line)
+	w.start()
+	w.awaitLog(line, starts+1)
+}
+
+// TestStorm keeps producers sending to three workers on a three-node cluster,
+// while faults strike up to three at a time. The seed fixes the rows and the
+// faults, but not what each fault interrupts.
+func TestStorm(t *testing.T) {
+	if testing.Short() {
+		t.Skip("takes about a minute")
+	}
+	t.Parallel()
+	s := newSite(t, startCluster(t), slices.Concat(brisk, []string{"nats.duplicates=10s"})...)
+	for range 3 {
+		s.addWorker()
+	}
+	stopProducers := s.produce(*seed)
+	s.awaitProgress()
+
+	random, began := rand.New(rand.NewPCG(*seed, 0)), time.Now()
+	var plan []fault
+	for len(plan) < *faultCount {
+		for _, i := range random.Perm(len(faults)) {
+			plan = append(plan, faults[i])
+		}
+	}
+	var recoveries []time.Duration
+	for plan = plan[:*faultCount]; len(plan) > 0 && !t.Failed(); {
+		plan = s.strike(random, plan)
+		ended := time.Now()
+		s.awaitProgress()
+		recoveries = append(recoveries, time.Since(ended).Round(10*time.Millisecond))
+	}
+	stopProducers()
+	took := time.Since(began).Round(time.Second)
+
+	e, calm := s.finish(), s.undisturbed()
+	audit(e).compare(e, calm).expectNone(t)
+	if e.split == 0 {
+		t.Error("no predictions were split in parts")
+	}
+	terms := 0
+	for _, w := range s.workers {
+		terms += strings.Count(w.log.String(), trainingLine)
+	}
+	slices.Sort(recoveries)
+	t.Logf("seed %d: %d faults in %v, %d trainers' terms; %v", *seed, *faultCount, took, terms, e)
+	t.Logf("from the end of a round of faults to a new model and a new prediction: median %v, longest %v", recoveries[len(recoveries)/2], slices.Max(recoveries))
+	t.Logf("final objective %.6f, undisturbed %.6f", e.lastModel().Summary().Objective, calm.lastModel().Summary().Objective)
+}
+
+// strike causes the plan's next few faults, each on another target, so that they
+// overlap. It ends them in any order, and returns the rest of the plan.
+func (s *site) strike(random *rand.Rand, plan []fault) []fault {
+	pause := func(most time.Duration) { time.Sleep(time.Duration(random.Int64N(int64(most)))) }
+	// The trainer comes first in two rounds of three.
+	spared, trainer := slices.Clone(s.workers), s.trainer()
+	random.Shuffle(len(spared), func(i, j int) { spared[i], spared[j] = spared[j], spared[i] })
+	if i := slices.Index(spared, trainer); random.IntN(3) > 0 {
+		spared[0], spared[i] = trainer, spared[0]
+	}
+	var ends []func()
+	for n, nodesHit := 1+random.IntN(3), false; len(ends) < n && len(plan) > 0; plan = plan[1:] {
+		f := plan[0]
+		if f.onNodes != nil && nodesHit {
+			break
+		}
+		pause(400 * time.Millisecond)
+		if f.onNodes != nil {
+			target := s.nodes[random.IntN(len(s.nodes))]
+			s.t.Logf("%s %s (%s)", time.Now().Format("15:04:05.000"), f.name, target.name)
+			ends, nodesHit = append(ends, f.onNodes(s.t, target, s.nodes)), true
+		} else {
+			s.t.Logf("%s %s (%s)", time.Now().Format("15:04:05.000"), f.name, spared[0].name)
+			ends, spared = append(ends, f.onWorker(s.t, spared[0])), spared[1:]
+		}
+	}
+	// Mostly about a lease, and in a long storm now and then past an election and the duplicate window.
+	if pause(3 * time.Second); random.IntN(12) == 0 && *faultCount > len(faults) {
+		time.Sleep(s.config.NATS.Duplicates)
+	}
+	for _, i := range random.Perm(len(ends)) {
+		ends[i]()
+		pause(400 * time.Millisecond)
+	}
+	return plan
+}
+
+// awaitProgress waits for a new model and a new prediction, and expects no process to have ended by itself.
+func (s *site) awaitProgress() {
+	s.t.Helper()
+	for _, output := range []string{"summaries", "predictions"} {
+		before := s.newest(output).Seq
+		eventually(s.t, "there are new "+output, func() bool {
+			for _, w := range s.workers {
+				if !w.alive() {
+					s.t.Fatalf("%s has exited", w.name)
+				}
+			}
+			return s.newest(output).Seq > before
+		})
+	}
+}
+
+// produce runs two producers until stop. One sends training rows. The other
+// sends rows to score, now and then many at once, and their labels a second later.
+func (s *site) produce(seed uint64) (stop func()) {
+	ctx, cancel := context.WithCancel(s.t.Context())
+	var producers sync.WaitGroup
+	producers.Go(func() {
+		for data := newSource(seed, 1); conn.Sleep(ctx, 100*time.Millisecond); {
+			s.sendRows("train", data.rows(10))
+		}
+	})
+	producers.Go(func() {
+		var unlabelled [][]row
+		for data, n := newSource(seed, 2), 0; conn.Sleep(ctx, 50*time.Millisecond); n++ {
+			size := 1 + data.random.IntN(8)
+			if n%25 == 0 {
+				size = 300
+			}
+			rows := data.rows(size)
+			s.sendRows("score", rows)
+			if unlabelled = append(unlabelled, rows); len(unlabelled) > 20 {
+				s.sendRows("labels", unlabelled[0])
+				unlabelled = unlabelled[1:]
+			}
+		}
+	})
+	stop = func() { cancel(); producers.Wait() }
+	s.t.Cleanup(stop)
+	return stop
+}
+
+// A stream's creation time tells hinge that it is the same stream. If a change
+// of replicas or leader altered it, all the input would be taken again.
+func TestAStreamThatIsReplicatedLaterStaysTheSame(t *testing.T) {
+	t.Parallel()
+	s, data := newSite(t, startCluster(t), brisk...), newSource(1, 0)
+	s.addWorker()
+	for _, replicas := range []int{1, 3} {
+		config := s.inputStream().CachedInfo().Config
+		config.Replicas = replicas
+		insist(t, "changing the replicas", func() (jetstream.Stream, error) { return s.js.UpdateStream(t.Context(), config) })
+		s.feed(data, 1)
+	}
+	eventually(t, "the new replicas are current", func() bool {
+		peers := s.inputStream().CachedInfo().Cluster.Replicas
+		return len(peers) == 2 && peers[0].Current && peers[1].Current
+	})
+	leader := s.inputStream().CachedInfo().Cluster.Leader
+	s.nodes[slices.IndexFunc(s.nodes, func(n *node) bool { return n.name == leader })].kill()
+	s.feed(data, 2)
+	audit(s.finish()).expectNone(t)
+}

@@ -1,0 +1,164 @@
+// Package broker runs a NATS server with JetStream inside this process.
+package broker
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/nats-io/nats-server/v2/server"
+
+	"github.com/hinge/hinge/configs"
+	"github.com/hinge/hinge/internal/setting"
+)
+
+// ErrInUse means that another process has the store open.
+var ErrInUse = errors.New("in use by another hinge process")
+
+// Broker is a running server.
+type Broker struct {
+	*server.Server
+	lock *flock.Flock
+}
+
+// Start opens the store and listens on nats.listen.
+func Start(config configs.NATS, log *slog.Logger) (*Broker, error) {
+	options, err := listening(config)
+	if err != nil {
+		return nil, err
+	}
+	b, err := start(options, config, log)
+	if err != nil {
+		return nil, err
+	}
+	address, _ := b.Addr().(*net.TCPAddr)
+	if exposed(address.IP, config) {
+		log.Warn("the embedded broker listens beyond loopback and asks for no credentials; set nats.token, nats.user and nats.password, or nats.tls",
+			"listen", config.Listen)
+	}
+	return b, nil
+}
+
+func exposed(ip net.IP, config configs.NATS) bool {
+	return !ip.IsLoopback() && config.Token == "" && config.User == "" && config.TLS.CA == ""
+}
+
+// Open opens the store for this process alone, with no listener.
+func Open(config configs.NATS) (*Broker, error) {
+	return start(&server.Options{DontListen: true}, config, slog.New(slog.DiscardHandler))
+}
+
+func listening(config configs.NATS) (*server.Options, error) {
+	if config.Creds != "" {
+		return nil, setting.Errorf("nats.creds", "the embedded broker cannot check a credentials file; set nats.url, or use a token, a password or nats.tls")
+	}
+	host, portText, _ := net.SplitHostPort(config.Listen)
+	port, _ := strconv.Atoi(portText)
+	if port == 0 {
+		port = server.RANDOM_PORT
+	}
+	options := &server.Options{
+		Host: host, Port: port,
+		Authorization: string(config.Token), Username: config.User, Password: string(config.Password),
+	}
+	if config.TLS == (configs.TLS{}) {
+		return options, nil
+	}
+	if config.TLS.Cert == "" {
+		return nil, setting.Errorf("nats.tls.ca", "the embedded broker needs nats.tls.cert and nats.tls.key too")
+	}
+	options.TLS, options.TLSVerify = true, config.TLS.CA != ""
+	var err error
+	options.TLSConfig, err = server.GenTLSConfig(&server.TLSConfigOpts{
+		CertFile: config.TLS.Cert, KeyFile: config.TLS.Key, CaFile: config.TLS.CA, Verify: options.TLSVerify,
+	})
+	if err != nil {
+		return nil, setting.Errorf("nats.tls", "%v", err)
+	}
+	return options, nil
+}
+
+func start(options *server.Options, config configs.NATS, log *slog.Logger) (*Broker, error) {
+	lock, err := lockStore(config.Store)
+	if err != nil {
+		return nil, err
+	}
+	options.JetStream, options.StoreDir, options.SyncAlways, options.NoSigs = true, config.Store, config.Sync, true
+	// The streams bound themselves. By default the server would reserve their
+	// full sizes against the free disk, and refuse to reopen on a fuller one.
+	options.JetStreamMaxStore, options.JetStreamMaxMemory = 1<<60, 1<<30
+	s, err := server.NewServer(options)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the embedded broker: %w", err), lock.Unlock())
+	}
+	b := &Broker{s, lock}
+	fatal := make(chan error, 1)
+	s.SetLogger(logger{log.With("component", "broker"), fatal}, false, false)
+	s.Start()
+	for !s.ReadyForConnections(50 * time.Millisecond) {
+		select {
+		case err := <-fatal:
+			b.Close()
+			return nil, advise(err, config)
+		default:
+		}
+	}
+	return b, nil
+}
+
+// advise goes by the server's words, which are all that it gives of a fatal error.
+func advise(err error, config configs.NATS) error {
+	if strings.Contains(err.Error(), "listening on port") {
+		return fmt.Errorf("nats.listen: %w; if a worker or NATS server runs there, join it with --set nats.url=nats://%s, else choose another address", err, config.Listen)
+	}
+	return fmt.Errorf("starting the embedded broker in %s: %w", config.Store, err)
+}
+
+// lockStore does what the server does not: two on one folder lose messages.
+func lockStore(folder string) (*flock.Flock, error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, fmt.Errorf("nats.store: %w", err)
+	}
+	lock := flock.New(filepath.Join(folder, "lock"))
+	switch locked, err := lock.TryLock(); {
+	case err != nil:
+		return nil, fmt.Errorf("nats.store: %w", err)
+	case !locked:
+		return nil, fmt.Errorf("the folder %s is %w; stop that one, join it with nats.url, or set another nats.store", folder, ErrInUse)
+	}
+	return lock, nil
+}
+
+// Close stops the server and unlocks the store.
+func (b *Broker) Close() {
+	b.Shutdown()
+	b.WaitForShutdown()
+	_ = b.lock.Unlock() // the lock ends with the process anyway
+}
+
+// logger passes on the server's warnings, and hands start its fatal errors.
+type logger struct {
+	log   *slog.Logger
+	fatal chan<- error
+}
+
+func (l logger) Noticef(format string, v ...any) { l.log.Debug(fmt.Sprintf(format, v...)) }
+func (l logger) Errorf(format string, v ...any)  { l.log.Error(fmt.Sprintf(format, v...)) }
+func (l logger) Warnf(format string, v ...any)   { l.log.Warn(fmt.Sprintf(format, v...)) }
+func (logger) Debugf(string, ...any)             {}
+func (logger) Tracef(string, ...any)             {}
+
+func (l logger) Fatalf(format string, v ...any) {
+	select {
+	case l.fatal <- fmt.Errorf(format, v...):
+	default:
+		l.Errorf(format, v...)
+	}
+}

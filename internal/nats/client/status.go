@@ -1,0 +1,54 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/hinge/hinge/internal/nats/roster"
+	"github.com/hinge/hinge/internal/nats/streams"
+)
+
+// ErrNoWorker means that the broker has no worker of the stage.
+var ErrNoWorker = errors.New("no worker answers")
+
+// Status is the state of a stage.
+type Status struct {
+	Name    string   `json:"name"`
+	Newest  uint64   `json:"newest_version"` // 0 before the first model
+	Pinned  uint64   `json:"pinned_version"` // 0 if none is
+	Workers []Worker `json:"workers"`        // those that answered, the active trainer first
+}
+
+// Worker is one worker's account of itself.
+type Worker = roster.Worker
+
+// Status asks the running workers. That none answers is not an error.
+func (c *Client) Status(ctx context.Context) (Status, error) {
+	status := Status{Name: c.config.Name}
+	head, err := c.head(ctx)
+	if err != nil {
+		return status, err
+	}
+	status.Newest, status.Pinned = head.Versions()
+	status.Workers, err = roster.Ask(ctx, c.conn, c.config.Name, nil)
+	return status, err
+}
+
+// Trainer returns the active trainer's state, or nil if only other workers answer.
+// For a NATS user who may not ask, it fails within half a second.
+func (c *Client) Trainer(ctx context.Context) (*roster.Trainer, error) {
+	_, err := c.conn.NATS.Request(streams.Names(c.config.Name).Status(), nil, 500*time.Millisecond)
+	if errors.Is(err, nats.ErrNoResponders) {
+		return nil, ErrNoWorker
+	} else if err != nil {
+		return nil, err
+	}
+	workers, err := roster.Ask(ctx, c.conn, c.config.Name, func(w Worker) bool { return w.Trainer != nil })
+	if len(workers) == 0 {
+		return nil, err
+	}
+	return workers[0].Trainer, nil
+}

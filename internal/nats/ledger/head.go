@@ -1,0 +1,126 @@
+// Package ledger keeps what a stage's workers must agree on: who trains, which
+// models exist, which is pinned, and where the last checkpoint is.
+//
+// Each record in the control stream holds the whole of that state, a [Head],
+// and is stored only if it directly follows the record it was made from. So the
+// last record is the truth, a write that arrives late or twice is refused, and
+// a trainer is fenced out as soon as a record names another's claim.
+// Models and checkpoints are immutable objects that count once a record names them.
+package ledger
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/streams"
+)
+
+const format = 1
+
+// Head is the state of a stage. What it points to is never changed in place.
+type Head struct {
+	Format int    `json:"format"`
+	Epoch  string `json:"epoch"` // rises, as text, whenever the ledger starts again from empty
+	Seq    uint64 `json:"-"`     // of the record
+
+	Claim string `json:"claim,omitempty"` // the term of the one trainer that may write
+
+	Trained  *Manifest `json:"trained,omitempty"`  // the trainer's last model
+	Uploaded *Manifest `json:"uploaded,omitempty"` // the last that a user put
+	Pinned   *Manifest `json:"pinned,omitempty"`
+	Dropping []uint64  `json:"dropping,omitempty"` // versions being removed, which cannot be pinned
+
+	Checkpoint *Checkpoint      `json:"checkpoint,omitempty"`
+	Reset      string           `json:"reset,omitempty"` // the id of the last reset
+	Start      streams.Position `json:"start,omitzero"`  // the input up to here is forgotten
+}
+
+// After reports whether h is a later state than other.
+func (h Head) After(other Head) bool {
+	return h.Epoch > other.Epoch || h.Epoch == other.Epoch && h.Seq > other.Seq
+}
+
+// Newest returns the model with the highest version, or nil.
+func (h Head) Newest() *Manifest {
+	if h.Uploaded.version() > h.Trained.version() {
+		return h.Uploaded
+	}
+	return h.Trained
+}
+
+// Serving returns the model that scorers use, or nil.
+func (h Head) Serving() *Manifest {
+	if h.Pinned != nil {
+		return h.Pinned
+	}
+	return h.Newest()
+}
+
+// Versions returns the newest version and the pinned one. Either may be 0, for none.
+func (h Head) Versions() (newest, pinned uint64) { return h.Newest().version(), h.Pinned.version() }
+
+// Manifest announces a model.
+type Manifest struct {
+	Version  uint64    `json:"version"`
+	At       time.Time `json:"at"` // when it was published
+	Object   Object    `json:"object"`
+	Uploaded bool      `json:"uploaded,omitempty"`
+	Facts
+
+	// Of a trained model only.
+	Position streams.Position `json:"position,omitzero"` // the input that it had read
+	Spec     string           `json:"spec,omitempty"`    // a digest of the settings it was fitted with
+}
+
+// Facts describe a model to those who list it without loading it.
+type Facts struct {
+	Rows           int  `json:"rows"`
+	Classes        int  `json:"classes"`
+	SupportVectors int  `json:"support_vectors"`
+	Converged      bool `json:"converged"`
+
+	// Recent fractions right, or nil: the model's, and its baselines'.
+	Accuracy *float64 `json:"accuracy"`
+	Majority *float64 `json:"majority_accuracy"`
+	Repeat   *float64 `json:"repeat_accuracy"`
+}
+
+func (m *Manifest) version() uint64 {
+	if m == nil {
+		return 0
+	}
+	return m.Version
+}
+
+// Checkpoint is a trainer's saved learner, and its place in the input.
+type Checkpoint struct {
+	Object      Object           `json:"object"`
+	Position    streams.Position `json:"position"`
+	Unpublished bool             `json:"unpublished,omitempty"` // the learner's model had yet to be announced
+
+	// Owed are rejects that a replay would not find again, so whoever resumes
+	// from here must see that they are stored.
+	Owed []Notice `json:"owed,omitempty"`
+}
+
+// Notice is a reject that no one message caused, such as a gap.
+type Notice struct {
+	At       time.Time        `json:"at"` // on the broker's clock
+	Subject  string           `json:"subject"`
+	Position streams.Position `json:"position"`
+	Code     string           `json:"code"`
+	Reason   string           `json:"reason"`
+}
+
+func decodeHead(record []byte, seq uint64) (Head, error) {
+	head := Head{Seq: seq}
+	if err := json.Unmarshal(record, &head); err != nil {
+		return head, conn.Final(fmt.Errorf("record %d of the control stream is not hinge's: %w", seq, err))
+	}
+	if head.Format != format {
+		return head, conn.Final(fmt.Errorf("the control stream has format %d, but this release reads %d; upgrade hinge", head.Format, format))
+	}
+	return head, nil
+}

@@ -1,0 +1,134 @@
+package ledger
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"hash/crc32"
+	"slices"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hinge/hinge/internal/nats/conn"
+)
+
+// ErrGone means that an object is no longer in the store as it was put.
+var ErrGone = errors.New("it is missing from the object store, or damaged there")
+
+// Object locates a file in the object store.
+type Object struct {
+	Name string `json:"name"`
+	ID   string `json:"id"` // names the subject of its chunks
+	Size int64  `json:"size"`
+	CRC  uint32 `json:"crc"`
+}
+
+// The subjects of an object, as the object store's specification lays them out.
+
+func (l *Ledger) chunkSubject(o Object) string { return "$O." + l.names.Objects() + ".C." + o.ID }
+
+func (l *Ledger) metaSubject(o Object) string {
+	return "$O." + l.names.Objects() + ".M." + base64.URLEncoding.EncodeToString([]byte(o.Name))
+}
+
+func (l *Ledger) objectStream() string { return "OBJ_" + l.names.Objects() }
+
+// bind returns a handle on the object store's stream, which outlasts its being recreated.
+func (l *Ledger) bind(ctx context.Context) (jetstream.Stream, error) {
+	if stream := l.objects.Load(); stream != nil {
+		return *stream, nil
+	}
+	stream, err := l.conn.JS.Stream(ctx, l.objectStream())
+	if err == nil {
+		l.objects.Store(&stream)
+	}
+	return stream, err
+}
+
+// put stores data under a new name at each try: overwriting an object stalls
+// its readers. It does not use the store's own Put, which while a stream has no
+// leader can resend the wrong chunk and still report success.
+func (l *Ledger) put(ctx context.Context, kind string, data []byte) (object Object, err error) {
+	sum := sha256.New()
+	sum.Write(data)
+	size := int(min(256<<10, l.conn.NATS.MaxPayload()/2))
+	err = l.conn.Retry(ctx, "storing a "+kind, func() error {
+		id := newID()
+		object = Object{Name: kind + "-" + id, ID: id, Size: int64(len(data)), CRC: crc32.ChecksumIEEE(data)}
+		info := jetstream.ObjectInfo{
+			ObjectMeta: jetstream.ObjectMeta{Name: object.Name},
+			Bucket:     l.names.Objects(), NUID: id, Size: uint64(len(data)), Digest: jetstream.GetObjectDigestValue(sum),
+		}
+		for chunk := range slices.Chunk(data, size) {
+			if _, err := l.conn.JS.Publish(ctx, l.chunkSubject(object), chunk, jetstream.WithRetryAttempts(0)); err != nil {
+				return err
+			}
+			info.Chunks++
+		}
+		meta, err := json.Marshal(info)
+		if err == nil {
+			_, err = l.conn.JS.Publish(ctx, l.metaSubject(object), meta)
+		}
+		return err
+	})
+	return object, err
+}
+
+// Fetch returns an object's bytes, or ErrGone. It asks for each chunk, where
+// the store's own Get would make a consumer: on a cluster that is a vote, for
+// every model and every scorer.
+func (l *Ledger) Fetch(ctx context.Context, object Object) ([]byte, error) {
+	data := make([]byte, 0, object.Size)
+	for seq := uint64(0); int64(len(data)) < object.Size; {
+		err := l.conn.Retry(ctx, "fetching "+object.Name, func() error {
+			chunk, err := l.chunkAfter(ctx, object, seq)
+			if err != nil {
+				return err
+			}
+			if chunk == nil {
+				return conn.Final(ErrGone)
+			}
+			data, seq = append(data, chunk.Data...), chunk.Seq
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if crc32.ChecksumIEEE(data) != object.CRC {
+		return nil, ErrGone
+	}
+	return data, nil
+}
+
+// chunkAfter asks any replica, which is cheap, but takes only the leader's word that there is no such chunk.
+func (l *Ledger) chunkAfter(ctx context.Context, object Object, seq uint64) (*conn.Stored, error) {
+	chunks, err := l.bind(ctx)
+	if err != nil {
+		return nil, err
+	}
+	quick, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
+	defer cancel()
+	if chunk, err := chunks.GetMsg(quick, seq+1, jetstream.WithGetMsgSubject(l.chunkSubject(object))); err == nil {
+		return &conn.Stored{Seq: chunk.Sequence, Data: chunk.Data}, nil
+	}
+	return l.conn.After(ctx, l.objectStream(), l.chunkSubject(object), seq)
+}
+
+// remove purges an object. The store's own Delete would leave a marker for ever.
+func (l *Ledger) remove(ctx context.Context, object Object) error {
+	return l.purge(ctx, l.metaSubject(object), l.chunkSubject(object))
+}
+
+func (l *Ledger) purge(ctx context.Context, subjects ...string) error {
+	chunks, err := l.bind(ctx)
+	for _, subject := range subjects {
+		if err == nil {
+			err = chunks.Purge(ctx, jetstream.WithPurgeSubject(subject))
+		}
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package ledger
+
+import (
+	"context"
+	"errors"
+
+	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/safeguard"
+)
+
+// ErrFenced means that a term is over: another trainer has claimed the ledger, or a user has reset it.
+var ErrFenced = errors.New("another trainer has taken over, or the stage was reset")
+
+// Term is one trainer's right to write, from its claim until the next claim or reset.
+type Term struct {
+	Head Head // as it was claimed
+
+	ledger     *Ledger
+	version    uint64 // the last that this term knows of
+	checkpoint *Checkpoint
+}
+
+// Claim starts a term, and so ends every earlier one.
+func (l *Ledger) Claim(ctx context.Context, worker string) (*Term, error) {
+	claim := worker + "/" + newID()
+	head, err := l.update(ctx, func(h *Head) (string, error) {
+		if h.Claim == claim {
+			return unchanged, nil
+		}
+		h.Claim = claim
+		return "claim", nil
+	})
+	return &Term{Head: head, ledger: l, version: head.Newest().version(), checkpoint: head.Checkpoint}, err
+}
+
+// EndedBy reports whether head shows that the term is over.
+func (t *Term) EndedBy(head Head) bool {
+	return head.After(t.Head) && head.Claim != t.Head.Claim && !safeguard.NoFence
+}
+
+// update is the ledger's, behind the fence.
+func (t *Term) update(ctx context.Context, change func(*Head) (string, error)) (Head, error) {
+	return t.ledger.update(ctx, func(h *Head) (string, error) {
+		if h.Claim != t.Head.Claim && !safeguard.NoFence {
+			return unchanged, conn.Final(ErrFenced)
+		}
+		return change(h)
+	})
+}
+
+// NextVersion is the version that Publish will give, unless a user puts a model first.
+func (t *Term) NextVersion() uint64 { return max(t.version, t.ledger.highest.Load()) + 1 }
+
+// Publish stores a model's file and announces it. In the head that it
+// returns, Trained is the manifest with its version and object filled in.
+func (t *Term) Publish(ctx context.Context, file []byte, manifest Manifest) (Head, error) {
+	t.ledger.storing.RLock()
+	defer t.ledger.storing.RUnlock()
+	var err error
+	if manifest.Object, err = t.ledger.put(ctx, "model", file); err != nil {
+		return Head{}, err
+	}
+	head, err := t.update(ctx, func(h *Head) (string, error) {
+		version := t.NextVersion()
+		if safeguard.NoFence {
+			version = t.version + 1
+		}
+		return announce(&h.Trained, manifest, max(version, h.Uploaded.version()+1)), nil
+	})
+	if err == nil {
+		t.version = head.Trained.Version
+	}
+	return head, err
+}
+
+// Save records a checkpoint of the learner's state. With no state, that of the
+// last checkpoint still holds, and only the record is written.
+func (t *Term) Save(ctx context.Context, state []byte, checkpoint Checkpoint) (err error) {
+	t.ledger.storing.RLock()
+	defer t.ledger.storing.RUnlock()
+	if state == nil {
+		checkpoint.Object = t.checkpoint.Object
+	} else if checkpoint.Object, err = t.ledger.put(ctx, "checkpoint", state); err != nil {
+		return err
+	}
+	if _, err = t.update(ctx, func(h *Head) (string, error) {
+		h.Checkpoint = &checkpoint
+		return "checkpoint", nil
+	}); err != nil {
+		return err
+	}
+	if old := t.checkpoint; old != nil && old.Object != checkpoint.Object {
+		_ = t.ledger.remove(ctx, old.Object) // else a sweep will
+	}
+	t.checkpoint = &checkpoint
+	return nil
+}
+
+// Resign ends the term, which wakes the workers that stand by.
+func (t *Term) Resign(ctx context.Context) error {
+	_, err := t.update(ctx, func(h *Head) (string, error) {
+		h.Claim = ""
+		return "claim", nil
+	})
+	return err
+}

@@ -1,0 +1,177 @@
+// Package outbox stores a stage's outputs, each once.
+//
+// An output has an id that depends on its input alone, and the broker drops a
+// repeat that comes within its duplicate window. So a publish is safe while we
+// know of a recent moment at which no copy existed. When we know of none, we
+// first look for the id in the output stream.
+package outbox
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/internal/safeguard"
+)
+
+// maxInFlight bounds the publishes that await the broker's word.
+const maxInFlight = 1024
+
+// Outbox publishes for one role of a stage. It is for one goroutine.
+type Outbox struct {
+	conn    *conn.Conn
+	streams *streams.Set
+	prefix  string // of ids: stage and role
+
+	sightings map[string]*sightings // by subject
+	tails     map[string]tail       // by subject
+}
+
+// New returns an Outbox whose ids differ from those of every other stage and role.
+func New(nc *conn.Conn, set *streams.Set, stage, role string) *Outbox {
+	return &Outbox{nc, set, stage + ":" + role + ":", map[string]*sightings{}, map[string]tail{}}
+}
+
+// Output is what one input gives rise to on one subject.
+type Output struct {
+	Subject string
+	Kind    string   // tells apart the outputs of one input
+	Parts   [][]byte // each within Room
+	Model   uint64   // the version behind it, or 0
+
+	Source streams.Message
+	// Fresh is a time on our own clock at which nobody had stored this output.
+	// It is zero if we know of none.
+	Fresh time.Time
+}
+
+// Size is the number of bytes in all the parts.
+func (out Output) Size() (size int) {
+	for _, part := range out.Parts {
+		size += len(part)
+	}
+	return size
+}
+
+// Room returns the largest part that fits on a subject.
+func (o *Outbox) Room(subject string) int { return streams.Room(o.conn, o.streams.Holder(subject)) }
+
+// part is one message of an Output.
+type part struct {
+	*Output
+	index  int
+	id     string
+	fresh  time.Time // as Fresh, or later after a look
+	stored bool
+}
+
+func (o *Outbox) parts(outputs []Output) []part {
+	parts := make([]part, 0, len(outputs))
+	var stream streams.Position
+	var incarnation string
+	for i := range outputs {
+		out := &outputs[i]
+		source := out.Source.Position
+		if i == 0 || !source.SameStream(stream) {
+			stream, incarnation = source, source.Incarnation()
+		}
+		for index := range out.Parts {
+			id := o.prefix + out.Kind + ":" + incarnation + ":" + strconv.FormatUint(source.Seq, 10) + ":" + strconv.Itoa(index+1)
+			parts = append(parts, part{Output: out, index: index, id: id, fresh: out.Fresh})
+		}
+	}
+	return parts
+}
+
+// envelope is the memory of one message after another.
+type envelope struct {
+	msg    nats.Msg
+	values [4]string
+}
+
+// wrap returns part i of an output as a message, which is good until the next call.
+func (e *envelope) wrap(out *Output, i int, id string) *nats.Msg {
+	header := e.msg.Header
+	if clear(header); header == nil {
+		header = nats.Header{}
+	}
+	set := func(key, value string) {
+		n := len(header)
+		e.values[n] = value
+		header[key] = e.values[n : n+1 : n+1]
+	}
+	set(conn.SourceHeader, out.Source.Position.String())
+	set(conn.PartHeader, strconv.Itoa(i+1)+"/"+strconv.Itoa(len(out.Parts)))
+	if !safeguard.NoDeduplication {
+		set(jetstream.MsgIDHeader, id)
+	}
+	if out.Model > 0 {
+		set(conn.ModelHeader, strconv.FormatUint(out.Model, 10))
+	}
+	conn.PassTrace(header, out.Source.Header)
+	e.msg = nats.Msg{Subject: out.Subject, Header: header, Data: out.Parts[i]}
+	return &e.msg
+}
+
+// Store returns once the broker has confirmed every part of every output. It
+// outwaits an outage or a stream that refuses, so it fails only when ctx ends.
+func (o *Outbox) Store(ctx context.Context, outputs ...Output) error {
+	for pending := range slices.Chunk(o.parts(outputs), maxInFlight) {
+		if err := o.conn.Retry(ctx, "storing outputs", func() error {
+			err := o.try(ctx, pending)
+			pending = slices.DeleteFunc(pending, func(p part) bool { return p.stored })
+			return err
+		}); err != nil {
+			return err
+		}
+	}
+	o.forgetIdleSightings()
+	return nil
+}
+
+// try publishes all the parts before it waits for any.
+func (o *Outbox) try(ctx context.Context, parts []part) (failure error) {
+	if err := o.lookForStale(ctx, parts); err != nil {
+		return err
+	}
+	round, err := o.conn.NewRound()
+	if err != nil {
+		return err
+	}
+	var e envelope
+	sent := make([]*part, 0, len(parts))
+	for i := 0; i < len(parts) && failure == nil; i++ {
+		switch p := &parts[i]; {
+		case p.stored:
+		case o.stale(p):
+			failure = errors.New("too long has passed since the look for a first copy")
+		default:
+			sent, failure = append(sent, p), round.Publish(e.wrap(p.Output, p.index, p.id))
+		}
+	}
+	for i, err := range round.Wait(ctx) {
+		if sent[i].stored = err == nil; err != nil {
+			failure = fmt.Errorf("%s: %w", sent[i].Subject, err)
+		}
+	}
+	return failure
+}
+
+// stale reports whether the broker might have stored a part and since
+// forgotten its id. Half the window is left for the way there.
+func (o *Outbox) stale(p *part) bool {
+	stream := &o.streams.Holder(p.Subject).Config
+	if stream.Retention != jetstream.LimitsPolicy || safeguard.NoDeduplication {
+		return false // such a stream drops what is read, so it cannot be searched
+	}
+	safe := stream.Duplicates / 2
+	return (p.fresh.IsZero() || conn.Since(p.fresh) > safe) && o.streams.Now().Sub(p.Source.At) > safe
+}
