@@ -32,18 +32,22 @@ type NATS struct {
 	Sync       bool          `yaml:"sync"`       // the embedded broker syncs each write to disk; default false
 	Duplicates time.Duration `yaml:"duplicates"` // the duplicate window of streams that hinge creates; default 10m
 	Replicas   int           `yaml:"replicas"`   // of streams and buckets that hinge creates; default 1
+	Domain     string        `yaml:"domain"`     // the JetStream domain that holds the streams; default: that of the server at URL
 	Creds      string        `yaml:"creds"`      // the path of a credentials file
+	NKey       string        `yaml:"nkey"`       // the path of a file with a user's NKey seed
 	Token      Secret        `yaml:"token"`
 	User       string        `yaml:"user"`
 	Password   Secret        `yaml:"password"`
 	TLS        TLS           `yaml:"tls"`
 }
 
-// TLS holds the paths of PEM files.
+// TLS holds the paths of PEM files, and says when the handshake comes.
 type TLS struct {
 	CA   string `yaml:"ca"`   // the authority to trust; default: the system's
 	Cert string `yaml:"cert"` // our certificate, for mutual TLS
 	Key  string `yaml:"key"`
+
+	HandshakeFirst bool `yaml:"handshake_first"` // for a server that sends nothing before TLS; default false
 }
 
 // HTTP is where the page, health checks and metrics are served.
@@ -85,6 +89,8 @@ type Streams struct {
 	Inputs  model.Bytes `yaml:"inputs"`  // train, score and labels; default 1 GiB
 	Outputs model.Bytes `yaml:"outputs"` // predictions and rejected; default 1 GiB
 	Reports model.Bytes `yaml:"reports"` // summaries and vectors; default 256 MiB
+
+	MaxAge time.Duration `yaml:"max_age"` // of a message in any of them; default 0, no limit
 }
 
 // Failover sets how soon one worker takes over from another.

@@ -47,10 +47,18 @@ func (c Config) Validate() error {
 		atLeast("streams.inputs", c.Streams.Inputs, smallest),
 		atLeast("streams.outputs", c.Streams.Outputs, smallest),
 		atLeast("streams.reports", c.Streams.Reports, smallest),
+		c.Streams.validateAge(),
 		atLeast("failover.lease", c.Failover.Lease, shortest),
 		atLeast("failover.ack_wait", c.Failover.AckWait, shortest),
 		atLeast("failover.checkpoint", c.Failover.Checkpoint, time.Millisecond),
 	)
+}
+
+func (s Streams) validateAge() error {
+	if s.MaxAge == 0 {
+		return nil
+	}
+	return atLeast("streams.max_age", s.MaxAge, time.Second) // it must hold the shortest duplicate window
 }
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
@@ -99,12 +107,20 @@ func (n NATS) validate() error {
 		return setting.Errorf("nats.replicas", "the embedded broker is one server; set nats.url to a cluster, or leave replicas at 1")
 	case n.URL == "" && n.Store == "":
 		return setting.Errorf("nats.store", "the embedded broker needs a folder")
+	case strings.ContainsAny(n.Domain, ".*> \t\r\n"):
+		return setting.Errorf("nats.domain", "%q cannot name a JetStream domain, which has no dots, spaces or wildcards", n.Domain)
 	}
 	return cmp.Or(n.URL.validate(), validateListen("nats.listen", n.Listen), atLeast("nats.duplicates", n.Duplicates, time.Second), n.validateCredentials())
 }
 
+var nkeySeed = regexp.MustCompile(`^\s*S[A-Z2-7]{57}\s*$`)
+
 func (n NATS) validateCredentials() error {
 	switch {
+	case nkeySeed.MatchString(n.NKey):
+		return setting.Errorf("nats.nkey", "must be the path of a file that holds the seed, not the seed itself")
+	case n.NKey != "" && n.Creds != "":
+		return setting.Errorf("nats.nkey", "give an NKey or nats.creds, not both")
 	case n.Token != "" && n.User != "":
 		return setting.Errorf("nats.token", "give a token or nats.user, not both")
 	case n.Password != "" && n.User == "":
