@@ -11,4 +11,5 @@ func TestRecord(t *testing.T) {
 	t.Run("data", r.recordData)
 	t.Run("models", r.recordModels)
 	t.Run("checkpoints", r.recordCheckpoints)
+	t.Run("folder", r.recordFolder)
 }
