@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/ipc"
+	arrowipc "github.com/apache/arrow/go/v17/arrow/ipc"
 
+	"github.com/hinge/hinge/arrowio/internal/arrowtest"
+	"github.com/hinge/hinge/arrowio/internal/ipc"
 	"github.com/hinge/hinge/model"
 )
 
@@ -21,14 +23,14 @@ func benchMessage(b *testing.B, rows int, texts bool) []byte {
 		}
 		return "[" + strings.Join(values, ",") + "]"
 	}
-	names, arrays := "id", []arrow.Array{arrayOf(b, i64, cells("%d", rows))}
+	names, arrays := "id", []arrow.Array{arrowtest.Array(b, arrowtest.Int64, cells("%d", rows))}
 	for i := range 8 {
-		names, arrays = names+fmt.Sprint(" x", i), append(arrays, arrayOf(b, f64, cells("%d.5", rows)))
+		names, arrays = names+fmt.Sprint(" x", i), append(arrays, arrowtest.Array(b, arrowtest.Float64, cells("%d.5", rows)))
 	}
 	for i := 0; texts && i < 3; i++ {
-		names, arrays = names+fmt.Sprint(" t", i), append(arrays, arrayOf(b, dictionaryOf(utf8Type), cells(`"city %d"`, 20)))
+		names, arrays = names+fmt.Sprint(" t", i), append(arrays, arrowtest.Array(b, arrowtest.DictionaryOf(arrowtest.Text), cells(`"city %d"`, 20)))
 	}
-	return streamOf(b, nil, recordOf(names, arrays...))
+	return arrowtest.Stream(b, nil, arrowtest.Record(names, arrays...))
 }
 
 // BenchmarkScoreMessage times all that this package does for a scored message,
@@ -38,12 +40,12 @@ func BenchmarkScoreMessage(b *testing.B) {
 		rows  int
 		texts bool
 	}{{1, false}, {1000, false}, {1000, true}} {
-		payload, p := benchMessage(b, size.rows, size.texts), answers(size.rows, model.Text, "rain")
+		payload, p := benchMessage(b, size.rows, size.texts), arrowtest.Predictions(size.rows, model.Text, "rain")
 		name := fmt.Sprintf("rows=%d/texts=%t", size.rows, size.texts)
 		b.Run(name+"/hinge", func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				in, _ := Decode(payload, defaultLimits)
+				in, _ := Decode(payload, arrowtest.DefaultLimits)
 				in.Rows()
 				out, _ := Predictions(in, p, model.Columns{ID: "id"}, 0)
 				if _, err := out.Encode(1 << 20); err != nil {
@@ -51,14 +53,14 @@ func BenchmarkScoreMessage(b *testing.B) {
 				}
 			}
 		})
-		answer := readBack(b, mustPredict(b, mustDecode(b, payload), p).stream())
+		answer := arrowtest.ReadBack(b, ipc.Marshal(mustPredict(b, mustDecode(b, payload), p).data))
 		b.Run(name+"/library", func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				reader, _ := ipc.NewReader(bytes.NewReader(payload))
+				reader, _ := arrowipc.NewReader(bytes.NewReader(payload))
 				reader.Next()
 				reader.Release()
-				writer := ipc.NewWriter(&bytes.Buffer{}, ipc.WithSchema(answer.Schema()))
+				writer := arrowipc.NewWriter(&bytes.Buffer{}, arrowipc.WithSchema(answer.Schema()))
 				if writer.Write(answer) != nil || writer.Close() != nil {
 					b.Fatal("cannot write")
 				}

@@ -13,6 +13,7 @@ import (
 	"testing"
 	"testing/synctest"
 
+	"github.com/hinge/hinge/arrowio/internal/arrowtest"
 	"github.com/hinge/hinge/internal/testkit/shareddata"
 	"github.com/hinge/hinge/model"
 )
@@ -60,10 +61,10 @@ func batchSizes(tables []*Table) []int {
 
 func TestEveryFormatByEveryRoute(t *testing.T) {
 	const want = "x,city,label\n1.5,Oslo,1\n,Rome,0\n3,,1\n-4,Oslo,0\n5,Rome,1\n"
-	record := recordOf("x city LABEL", arrayOf(t, f64, `[1.5, null, 3, -4, 5]`),
-		arrayOf(t, utf8Type, `["Oslo", "Rome", null, "Oslo", "Rome"]`), arrayOf(t, i64, `[1, 0, 1, 0, 1]`))
-	table := mustDecode(t, streamOf(t, nil, record))
-	contents := map[string][]byte{"stream": streamOf(t, nil, record.NewSlice(0, 3), record.NewSlice(3, 5))}
+	record := arrowtest.Record("x city LABEL", arrowtest.Array(t, arrowtest.Float64, `[1.5, null, 3, -4, 5]`),
+		arrowtest.Array(t, arrowtest.Text, `["Oslo", "Rome", null, "Oslo", "Rome"]`), arrowtest.Array(t, arrowtest.Int64, `[1, 0, 1, 0, 1]`))
+	table := mustDecode(t, arrowtest.Stream(t, nil, record))
+	contents := map[string][]byte{"stream": arrowtest.Stream(t, nil, record.NewSlice(0, 3), record.NewSlice(3, 5))}
 	for _, format := range []string{"csv", "tsv", "arrow", "parquet"} {
 		contents[format] = []byte(written(t, format, table.Slice(0, 3), table.Slice(3, 5)))
 	}
@@ -80,11 +81,11 @@ func TestEveryFormatByEveryRoute(t *testing.T) {
 }
 
 func TestInputLongerThanItsHead(t *testing.T) {
-	const rows = 10_000
+	const rows, longerThanHead = 10_000, 5 << 20
 	var text strings.Builder
 	text.WriteString("x,note\n")
 	for i := range rows - 1 {
-		fmt.Fprintf(&text, "%d,n%d%s\n", i, i, strings.Repeat("a", headBytes/rows+50))
+		fmt.Fprintf(&text, "%d,n%d%s\n", i, i, strings.Repeat("a", longerThanHead/rows))
 	}
 	text.WriteString("0.5,last\n")
 	var done, total int64
@@ -169,7 +170,7 @@ func TestLIBSVMTestFileNeedNotSpanTheSameIndices(t *testing.T) {
 }
 
 func TestFileWithNoRowsKeepsItsColumns(t *testing.T) {
-	empty := tableOf(t, "x", arrayOf(t, f64, `[]`))
+	empty := tableOf(t, "x", arrowtest.Array(t, arrowtest.Float64, `[]`))
 	for _, format := range []string{"csv", "arrow", "parquet"} {
 		tables, err := tablesIn("-", FileOptions{Stdin: strings.NewReader(written(t, format, empty))})
 		if got := written(t, "csv", tables...); err != nil || got != "x\n" {
@@ -179,7 +180,7 @@ func TestFileWithNoRowsKeepsItsColumns(t *testing.T) {
 }
 
 func TestUnreadableFiles(t *testing.T) {
-	table := tableOf(t, "x", arrayOf(t, f64, `[1, 2, 3]`))
+	table := tableOf(t, "x", arrowtest.Array(t, arrowtest.Float64, `[1, 2, 3]`))
 	cut := func(content string) string { return content[:len(content)-12] }
 	for _, c := range []struct{ name, content, want string }{
 		{"a.csv", "", "a.csv: the file is empty"},
@@ -210,7 +211,10 @@ func TestSharedFilesHaveTheirDocumentedShape(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		got := [2]int{0, cellsPerRow(tables[0]) - 1}
+		got := [2]int{0, -1} // the label is no feature
+		for _, c := range tables[0].Rows().Columns {
+			got[1] += max(1, c.Width)
+		}
 		for _, table := range tables {
 			got[0] += table.Len()
 		}

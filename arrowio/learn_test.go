@@ -6,8 +6,9 @@ import (
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/ipc"
+	arrowipc "github.com/apache/arrow/go/v17/arrow/ipc"
 
+	"github.com/hinge/hinge/arrowio/internal/arrowtest"
 	"github.com/hinge/hinge/model"
 )
 
@@ -35,27 +36,27 @@ func learnAndScore(t *testing.T, score []byte, train ...[]byte) []byte {
 
 func TestPhysicalTypesChangeNoPrediction(t *testing.T) {
 	const temps, states = `[1, 2, 8, 9]`, `["ok", "fault", "ok", "fault"]`
-	labels := arrayOf(t, utf8Type, `["low", "low", "high", "high"]`)
+	labels := arrowtest.Array(t, arrowtest.Text, `["low", "low", "high", "high"]`)
 	rows := func(temp arrow.DataType, state arrow.Array) arrow.Record {
-		return recordOf("temp state label", arrayOf(t, temp, temps), state, labels)
+		return arrowtest.Record("temp state label", arrowtest.Array(t, temp, temps), state, labels)
 	}
-	plain := rows(f64, arrayOf(t, utf8Type, states))
-	stream := streamOf(t, nil, plain)
+	plain := rows(arrowtest.Float64, arrowtest.Array(t, arrowtest.Text, states))
+	stream := arrowtest.Stream(t, nil, plain)
 	want := learnAndScore(t, stream, stream, stream)
-	if got := showAll(mustDecode(t, want))["prediction"]; got != "text low low high high" {
+	if got := arrowtest.ShowAll(mustDecode(t, want).Rows())["prediction"]; got != "text low low high high" {
 		t.Fatalf("got %s", got)
 	}
-	okFirst := streamOf(t, nil, rows(f64, coded(t, `["ok", "fault"]`, `[0, 1, 0, 1]`).Column(0)))
+	okFirst := arrowtest.Stream(t, nil, rows(arrowtest.Float64, arrowtest.Coded(t, `["ok", "fault"]`, `[0, 1, 0, 1]`).Column(0)))
 	for name, other := range map[string][]byte{
-		"file":            fileOf(t, plain),
-		"three batches":   streamOf(t, []ipc.Option{ipc.WithZstd()}, plain.NewSlice(0, 1), plain.NewSlice(1, 3), plain.NewSlice(3, 4)),
-		"reordered":       streamOf(t, []ipc.Option{ipc.WithLZ4()}, recordOf("label state temp", labels, plain.Column(1), plain.Column(0))),
-		"ints for floats": streamOf(t, nil, rows(number.Int16, plain.Column(1))),
-		"string views":    streamOf(t, nil, rows(number.Float32, arrayOf(t, arrow.BinaryTypes.StringView, states))),
-		"other codes":     streamOf(t, nil, rows(f64, coded(t, `["fault", "ok"]`, `[1, 0, 1, 0]`).Column(0))),
+		"file":            arrowtest.File(t, plain),
+		"three batches":   arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithZstd()}, plain.NewSlice(0, 1), plain.NewSlice(1, 3), plain.NewSlice(3, 4)),
+		"reordered":       arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithLZ4()}, arrowtest.Record("label state temp", labels, plain.Column(1), plain.Column(0))),
+		"ints for floats": arrowtest.Stream(t, nil, rows(arrow.PrimitiveTypes.Int16, plain.Column(1))),
+		"string views":    arrowtest.Stream(t, nil, rows(arrow.PrimitiveTypes.Float32, arrowtest.Array(t, arrow.BinaryTypes.StringView, states))),
+		"other codes":     arrowtest.Stream(t, nil, rows(arrowtest.Float64, arrowtest.Coded(t, `["fault", "ok"]`, `[1, 0, 1, 0]`).Column(0))),
 	} {
 		if got := learnAndScore(t, other, okFirst, other); !bytes.Equal(got, want) {
-			t.Errorf("%s: got %v", name, showAll(mustDecode(t, got)))
+			t.Errorf("%s: got %v", name, arrowtest.ShowAll(mustDecode(t, got).Rows()))
 		}
 	}
 }

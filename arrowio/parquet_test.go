@@ -1,7 +1,6 @@
 package arrowio
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/hinge/hinge/arrowio/internal/arrowtest"
 	"github.com/hinge/hinge/internal/testkit/outside"
 )
 
@@ -48,9 +48,9 @@ pq.write_table(t, f"{sys.argv[1]}/split", use_dictionary=False, use_byte_stream_
 func TestPyarrowReadsOurFiles(t *testing.T) {
 	t.Parallel()
 	table := tableOf(t, "v s raw",
-		arrayOf(t, arrow.FixedSizeListOf(2, f64), `[[1, 2], null, [5, 6]]`),
-		arrayOf(t, arrow.StructOf(arrow.Field{Name: "a", Type: utf8Type, Nullable: true}), `[{"a": "x"}, null, {"a": null}]`),
-		arrayOf(t, arrow.BinaryTypes.Binary, `["AP8=", null, ""]`))
+		arrowtest.Array(t, arrow.FixedSizeListOf(2, arrowtest.Float64), `[[1, 2], null, [5, 6]]`),
+		arrowtest.Array(t, arrow.StructOf(arrow.Field{Name: "a", Type: arrowtest.Text, Nullable: true}), `[{"a": "x"}, null, {"a": null}]`),
+		arrowtest.Array(t, arrow.BinaryTypes.Binary, `["AP8=", null, ""]`))
 	halves := []*Table{table.Slice(0, 2), table.Slice(2, 3)}
 	got := runPython(t, "pyarrow", `
 import sys, pyarrow as pa, pyarrow.parquet as pq
@@ -61,26 +61,5 @@ for t in pa.ipc.open_file(sys.argv[1]).read_all(), pq.read_table(sys.argv[2]):
 	const want = `{'v': [[1.0, 2.0], None, [5.0, 6.0]], 's': [{'a': 'x'}, None, {'a': None}], 'raw': [b'\x00\xff', None, b'']}` + "\n"
 	if got != want+want {
 		t.Errorf("pyarrow read:\n%s", got)
-	}
-}
-
-func TestDamagedParquetDoesNotPanic(t *testing.T) {
-	t.Parallel()
-	table := tableOf(t, "x place", arrayOf(t, f64, `[1, null, 3]`),
-		arrayOf(t, arrow.StructOf(arrow.Field{Name: "city", Type: utf8Type, Nullable: true}), `[{"city": "a"}, {"city": null}, null]`))
-	content := []byte(written(t, "parquet", table))
-	path, refused := savedAs(t, "t.parquet", nil), 0
-	for i := range content {
-		content[i] ^= 0x55
-		if err := os.WriteFile(path, content, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		if _, err := tablesIn(path, FileOptions{}); err != nil {
-			refused++
-		}
-		content[i] ^= 0x55
-	}
-	if refused < len(content)/4 {
-		t.Errorf("only %d of %d damages were noticed", refused, len(content))
 	}
 }

@@ -11,6 +11,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hinge/hinge/arrowio/internal/arrowtest"
+	"github.com/hinge/hinge/arrowio/internal/ipc"
+	"github.com/hinge/hinge/arrowio/internal/refusal"
 	"github.com/hinge/hinge/internal/testkit/outside"
 	"github.com/hinge/hinge/internal/testkit/shareddata"
 	"github.com/hinge/hinge/model"
@@ -54,7 +57,7 @@ func (j *pyarrowJobs) addCopies(t *testing.T, source string, in *Table) {
 	out := keepingAll(t, in)
 	j.add(t, source, mustEncode(t, out, 1<<20))
 	if in.Len() > 3 {
-		j.add(t, source, [][]byte{out.Slice(0, 1).stream(), out.Slice(1, 3).stream(), out.Slice(3, in.Len()).stream()})
+		j.add(t, source, [][]byte{ipc.Marshal(out.Slice(0, 1).data), ipc.Marshal(out.Slice(1, 3).data), ipc.Marshal(out.Slice(3, in.Len()).data)})
 	}
 }
 
@@ -70,16 +73,16 @@ func (j *pyarrowJobs) run(t *testing.T) {
 func TestEverySampleIsReadOrRefusedWithACause(t *testing.T) {
 	t.Parallel()
 	refused := map[string]string{
-		"pa_bare_batch":                  codeNoSchema,
-		"pa_concat_streams":              codeTrailing,
-		"pa_dupnames":                    codeDuplicate,
-		"generated_duplicate_fieldnames": codeDuplicate,
-		"js_shared_dict":                 codeDamaged, // it has an index of −1
-		"pa_type_dec32":                  codeUnsupported,
-		"pa_type_dec64":                  codeUnsupported,
-		"generated_decimal32":            codeUnsupported,
-		"generated_decimal64":            codeUnsupported,
-		"pl_type_int128":                 codeUnsupported,
+		"pa_bare_batch":                  refusal.NoSchema,
+		"pa_concat_streams":              refusal.Trailing,
+		"pa_dupnames":                    refusal.Duplicate,
+		"generated_duplicate_fieldnames": refusal.Duplicate,
+		"js_shared_dict":                 refusal.Damaged, // it has an index of −1
+		"pa_type_dec32":                  refusal.Unsupported,
+		"pa_type_dec64":                  refusal.Unsupported,
+		"generated_decimal32":            refusal.Unsupported,
+		"generated_decimal64":            refusal.Unsupported,
+		"pl_type_int128":                 refusal.Unsupported,
 	}
 	root := shareddata.Path(t, "arrow")
 	producers, _ := filepath.Glob(filepath.Join(root, "producers", "*"))
@@ -93,16 +96,16 @@ func TestEverySampleIsReadOrRefusedWithACause(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		in, err := Decode(payload, defaultLimits)
+		in, err := Decode(payload, arrowtest.DefaultLimits)
 		name, _, _ := strings.Cut(filepath.Base(path), ".")
 		if name == "generated_union" && strings.Contains(path, "endian") {
-			wantRefusal(t, err, codeDuplicate, `"sparse"`)
+			wantRefusal(t, err, refusal.Duplicate, `"sparse"`)
 		} else if code := refused[name]; code != "" {
 			wantRefusal(t, err, code, " ")
 		} else if err != nil {
 			t.Errorf("%s: %v", path, err)
 		} else {
-			checkRows(t, in.Rows())
+			arrowtest.CheckRows(t, in.Rows())
 			jobs.addCopies(t, path, in)
 		}
 	}
@@ -132,7 +135,7 @@ func TestWhatPythonLibrariesWrite(t *testing.T) {
 			t.Fatal(err)
 		}
 		in := mustDecode(t, payload)
-		if got := showAll(in); !maps.Equal(got, want) {
+		if got := arrowtest.ShowAll(in.Rows()); !maps.Equal(got, want) {
 			t.Errorf("%s: got %v", filepath.Base(path), got)
 		}
 		jobs.addCopies(t, path, in)
@@ -143,17 +146,17 @@ func TestWhatPythonLibrariesWrite(t *testing.T) {
 func TestPyarrowReadsEveryOutput(t *testing.T) {
 	t.Parallel()
 	jobs := pyarrowJobs{dir: t.TempDir()}
-	for _, c := range typeCases {
-		record := recordOf("x", arrayOf(t, c.dt, c.json))
-		payload := streamOf(t, nil, record, record, record)
+	for _, c := range arrowtest.TypeCases {
+		record := arrowtest.Record("x", arrowtest.Array(t, c.Type, c.JSON))
+		payload := arrowtest.Stream(t, nil, record, record, record)
 		jobs.addCopies(t, jobs.save(t, payload), mustDecode(t, payload))
 	}
 	for _, table := range []*Table{
-		mustPredict(t, notes(), answers(0, model.Int, "1"), "note"),
-		mustPredict(t, notes(make([]int, 99)...), answers(99, model.Bool, "true"), "absent"),
-		mustPredict(t, notes(1, 50_000, 2), longestAnswers(3), "note"),
-		Summaries(someSummary(500)),
-		Vectors(someVectors(100, 50)),
+		mustPredict(t, FromRows(arrowtest.Notes()), arrowtest.Predictions(0, model.Int, "1"), "note"),
+		mustPredict(t, FromRows(arrowtest.Notes(make([]int, 99)...)), arrowtest.Predictions(99, model.Bool, "true"), "absent"),
+		mustPredict(t, FromRows(arrowtest.Notes(1, 50_000, 2)), arrowtest.LongestPredictions(3), "note"),
+		Summaries(arrowtest.Summary(500)),
+		Vectors(arrowtest.Vectors(100, 50)),
 		Vectors(model.Vectors{}),
 		Rejected(Reject{}, Reject{Subject: "\xff", Rows: []int{1}, Payload: []byte{0xFF}}, Reject{Payload: make([]byte, 50_000)}),
 	} {

@@ -38,7 +38,8 @@ func (l *Layout) body(r io.Reader, warn func(string)) iter.Seq2[record, error] {
 			if totals.cells != nil && !yield(l.fit(totals)) {
 				return
 			}
-			if totals.cells = nil; l.isTotals(row) {
+			totals.cells = nil
+			if l.isTotals(row) {
 				totals = record{row.line, slices.Clone(row.cells)}
 			} else if !yield(l.fit(row)) {
 				return

@@ -76,9 +76,9 @@ func (c *column) decide(t *tally, file context) error {
 		file.warn(fmt.Sprintf("column %s has numbers (line %d: %s) but more words (line %d: %s), so it is read as text; "+
 			"empty the cells that mean \"no value\", or add it to columns.text",
 			quote(c.name), t.numbers.line, quote(t.numbers.cell), t.notNumbers.line, quote(t.notNumbers.cell)))
-	case t.twin.count > 0 && len(t.words) < wordsKept:
+	case t.variant.count > 0 && len(t.words) < wordsKept:
 		file.warn(fmt.Sprintf("line %d: column %s has %s, and earlier %s; they count as different values",
-			t.twin.line, quote(c.name), quote(t.twin.cell), quote(t.spellings[gist(t.twin.cell)])))
+			t.variant.line, quote(c.name), quote(t.variant.cell), quote(t.spellings[foldWord(t.variant.cell)])))
 	}
 	if c.role.unused {
 		return nil
@@ -88,7 +88,7 @@ func (c *column) decide(t *tally, file context) error {
 
 func (c *column) decideNumber(t *tally, file context) error {
 	if stray := t.notNumbers; stray.count > 0 {
-		return c.misfit(stray.line, stray.cell, "numbers")
+		return c.mismatch(stray.line, stray.cell, "numbers")
 	}
 	mark := t.marks()
 	switch {
@@ -141,11 +141,11 @@ func (c *column) decideDate(t *tally, file context) error {
 	return nil
 }
 
-// misfit is the error for a cell that is unlike the rest of its column.
-func (c *column) misfit(line int, cell, holds string) error {
+// mismatch is the error for a cell that is unlike the rest of its column.
+func (c *column) mismatch(line int, cell, holds string) error {
 	advice := "correct the cell, or add the column to columns.text or columns.ignore"
 	switch {
-	case isDressed(cell):
+	case hasUnit(cell):
 		advice = "write the number alone, as in -1234.5, or add the column to columns.text or columns.ignore"
 	case c.role.label || c.role.id:
 		advice = "correct the cell, or add the column to columns.text"

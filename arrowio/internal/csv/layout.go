@@ -1,4 +1,4 @@
-// Package csv reads delimited text as people and spreadsheets save it.
+// Package csv reads delimited text as people and spreadsheets save it, and writes it.
 //
 // A file is read twice. Survey finds its separator, its header and the kind of each column, and refuses
 // what is ambiguous. Then Layout.Rows turns cells into values. So a column has one kind from the first

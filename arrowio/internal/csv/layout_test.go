@@ -39,7 +39,8 @@ func read(file string, roles model.Columns, size, headLines int) (r reading) {
 	var names []string
 	cells := map[string][]string{}
 	for rows, err := range layout.Rows(strings.NewReader(file), size) {
-		if r.err = err; err != nil {
+		r.err = err
+		if err != nil {
 			return r
 		}
 		names = nil

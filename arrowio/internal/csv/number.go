@@ -36,7 +36,8 @@ func number(cell string, mark marks) (float64, bool) {
 			v, err := strconv.ParseFloat(cell, 64)
 			return v, err == nil
 		}
-		if cell = ungroup(cell, decimal, other); !isPlain(cell, decimal[0]) {
+		cell = ungroup(cell, decimal, other)
+		if !isPlain(cell, decimal[0]) {
 			return 0, false
 		}
 	}
@@ -62,7 +63,7 @@ func readings(cell string) (marks, float64) {
 		}
 		return point, v
 	}
-	if v, ok = number(cell, comma); ok {
+	if v, ok := number(cell, comma); ok {
 		return comma, v
 	}
 	return 0, 0
@@ -138,8 +139,8 @@ var dressing = regexp.MustCompile(`^(?:[-+(<>~≤≥\p{Sc}\p{Zs}]*|(?:USD|EUR|GB
 	`(\d(?:[\d.,'\p{Zs}]*\d)?)` +
 	`(\p{Zs}?[-)%‰\p{Sc}]{1,2}|\p{Zs}[\pL°/²³]{1,6}|[\p{Ll}°][\pL/²³]{0,4})?$`)
 
-// isDressed reports whether a cell that is no number is plainly meant as one.
-func isDressed(cell string) bool {
+// hasUnit reports whether a cell that is no number is plainly meant as one.
+func hasUnit(cell string) bool {
 	parts := dressing.FindStringSubmatch(cell)
 	if parts == nil {
 		return false

@@ -106,7 +106,8 @@ func (l *lineEnds) Read(p []byte) (int, error) {
 	kept := 0
 	for _, c := range p[:n] {
 		repeat := c == '\n' && l.afterCR
-		if l.afterCR = c == '\r'; l.afterCR {
+		l.afterCR = c == '\r'
+		if l.afterCR {
 			c = '\n'
 		}
 		if !repeat {

@@ -86,7 +86,7 @@ func (l *Layout) appendRow(batch *model.Rows, row record) error {
 		case isMissing(cell) || isPlaceholder(cell) || c.role.unused && !c.role.kept && !c.role.id:
 			appendNull(to)
 		default:
-			return c.misfit(row.line, cell, typeNames[c.kind])
+			return c.mismatch(row.line, cell, typeNames[c.kind])
 		}
 	}
 	batch.Len++
@@ -144,7 +144,8 @@ func (c *column) appendValue(to *model.Column, cell string) bool {
 		}
 		return ok
 	case model.Text:
-		if ok = cell != "" && (c.verbatim || !isMissing(cell)); ok {
+		ok = cell != "" && (c.verbatim || !isMissing(cell))
+		if ok {
 			// A cell shares its memory with its whole line, which a window must not keep alive.
 			to.Texts = append(to.Texts, strings.Clone(text(cell)))
 		}

@@ -5,27 +5,28 @@ import "strings"
 // wordsKept bounds the words of a column that are remembered. One with more is free text, not categories.
 const wordsKept = 512
 
-// sighting counts the cells of one sort, and remembers the first for a message.
-type sighting struct {
+// occurrences counts the cells of one sort, and remembers the first for a message.
+type occurrences struct {
 	count int
 	line  int
 	cell  string
 }
 
-func (s *sighting) add(line int, cell string) {
-	if s.count++; s.count == 1 {
+func (s *occurrences) add(line int, cell string) {
+	s.count++
+	if s.count == 1 {
 		s.line, s.cell = line, strings.Clone(cell)
 	}
 }
 
 // tally is what a survey saw in one column.
 type tally struct {
-	numbers, bools, dates, placeholders, missing sighting
-	dressed                                      sighting // numbers with a unit or the like
-	notNumbers, notDates                         sighting // neither counts missing cells
+	numbers, bools, dates, placeholders, missing occurrences
+	withUnits                                    occurrences // numbers with a unit or the like
+	notNumbers, notDates                         occurrences // neither counts missing cells
 
-	pointOnly, commaOnly, eitherMark sighting // 1.5; 1,5; 1.500 or 1,500
-	dayOnly, monthOnly, eitherOrder  sighting // 31/01; 01/31; 01/02
+	pointOnly, commaOnly, eitherMark occurrences // 1.5; 1,5; 1.500 or 1,500
+	dayOnly, monthOnly, eitherOrder  occurrences // 31/01; 01/31; 01/02
 
 	fractions int // numbers that are not whole
 	integers  int // numbers written as an int64 prints
@@ -33,8 +34,8 @@ type tally struct {
 	codes     int // see isCode
 
 	words     map[string]bool   // which need no second look
-	spellings map[string]string // gist to first spelling
-	twin      sighting          // the first word that was seen before in another spelling
+	spellings map[string]string // each folded word's first spelling
+	variant   occurrences       // the first word that was seen before in another spelling
 }
 
 func (t *tally) add(line int, cell string) {
@@ -71,8 +72,8 @@ func (t *tally) add(line int, cell string) {
 	t.notDates.add(line, cell)
 	if _, ok := boolean(cell); ok {
 		t.bools.add(line, cell)
-	} else if strings.ContainsAny(cell, "0123456789") && isDressed(cell) {
-		t.dressed.add(line, cell)
+	} else if strings.ContainsAny(cell, "0123456789") && hasUnit(cell) {
+		t.withUnits.add(line, cell)
 	} else {
 		t.addWord(line, cell)
 	}
@@ -119,11 +120,11 @@ func (t *tally) addWord(line int, cell string) {
 	}
 	t.words[strings.Clone(cell)] = true
 	cell = text(cell)
-	key := gist(cell)
+	key := foldWord(cell)
 	if first, ok := t.spellings[key]; !ok {
 		t.spellings[strings.Clone(key)] = strings.Clone(cell)
 	} else if first != cell {
-		t.twin.add(line, cell)
+		t.variant.add(line, cell)
 	}
 }
 
@@ -132,7 +133,7 @@ func (t *tally) values() int { return t.numbers.count + t.notNumbers.count }
 
 // isNumeric reports whether the column is meant as numbers, whatever strays it holds.
 func (t *tally) isNumeric() bool {
-	n := t.numbers.count + t.dressed.count
+	n := t.numbers.count + t.withUnits.count
 	return n > 0 && 2*n >= t.values()
 }
 

@@ -42,8 +42,8 @@ func text(cell string) string {
 	return strings.ReplaceAll(norm.NFC.String(cell), "\u00a0", " ")
 }
 
-// gist is what remains of a word without its letter case, width and final period.
-func gist(cell string) string {
+// foldWord is what remains of a word without its letter case, width and final period.
+func foldWord(cell string) string {
 	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(cell)), ".")
 }
 

@@ -15,9 +15,11 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/model"
 )
 
+// maxLineBytes keeps a file with no line ends from being taken into memory whole.
 const maxLineBytes = 16 << 20
 
 // Layout is how one file is to be read.
@@ -55,7 +57,8 @@ func (l *Layout) cover(r *row) error {
 	if r.indices[0] < l.first {
 		return fmt.Errorf("line %d has index 0, but the rows before it were read as starting from 1; give the file by name, not through a pipe", r.line)
 	}
-	if l.last = max(l.last, r.indices[len(r.indices)-1]); l.last-l.first >= l.limit {
+	l.last = max(l.last, r.indices[len(r.indices)-1])
+	if l.last-l.first >= l.limit {
 		return fmt.Errorf("line %d: index %d is past limits.features (%d); raise it, or number the features without gaps", r.line, l.last, l.limit)
 	}
 	return nil
@@ -73,19 +76,21 @@ func (l *Layout) Rows(r io.Reader, label string, size int, maxBytes int64) iter.
 		}
 		empty := true
 		for row, err := range lines(r) {
+			wider := *l
 			if err == nil {
-				wider := *l
-				if err = wider.cover(row); err == nil && len(b.ends) > 0 && 8*int64(len(b.ends)+1)*int64(wider.Width()) > maxBytes && !flush() {
-					return
-				}
-				*l = wider
+				err = wider.cover(row)
 			}
 			if err != nil {
 				yield(model.Rows{}, err)
 				return
 			}
-			empty = false
-			if b.add(row); len(b.ends) == size && !flush() {
+			withRow := columnar.CellBytes * int64(len(b.ends)+1) * int64(wider.Width())
+			if len(b.ends) > 0 && withRow > maxBytes && !flush() {
+				return
+			}
+			*l, empty = wider, false
+			b.add(row)
+			if len(b.ends) == size && !flush() {
 				return
 			}
 		}
@@ -149,7 +154,8 @@ func lines(r io.Reader) iter.Seq2[*row, error] {
 		for scanner.Scan() && source.err == nil {
 			current.line++
 			text, _, _ := strings.Cut(scanner.Text(), "#")
-			if text = strings.TrimSpace(text); text == "" {
+			text = strings.TrimSpace(text)
+			if text == "" {
 				continue
 			}
 			if err := current.parse(text); err != nil {

@@ -1,0 +1,88 @@
+package arrowio
+
+import (
+	"encoding/binary"
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	arrowipc "github.com/apache/arrow/go/v17/arrow/ipc"
+
+	"github.com/hinge/hinge/arrowio/internal/arrowtest"
+)
+
+// seedMessages returns whole messages of every type and wrapping.
+func seedMessages(t testing.TB) [][]byte {
+	r := arrowtest.Readings(t)
+	seeds := [][]byte{
+		arrowtest.File(t, r, r),
+		arrowtest.File(t, arrowtest.Coded(t, `["a", "b"]`, `[1, null]`)),
+		arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithLZ4()}, r),
+		arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithZstd()}, r, r),
+		arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithDictionaryDeltas(true)}, arrowtest.Coded(t, `["a"]`, `[0]`), arrowtest.Coded(t, `["a", "b"]`, `[1]`)),
+	}
+	for _, c := range arrowtest.TypeCases {
+		seeds = append(seeds, arrowtest.Stream(t, nil, arrowtest.Record("id", arrowtest.Array(t, c.Type, c.JSON))))
+	}
+	return seeds
+}
+
+// survive takes a payload all the way to its predictions, and reports whether it was read.
+func survive(t *testing.T, payload []byte) bool {
+	defer func() {
+		if t.Failed() {
+			t.Logf("the payload was %q", payload)
+		}
+	}()
+	var in *Table
+	var err error
+	used := arrowtest.AllocatedBy(func() { in, err = Decode(payload, arrowtest.SmallLimits) })
+	if used > arrowtest.SmallAllocation+1000*len(payload) {
+		t.Fatalf("it cost %d bytes", used)
+	}
+	if err != nil {
+		if refused, ok := errors.AsType[*Error](err); !ok || refused.Code == "" {
+			t.Fatalf("got %#v", err)
+		}
+		return false
+	}
+	arrowtest.CheckRows(t, in.Rows())
+	rows := 0
+	for _, part := range mustEncode(t, keepingAll(t, in), 64<<10) {
+		rows += mustDecode(t, part).Len()
+	}
+	if rows != in.Len() {
+		t.Fatalf("%d predictions for %d rows", rows, in.Len())
+	}
+	return true
+}
+
+func TestDamagedMessagesAreReadOrRefused(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	extremes := []uint32{0, 1, 1 << 20, 1<<31 - 1, 1 << 31, 1<<32 - 1}
+	outcomes := map[bool]int{}
+	for _, seed := range seedMessages(t) {
+		for at := range seed {
+			payload := slices.Clone(seed)
+			payload[at] ^= byte(1 + random.IntN(255))
+			outcomes[survive(t, payload)]++
+			if at%4 == 0 && at+4 <= len(seed) {
+				payload = slices.Clone(seed)
+				binary.LittleEndian.PutUint32(payload[at:], extremes[random.IntN(len(extremes))])
+				outcomes[survive(t, payload)]++
+			}
+		}
+	}
+	t.Logf("%d read, %d refused", outcomes[true], outcomes[false])
+	if outcomes[true] < 1000 || outcomes[false] < 1000 {
+		t.Error("the damage no longer reaches both outcomes")
+	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, seed := range seedMessages(f) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, payload []byte) { survive(t, payload) })
+}

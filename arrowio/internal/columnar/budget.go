@@ -1,0 +1,80 @@
+package columnar
+
+import (
+	"github.com/dustin/go-humanize"
+
+	"github.com/hinge/hinge/arrowio/internal/refusal"
+	"github.com/hinge/hinge/model"
+)
+
+// CellBytes is the least that a cell costs, even a null that takes no room in
+// the message. It is a float64's size, and makes the budget bound time too.
+const CellBytes = 8
+
+// Budget holds one message to its limits. Memory is charged before it is taken,
+// and a charge past a limit raises a refusal.
+type Budget struct {
+	limits model.Limits
+	rows   int
+	bytes  int
+}
+
+// NewBudget returns a Budget with nothing charged to it.
+func NewBudget(limits model.Limits) Budget { return Budget{limits: limits} }
+
+// ChargeRows counts n more rows.
+func (b *Budget) ChargeRows(n int) {
+	if n > b.limits.MessageRows-b.rows {
+		refusal.Raise(refusal.TooLarge, "the message has more than %d rows; send smaller batches, or raise limits.message_rows", b.limits.MessageRows)
+	}
+	b.rows += n
+}
+
+// Check refuses the message unless count things of size bytes each still fit.
+func (b *Budget) Check(count, size int) {
+	if float64(count)*float64(size) > float64(int(b.limits.DecodedBytes)-b.bytes) { // floats do not wrap around
+		refusal.Raise(refusal.TooLarge, "the message decodes to more than %s; send smaller batches, or raise limits.decoded_bytes",
+			humanize.IBytes(uint64(b.limits.DecodedBytes)))
+	}
+}
+
+// Charge counts count things of size bytes each.
+func (b *Budget) Charge(count, size int) {
+	b.Check(count, size)
+	b.bytes += count * size
+}
+
+// unlimited is the budget for data that the program made itself.
+func unlimited() *Budget {
+	return &Budget{limits: model.Limits{MessageRows: 1 << 62, DecodedBytes: 1 << 62}}
+}
+
+// textCellBytes is the size of the string header that each text becomes.
+const textCellBytes = 16
+
+// wideCellBytes is room for the text of a UUID or of a whole number past int64, with its header.
+const wideCellBytes = 64
+
+// fixedCost returns what a fixed-width cell costs, with the text that Rows may make of it.
+func (f *Form) fixedCost() int {
+	if f.Width > CellBytes || f.Width == CellBytes && f.unsigned {
+		return f.Width + wideCellBytes
+	}
+	return CellBytes
+}
+
+// faultBytes is about what an entry in model.Column.Faults takes.
+const faultBytes = 48
+
+// ChargeListPadding charges for what readLists will add to t: one long list among
+// many nulls or short ones makes every row that long.
+func (b *Budget) ChargeListPadding(t Table) {
+	for i := range t.Columns {
+		if c := &t.Columns[i]; c.isEmbedding() {
+			if width, others := c.majorityLength(0, c.Len); others > 0 || c.Validity != nil {
+				b.Charge(c.Len, width*CellBytes)
+				b.Charge(others, faultBytes)
+			}
+		}
+	}
+}

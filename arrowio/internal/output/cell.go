@@ -1,0 +1,102 @@
+package output
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+)
+
+// CellText spells one cell: nothing for a null, base64 for bytes, and JSON for a list or a struct.
+func CellText(column arrow.Array, i int) string {
+	if IsNull(column, i) {
+		return ""
+	}
+	switch c := column.(type) {
+	case *array.Float64:
+		return floatText(c.Value(i), 64)
+	case *array.Float32:
+		return floatText(float64(c.Value(i)), 32)
+	case *array.Timestamp:
+		unit := c.DataType().(*arrow.TimestampType).Unit
+		return c.Value(i).ToTime(unit).UTC().Format(time.RFC3339Nano)
+	case *array.Decimal128:
+		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
+	case *array.Decimal256:
+		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
+	case *array.Struct, array.ListLike:
+		return string(appendJSON(nil, column, i))
+	}
+	return column.ValueStr(i)
+}
+
+// IsNull reports whether a cell is null. It also covers the null type, which has no bitmap to ask.
+func IsNull(column arrow.Array, i int) bool {
+	return column.DataType().ID() == arrow.NULL || column.IsNull(i)
+}
+
+// Between these a float is written with no exponent, as encoding/json does.
+const minPlainFloat, maxPlainFloat = 1e-6, 1e21
+
+// floatText is the shortest spelling that reads back the same, with an exponent only at the extremes.
+func floatText(v float64, bits int) string {
+	if size := math.Abs(v); size != 0 && (size < minPlainFloat || size >= maxPlainFloat) {
+		return strconv.FormatFloat(v, 'e', -1, bits)
+	}
+	return strconv.FormatFloat(v, 'f', -1, bits)
+}
+
+// IsNumber reports whether cells of a type are written as numbers.
+func IsNumber(t arrow.DataType) bool {
+	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID())
+}
+
+// appendJSON adds one cell as JSON, which can write NaN and infinity only as null.
+func appendJSON(dst []byte, column arrow.Array, i int) []byte {
+	if IsNull(column, i) {
+		return append(dst, "null"...)
+	}
+	switch c := column.(type) {
+	case *array.Struct:
+		fields := c.DataType().(*arrow.StructType)
+		dst = append(dst, '{')
+		for f := range c.NumField() {
+			dst = AppendJSONMember(dst, f, fields.Field(f).Name, c.Field(f), i)
+		}
+		return append(dst, '}')
+	case array.ListLike:
+		start, end := c.ValueOffsets(i)
+		dst = append(dst, '[')
+		for j := start; j < end; j++ {
+			if j > start {
+				dst = append(dst, ',')
+			}
+			dst = appendJSON(dst, c.ListValues(), int(j))
+		}
+		return append(dst, ']')
+	}
+	text := CellText(column, i)
+	switch t := column.DataType(); {
+	case t.ID() != arrow.BOOL && !IsNumber(t):
+		return appendJSONString(dst, text)
+	case text == "NaN" || text == "+Inf" || text == "-Inf":
+		return append(dst, "null"...)
+	}
+	return append(dst, text...)
+}
+
+// AppendJSONMember adds an object's member at a position.
+func AppendJSONMember(dst []byte, position int, name string, column arrow.Array, i int) []byte {
+	if position > 0 {
+		dst = append(dst, ',')
+	}
+	return appendJSON(append(appendJSONString(dst, name), ':'), column, i)
+}
+
+func appendJSONString(dst []byte, s string) []byte {
+	quoted, _ := json.Marshal(s) // any string can be marshalled
+	return append(dst, quoted...)
+}

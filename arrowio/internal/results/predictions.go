@@ -1,0 +1,94 @@
+// Package results lays out the four tables that a stage publishes: predictions,
+// summaries, vectors and rejected. docs/messages.md describes their columns.
+package results
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hinge/hinge/arrowio/internal/columnar"
+	"github.com/hinge/hinge/model"
+)
+
+// Predictions returns the table of the predictions subject: p's answer to each
+// row of in, beside that row's id and kept columns. Rows count from firstRow.
+// A kept column that in lacks is all null.
+func Predictions(in columnar.Table, p model.Predictions, columns model.Columns, firstRow int) (columnar.Table, error) {
+	n := in.Len
+	if len(p.Class) != n {
+		return columnar.Table{}, fmt.Errorf("%d predictions for %d rows", len(p.Class), n)
+	}
+	plan, err := planPredictions(in.Header, columns, p.LabelKind)
+	if err != nil {
+		return columnar.Table{}, err
+	}
+	t := columnar.Table{Header: plan.Header, Len: n, Columns: make([]columnar.Column, 0, len(plan.Header.Fields))}
+	t.Columns = append(t.Columns, positionColumn(firstRow, n))
+	for _, source := range plan.Sources {
+		if source < 0 {
+			t.Columns = append(t.Columns, columnar.Column{Form: columnar.NullForm, Len: n})
+		} else {
+			t.Columns = append(t.Columns, in.Column(source))
+		}
+	}
+	t.Columns = append(t.Columns,
+		labelColumn(p.LabelKind, p.Classes, p.Class),
+		columnar.FloatColumn(p.Score),
+		columnar.FloatColumn(p.Probability),
+		columnar.NumberColumn(columnar.IntForm, slices.Repeat([]int64{int64(p.Version)}, n), nil),
+		statusColumn(p.Status),
+		reasonColumn(p))
+	return t, nil
+}
+
+// planPredictions does the part of Predictions that is the same for each message of a schema.
+func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind) (*columnar.PredictionPlan, error) {
+	if last := h.Predictions.Load(); last != nil && last.ID == columns.ID && last.Label == label && slices.Equal(last.Keep, columns.Keep) {
+		return last, nil
+	}
+	// A number takes 8 bytes and a text 4 beyond its length. One more covers the null bit.
+	const number, text = 9, 5
+	fields := []columnar.Field{{Name: "row", Form: columnar.IntForm}}
+	predicted := []columnar.Field{
+		{Name: "prediction", Form: labelForm(label), MaxCellBytes: text + model.MaxLabelBytes},
+		{Name: "score", Form: columnar.FloatForm, MaxCellBytes: number},
+		{Name: "probability", Form: columnar.FloatForm, MaxCellBytes: number},
+		{Name: "model_version", Form: columnar.IntForm, MaxCellBytes: number},
+		{Name: "status", Form: columnar.TextForm, MaxCellBytes: text + len("imputed")},
+		{Name: "reason", Form: columnar.TextForm, MaxCellBytes: text + model.MaxReasonBytes},
+	}
+	plan := &columnar.PredictionPlan{ID: columns.ID, Keep: slices.Clone(columns.Keep), Label: label}
+	copied := columns.Keep
+	if h.Find(columns.ID) >= 0 {
+		copied = append([]string{columns.ID}, copied...)
+	}
+	for i, name := range copied {
+		if slices.Contains(copied[:i], name) {
+			continue
+		}
+		if name == "row" || slices.ContainsFunc(predicted, func(f columnar.Field) bool { return f.Name == name }) {
+			return nil, fmt.Errorf("predictions have a column %q of their own, so it cannot be columns.id or in columns.keep; rename it in the data", name)
+		}
+		source, f := h.Find(name), columnar.NullForm
+		if source >= 0 {
+			f = h.Fields[source].Form
+		}
+		plan.Sources = append(plan.Sources, source)
+		fields = append(fields, columnar.Field{Name: name, Form: f, Optional: true})
+	}
+	plan.Header = columnar.NewHeader(append(fields, predicted...))
+	h.Predictions.Store(plan)
+	return plan, nil
+}
+
+func reasonColumn(p model.Predictions) columnar.Column {
+	n := len(p.Status)
+	if len(p.Reasons) == 0 {
+		return nullTexts(n)
+	}
+	reasons := make([]string, n)
+	for i, reason := range p.Reasons {
+		reasons[i] = columnar.ClipText(reason, model.MaxReasonBytes)
+	}
+	return columnar.TextColumn(reasons, func(i int) bool { return p.Status[i] == model.OK })
+}
