@@ -58,7 +58,7 @@ func TestEachCauseKeepsItsRejectCode(t *testing.T) {
 func badInputs(t *testing.T) []badInput {
 	good := trainingRows(t, `{"id": 3, "x": 0, "weight": 1, "time": 3, "label": 0}`)
 	afterSchema := 8 + binary.LittleEndian.Uint32(good[4:]) // a marker, a length, and that many bytes
-	var deep arrow.DataType = arrow.PrimitiveTypes.Int64
+	deep := arrow.PrimitiveTypes.Int64
 	for range 40 {
 		deep = arrow.ListOf(deep)
 	}
