@@ -33,7 +33,7 @@ func (c *Column) isFlatList() bool {
 }
 
 func (b *Budget) shareLists(dst, src *Column) {
-	b.Charge(src.Len, CellBytes)
+	b.charge(src.Len, CellBytes)
 	items := src.Children[0]
 	_, used := src.Span(0, src.Len)
 	if used < 0 || used > items.Len {
@@ -55,7 +55,7 @@ func (b *Budget) shareLists(dst, src *Column) {
 }
 
 func (b *Budget) share(dst, src *Column) {
-	b.Charge(src.Len, src.fixedCost())
+	b.charge(src.Len, src.fixedCost())
 	dst.Len, dst.Data, dst.Validity = src.Len, slices.Clip(src.Data[:src.Len*src.Width]), nil
 	if src.Validity != nil {
 		dst.Validity = slices.Clone(src.Validity[:BitmapBytes(src.Len)])
@@ -88,28 +88,24 @@ func (b *Budget) appendCells(dst, src *Column, lo, hi int) {
 }
 
 func (b *Budget) appendValues(dst, src *Column, lo, hi int) {
-	b.Charge(hi-lo, CellBytes)
-	switch src.Shape {
+	b.Check(hi-lo, CellBytes)
+	switch src.Shape { // these are charged only for the values that they stand for
 	case Dictionary:
-		if values := &src.Children[0]; values.Shape == Variable && values.Validity == nil {
-			b.appendDictionaryTexts(dst, src, lo, hi)
-			return
-		}
-		for i := lo; i < hi; i++ {
-			index := src.intAt(src.Data, i)
-			b.appendCells(dst, &src.Children[0], index, index+1)
-		}
+		b.appendDictionary(dst, src, lo, hi)
 		return
 	case Runs:
 		b.appendRuns(dst, src, lo, hi)
 		return
+	}
+	b.charge(hi-lo, CellBytes)
+	switch src.Shape {
 	case Bits:
 		dst.Data = appendBits(dst.Data, dst.Len, hi-lo, false)
 		for i := lo; i < hi; i++ {
 			bitutil.SetBitTo(dst.Data, dst.Len+i-lo, bitutil.BitIsSet(src.Data, i))
 		}
 	case Fixed:
-		b.Charge(hi-lo, src.fixedCost()-CellBytes)
+		b.charge(hi-lo, src.fixedCost()-CellBytes)
 		dst.Data = append(dst.Data, src.Data[lo*src.Width:hi*src.Width]...)
 	case Variable, Views:
 		b.appendBytes(dst, src, lo, hi)
@@ -128,7 +124,7 @@ func (b *Budget) appendValues(dst, src *Column, lo, hi int) {
 
 // reserveTexts makes room in dst for count cells that have size bytes between them.
 func (b *Budget) reserveTexts(dst *Column, count, size int) {
-	b.Charge(1, count*(textCellBytes-CellBytes)+size)
+	b.charge(1, count*(textCellBytes-CellBytes)+size)
 	dst.Offsets, dst.Data = slices.Grow(dst.Offsets, 4*(count+1)), slices.Grow(dst.Data, size)
 }
 
@@ -148,8 +144,21 @@ func (b *Budget) appendBytes(dst, src *Column, lo, hi int) {
 	}
 }
 
+func (b *Budget) appendDictionary(dst, src *Column, lo, hi int) {
+	values := &src.Children[0]
+	if values.Shape == Variable && values.Validity == nil {
+		b.appendDictionaryTexts(dst, src, lo, hi)
+		return
+	}
+	for i := lo; i < hi; i++ {
+		index := src.intAt(src.Data, i)
+		b.appendCells(dst, values, index, index+1)
+	}
+}
+
 // appendDictionaryTexts is a fast path for the most common dictionary, of texts with no nulls.
 func (b *Budget) appendDictionaryTexts(dst, src *Column, lo, hi int) {
+	b.charge(hi-lo, CellBytes)
 	values, size := &src.Children[0], 0
 	for i := lo; i < hi; i++ {
 		index := src.intAt(src.Data, i)
@@ -216,16 +225,18 @@ func (b *Budget) appendUnions(dst, src *Column, lo, hi int) {
 }
 
 func (b *Budget) appendNulls(dst *Column, count int) {
-	b.Charge(count, CellBytes)
+	b.charge(count, CellBytes)
 	inChildren := count
 	switch dst.Shape {
 	case Bits:
 		dst.Data = appendBits(dst.Data, dst.Len, count, false)
 	case Fixed:
-		b.Charge(count, dst.fixedCost()-CellBytes)
+		b.charge(count, dst.fixedCost()-CellBytes)
 		dst.Data = append(dst.Data, make([]byte, count*dst.Width)...)
 	case Variable, List:
-		b.Charge(count, textCellBytes-CellBytes)
+		if dst.Shape == Variable {
+			b.charge(count, textCellBytes-CellBytes)
+		}
 		_, end := dst.Span(0, dst.Len)
 		for range count {
 			dst.EndCell(end)

@@ -13,10 +13,14 @@ const CellBytes = 8
 
 // Budget holds one message to its limits. Memory is charged before it is taken,
 // and a charge past a limit raises a refusal.
+//
+// Cells and the buffers that they are decoded from are the same data twice, so
+// each is held to limits.DecodedBytes on its own.
 type Budget struct {
-	limits model.Limits
-	rows   int
-	bytes  int
+	limits  model.Limits
+	rows    int
+	bytes   int // of cells
+	buffers int
 }
 
 // NewBudget returns a Budget with nothing charged to it.
@@ -33,15 +37,32 @@ func (b *Budget) ChargeRows(n int) {
 // Check refuses the message unless count things of size bytes each still fit.
 func (b *Budget) Check(count, size int) {
 	if float64(count)*float64(size) > float64(int(b.limits.DecodedBytes)-b.bytes) { // floats do not wrap around
-		refusal.Raise(refusal.TooLarge, "the message decodes to more than %s; send smaller batches, or raise limits.decoded_bytes",
-			humanize.IBytes(uint64(b.limits.DecodedBytes)))
+		b.raiseTooLarge()
 	}
 }
 
-// Charge counts count things of size bytes each.
-func (b *Budget) Charge(count, size int) {
+// charge counts count things of size bytes each.
+func (b *Budget) charge(count, size int) {
 	b.Check(count, size)
 	b.bytes += count * size
+}
+
+// bitmapShare lets buffers pass the limit by one part in so many. A null bit, which
+// no cell counts, adds a 64th to a float64, and writers pad their buffers.
+const bitmapShare = 32
+
+// ChargeBuffer counts a buffer that is about to be decompressed or copied from the message.
+func (b *Budget) ChargeBuffer(size int) {
+	limit := int(b.limits.DecodedBytes)
+	if size-limit/bitmapShare > limit-b.buffers {
+		b.raiseTooLarge()
+	}
+	b.buffers += size
+}
+
+func (b *Budget) raiseTooLarge() {
+	refusal.Raise(refusal.TooLarge, "the message decodes to more than %s; send smaller batches, or raise limits.decoded_bytes",
+		humanize.IBytes(uint64(b.limits.DecodedBytes)))
 }
 
 // unlimited is the budget for data that the program made itself.
@@ -72,8 +93,9 @@ func (b *Budget) ChargeListPadding(t Table) {
 	for i := range t.Columns {
 		if c := &t.Columns[i]; c.isEmbedding() {
 			if width, others := c.majorityLength(0, c.Len); others > 0 || c.Validity != nil {
-				b.Charge(c.Len, width*CellBytes)
-				b.Charge(others, faultBytes)
+				_, from, to := c.items(0, c.Len) // which are charged already
+				b.charge(max(0, c.Len*width-(to-from)), CellBytes)
+				b.charge(others, faultBytes)
 			}
 		}
 	}

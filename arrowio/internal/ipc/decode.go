@@ -16,7 +16,8 @@ import (
 // The Table shares memory with the payload, which must not change afterwards.
 func Decode(payload []byte, limits model.Limits) (_ columnar.Table, err error) {
 	defer refusal.Catch(&err)
-	d := decoder{budget: columnar.NewBudget(limits)}
+	var d decoder
+	d.resetBudgets(limits)
 	payload = slices.Clip(payload)
 	in := byteStream{rest: payload}
 	next := in.nextInStream
@@ -40,9 +41,16 @@ func Decode(payload []byte, limits model.Limits) (_ columnar.Table, err error) {
 
 // decoder holds what one part of a stream or file leaves for the next.
 type decoder struct {
-	budget       columnar.Budget
 	schema       *schema
 	dictionaries map[int][]columnar.Column // by id; one plain column each
+
+	budget columnar.Budget
+	// A dictionary's values count in budget wherever a cell uses them, so the dictionaries have their own.
+	dictionaryBudget columnar.Budget
+}
+
+func (d *decoder) resetBudgets(limits model.Limits) {
+	d.budget, d.dictionaryBudget = columnar.NewBudget(limits), columnar.NewBudget(limits)
 }
 
 // add appends a record batch to t, or takes note of a dictionary.
@@ -54,7 +62,7 @@ func (d *decoder) add(t *columnar.Table, m message) {
 	case kindBatch:
 		batch := d.loaderOf(m, header)
 		d.budget.ChargeRows(batch.rows)
-		batch.appendTo(t.Columns, d.schema.forms)
+		batch.appendTo(t.Columns, d.schema.forms, &d.budget)
 		t.Len += batch.rows
 	case kindDictionary:
 		id := header.int64At(dictionaryID)
@@ -70,7 +78,7 @@ func (d *decoder) add(t *columnar.Table, m message) {
 		}
 		data, _ := header.tableAt(dictionaryData)
 		values := d.loaderOf(m, data)
-		values.appendTo(d.dictionaries[id], []*columnar.Form{f})
+		values.appendTo(d.dictionaries[id], []*columnar.Form{f}, &d.dictionaryBudget)
 	case kindSchema:
 		refusal.Raise(refusal.Trailing, "a second Arrow stream starts inside the first; send one stream at a time")
 	default:

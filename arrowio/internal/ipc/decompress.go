@@ -23,15 +23,31 @@ var maxRatio = [...]int{codecLZ4: 256, codecZstd: 1 << 15}
 // notCompressed stands in for the size of a buffer that its writer left as it was.
 const notCompressed = -1
 
-func (l *loader) decompress(packed []byte) []byte {
-	size := popInt64(&packed)
-	if size == notCompressed {
-		return packed
+// chargeDecompression checks and charges the size that each of the batch's buffers claims,
+// so that a batch past the limit is refused before any of it is decompressed.
+func (l *loader) chargeDecompression() {
+	sent := 0
+	for vector := l.buffers; len(vector) > 0; {
+		packed := l.popBuffer(&vector)
+		if packed == nil {
+			continue
+		}
+		size := popInt64(&packed)
+		if size == notCompressed {
+			continue
+		}
+		if size < 0 || size > len(packed)*maxRatio[l.codec] {
+			refusal.RaiseDamaged("%d compressed bytes claim to hold %d", len(packed), size)
+		}
+		l.budget.ChargeBuffer(size)
+		sent += len(packed)
 	}
-	if size < 0 || size > len(packed)*maxRatio[l.codec] {
-		refusal.RaiseDamaged("%d compressed bytes claim to hold %d", len(packed), size)
-	}
-	l.budget.Charge(1, size+len(packed))
+	// Buffers may overlap, and reading the same bytes again takes time even if they hold nothing.
+	l.budget.ChargeBuffer(max(0, sent-len(l.body)))
+}
+
+// decompress unpacks a buffer that chargeDecompression has accepted.
+func (l *loader) decompress(packed []byte, size int) []byte {
 	plain := make([]byte, size)
 	if err := inflate(plain, packed, l.codec); err != nil {
 		refusal.RaiseDamaged("a compressed buffer cannot be read (%v)", err)

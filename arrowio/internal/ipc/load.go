@@ -2,6 +2,7 @@ package ipc
 
 import (
 	"math"
+	"slices"
 
 	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/arrowio/internal/refusal"
@@ -36,15 +37,18 @@ func (d *decoder) loaderOf(m message, batch metadata) loader {
 	return l
 }
 
-// appendTo appends the batch to columns, which have the plain forms of forms.
-func (l *loader) appendTo(columns []columnar.Column, forms []*columnar.Form) {
-	l.budget.Check(l.rows, columnar.CellBytes*len(forms))
+// appendTo appends the batch to columns, which have the plain forms of forms, and charges cells for it.
+func (l *loader) appendTo(columns []columnar.Column, forms []*columnar.Form, cells *columnar.Budget) {
+	cells.Check(l.rows, columnar.CellBytes*len(forms))
+	if l.compressed {
+		l.chargeDecompression()
+	}
 	for i, f := range forms {
 		sent := l.column(f)
 		if sent.Len != l.rows {
 			refusal.RaiseDamaged("a column has %d rows in a batch of %d", sent.Len, l.rows)
 		}
-		l.budget.AppendColumn(&columns[i], &sent)
+		cells.AppendColumn(&columns[i], &sent)
 	}
 	if len(l.nodes) > 0 {
 		refusal.RaiseDamaged("a batch has more columns than its schema")
@@ -78,7 +82,7 @@ func (l *loader) column(f *columnar.Form) columnar.Column {
 		}
 	}
 	if l.schema.bigEndian {
-		l.toLittleEndian(&c)
+		toLittleEndian(&c)
 	}
 	if f.Shape == columnar.Dictionary {
 		c.Children = l.dictionaries[f.DictionaryID]
@@ -93,14 +97,29 @@ func (l *loader) column(f *columnar.Form) columnar.Column {
 	return c
 }
 
+// buffer returns the next buffer. A big-endian one never shares the message's memory, so it may be changed.
 func (l *loader) buffer() []byte {
-	start, size := popInt64(&l.buffers), popInt64(&l.buffers)
+	b := l.popBuffer(&l.buffers)
+	if b == nil {
+		return nil
+	}
+	if l.compressed {
+		if size := popInt64(&b); size != notCompressed {
+			return l.decompress(b, size)
+		}
+	}
+	if l.schema.bigEndian {
+		l.budget.ChargeBuffer(len(b))
+		return slices.Clip(slices.Clone(b))
+	}
+	return b
+}
+
+// popBuffer takes the next entry off a vector of buffers, and returns its bytes as they were sent.
+func (l *loader) popBuffer(vector *[]byte) []byte {
+	start, size := popInt64(vector), popInt64(vector)
 	if size == 0 {
 		return nil
 	}
-	b := l.body[start:][:size:size]
-	if l.compressed {
-		return l.decompress(b)
-	}
-	return b
+	return l.body[start:][:size:size]
 }

@@ -71,7 +71,7 @@ func readBatches(limits model.Limits, next func() (message, bool), open func() *
 		if first {
 			d.schema = open()
 		}
-		d.budget = columnar.NewBudget(limits)
+		d.resetBudgets(limits)
 		t := columnar.EmptyTable(d.schema.header)
 		for t.Len == 0 {
 			m, ok := next()
