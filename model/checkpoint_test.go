@@ -5,8 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/hinge/hinge/internal/stored"
 )
 
 func restored(t *testing.T, spec Spec, l *Learner) *Learner {
@@ -160,4 +163,29 @@ func TestCheckpointsOfEarlierReleasesOpen(t *testing.T) {
 	l.Label(batchOf(intCol("id", 81), intCol("label", 2)), noon)
 	s = l.State()
 	wantEqual(t, "after a label", fmt.Sprint(s.RowsSeen, s.WindowRows, s.WaitingRows, s.Metrics.Rows), "81 40 2 61")
+}
+
+func TestNewerFormatsAreNeitherDamageNorSkipped(t *testing.T) {
+	l := busyLearner(t)
+	data, _ := l.Checkpoint()
+	file, _ := l.Model().MarshalBinary()
+	newer := func(data []byte) []byte {
+		data = slices.Clone(data)
+		data[bytes.IndexByte(data, '\n')+1]++
+		return resealed(data)
+	}
+	otherKernel := busySpec()
+	otherKernel.Kernel = "linear"
+	holdingNewer := resealed(bytes.Replace(data, file, newer(file), 1))
+
+	errs := map[string]error{}
+	_, errs["model"] = Decode(newer(file))
+	_, errs["checkpoint"] = RestoreLearner(busySpec(), newer(data))
+	_, errs["model in a checkpoint"] = RestoreLearner(busySpec(), holdingNewer)
+	_, errs["model of a replaced kernel"] = RestoreLearner(otherKernel, holdingNewer)
+	for name, err := range errs {
+		if !stored.IsNewer(err) || strings.Contains(err.Error(), "damaged") {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
 }

@@ -16,4 +16,18 @@
 //
 // The package copies what it keeps of a batch, so the caller may reuse it. It
 // reads no clock but to time its work: callers say when rows arrived.
+//
+// # Parts
+//
+// Inside, a batch goes one way through parts that each own their state and
+// their section of the checkpoint. Each has the files that start with its name:
+//
+//	columns   which columns are used; cells become rows
+//	join      rows and late labels wait for each other
+//	window    which rows are kept
+//	features  scaling and one-hot values; when to freeze them anew
+//	task      the window becomes solver problems, and their answers a Model
+//	judge     beside these: predictions meet labels, for Metrics and calibration
+//
+// learner.go and fit.go only wire them together.
 package model

@@ -1,130 +1,164 @@
 package model
 
 import (
-	"fmt"
-	"math"
-	"slices"
+	"errors"
+	"reflect"
 
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/model/internal/codec"
 	"github.com/hinge/hinge/solver"
 )
 
-// Feature is one dimension of the space in which a Model works.
-type Feature struct {
-	Name            string  // "temp", "embedding[3]" or "carrier=UA"
-	OneHot          bool    // 1 if a text column has this value, else 0
-	Mean, Deviation float64 // over the window when it was last scaled, in the user's own units
-	Scaling         Scaling
+// featureSpace is the part that turns the window's rows into points for a
+// kernel. It keeps one transform frozen, so that solvers can carry on from where
+// they stood, and says when the window has drifted enough to freeze another.
+type featureSpace struct {
+	scaler       Scaler
+	kernelChoice Choice
+	limits       Limits
+
+	frozen *transform // nil while there are no rows
+	drift  drift
+	kernel solver.Kernel // nil if it cannot be made, which place reports
+	stale  bool          // the rows' points are those of an earlier transform
+
+	rescales int64
 }
 
-// Weights is the decision function of one class pair of a linear model, in the
-// user's own units: Σ Values[j]·x[j] + Bias is above 0 for the class For.
-type Weights struct {
-	For, Against string
-	Values       []float64 // one for each of the Model's Features
-	Bias         float64
+func newFeatureSpace(scaler, kernel Choice, limits Limits) (*featureSpace, error) {
+	s, err := NewScaler(scaler)
+	if err != nil {
+		return nil, err
+	}
+	return &featureSpace{scaler: s, kernelChoice: kernel, limits: limits}, nil
 }
 
-// Features lists the numbers and lists in the order of their columns, and then the values of text.
-func (m *Model) Features() []Feature {
-	t := m.frozen
-	features := make([]Feature, t.width)
-	for _, in := range t.inputs {
-		for j := range in.width {
-			f := &features[in.at+j]
-			if f.Name, f.Scaling = in.name, t.scalings[in.at+j]; in.kind == List {
-				f.Name = fmt.Sprintf("%s[%d]", in.name, j)
+// leave takes note of a row that has left the window.
+func (f *featureSpace) leave(r *row) {
+	if f.frozen != nil {
+		f.drift.count(f.frozen, r.example, -1)
+	}
+}
+
+// enter takes note of the newest rows of a window that now has that many, and
+// says whether to freeze anew.
+func (f *featureSpace) enter(newest []arrival, windowRows int) (drifted bool) {
+	if f.frozen == nil || f.drift.outgrown(windowRows) {
+		return true
+	}
+	for _, a := range newest {
+		if !a.gone {
+			f.drift.count(f.frozen, a.example, 1)
+		}
+	}
+	return windowRows > 0 && f.drift.moved(f.frozen, windowRows)
+}
+
+// thaw drops a transform that no longer suits the rows, as when their schema has grown.
+func (f *featureSpace) thaw() { f.frozen = nil }
+
+// refreeze sets the scaling, gamma and vocabulary from the rows as they are.
+// It says whether that changes any point or kernel value.
+func (f *featureSpace) refreeze(s *schema, rows *rowStore, report *reporter) (changed bool) {
+	old, oldKernel := f.frozen, f.kernel
+	f.frozen, f.kernel = nil, nil
+	if rows.len() == 0 {
+		return false
+	}
+	f.frozen, f.drift = freeze(s, rows.all(), f.scaler, f.limits)
+	_ = f.makeKernel() // place tries again, and reports the error
+	f.warnOfTexts(report)
+	if old != nil && old.samePoints(f.frozen, rows.gappy > 0) && reflect.DeepEqual(oldKernel, f.kernel) {
+		return false
+	}
+	f.stale = true
+	f.rescales++
+	return true
+}
+
+func (f *featureSpace) makeKernel() (err error) {
+	f.kernel, err = solver.NewKernel(string(f.kernelChoice), f.frozen.shape())
+	return err
+}
+
+// warnOfTexts tells of the text columns that are left out, in whole or in part.
+func (f *featureSpace) warnOfTexts(report *reporter) {
+	for _, in := range f.frozen.inputs {
+		if in.kind != Text {
+			continue
+		}
+		use := ColumnUse{Name: in.name}
+		f.frozen.vocabularies[in.at].describe(&use)
+		if use.Note != "" {
+			report.warnOfColumn(use)
+		}
+	}
+}
+
+// place makes the kernel ready, and gives a point to each of the window's rows
+// that lacks one or whose point is stale.
+func (f *featureSpace) place(rows []*row) error {
+	if f.frozen.width == 0 {
+		return errors.New("no column can be a feature: each is empty, or is text whose values nearly all differ")
+	}
+	if f.kernel == nil {
+		if err := f.makeKernel(); err != nil {
+			return err
+		}
+	}
+	if !f.stale {
+		first := len(rows)
+		for first > 0 && rows[first-1].x == nil {
+			first--
+		}
+		rows = rows[first:]
+	}
+	f.stale = false
+	f.frozen.placeAll(rows)
+	return nil
+}
+
+func (t *transform) placeAll(rows []*row) {
+	const cellsPerTask = 1 << 16 // enough work to be worth waking another core for
+	cores.Chunks(len(rows), cellsPerTask/t.width+1, func(lo, hi int) {
+		var slab []float64
+		for i, r := range rows[lo:hi] {
+			if t.plain() && !r.gaps {
+				r.x = r.numbers
+				continue
 			}
-		}
-		if in.kind == Text {
-			v := t.vocabularies[in.at]
-			for j, value := range v.values {
-				features[v.at+j] = Feature{Name: in.name + "=" + value, OneHot: true, Scaling: unscaled}
+			if len(slab) == 0 {
+				slab = make([]float64, min(slabRows(t.width), hi-lo-i)*t.width)
 			}
+			r.x, slab = slab[:t.width:t.width], slab[t.width:]
+			t.point(r.x, r.example)
 		}
-	}
-	for j := range features {
-		features[j].Mean, features[j].Deviation = t.means[j], t.deviations[j]
-	}
-	return features
-}
-
-// Weights returns those of each class pair, or nil unless the Model is linear.
-// They speak for the positive class where there is one, and else for the later
-// class of a pair, such as 1 against 0.
-func (m *Model) Weights() []Weights {
-	if _, linear := m.kernel.(solver.Linear); !linear {
-		return nil
-	}
-	all := make([]Weights, len(m.functions))
-	for i, f := range m.functions {
-		p := m.summary.Pairs[i]
-		w := Weights{For: p.ClassA, Against: p.ClassB, Values: slices.Clone(f.W), Bias: f.Bias}
-		if f.W == nil {
-			w.Values = make([]float64, m.frozen.width)
-			for j, vector := range f.Vectors {
-				floats.AddScaled(w.Values, f.Coef[j], m.points[vector])
-			}
-		}
-		for j, s := range m.frozen.scalings {
-			w.Values[j] *= s.Factor
-			w.Bias -= w.Values[j] * s.Centre
-		}
-		if p.ClassA != m.positive {
-			w.For, w.Against, w.Bias = w.Against, w.For, -w.Bias
-			for j, v := range w.Values {
-				w.Values[j] = 0 - v // not −v, which would print as -0
-			}
-		}
-		all[i] = w
-	}
-	return all
-}
-
-// Matrix spreads rows out over the Model's Features, in the user's own units
-// and with missing cells filled in. A row that cannot be used is all NaN.
-func (m *Model) Matrix(rows Rows) (*mat.Dense, error) {
-	if rows.Len == 0 {
-		return &mat.Dense{}, nil
-	}
-	raw, t := *m, *m.frozen
-	t.scalings, raw.frozen = slices.Repeat([]Scaling{unscaled}, t.numbers), &t
-	job := raw.newScoring(rows, 0)
-	defer job.release()
-	if job.err != nil {
-		return nil, job.err
-	}
-	var space workspace
-	job.encode(&space, 0, rows.Len)
-	x := mat.NewDense(rows.Len, t.width, space.values)
-	for i, point := range space.points {
-		if x.SetRow(i, point); job.out.Status[i] == BadRow {
-			fill(x.RawRowView(i), math.NaN())
-		}
-	}
-	return x, nil
-}
-
-// Decide classifies rows such as Matrix returns, in which NaN is a missing
-// number. It gives each one's position among the classes, and its decision
-// value for each pair. It panics unless x has a column for each feature.
-func (m *Model) Decide(x mat.Matrix) (classes []int, decisions *mat.Dense) {
-	n, _ := x.Dims()
-	if n == 0 {
-		return nil, &mat.Dense{}
-	}
-	t := m.frozen
-	points, values := make(solver.Rows, n), make([]float64, n*t.width)
-	for i := range points {
-		points[i] = mat.Row(values[i*t.width:][:t.width], i, x)
-		t.scale(points[i], points[i][:t.numbers])
-	}
-	classes, decisions = make([]int, n), mat.NewDense(n, len(m.functions), nil)
-	m.eachBallot(points, func(i int, b ballot, class int, _ float64) {
-		classes[i] = class
-		decisions.SetRow(i, b.decisions)
 	})
-	return classes, decisions
+}
+
+// code takes the schema that the columns have, which may be nil.
+func (f *featureSpace) code(c *codec.Coder, s *schema) {
+	codec.Int(c, &f.rescales)
+	f.codeFrozen(c, s)
+}
+
+func (f *featureSpace) codeFrozen(c *codec.Coder, s *schema) {
+	if s == nil || !codeOptional(c, &f.frozen) {
+		return
+	}
+	if c.Reading() {
+		f.frozen.schema = s
+	}
+	f.frozen.code(c)
+	codec.Int(c, &f.drift.frozenRows)
+	codec.Slice(c, &f.drift.moments, 24, func(c *codec.Coder, m *moments) { codeFloats(c, &m.count, &m.sum, &m.squares) })
+	codec.Slice(c, &f.drift.unseen, 1, codec.Int)
+	c.Check(len(f.drift.moments) == s.numbers && len(f.drift.unseen) == s.texts, "number of features")
+}
+
+// resume makes the kernel of a restored transform, which is not stored.
+func (f *featureSpace) resume() {
+	if f.frozen != nil {
+		_ = f.makeKernel() // place tries again, and reports the error
+	}
 }

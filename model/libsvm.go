@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 	"strconv"
 )
@@ -22,71 +21,13 @@ type LIBSVM struct {
 	Omitted []string
 }
 
-// svmRange is one line of a range file, as a Scaling.
-type svmRange struct {
-	index int
-	Scaling
-}
-
 var errSVMScaleZero = errors.New("svm-scale's range files cannot hold index 0; number the features from 1")
-
-// parseSVMRanges reads the line "x", the line "lower upper", and then "index
-// min max" for each feature that svm-scale keeps.
-func parseSVMRanges(text []byte) (ranges []svmRange, err error) {
-	lines := svmLines(text)
-	if len(lines) > 0 && lines[0].fields[0] == "y" {
-		return nil, errors.New("it scales the labels (svm-scale -y), which is for regression")
-	}
-	if len(lines) < 2 || !slices.Equal(lines[0].fields, []string{"x"}) {
-		return nil, errors.New(`it must start with the line "x" and then the two limits, as svm-scale -s writes it`)
-	}
-	target, err := svmValues(lines[1], "the pair of limits", 2, svmFloat)
-	if err != nil {
-		return nil, err
-	}
-	if target[0] >= target[1] {
-		return nil, lines[1].errorf("the lower limit must be below the upper")
-	}
-	last := 0
-	for _, line := range lines[2:] {
-		values, err := svmValues(line, "index min max", 3, svmFloat)
-		if err != nil {
-			return nil, err
-		}
-		index, err := svmInt(line.fields[0])
-		if err != nil || index <= last {
-			return nil, line.errorf("the indices must be whole numbers that rise from 1")
-		}
-		r := svmRange{index, Scaling{Centre: values[1]}}
-		if least, most := values[1], values[2]; least != most {
-			r.Factor = (target[1] - target[0]) / (most - least)
-			r.Centre -= target[0] / r.Factor
-		}
-		if !finite(r.Factor) || !(math.Abs(r.Centre) <= maxValue) {
-			return nil, line.errorf("the range is too wide or too narrow")
-		}
-		ranges, last = append(ranges, r), index
-	}
-	return ranges, nil
-}
-
-// formatSVMRanges can express any Scaling, because svm-scale carries its line on
-// past min and max. A feature that has no line is muted.
-func formatSVMRanges(scalings []Scaling) []byte {
-	text := []byte("x\n-1 1\n")
-	for j, s := range scalings {
-		if s.Factor != 0 {
-			text = fmt.Appendf(text, "%d %v %v\n", j+1, s.Centre-1/s.Factor, s.Centre+1/s.Factor)
-		}
-	}
-	return text
-}
 
 // numberClasses returns LIBSVM's label for each class, and a map back if those are not the classes themselves.
 func numberClasses(classes []string, kind Kind) (labels []int, labelMap []byte, err error) {
 	for _, class := range classes {
-		if label, err := svmInt(class); err == nil && kind == Int {
-			labels = append(labels, label)
+		if label, err := strconv.ParseInt(class, 10, 32); err == nil && kind == Int {
+			labels = append(labels, int(label))
 		}
 	}
 	if len(labels) == len(classes) {
@@ -95,7 +36,8 @@ func numberClasses(classes []string, kind Kind) (labels []int, labelMap []byte, 
 	labels = make([]int, len(classes))
 	names := map[int]any{}
 	for i, class := range classes {
-		if labels[i], names[i] = i, class; kind != Text {
+		labels[i], names[i] = i, class
+		if kind != Text {
 			names[i] = json.RawMessage(class)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/hinge/hinge/model/internal/libsvm"
 	"github.com/hinge/hinge/model/internal/logistic"
 	"github.com/hinge/hinge/solver"
 )
@@ -23,45 +24,50 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 	if first == 0 && scaled {
 		return files, fmt.Errorf("%w, or fit with scaler: none", errSVMScaleZero)
 	}
-	t := &svmText{gamma: m.summary.Gamma, vectors: m.svmVectors(first)}
+	t := &libsvm.Model{Gamma: m.summary.Gamma, Vectors: m.svmVectors(first)}
 	switch k := m.kernel.(type) {
 	case solver.Linear:
-		t.kernel = "linear"
+		t.Kernel = "linear"
 	case solver.RBF:
-		t.kernel = "rbf"
+		t.Kernel = "rbf"
 	case solver.Polynomial:
-		t.kernel, t.degree, t.coef0 = "polynomial", k.Degree, k.Coef0
+		t.Kernel, t.Degree, t.Coef0 = "polynomial", k.Degree, k.Coef0
 	case solver.Sigmoid:
-		t.kernel, t.coef0 = "sigmoid", k.Coef0
+		t.Kernel, t.Coef0 = "sigmoid", k.Coef0
 	default:
 		return files, fmt.Errorf("LIBSVM does not have the kernel %s; it has linear, polynomial, rbf and sigmoid", m.summary.Kernel)
 	}
-	if t.labels, files.Labels, err = numberClasses(m.summary.Classes, m.summary.LabelKind); err != nil {
+	t.Labels, files.Labels, err = numberClasses(m.summary.Classes, m.summary.LabelKind)
+	if err != nil {
 		return files, err
 	}
 	for _, f := range m.functions {
-		t.rho = append(t.rho, -f.Bias)
+		t.Rho = append(t.Rho, -f.Bias)
 	}
 	for _, curve := range m.svmCurves() {
-		t.probA, t.probB = append(t.probA, -curve.Slope), append(t.probB, -curve.Intercept)
+		t.ProbA, t.ProbB = append(t.ProbA, -curve.Slope), append(t.ProbB, -curve.Intercept)
 	}
-	if m.summary.Calibrated && t.probA == nil {
+	if m.summary.Calibrated && t.ProbA == nil {
 		files.Omitted = append(files.Omitted, "probabilities are left out: LIBSVM needs a curve for each pair of classes, and this model has one for all")
 	}
 	if scaled {
-		files.Range = formatSVMRanges(m.frozen.scalings)
+		ranges := make([]libsvm.Range, len(m.frozen.scalings))
+		for j, s := range m.frozen.scalings {
+			ranges[j] = libsvm.Range{Index: j + 1, Centre: s.Centre, Factor: s.Factor}
+		}
+		files.Range = libsvm.FormatRanges(ranges)
 	}
-	files.Model = t.format()
+	files.Model = t.Format()
 	return files, nil
 }
 
-func (m *Model) svmVectors(first int) (vectors []svmVector) {
+func (m *Model) svmVectors(first int) (vectors []libsvm.Vector) {
 	k := len(m.summary.Classes)
-	add := func(class int, point []float64) svmVector {
-		v := svmVector{class: class, coef: make([]float64, k-1)}
+	add := func(class int, point []float64) libsvm.Vector {
+		v := libsvm.Vector{Class: class, Coef: make([]float64, k-1)}
 		for j, value := range point {
 			if value != 0 {
-				v.indices, v.values = append(v.indices, first+j), append(v.values, value)
+				v.Indices, v.Values = append(v.Indices, first+j), append(v.Values, value)
 			}
 		}
 		vectors = append(vectors, v)
@@ -76,14 +82,14 @@ func (m *Model) svmVectors(first int) (vectors []svmVector) {
 		f := m.functions[i]
 		if len(f.Vectors) == 0 && f.W != nil {
 			// A solver with no support vectors leaves only w, which serves as one.
-			*add(pair.a, f.W).against(pair.b) = 1
+			*add(pair.a, f.W).Against(pair.b) = 1
 		}
 		for j, vector := range f.Vectors {
 			v := vectors[vector]
-			*v.against(pair.a + pair.b - v.class) = f.Coef[j]
+			*v.Against(pair.a + pair.b - v.Class) = f.Coef[j]
 		}
 	}
-	slices.SortStableFunc(vectors, func(a, b svmVector) int { return a.class - b.class })
+	slices.SortStableFunc(vectors, func(a, b libsvm.Vector) int { return a.Class - b.Class })
 	return vectors
 }
 

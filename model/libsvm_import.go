@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/hinge/hinge/model/internal/libsvm"
 	"github.com/hinge/hinge/model/internal/logistic"
 	"github.com/hinge/hinge/solver"
 )
@@ -24,29 +25,32 @@ import (
 // the training rows, so a missing cell gets the support vectors' mean, and most
 // of the Summary is unknown.
 func ImportLIBSVM(files LIBSVM, spec Spec) (*Model, error) {
-	t, err := parseSVMText(files.Model, spec.Limits)
+	t, err := libsvm.Parse(files.Model, spec.Limits.Classes)
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{prescaled: true, reject: spec.Columns.Missing == "reject", summary: t.summary()}
+	m := &Model{prescaled: true, reject: spec.Columns.Missing == "reject", summary: importedSummary(t)}
 	s := &m.summary
-	if s.Classes, s.LabelKind, err = nameClasses(t.labels, files.Labels); err != nil {
+	s.Classes, s.LabelKind, err = nameClasses(t.Labels, files.Labels)
+	if err != nil {
 		return nil, fmt.Errorf("the label map: %w", err)
 	}
 	if positive := spec.Columns.Positive; positive != "" {
 		var ok bool
-		if m.positive, ok = convertLabel(positive, s.LabelKind); !ok || !slices.Contains(s.Classes, m.positive) {
+		m.positive, ok = convertLabel(positive, s.LabelKind)
+		if !ok || !slices.Contains(s.Classes, m.positive) {
 			return nil, fmt.Errorf("columns.positive is %s, but the model's classes are %q", quote(positive), s.Classes)
 		}
 	}
-	var ranges []svmRange
+	var ranges []libsvm.Range
 	if files.Range != nil {
-		if ranges, err = parseSVMRanges(files.Range); err != nil {
+		ranges, err = libsvm.ParseRanges(files.Range, maxValue)
+		if err != nil {
 			return nil, fmt.Errorf("the range file: %w", err)
 		}
 		s.Scaler = "minmax"
 	}
-	first, layout, err := t.layOut(ranges, spec)
+	first, layout, err := layOut(t, ranges, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -65,38 +69,34 @@ func ImportLIBSVM(files LIBSVM, spec Spec) (*Model, error) {
 	return m, nil
 }
 
-func (t *svmText) summary() Summary {
-	kernel := []byte("{type: " + t.kernel)
-	for _, key := range svmKernelKeys[t.kernel] {
-		kernel = fmt.Appendf(kernel, ", %s: %v", key, t.parameter(key))
-	}
+func importedSummary(t *libsvm.Model) Summary {
 	none := newRecord(0)
 	return Summary{
-		RowsSeen: -1, Rows: -1, Scaler: "none", Kernel: Choice(kernel) + "}", Solver: "libsvm",
+		RowsSeen: -1, Rows: -1, Scaler: "none", Kernel: Choice(t.KernelOptions()), Solver: "libsvm",
 		Advice:     "it was imported from LIBSVM, whose files do not say whether training converged",
 		FitSeconds: math.NaN(), Margins: Histogram{From: marginsFrom, Width: marginsWidth}, Metrics: none.metrics(Int),
 	}
 }
 
 // layOut returns the index of the first feature, which is 0 only in files that use it, and the features' columns.
-func (t *svmText) layOut(ranges []svmRange, spec Spec) (first int, s *schema, err error) {
+func layOut(t *libsvm.Model, ranges []libsvm.Range, spec Spec) (first int, s *schema, err error) {
 	first, last := 1, 0
-	for _, v := range t.vectors {
-		if len(v.indices) > 0 {
-			first, last = min(first, v.indices[0]), max(last, v.indices[len(v.indices)-1])
+	for _, v := range t.Vectors {
+		if len(v.Indices) > 0 {
+			first, last = min(first, v.Indices[0]), max(last, v.Indices[len(v.Indices)-1])
 		}
 	}
 	if len(ranges) > 0 {
-		last = max(last, ranges[len(ranges)-1].index)
+		last = max(last, ranges[len(ranges)-1].Index)
 	}
 	names := spec.Columns.Features
 	width := max(1, last-first+1, len(names))
 	// The file is sparse, but each vector and each pair's w will be dense.
-	switch size := 8 * float64(width) * float64(len(t.vectors)+len(t.rho)); {
+	switch size := 8 * float64(width) * float64(len(t.Vectors)+len(t.Rho)); {
 	case width > spec.Limits.Features:
 		return 0, nil, fmt.Errorf("the model has %d features, over limits.features (%d)", width, spec.Limits.Features)
 	case size > float64(min(spec.Limits.DecodedBytes, 8*maxCells)):
-		return 0, nil, fmt.Errorf("the model's %d vectors of %d features take %.0f MiB, over limits.decoded_bytes", len(t.vectors), width, math.Ceil(size/(1<<20)))
+		return 0, nil, fmt.Errorf("the model's %d vectors of %d features take %.0f MiB, over limits.decoded_bytes", len(t.Vectors), width, math.Ceil(size/(1<<20)))
 	}
 	var inputs []input
 	switch len(names) {
@@ -113,27 +113,27 @@ func (t *svmText) layOut(ranges []svmRange, spec Spec) (first int, s *schema, er
 }
 
 // rangeTransform scales as svm-scale -r does, which drops any feature that has no range.
-func rangeTransform(s *schema, ranges []svmRange, scaled bool) *transform {
+func rangeTransform(s *schema, ranges []libsvm.Range, scaled bool) *transform {
 	t := &transform{schema: s, scalings: make([]Scaling, s.numbers)}
 	if !scaled {
 		t.beyond = 1
 		fill(t.scalings, unscaled)
 	}
 	for _, r := range ranges {
-		t.scalings[r.index-1] = r.Scaling
+		t.scalings[r.Index-1] = Scaling{Centre: r.Centre, Factor: r.Factor}
 	}
 	return t.prepare()
 }
 
-func (m *Model) takeVectors(t *svmText, first int) error {
-	m.ends = make([]int, len(t.labels))
-	for i, v := range t.vectors {
+func (m *Model) takeVectors(t *libsvm.Model, first int) error {
+	m.ends = make([]int, len(t.Labels))
+	for i, v := range t.Vectors {
 		e := &example{key: uint64(i), numbers: make([]float64, m.frozen.width)}
-		for j, index := range v.indices {
-			e.numbers[index-first] = v.values[j]
+		for j, index := range v.Indices {
+			e.numbers[index-first] = v.Values[j]
 		}
 		m.vectors = append(m.vectors, e)
-		fill(m.ends[v.class:], i+1)
+		fill(m.ends[v.Class:], i+1)
 	}
 	for i, e := range m.vectors {
 		if _, wild := inspect(e.numbers); wild >= 0 {
@@ -143,20 +143,20 @@ func (m *Model) takeVectors(t *svmText, first int) error {
 	return nil
 }
 
-func (m *Model) takeFunctions(t *svmText) error {
+func (m *Model) takeFunctions(t *libsvm.Model) error {
 	starts := append([]int{0}, m.ends...)
-	for i, pair := range classPairs(len(t.labels)) {
-		f := solver.Function{Bias: -t.rho[i]}
+	for i, pair := range classPairs(len(t.Labels)) {
+		f := solver.Function{Bias: -t.Rho[i]}
 		for _, class := range []int{pair.a, pair.b} {
 			for vector := starts[class]; vector < m.ends[class]; vector++ {
-				if coef := *t.vectors[vector].against(pair.a + pair.b - class); coef != 0 {
+				if coef := *t.Vectors[vector].Against(pair.a + pair.b - class); coef != 0 {
 					f.Vectors, f.Coef = append(f.Vectors, vector), append(f.Coef, coef)
 				}
 			}
 		}
 		summary := unknownPair()
 		summary.SupportVectors = len(f.Vectors)
-		if t.kernel == "linear" {
+		if t.Kernel == "linear" {
 			f.W = make([]float64, m.frozen.width)
 			for j, vector := range f.Vectors {
 				floats.AddScaled(f.W, f.Coef[j], m.vectors[vector].numbers)
@@ -167,8 +167,8 @@ func (m *Model) takeFunctions(t *svmText) error {
 		}
 		m.functions, m.summary.Pairs = append(m.functions, f), append(m.summary.Pairs, summary)
 		m.margins = append(m.margins, pairMargins{tolerance: math.NaN()})
-		if t.probA != nil {
-			m.pairCurves = append(m.pairCurves, logistic.Curve{Slope: -t.probA[i], Intercept: -t.probB[i]})
+		if t.ProbA != nil {
+			m.pairCurves = append(m.pairCurves, logistic.Curve{Slope: -t.ProbA[i], Intercept: -t.ProbB[i]})
 		}
 	}
 	return nil

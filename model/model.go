@@ -39,14 +39,16 @@ type Model struct {
 // prepare makes the Model ready to score. It keeps points and a kernel that are set already.
 func (m *Model) prepare() (err error) {
 	if m.kernel == nil {
-		if m.kernel, err = solver.NewKernel(string(m.summary.Kernel), m.frozen.shape()); err != nil {
+		m.kernel, err = solver.NewKernel(string(m.summary.Kernel), m.frozen.shape())
+		if err != nil {
 			return err
 		}
 	}
 	if m.points == nil {
 		m.points = make(solver.Rows, len(m.vectors))
 		for i, e := range m.vectors {
-			if m.points[i] = e.numbers; !m.prescaled && (!m.frozen.plain() || e.hasGaps()) {
+			m.points[i] = e.numbers
+			if !m.prescaled && (!m.frozen.plain() || e.hasGaps()) {
 				m.points[i] = make([]float64, m.frozen.width)
 				m.frozen.point(m.points[i], e)
 			}
@@ -56,10 +58,6 @@ func (m *Model) prepare() (err error) {
 	m.completeSummary()
 	m.decider, err = solver.NewDeciderWithin(m.kernel, m.points, m.functions, m.margins[0].slop())
 	return err
-}
-
-func (e *example) hasGaps() bool {
-	return slices.ContainsFunc(e.numbers, math.IsNaN) || slices.Contains(e.texts, "")
 }
 
 // completeSummary fills in what follows from the pairs' own figures and the rest of the Model.

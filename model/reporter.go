@@ -18,8 +18,9 @@ const (
 // reporter builds a Report, with one Refusal for each code.
 type reporter struct {
 	Report
-	offset int   // rows in earlier batches, when one Report covers several
-	fatal  error // the first cause that says the input as a whole is wrong
+	history *reportHistory
+	offset  int   // rows in earlier batches, when one Report covers several
+	fatal   error // the first cause that says the input as a whole is wrong
 }
 
 // noPlace stands for a row that is not in the batch at hand.
@@ -31,11 +32,12 @@ func (r *reporter) refuse(place int, code string, cause error) {
 		at, r.Refused = len(r.Refused), append(r.Refused, Refusal{Code: code, Reason: cause.Error()})
 	}
 	group := &r.Refused[at]
-	if group.Count++; place != noPlace {
+	group.Count++
+	if place != noPlace {
 		group.Rows = append(group.Rows, r.offset+place)
 	}
 	if code == codeLimit || code == codeColumns {
-		r.condemn(cause)
+		r.setFatal(cause)
 	}
 }
 
@@ -45,41 +47,43 @@ func (r *reporter) refuseAll(rows Rows, code string, cause error) {
 	}
 }
 
-func (r *reporter) condemn(cause error) {
+// setFatal keeps the first cause that makes Fit give up.
+func (r *reporter) setFatal(cause error) {
 	if r.fatal == nil {
 		r.fatal = cause
 	}
 }
 
-// finish adds the warnings and totals that any batch may bring.
-func (l *Learner) finish(report *reporter) Report {
-	for _, group := range report.Refused {
-		l.totals.refused += int64(group.Count)
+// finish returns the Report, and counts its refusals in the history.
+func (r *reporter) finish() Report {
+	for _, group := range r.Refused {
+		r.history.refused += int64(group.Count)
 	}
-	for i, t := range l.trends {
-		if name := l.schema.inputs[i].name; t.clock && !l.warned[name] {
-			l.uses = nil
-			l.warnOfColumn(report, ColumnUse{Name: name, Note: clockNote})
-		}
-	}
-	return report.Report
+	return r.Report
 }
 
-// warn gives a warning, unless it was given before.
-func (l *Learner) warn(report *reporter, warning string) {
-	if !l.warned[warning] {
-		l.warned[warning], report.Warnings = true, append(report.Warnings, warning)
+// warned says whether a warning on the topic has been given, in this Report or an earlier one.
+func (r *reporter) warned(topic string) bool { return r.history.topics[topic] }
+
+// warnOnce gives a warning, unless one on its topic was given before.
+func (r *reporter) warnOnce(topic, warning string) {
+	if !r.warned(topic) {
+		r.history.topics[topic] = true
+		r.Warnings = append(r.Warnings, warning)
 	}
 }
+
+// warn gives a warning, unless the same was given before.
+func (r *reporter) warn(warning string) { r.warnOnce(warning, warning) }
 
 // warnOfColumn gives a column's note as a warning, once for each column.
-func (l *Learner) warnOfColumn(report *reporter, use ColumnUse) {
-	if l.warned[use.Name] {
+func (r *reporter) warnOfColumn(use ColumnUse) {
+	if r.warned(use.Name) {
 		return
 	}
 	subject := "column " + quote(use.Name)
 	if use.Use == "unused" {
 		subject += " is left out"
 	}
-	l.warned[use.Name], report.Warnings = true, append(report.Warnings, subject+": "+use.Note)
+	r.warnOnce(use.Name, subject+": "+use.Note)
 }

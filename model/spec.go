@@ -38,6 +38,12 @@ type Retrain struct {
 	Budget time.Duration `yaml:"budget"` // 0, the default, is 10s for an update and 10m for Fit
 }
 
+// The defaults of retrain.budget.
+const (
+	updateBudget = 10 * time.Second
+	fitBudget    = 10 * time.Minute
+)
+
 // Labels governs labels that arrive apart from their rows.
 type Labels struct {
 	Wait time.Duration `yaml:"wait"` // how long a row or a label waits for the other; default 0, never

@@ -71,7 +71,8 @@ type perClassWindow struct {
 func (w *perClassWindow) Add(entries []Entry) (leaving []uint64) {
 	for _, e := range entries {
 		keys := w.keys[e.Class]
-		if keys = append(keys, e.Key); len(keys) > w.size {
+		keys = append(keys, e.Key)
+		if len(keys) > w.size {
 			leaving, keys = append(leaving, keys[0]), keys[1:]
 		}
 		w.keys[e.Class] = keys

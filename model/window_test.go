@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/hinge/hinge/model/internal/codec"
 )
 
 // kept feeds a window one entry at a time, saving and restoring it between them, and lists the keys that stay.
@@ -86,4 +88,24 @@ func TestTimeComesFromItsColumnOrFromArrival(t *testing.T) {
 	}
 	wantEqual(t, "rows by column", l.State().WindowRows, 3)
 	wantRefusal(t, l.Learn(at(intCol("at", noon.UnixMilli())), noon), "bad_time", 1, "seconds since 1970")
+}
+
+func TestTheWindowAloneSaysWhichRowsLeft(t *testing.T) {
+	newWindow := func() *rowWindow {
+		w, err := newRowWindow("{size: 3}", DefaultSpec().Limits)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return w
+	}
+	w, restored := newWindow(), newWindow()
+	var left []float64
+	leave := func(r *row) { left = append(left, r.numbers[0]) }
+	w.slide(storeIn(w.rowStore, "aabb", 1, 2, 3, 4), leave, newReporter())
+	w.slide(storeIn(w.rowStore, "c", 5), leave, newReporter())
+	wantEqual(t, "older rows that left", fmt.Sprint(left), "[2]")
+
+	var policyState []byte
+	copyState(t, func(c *codec.Coder) { w.code(c, oneNumber, Text, &policyState) }, func(c *codec.Coder) { restored.code(c, oneNumber, Text, &policyState) })
+	wantEqual(t, "restored", fmt.Sprint(restored.classRows(), restored.seen, restored.reserveKeys(1)), "[{b 2} {c 1}] 5 5")
 }

@@ -64,14 +64,16 @@ func (w *timeWindow) add(s stamp, leaving []uint64) []uint64 {
 		w.now = s.time
 	}
 	if w.farAhead(s.time) {
-		if w.doubted, w.tooOld = append(w.doubted, s), 0; len(w.doubted) == witnesses {
+		w.doubted, w.tooOld = append(w.doubted, s), 0
+		if len(w.doubted) == witnesses {
 			w.now = slices.MinFunc(w.doubted, compareStamps).time
 			w.settle()
 		}
 		return leaving
 	}
 	if w.passed(s.time) {
-		if w.tooOld++; w.tooOld < witnesses || w.tooOld <= len(w.rows) {
+		w.tooOld++
+		if w.tooOld < witnesses || w.tooOld <= len(w.rows) {
 			return append(leaving, s.key)
 		}
 		for _, ahead := range w.rows {

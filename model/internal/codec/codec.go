@@ -14,6 +14,7 @@ import (
 type Coder struct {
 	data    []byte // written so far, or left to read
 	reading bool
+	version int
 	err     error
 }
 
@@ -25,8 +26,10 @@ func Encode(walk func(*Coder)) []byte {
 }
 
 // Decode fills the fields that walk visits, which must use up data.
-func Decode(data []byte, walk func(*Coder)) error {
-	c := Coder{data: data, reading: true}
+func Decode(data []byte, walk func(*Coder)) error { return decode(data, 0, walk) }
+
+func decode(data []byte, version int, walk func(*Coder)) error {
+	c := Coder{data: data, reading: true, version: version}
 	walk(&c)
 	c.Check(len(c.data) == 0, "length")
 	return c.err
@@ -34,6 +37,10 @@ func Decode(data []byte, walk func(*Coder)) error {
 
 // Reading says whether c fills fields in.
 func (c *Coder) Reading() bool { return c.reading }
+
+// Version is that of the Format being read or written, or 0 outside any. A walk
+// skips the fields that an older version lacks, and gives them their values.
+func (c *Coder) Version() int { return c.version }
 
 // Check fails a read unless ok, and reports whether all is well so far.
 func (c *Coder) Check(ok bool, what string) bool {
@@ -56,6 +63,29 @@ func (c *Coder) take(n int) []byte {
 	return taken
 }
 
+// Rest reads all the bytes that are left, as a view of the input.
+func (c *Coder) Rest() []byte { return c.take(len(c.data)) }
+
+// Section codes the fields that walk visits behind their length, so that the
+// walk cannot read past them, and an error can say where it arose.
+func (c *Coder) Section(name string, walk func(*Coder)) {
+	const lengthBytes = 8 // fixed, since it is written after the fields
+	if !c.reading {
+		start := len(c.data)
+		c.data = append(c.data, make([]byte, lengthBytes)...)
+		walk(c)
+		binary.LittleEndian.PutUint64(c.data[start:], uint64(len(c.data)-start-lengthBytes))
+		return
+	}
+	header := c.take(lengthBytes)
+	if !c.OK() || !c.Check(binary.LittleEndian.Uint64(header) <= uint64(len(c.data)), "length") {
+		return
+	}
+	if err := decode(c.take(int(binary.LittleEndian.Uint64(header))), c.version, walk); err != nil {
+		c.err, c.data = fmt.Errorf("%w in the section %q", err, name), nil
+	}
+}
+
 // Int codes a whole number.
 func Int[T ~int | ~int64 | ~uint8 | ~uint64](c *Coder, v *T) {
 	if !c.reading {
@@ -74,7 +104,8 @@ func (c *Coder) Bool(v *bool) {
 	if *v {
 		n = 1
 	}
-	if Int(c, &n); c.reading {
+	Int(c, &n)
+	if c.reading {
 		*v = n != 0
 	}
 }
@@ -121,7 +152,8 @@ func (c *Coder) Bytes(v *[]byte) {
 // Slice codes a slice whose items take at least itemBytes each. An empty one reads as nil.
 func Slice[T any](c *Coder, v *[]T, itemBytes int, item func(*Coder, *T)) {
 	if n := c.Count(len(*v), itemBytes); c.reading {
-		if *v = nil; n > 0 {
+		*v = nil
+		if n > 0 {
 			*v = make([]T, n)
 		}
 	}
@@ -133,7 +165,8 @@ func Slice[T any](c *Coder, v *[]T, itemBytes int, item func(*Coder, *T)) {
 // Floats codes numbers exactly, in 1, 4 or 8 bytes each: the least that holds them all.
 func (c *Coder) Floats(v *[]float64) {
 	size := narrowest(*v)
-	if Int(c, &size); !c.Check(size == 1 || size == 4 || size == 8, "size of number") {
+	Int(c, &size)
+	if !c.Check(size == 1 || size == 4 || size == 8, "size of number") {
 		return
 	}
 	n := c.Count(len(*v), size)
@@ -150,7 +183,8 @@ func narrowest(values []float64) (size int) {
 		if size == 1 && v >= 0 && v < 256 && float64(uint8(v)) == v && !math.Signbit(v) {
 			continue
 		}
-		if size = 4; float64(float32(v)) != v && !math.IsNaN(v) {
+		size = 4
+		if float64(float32(v)) != v && !math.IsNaN(v) {
 			return 8
 		}
 	}

@@ -3,7 +3,10 @@ package codec
 import (
 	"fmt"
 	"math"
+	"strings"
 	"testing"
+
+	"github.com/hinge/hinge/internal/stored"
 )
 
 func TestFloatsAreExactAndNarrow(t *testing.T) {
@@ -32,5 +35,36 @@ func TestACountIsCheckedBeforeItAllocates(t *testing.T) {
 		if err == nil || read != nil {
 			t.Errorf("a count of %d: %v", count, err)
 		}
+	}
+}
+
+func TestAWalkReadsOlderVersionsAndRefusesNewer(t *testing.T) {
+	old, added := 1, 2
+	walk := func(c *Coder) {
+		c.Section("numbers", func(c *Coder) {
+			Int(c, &old)
+			if c.Version() >= 2 {
+				Int(c, &added)
+			}
+		})
+	}
+	first, second := Format{"test", 1}, Format{"test", 2}
+	data := first.Encode(0, walk)
+	old, added = 0, 0
+	if err := second.Decode(data, walk); err != nil || old != 1 || added != 0 {
+		t.Errorf("read %d and %d, %v", old, added, err)
+	}
+	if err := first.Decode(second.Encode(0, walk), walk); !stored.IsNewer(err) {
+		t.Errorf("a newer version: %v", err)
+	}
+}
+
+func TestAWalkCannotReadPastItsSection(t *testing.T) {
+	n := 7
+	one := func(c *Coder) { Int(c, &n) }
+	data := Encode(func(c *Coder) { c.Section("first", one); one(c) })
+	err := Decode(data, func(c *Coder) { c.Section("first", func(c *Coder) { one(c); one(c) }) })
+	if err == nil || !strings.Contains(err.Error(), `"first"`) {
+		t.Errorf("got %v", err)
 	}
 }

@@ -26,11 +26,11 @@ type pair struct {
 	keys     []uint64
 	weighted bool // some row has had a weight other than 1
 
-	answer
+	pairResult
 }
 
-// answer is what a Model needs of a solver's Result.
-type answer struct {
+// pairResult is what a Model needs of a solver's Result.
+type pairResult struct {
 	support   []*row // a's by key, then b's
 	function  solver.Function
 	margins   pairMargins
@@ -90,9 +90,7 @@ func (p *pair) rowWeights() []float64 {
 	}
 	weights := make([]float64, len(p.rows))
 	for i, r := range p.rows {
-		if weights[i] = r.weight * p.weights[0]; p.y[i] < 0 {
-			weights[i] = r.weight * p.weights[1]
-		}
+		weights[i] = r.weight * p.weights[oneIf(p.y[i] < 0)]
 	}
 	return weights
 }
@@ -112,32 +110,26 @@ func (p *pair) seed(earlier *Model) []float64 {
 	return alphas
 }
 
-// solve finds the pair's answer beside that many peers.
-func (l *Learner) solve(ctx context.Context, p *pair, peers int) error {
+// solve finds the pair's answer.
+func (t *classifier) solve(ctx context.Context, p *pair, kernel solver.Kernel) error {
 	began := time.Now()
 	p.follow()
-	problem := solver.Problem{X: p.x, Y: p.y, Kernel: l.kernel, Weights: p.rowWeights(), Keys: p.keys, Peers: peers}
-	if !l.warm() {
-		p.solver, problem.Start = l.solver, p.seed(l.model)
+	problem := solver.Problem{X: p.x, Y: p.y, Kernel: kernel, Weights: p.rowWeights(), Keys: p.keys, Peers: len(t.pairs) - 1}
+	if !t.warm {
+		p.solver, problem.Start = t.solver, p.seed(t.model)
 	} else if p.solver == nil {
-		p.solver, problem.Start = l.solver.(solver.Warmer).Warm(), p.seed(l.model)
+		p.solver, problem.Start = t.solver.(solver.Warmer).Warm(), p.seed(t.model)
 	}
 	result, err := p.solver.Solve(ctx, problem)
 	if err == nil {
 		err = p.take(result)
 	}
 	if err != nil {
-		p.solver, p.answer = nil, answer{}
+		p.solver, p.pairResult = nil, pairResult{}
 		return err
 	}
 	p.summary.FitSeconds = time.Since(began).Seconds()
 	return nil
-}
-
-// warm says whether each pair keeps a solver that carries on from its last problem.
-func (l *Learner) warm() bool {
-	_, ok := l.solver.(solver.Warmer)
-	return ok && l.window != nil
 }
 
 var (
@@ -152,7 +144,7 @@ func (p *pair) take(result solver.Result) error {
 		(result.Margins != nil && len(result.Margins) != n) || (result.W != nil && len(result.W) != len(p.x[0])) {
 		return errMisshapen
 	}
-	p.answer = answer{
+	p.pairResult = pairResult{
 		function: solver.Function{W: result.W, Bias: result.Bias}, stop: result.Stop,
 		margins: pairMargins{tolerance: result.Tolerance}, summary: unknownPair(),
 	}

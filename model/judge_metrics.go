@@ -6,22 +6,6 @@ import (
 	"slices"
 )
 
-// recentRows is how many predictions Metrics and calibration look back on.
-const recentRows = 1000
-
-// guess is what was said of a row when its features arrived.
-type guess struct {
-	class            string // "" if there was no prediction
-	score            float64
-	majority, repeat string // the baselines' answers
-}
-
-// outcome is a guess and the label that followed.
-type outcome struct {
-	guess
-	label string
-}
-
 // record keeps the latest outcomes, and running counts of them.
 type record struct {
 	size     int

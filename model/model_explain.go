@@ -37,9 +37,9 @@ func (m *Model) Explain(rows Rows, top int) ([]Explanation, error) {
 	if job.err != nil {
 		return explanations, nil
 	}
-	const rowsATask = 64
+	const rowsPerTask = 64
 	k, pairs := len(m.summary.Classes), len(m.functions)
-	cores.Chunks(rows.Len, rowsATask, func(lo, hi int) {
+	cores.Chunks(rows.Len, rowsPerTask, func(lo, hi int) {
 		var space workspace
 		decisions, votes := job.decide(&space, lo, hi), make([]int, k)
 		for i := lo; i < hi; i++ {

@@ -74,7 +74,8 @@ func (m *Model) newScoring(rows Rows, first int) *scoring {
 		Version: m.summary.Version, LabelKind: m.summary.LabelKind, Classes: m.summary.Classes, Positive: m.positive,
 		Class: make([]int, n), Score: figures[:n:n], Probability: figures[n:], Status: make([]RowStatus, n),
 	}
-	if job.batch, job.err = m.frozen.bind(rows, m.frozen, job.batch.columns); job.err != nil {
+	job.batch, job.err = m.frozen.bind(rows, m.frozen, job.batch.columns)
+	if job.err != nil {
 		reason := job.err.Error()
 		for i := range n {
 			job.mark(i, BadRow, reason)
@@ -101,7 +102,8 @@ func (job *scoring) mark(i int, status RowStatus, reason string) {
 	if status <= job.out.Status[i] {
 		return
 	}
-	if job.out.Status[i] = status; status == BadRow {
+	job.out.Status[i] = status
+	if status == BadRow {
 		job.out.Class[i] = -1
 	}
 	job.reasons.Lock()
@@ -138,12 +140,14 @@ func (job *scoring) score(space *workspace, lo, hi int) {
 		out.Class[i] = class
 		subject := class
 		if job.positive != "" && job.positiveAt != class {
-			if subject = job.positiveAt; subject < 0 {
+			subject = job.positiveAt
+			if subject < 0 {
 				continue
 			}
 			score, _ = votes.score(subject)
 		}
-		if out.Score[i] = score; job.summary.Calibrated {
+		out.Score[i] = score
+		if job.summary.Calibrated {
 			out.Probability[i] = job.probability(subject, class, score, votes.decisions)
 		}
 	}
@@ -218,7 +222,8 @@ func (job *scoring) encodeTexts(points solver.Rows, lo int) {
 		v := t.vocabularyOf(in)
 		for i, x := range points {
 			text := c.category(job.first+lo+i, v)
-			if t.oneHot(x, v, text); text == "" {
+			t.oneHot(x, v, text)
+			if text == "" {
 				job.markMissing(lo+i, in)
 			}
 		}
@@ -245,7 +250,8 @@ func (job *scoring) fade(i int) float64 {
 	for j, c := range job.batch.columns {
 		if width := job.frozen.inputs[j].width; c != nil && c.Kind == List && c.Width > width {
 			for _, v := range c.Floats[row*c.Width+width : (row+1)*c.Width] {
-				if v *= job.frozen.beyond; !math.IsNaN(v) {
+				v *= job.frozen.beyond
+				if !math.IsNaN(v) {
 					squares += v * v
 				}
 			}

@@ -2,8 +2,11 @@ package model
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
+
+	"github.com/hinge/hinge/model/internal/codec"
 )
 
 func lateLearner(t *testing.T, change func(*Spec)) *Learner {
@@ -89,4 +92,21 @@ func TestARowOfWeightZeroWaitsForItsLabel(t *testing.T) {
 	l.Label(batchOf(intCol("id", 2), intCol("label", 1), floatCol("w", 5)), noon)
 	s := l.State()
 	wantEqual(t, "classes and labels left over", fmt.Sprint(s.Classes, s.WaitingLabels), "[{1 1}] 0")
+}
+
+func TestTheJoinAlonePairsRowsWithLabels(t *testing.T) {
+	newJoin := func() *labelJoin { return newLabelJoin(Labels{Wait: time.Minute}, DefaultSpec().Limits) }
+	join, restored, report := newJoin(), newJoin(), newReporter()
+	join.expire(noon, report)
+	wantEqual(t, "joined before any label", len(join.addRows(arrivalsOf("??", 1, 2), report)), 0)
+	copyState(t, func(c *codec.Coder) { join.code(c, oneNumber, Text) }, func(c *codec.Coder) { restored.code(c, oneNumber, Text) })
+
+	joined := restored.addLabels(slices.All([]lateLabel{
+		{id: rowID{text: "stray"}, label: "a", weight: noWeight},
+		{id: rowID{number: 2, numbered: true}, label: "b", weight: 3},
+	}), report)
+	wantEqual(t, "joined", fmt.Sprint(len(joined), joined[0].label, joined[0].numbers, joined[0].weight), "1b[2] 3")
+	restored.expire(noon.Add(time.Hour), report)
+	wantRefusal(t, report.Report, "unmatched_label", 1, `"stray"`)
+	wantEqual(t, "expired rows", restored.expired, 1)
 }

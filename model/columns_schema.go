@@ -32,15 +32,6 @@ type input struct {
 	twinned bool   // another's name differs only in letter case or spaces, so it must match exactly
 }
 
-// example is a row's features in the user's own units. Once learned it is
-// immutable, and shared by the window and its models.
-type example struct {
-	key     uint64 // its position among the labelled rows
-	id      rowID
-	numbers []float64 // NaN is missing
-	texts   []string  // "" is missing
-}
-
 const ignoredNote = "it is in columns.ignore"
 
 // newSchema lays the inputs out.

@@ -164,7 +164,8 @@ func (s *schema) uses(frozen *transform) []ColumnUse {
 		case List:
 			use.Use = "list"
 		case Text:
-			if use.Use = "text"; frozen != nil {
+			use.Use = "text"
+			if frozen != nil {
 				frozen.vocabularies[in.at].describe(&use)
 			}
 		}

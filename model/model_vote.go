@@ -3,6 +3,8 @@ package model
 import (
 	"iter"
 	"math"
+
+	"github.com/hinge/hinge/solver"
 )
 
 // classPair is two positions among the classes, a before b.
@@ -39,7 +41,8 @@ func (b ballot) winner(votes []int) (class int, score float64) {
 			class = rival
 		}
 	}
-	if score, _ = b.score(class); score > 0 {
+	score, _ = b.score(class)
+	if score > 0 {
 		return class, score
 	}
 	clear(votes)
@@ -85,3 +88,18 @@ func (b ballot) score(class int) (score float64, rival int) {
 }
 
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
+
+// eachBallot decides the points, and visits each with its winner and that one's score.
+func (m *Model) eachBallot(points solver.Rows, visit func(i int, b ballot, class int, score float64)) {
+	k, pairs, size := len(m.summary.Classes), len(m.functions), m.chunkRows()
+	decisions, votes := make([]float64, min(size, len(points))*pairs), make([]int, k)
+	for lo := 0; lo < len(points); lo += size {
+		chunk := points[lo:min(lo+size, len(points))]
+		m.decider.Decide(decisions[:len(chunk)*pairs], chunk)
+		for i := range chunk {
+			b := ballot{k, decisions[i*pairs:][:pairs]}
+			class, score := b.winner(votes)
+			visit(lo+i, b, class, score)
+		}
+	}
+}

@@ -47,7 +47,7 @@ type calibration struct {
 
 // refresh fits the curve again once a tenth of the evidence is new.
 func (c *calibration) refresh(q question, outcomes []outcome) {
-	const leastTrials, leastOfEach = 30, 3
+	const leastTrials, leastOfEach = 30, 3 // with fewer, the curve would be mostly noise
 	if q != c.question {
 		*c = calibration{question: q, news: len(outcomes)}
 	}
@@ -58,7 +58,8 @@ func (c *calibration) refresh(q question, outcomes []outcome) {
 	trials, hits := make([]logistic.Trial, 0, len(outcomes)), 0
 	for i := range outcomes {
 		if t, ok := q.trial(&outcomes[i]); ok {
-			if trials = append(trials, t); t.Hit {
+			trials = append(trials, t)
+			if t.Hit {
 				hits++
 			}
 		}
@@ -67,24 +68,4 @@ func (c *calibration) refresh(q question, outcomes []outcome) {
 	if len(trials) >= leastTrials && (q.class == "" || min(hits, len(trials)-hits) >= leastOfEach) {
 		c.curve = logistic.Fit(trials)
 	}
-}
-
-// probability is that of the subject class, which has the given score. It is
-// held to the side of the prediction, where a curve's intercept would cross it.
-func (m *Model) probability(subject, predicted int, score float64, decisions []float64) float64 {
-	const edge = 1e-6
-	k := len(m.summary.Classes)
-	var p float64
-	switch {
-	case m.pairCurves != nil:
-		p = logistic.Couple(k, m.pairCurves, decisions)[subject]
-	case k == 2 && m.positive == "" && subject == 1:
-		p = 1 - m.curve.At(-score)
-	default:
-		p = m.curve.At(score)
-	}
-	if subject == predicted {
-		return max(p, 1/float64(k)+edge)
-	}
-	return min(p, 0.5-edge)
 }

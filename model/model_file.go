@@ -6,12 +6,12 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/model/internal/codec"
-	"github.com/hinge/hinge/model/internal/logistic"
 	"github.com/hinge/hinge/solver"
 )
 
-// The code functions in this file and in checkpoint.go define the stored
-// formats. A change to any needs a new version, and testdata must still open.
+// The code functions define the stored formats. A change to one takes a new
+// version of each format that uses it, and must still read the older versions,
+// which the Coder tells apart. A checkpoint uses those of this file too.
 var modelFormat = codec.Format{Name: "hinge model", Version: 1}
 
 // maxCells bounds the points that a file may ask for, since one-hot features
@@ -21,11 +21,16 @@ const maxCells = 1 << 30
 // MarshalBinary returns the model file, which Decode reads. It has a version
 // and a checksum, and keeps every number exactly.
 func (m *Model) MarshalBinary() ([]byte, error) {
+	return modelFormat.Encode(m.fileBytes(), m.code), nil
+}
+
+// fileBytes is about the size of the model file.
+func (m *Model) fileBytes() int {
 	size := 1024 + 40*m.frozen.width + len(m.vectors)*(16+8*m.frozen.numbers+8*m.frozen.texts)
 	for _, f := range m.functions {
 		size += 128 + 18*len(f.Vectors) + 8*len(f.W)
 	}
-	return modelFormat.Encode(size, m.code), nil
+	return size
 }
 
 // Decode reads a model file. The kernel that it names must be registered.
@@ -89,7 +94,8 @@ func codeFunction(c *codec.Coder, f *solver.Function) {
 	codec.Slice(c, &f.Vectors, 1, func(c *codec.Coder, vector *int) {
 		step := *vector - last
 		codec.Int(c, &step)
-		if last += step; c.Reading() && c.Check(step > 0 && step <= maxCells, "support vector") {
+		last += step
+		if c.Reading() && c.Check(step > 0 && step <= maxCells, "support vector") {
 			*vector = last
 		}
 	})
@@ -98,41 +104,12 @@ func codeFunction(c *codec.Coder, f *solver.Function) {
 	c.Float(&f.Bias)
 }
 
-func codeCurve(c *codec.Coder, curve *logistic.Curve) { codeFloats(c, &curve.Slope, &curve.Intercept) }
-
-func codeKind(c *codec.Coder, kind *Kind, allowed ...Kind) {
-	codec.Int(c, kind)
-	c.Check(slices.Contains(allowed, *kind), "kind of column")
-}
-
-func codeClass(c *codec.Coder, label *string) {
-	codec.String(c, label)
-	c.Check(len(*label) <= MaxLabelBytes, "label")
-}
-
-func codeInts[T int | int64](c *codec.Coder, values ...*T) {
-	for _, v := range values {
-		codec.Int(c, v)
-	}
-}
-
-func codeFloats(c *codec.Coder, values ...*float64) {
-	for _, v := range values {
-		c.Float(v)
-	}
-}
-
-func codeStrings[T ~string](c *codec.Coder, values ...*T) {
-	for _, v := range values {
-		codec.String(c, v)
-	}
-}
-
 // code covers what completeSummary does not work out.
 func (s *Summary) code(c *codec.Coder) {
 	seconds, nanos := s.TrainedAt.Unix(), int64(s.TrainedAt.Nanosecond())
 	codec.Int(c, &s.Version)
-	if codeInts(c, &seconds, &nanos, &s.RowsSeen); c.Reading() {
+	codeInts(c, &seconds, &nanos, &s.RowsSeen)
+	if c.Reading() {
 		s.TrainedAt = time.Unix(seconds, nanos).UTC()
 	}
 	codec.Int(c, &s.Rows)
@@ -175,7 +152,8 @@ func (s *schema) code(c *codec.Coder) {
 		c.Check(like.kind == in.kind && like.width == in.width && like.sparse == in.sparse && in.width <= maxCells, "width of column")
 	})
 	codec.Slice(c, &s.others, 3, func(c *codec.Coder, use *ColumnUse) { codeStrings(c, &use.Name, &use.Use, &use.Note) })
-	if c.Bool(&s.named); c.Reading() {
+	c.Bool(&s.named)
+	if c.Reading() {
 		*s = *newSchema(s.inputs, s.others, s.named)
 	}
 }
@@ -190,7 +168,8 @@ func (t *transform) code(c *codec.Coder) {
 	})
 	c.Floats(&t.means)
 	c.Floats(&t.deviations)
-	if codeFloats(c, &t.beyond, &t.variance); c.Reading() {
+	codeFloats(c, &t.beyond, &t.variance)
+	if c.Reading() {
 		t.prepare()
 		c.Check(len(t.scalings) == t.numbers && len(t.vocabularies) == t.texts &&
 			len(t.means) == t.width && len(t.deviations) == t.width, "number of features")

@@ -9,6 +9,10 @@ import (
 	"github.com/hinge/hinge/internal/compute/cores"
 )
 
+// A text column is taken for an id if nearly all its values differ. Fewer rows
+// than idLikeRows cannot tell an id from a category.
+const idLikeRows, idLikePercent = 20, 90
+
 // freeze makes the transform that suits the rows, and the drift that watches it.
 func freeze(s *schema, rows []*row, scaler Scaler, limits Limits) (*transform, drift) {
 	t := &transform{schema: s, scalings: make([]Scaling, s.numbers), vocabularies: make([]vocabulary, s.texts)}
@@ -35,8 +39,8 @@ func freeze(s *schema, rows []*row, scaler Scaler, limits Limits) (*transform, d
 	for i := range t.vocabularies {
 		counts, present := countValues(rows, i)
 		v := &t.vocabularies[i]
-		// A few rows cannot tell an id from a category.
-		if v.idLike = !s.named && present >= 20 && len(counts)*10 > present*9; v.idLike {
+		v.idLike = !s.named && present >= idLikeRows && len(counts)*100 > present*idLikePercent
+		if v.idLike {
 			continue
 		}
 		v.values = commonest(counts, min(limits.Categories, room))
@@ -63,11 +67,11 @@ type extent struct {
 // measure goes down each column a few rows at a time, which keeps the rows in
 // cache and the sums in registers.
 func measure(rows []*row, numbers int) []extent {
-	const columnsATask, rowsABlock = 128, 16
+	const columnsPerTask, rowsPerBlock = 128, 16
 	all := make([]extent, numbers)
-	cores.Chunks(numbers, columnsATask, func(lo, hi int) {
-		block := make([][]float64, 0, rowsABlock)
-		for few := range slices.Chunk(rows, rowsABlock) {
+	cores.Chunks(numbers, columnsPerTask, func(lo, hi int) {
+		block := make([][]float64, 0, rowsPerBlock)
+		for few := range slices.Chunk(rows, rowsPerBlock) {
 			block = block[:0]
 			for _, r := range few {
 				block = append(block, r.numbers)

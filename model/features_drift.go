@@ -29,7 +29,8 @@ func (m moments) spread() (shift, variance float64) {
 func (d *drift) count(t *transform, e *example, sign float64) {
 	all, means := d.moments[:len(e.numbers)], t.means[:len(e.numbers)]
 	for j, v := range e.numbers {
-		if v -= means[j]; !math.IsNaN(v) {
+		v -= means[j]
+		if !math.IsNaN(v) {
 			m := &all[j]
 			m.count, m.sum, m.squares = m.count+sign, m.sum+sign*v, m.squares+sign*v*v
 		}
@@ -46,12 +47,20 @@ func (d *drift) count(t *transform, e *example, sign float64) {
 // outgrown says whether the window has doubled, so that it knows its features better.
 func (d *drift) outgrown(rows int) bool { return rows >= 2*d.frozenRows }
 
+const (
+	// newValueShare of the rows must have values outside a vocabulary before it is renewed.
+	newValueShare = 0.01
+	// Values that a limit shut out are not news, nor is some churn among them.
+	shutOutAllowance = 1.25
+	// unscaledNoise is the shift, as a share of the total deviation, that rounding may leave in the sums.
+	unscaledNoise = 1e-9
+)
+
 // moved says whether a mean has moved half a deviation, a spread has halved or
 // doubled, or unseen categories have reached 1% of the rows.
 func (d *drift) moved(t *transform, rows int) bool {
 	for i, unseen := range d.unseen {
-		// Values that the limit shut out are not news, nor is some churn among them.
-		if float64(unseen) >= (0.01+1.25*t.vocabularies[i].unseen)*float64(rows) {
+		if float64(unseen) >= (newValueShare+shutOutAllowance*t.vocabularies[i].unseen)*float64(rows) {
 			return true
 		}
 	}
@@ -72,7 +81,7 @@ func (d *drift) moved(t *transform, rows int) bool {
 // means that fill gaps can go stale, and the spread of a single feature, which
 // in sparse data doubles all the time, does not matter.
 func (d *drift) movedUnscaled(t *transform) bool {
-	total, noise := t.variance, 1e-9*math.Sqrt(t.variance)
+	total, noise := t.variance, unscaledNoise*math.Sqrt(t.variance)
 	for j, m := range d.moments {
 		shift, variance := m.spread()
 		was := t.deviations[j]
@@ -83,26 +92,3 @@ func (d *drift) movedUnscaled(t *transform) bool {
 	}
 	return total > 4*t.variance || total < t.variance/4
 }
-
-// trend follows a number's latest run without a fall, to spot a clock or a counter.
-type trend struct {
-	last        float64
-	rows, rises int
-	clock       bool
-}
-
-func (t *trend) take(v float64) {
-	switch {
-	case math.IsNaN(v):
-		return
-	case v < t.last || t.rows == 0:
-		t.rows, t.rises = 0, 0
-	case v > t.last:
-		t.rises++
-	}
-	t.last, t.rows = v, t.rows+1
-	// A coarse clock, such as a date, needs a long run to tell it from the time of day.
-	t.clock = t.clock || (t.rows >= 100 && t.rises*10 >= t.rows*9) || (t.rows >= 1200 && t.rises >= 10)
-}
-
-const clockNote = "it only rises, as a clock or a counter does, so new rows lie beyond all that the model has seen; consider adding it to columns.ignore"

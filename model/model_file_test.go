@@ -170,6 +170,8 @@ func TestModelFilesOfEarlierReleasesOpen(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	again, _ := m.MarshalBinary()
+	wantEqual(t, "written again, the same bytes", bytes.Equal(again, fixture(t, "v1.model", nil)), true)
 	s := m.Summary()
 	wantEqual(t, "summary", fmt.Sprint(s.Version, s.TrainedAt.Equal(noon), s.RowsSeen, s.Rows, s.Features, s.Classes), "7 true 80 40 8 [0 1 2]")
 	p := m.Predict(batchOf(floatCol("x", 2, 0.5, math.NaN()), floatCol("y", 0, 200, 100), textCol("site", "north", "süd", ""),

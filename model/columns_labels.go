@@ -1,0 +1,97 @@
+package model
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"strings"
+)
+
+// readLabels returns each row's label, or "" for one that it refuses, and their
+// kind. It refuses the whole batch, and returns nil, if that alone has too many classes.
+func (cr *columnReader) readLabels(rows Rows, report *reporter) ([]string, Kind) {
+	c, kind := rows.Column(cr.config.Label), cr.labelKind
+	if kind == Empty {
+		kind = c.labelKind()
+	}
+	labels, distinct := make([]string, rows.Len), map[string]bool{}
+	for i := range labels {
+		label, err := c.Label(i, kind)
+		labels[i] = label
+		if err != nil || distinct[label] {
+			continue
+		}
+		distinct[label] = true
+		if len(distinct) > cr.limits.Classes {
+			report.refuseAll(rows, codeLimit, fmt.Errorf("column %s has more different labels than limits.classes, which is %d; is it the right column?", quote(c.Name), cr.limits.Classes))
+			return nil, kind
+		}
+	}
+	for i, label := range labels {
+		if label != "" {
+			continue
+		}
+		_, err := c.Label(i, kind)
+		report.refuse(i, codeLabel, err)
+		if errors.Is(err, errNotWhole) {
+			report.setFatal(err)
+		}
+	}
+	return labels, kind
+}
+
+// lateLabel is a label that came apart from its row.
+type lateLabel struct {
+	id     rowID
+	label  string
+	weight float64 // noWeight if it brought none
+}
+
+const noWeight = -1
+
+// lateLabels yields the usable labels of a batch that has no features, with their places, and refuses the others.
+func (cr *columnReader) lateLabels(rows Rows, report *reporter) iter.Seq2[int, lateLabel] {
+	return func(yield func(int, lateLabel) bool) {
+		_, errLabel := rows.role("label", cr.config.Label, true)
+		ids, errID := rows.role("id", cr.config.ID, true)
+		weights, errWeight := rows.role("weight", cr.config.Weight, false)
+		if err := cmp.Or(errLabel, errID, errWeight); err != nil {
+			report.refuseAll(rows, codeColumns, err)
+			return
+		}
+		labels, kind := cr.readLabels(rows, report)
+		for i, label := range labels {
+			if label == "" {
+				continue
+			}
+			late, code, err := readLateLabel(label, ids, weights, i)
+			if err != nil {
+				report.refuse(i, code, err)
+				continue
+			}
+			cr.labelKind = kind
+			if !yield(i, late) {
+				return
+			}
+		}
+	}
+}
+
+func readLateLabel(label string, ids, weights *Column, place int) (late lateLabel, code string, err error) {
+	late = lateLabel{label: strings.Clone(label), weight: noWeight}
+	late.id, err = ids.id(place)
+	if err != nil || weights == nil {
+		return late, codeID, err
+	}
+	late.weight, err = weights.weight(place)
+	return late, codeWeight, err
+}
+
+// asClass spells a name from the config as labels of that kind are spelled.
+func asClass(name string, kind Kind) string {
+	if class, ok := convertLabel(name, kind); ok {
+		return class
+	}
+	return name
+}

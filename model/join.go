@@ -1,0 +1,187 @@
+package model
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"math"
+	"time"
+
+	"github.com/hinge/hinge/model/internal/codec"
+)
+
+// labelJoin is the part that brings late labels and their rows together. It
+// holds the rows that have no label yet, and the labels that have no row.
+type labelJoin struct {
+	wait    time.Duration
+	maxRows int // of waiters
+
+	now    int64 // the latest time given; it never goes back while anything waits
+	queue  queue[*waiter]
+	byID   map[rowID]*waiter
+	labels int // how many of the waiters are labels
+
+	expired, unmatched int64 // rows and labels that waited in vain
+}
+
+// waiter is a row with its guess, or else a label with its weight.
+type waiter struct {
+	lateLabel // of a row, only the id
+	row       *row
+	guess     guess
+
+	since int64
+	gone  bool
+}
+
+func (w *waiter) isGone() bool  { return w.gone }
+func (w *waiter) isLabel() bool { return w.row == nil }
+
+var errNoWait = errors.New("labels.wait is 0, so no row waits for a label; set it to how late a label may be")
+
+func newLabelJoin(labels Labels, limits Limits) *labelJoin {
+	return &labelJoin{wait: labels.Wait, maxRows: limits.WaitingRows, byID: map[rowID]*waiter{}}
+}
+
+func (j *labelJoin) waitingRows() int { return j.queue.len() - j.labels }
+
+// addRows returns those of the rows whose label is waiting. The others wait.
+func (j *labelJoin) addRows(arrivals []arrival, report *reporter) (joined []arrival) {
+	for _, a := range arrivals {
+		w := &waiter{lateLabel: lateLabel{id: a.id}, row: a.row}
+		if a.guess != nil {
+			w.guess = *a.guess
+		}
+		joined = j.meet(w, a.place, joined, report)
+	}
+	return joined
+}
+
+// addLabels returns the waiting rows that the labels are for. The other labels wait.
+func (j *labelJoin) addLabels(labels iter.Seq2[int, lateLabel], report *reporter) (joined []arrival) {
+	for place, label := range labels {
+		joined = j.meet(&waiter{lateLabel: label}, place, joined, report)
+	}
+	return joined
+}
+
+// meet makes w wait or, if its other half is waiting, appends the two to joined.
+func (j *labelJoin) meet(w *waiter, place int, joined []arrival, report *reporter) []arrival {
+	other := j.byID[w.id]
+	switch {
+	case other == nil && j.queue.len() >= j.maxRows:
+		report.refuse(place, codeLimit, fmt.Errorf("%d rows and labels are waiting, which is limits.waiting_rows; raise it, or shorten labels.wait", j.queue.len()))
+	case other == nil:
+		w.since = j.now
+		j.add(w)
+		report.Accepted++
+	case other.isLabel() == w.isLabel():
+		report.refuse(place, codeDuplicate, fmt.Errorf("the id %s is waiting already, and the first one counts", quote(w.id.String())))
+	case w.isLabel():
+		j.remove(other)
+		joined = append(joined, other.labelled(w.lateLabel, place))
+	default:
+		j.remove(other)
+		joined = append(joined, w.labelled(other.lateLabel, place))
+	}
+	return joined
+}
+
+// labelled returns a waiter's row with its label, whose weight overrides the row's own.
+func (w *waiter) labelled(late lateLabel, place int) arrival {
+	a := arrival{row: w.row, label: late.label, place: place}
+	if late.weight != noWeight {
+		a.weight = late.weight
+	}
+	if w.guess.class != "" {
+		a.guess = &w.guess
+	}
+	return a
+}
+
+func (j *labelJoin) add(w *waiter) {
+	j.queue.push(w)
+	j.byID[w.id] = w
+	if w.isLabel() {
+		j.labels++
+	}
+}
+
+func (j *labelJoin) remove(w *waiter) {
+	w.gone = true
+	j.queue.dropped()
+	delete(j.byID, w.id)
+	if w.isLabel() {
+		j.labels--
+	}
+}
+
+// expire moves the clock to at, and gives up on what has waited too long.
+func (j *labelJoin) expire(at time.Time, report *reporter) {
+	if now := nanoseconds(at); now > j.now || j.queue.len() == 0 {
+		j.now = now
+	}
+	var cause error // a Refusal keeps only the first
+	for j.queue.len() > 0 {
+		w := j.queue.oldest()
+		if uint64(j.now-w.since) <= uint64(j.wait) {
+			return
+		}
+		j.remove(w)
+		if !w.isLabel() {
+			j.expired++
+			continue
+		}
+		j.unmatched++
+		if cause == nil {
+			cause = fmt.Errorf("no unlabelled row with the id %s was scored within labels.wait, which is %v, of its label", quote(w.id.String()), j.wait)
+		}
+		report.refuse(noPlace, codeUnmatched, cause)
+	}
+}
+
+// widen moves the waiting rows to a schema that has grown.
+func (j *labelJoin) widen(from, to *schema) {
+	for _, w := range j.queue.all() {
+		if !w.isLabel() {
+			w.row.widen(from, to)
+		}
+	}
+}
+
+// forgetScores drops the scores that spoke of another positive class.
+func (j *labelJoin) forgetScores() {
+	for _, w := range j.queue.all() {
+		w.guess.score = math.NaN()
+	}
+}
+
+// code takes the schema and the kind of label that the columns have, which may be none.
+func (j *labelJoin) code(c *codec.Coder, s *schema, labelKind Kind) {
+	codeInts(c, &j.expired, &j.unmatched)
+	j.codeWaiters(c, s, labelKind)
+}
+
+func (j *labelJoin) codeWaiters(c *codec.Coder, s *schema, labelKind Kind) {
+	codec.Int(c, &j.now)
+	waiters := j.queue.all()
+	codec.Slice(c, &waiters, 14, func(c *codec.Coder, at **waiter) {
+		if c.Reading() {
+			*at = new(waiter)
+		}
+		w := *at
+		w.id.code(c)
+		codec.Int(c, &w.since)
+		if codeOptional(c, &w.row) {
+			w.row.code(c, s)
+			w.guess.code(c)
+		} else {
+			codeClass(c, &w.label)
+			c.Float(&w.weight)
+			c.Check(w.label != "" && labelKind != Empty, "label")
+		}
+		if c.Reading() && c.Check(j.byID[w.id] == nil, "id") {
+			j.add(w)
+		}
+	})
+}

@@ -1,0 +1,132 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hinge/hinge/solver"
+)
+
+// Feature is one dimension of the space in which a Model works.
+type Feature struct {
+	Name            string  // "temp", "embedding[3]" or "carrier=UA"
+	OneHot          bool    // 1 if a text column has this value, else 0
+	Mean, Deviation float64 // over the window when it was last scaled, in the user's own units
+	Scaling         Scaling
+}
+
+// Weights is the decision function of one class pair of a linear model, in the
+// user's own units: Σ Values[j]·x[j] + Bias is above 0 for the class For.
+type Weights struct {
+	For, Against string
+	Values       []float64 // one for each of the Model's Features
+	Bias         float64
+}
+
+// Features lists the numbers and lists in the order of their columns, and then the values of text.
+func (m *Model) Features() []Feature {
+	t := m.frozen
+	features := make([]Feature, t.width)
+	for _, in := range t.inputs {
+		for j := range in.width {
+			f := &features[in.at+j]
+			f.Name, f.Scaling = in.name, t.scalings[in.at+j]
+			if in.kind == List {
+				f.Name = fmt.Sprintf("%s[%d]", in.name, j)
+			}
+		}
+		if in.kind == Text {
+			v := t.vocabularies[in.at]
+			for j, value := range v.values {
+				features[v.at+j] = Feature{Name: in.name + "=" + value, OneHot: true, Scaling: unscaled}
+			}
+		}
+	}
+	for j := range features {
+		features[j].Mean, features[j].Deviation = t.means[j], t.deviations[j]
+	}
+	return features
+}
+
+// Weights returns those of each class pair, or nil unless the Model is linear.
+// They speak for the positive class where there is one, and else for the later
+// class of a pair, such as 1 against 0.
+func (m *Model) Weights() []Weights {
+	if _, linear := m.kernel.(solver.Linear); !linear {
+		return nil
+	}
+	all := make([]Weights, len(m.functions))
+	for i, f := range m.functions {
+		p := m.summary.Pairs[i]
+		w := Weights{For: p.ClassA, Against: p.ClassB, Values: slices.Clone(f.W), Bias: f.Bias}
+		if f.W == nil {
+			w.Values = make([]float64, m.frozen.width)
+			for j, vector := range f.Vectors {
+				floats.AddScaled(w.Values, f.Coef[j], m.points[vector])
+			}
+		}
+		for j, s := range m.frozen.scalings {
+			w.Values[j] *= s.Factor
+			w.Bias -= w.Values[j] * s.Centre
+		}
+		if p.ClassA != m.positive {
+			w.For, w.Against, w.Bias = w.Against, w.For, -w.Bias
+			for j, v := range w.Values {
+				w.Values[j] = 0 - v // not −v, which would print as -0
+			}
+		}
+		all[i] = w
+	}
+	return all
+}
+
+// Matrix spreads rows out over the Model's Features, in the user's own units
+// and with missing cells filled in. A row that cannot be used is all NaN.
+func (m *Model) Matrix(rows Rows) (*mat.Dense, error) {
+	if rows.Len == 0 {
+		return &mat.Dense{}, nil
+	}
+	raw, t := *m, *m.frozen
+	t.scalings, raw.frozen = slices.Repeat([]Scaling{unscaled}, t.numbers), &t
+	job := raw.newScoring(rows, 0)
+	defer job.release()
+	if job.err != nil {
+		return nil, job.err
+	}
+	var space workspace
+	job.encode(&space, 0, rows.Len)
+	x := mat.NewDense(rows.Len, t.width, space.values)
+	for i, point := range space.points {
+		x.SetRow(i, point)
+		if job.out.Status[i] == BadRow {
+			fill(x.RawRowView(i), math.NaN())
+		}
+	}
+	return x, nil
+}
+
+// Decide classifies rows such as Matrix returns, in which NaN is a missing
+// number. It gives each one's position among the classes, and its decision
+// value for each pair. It panics unless x has a column for each feature.
+func (m *Model) Decide(x mat.Matrix) (classes []int, decisions *mat.Dense) {
+	n, _ := x.Dims()
+	if n == 0 {
+		return nil, &mat.Dense{}
+	}
+	t := m.frozen
+	points, values := make(solver.Rows, n), make([]float64, n*t.width)
+	for i := range points {
+		points[i] = mat.Row(values[i*t.width:][:t.width], i, x)
+		t.scale(points[i], points[i][:t.numbers])
+	}
+	classes, decisions = make([]int, n), mat.NewDense(n, len(m.functions), nil)
+	m.eachBallot(points, func(i int, b ballot, class int, _ float64) {
+		classes[i] = class
+		decisions.SetRow(i, b.decisions)
+	})
+	return classes, decisions
+}

@@ -1,0 +1,78 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/hinge/hinge/model/internal/codec"
+)
+
+// example is a row's features in the user's own units. Once learned it is
+// immutable, and shared by the window and its models.
+type example struct {
+	key     uint64 // its position among the labelled rows
+	id      rowID
+	numbers []float64 // NaN is missing
+	texts   []string  // "" is missing
+}
+
+func (e *example) hasGaps() bool {
+	return slices.ContainsFunc(e.numbers, math.IsNaN) || slices.Contains(e.texts, "")
+}
+
+// row is an example in a Learner's care. It is handed from part to part, and
+// each group of its fields has one writer.
+type row struct {
+	// The columns make these.
+	*example
+	weight float64
+	time   int64 // nanoseconds since 1970
+	gaps   bool  // a cell is missing
+
+	// The window sets these, and the example's key.
+	gone  bool // it has left
+	class *class
+
+	x    []float64 // from the features: its point; nil until an update needs it
+	slot int       // while the task builds a Model: its place among the support vectors, from 1
+}
+
+func (r *row) isGone() bool { return r.gone }
+
+// widen moves the row from one schema to another that grew from it.
+func (r *row) widen(from, to *schema) {
+	r.example = to.widen(r.example, from)
+	r.gaps = r.hasGaps()
+}
+
+// code covers what the columns made of the row, and its key. s may be nil in a damaged checkpoint.
+func (r *row) code(c *codec.Coder, s *schema) {
+	if !c.Check(s != nil, "row") {
+		return
+	}
+	codeExample(c, &r.example, s)
+	codec.Int(c, &r.time)
+	c.Float(&r.weight)
+	if c.Reading() {
+		r.gaps = r.hasGaps()
+		c.Check(r.weight >= 0 && r.weight <= maxValue, "weight")
+	}
+}
+
+// arrival is a row on its way from the columns to the window.
+type arrival struct {
+	*row
+	label string // "" until the label join finds it
+	guess *guess // nil if it was not predicted
+	place int    // in the batch that the Report speaks of
+}
+
+// Rows share allocations, called slabs: enough of them to make allocating
+// cheap, and so few that a row which outlives the rest pins little.
+const (
+	maxSlabRows    = 32
+	maxSlabNumbers = 2048
+)
+
+// slabRows is how many rows of that width share a slab.
+func slabRows(width int) int { return min(max(maxSlabNumbers/max(width, 1), 1), maxSlabRows) }

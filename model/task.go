@@ -1,0 +1,173 @@
+package model
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/model/internal/logistic"
+	"github.com/hinge/hinge/solver"
+)
+
+// ErrTooFewClasses is wrapped by the error of an Update or a Fit that has rows of fewer than two classes.
+var ErrTooFewClasses = errors.New("a model needs rows of two classes")
+
+var errNoRows = fmt.Errorf("%w, and there are no labelled rows yet", ErrTooFewClasses)
+
+// classifier is the task: the part that turns a window into solver problems,
+// one for each pair of classes, and their answers into a Model.
+type classifier struct {
+	solver   solver.Solver
+	warm     bool     // each pair keeps a solver that carries on from its last problem
+	positive string   // columns.positive
+	weighted []string // the labels that the solver's options name
+
+	pairs []*pair
+	model *Model // the last that was served, from which a new solver starts; may be nil
+}
+
+// trainingSet is what the other parts give the task to train on.
+type trainingSet struct {
+	classes   []*class  // whose rows have their points
+	weights   []float64 // of the classes
+	labelKind Kind
+	frozen    *transform
+	kernel    solver.Kernel
+}
+
+// newClassifier keeps its solvers warm if it is to train again and again.
+func newClassifier(choice Choice, positive string, retrains bool) (*classifier, error) {
+	s, err := solver.NewSolver(string(choice))
+	if err != nil {
+		return nil, err
+	}
+	_, canWarm := s.(solver.Warmer)
+	return &classifier{solver: s, warm: retrains && canWarm, positive: positive, weighted: weightedClasses(choice.resolved("solver"))}, nil
+}
+
+// blank returns a classifier with the same settings, which has not trained.
+func (t *classifier) blank() *classifier {
+	return &classifier{solver: t.solver, warm: t.warm, positive: t.positive, weighted: t.weighted}
+}
+
+// dropPairs forgets the solvers' work, and lets go of the rows that they hold.
+func (t *classifier) dropPairs() { t.pairs = nil }
+
+// keep makes m the last Model.
+func (t *classifier) keep(m *Model) { t.model = m }
+
+// unfinished says whether training again would get further. A solver that
+// starts afresh would only run out of time again.
+func (t *classifier) unfinished() bool {
+	return t.warm && slices.ContainsFunc(t.pairs, func(p *pair) bool { return p.stop == solver.Interrupted })
+}
+
+// chooseClasses returns the classes whose weight is above 0, and those weights,
+// or says why there are too few for a Model.
+func (t *classifier) chooseClasses(rows *rowStore) (classes []*class, weights []float64, err error) {
+	weighter, weighs := t.solver.(solver.ClassWeighter)
+	for _, c := range rows.classes {
+		weight := 1.0
+		if weighs {
+			weight = weighter.ClassWeight(c.label, c.rows.len(), rows.len(), len(rows.classes))
+		}
+		if weight > 0 {
+			classes, weights = append(classes, c), append(weights, weight)
+		}
+	}
+	switch {
+	case len(rows.classes) == 0:
+		err = errNoRows
+	case len(rows.classes) == 1:
+		err = fmt.Errorf("%w, but all %d have the label %s", ErrTooFewClasses, rows.len(), quote(rows.classes[0].label))
+	case len(classes) < 2:
+		err = fmt.Errorf("%w, but solver.class_weights leaves %d above 0", ErrTooFewClasses, len(classes))
+	}
+	return classes, weights, err
+}
+
+// train solves the pairs that have changed, and returns a Model that is yet to be prepared.
+func (t *classifier) train(ctx context.Context, set trainingSet) (*Model, error) {
+	for _, c := range set.classes {
+		c.rows.all() // closes the holes, so that the pairs can read the rows side by side
+	}
+	t.matchPairs(set.classes)
+	var unsolved []*pair
+	for i, at := range classPairs(len(set.classes)) {
+		p, weights := t.pairs[i], [2]float64{set.weights[at.a], set.weights[at.b]}
+		if p.solved(weights) {
+			p.summary.Iterations, p.summary.FitSeconds = 0, 0
+		} else {
+			p.weights, unsolved = weights, append(unsolved, p)
+		}
+	}
+	errs, kernel := make([]error, len(unsolved)), set.kernel
+	cores.Each(len(unsolved), cores.Background(), func(i int) {
+		if err := t.solve(ctx, unsolved[i], kernel); err != nil {
+			errs[i] = fmt.Errorf("classes %s and %s: %w", quote(unsolved[i].a.label), quote(unsolved[i].b.label), err)
+		}
+	})
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil, ctx.Err()
+	}
+	if err := cmp.Or(errs...); err != nil {
+		return nil, err
+	}
+	return t.assemble(set), nil
+}
+
+// matchPairs makes t.pairs those of the classes, and keeps the ones it has.
+func (t *classifier) matchPairs(classes []*class) {
+	k := len(classes)
+	same := len(t.pairs) == k*(k-1)/2
+	for i := 1; same && i < k; i++ {
+		same = t.pairs[i-1].a == classes[0] && t.pairs[i-1].b == classes[i]
+	}
+	if same {
+		return
+	}
+	old := make(map[[2]*class]*pair, len(t.pairs))
+	for _, p := range t.pairs {
+		old[[2]*class{p.a, p.b}] = p
+	}
+	t.pairs = make([]*pair, k*(k-1)/2)
+	for i, at := range classPairs(k) {
+		a, b := classes[at.a], classes[at.b]
+		t.pairs[i] = old[[2]*class{a, b}]
+		if t.pairs[i] == nil {
+			t.pairs[i] = &pair{a: a, b: b}
+		}
+	}
+}
+
+// code writes the last Model, as a model file. It reads that into file, for
+// restore, since this program may be unable to run it.
+func (t *classifier) code(c *codec.Coder, file *[]byte) {
+	if c.Reading() {
+		*file = c.Rest()
+	} else if t.model != nil {
+		modelFormat.Append(c, t.model.code)
+	}
+}
+
+// restore takes the last Model from a checkpoint's model file, which may be empty.
+func (t *classifier) restore(file []byte) (err error) {
+	if len(file) > 0 {
+		t.model, err = Decode(file)
+	}
+	return err
+}
+
+// changePositive makes a restored Model, which nobody else has yet, speak of
+// the positive class that is configured now. Its curve spoke of the old one.
+func (t *classifier) changePositive(labelKind Kind) {
+	if m := t.model; m != nil {
+		m.positive, m.curve = asClass(t.positive, labelKind), logistic.Curve{}
+		m.positiveAt = slices.Index(m.summary.Classes, m.positive)
+		m.completeSummary()
+	}
+}

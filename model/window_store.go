@@ -1,0 +1,171 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hinge/hinge/model/internal/codec"
+)
+
+// class holds the window's rows of one label.
+type class struct {
+	label   string
+	rows    queue[*row]
+	changes int // rises whenever a row comes or goes
+}
+
+// rowStore holds labelled rows by rising key, and by class. A rowWindow takes
+// rows out of one as well; Fit only adds them.
+type rowStore struct {
+	maxClasses int
+
+	rows    queue[*row]
+	classes []*class // in the order of their labels
+	byLabel map[string]*class
+	gappy   int // rows with gaps
+
+	nextKey uint64
+	seen    int64 // rows ever admitted
+}
+
+func newRowStore(limits Limits) *rowStore {
+	return &rowStore{maxClasses: limits.Classes, byLabel: map[string]*class{}}
+}
+
+func (s *rowStore) len() int { return s.rows.len() }
+
+// all returns the rows, oldest first. They stay valid until the store changes.
+func (s *rowStore) all() []*row { return s.rows.all() }
+
+// reserveKeys returns the first of n keys. A key is a position among the
+// labelled rows, so a row that is refused uses one up too.
+func (s *rowStore) reserveKeys(n int) (first uint64) {
+	s.nextKey += uint64(n)
+	return s.nextKey - uint64(n)
+}
+
+// keyByPlace gives keys to the rows of a labelled batch, for which they were reserved from first on.
+func keyByPlace(arrivals []arrival, first uint64) {
+	for _, a := range arrivals {
+		a.key = first + uint64(a.place)
+	}
+}
+
+// keyInOrder gives the next keys to rows that have just met their labels.
+func (s *rowStore) keyInOrder(arrivals []arrival) {
+	for _, a := range arrivals {
+		a.key = s.reserveKeys(1)
+	}
+}
+
+// admit adds rows whose keys rise, but for any of weight 0 or of one class too
+// many. It returns those that it added, in the same slice.
+func (s *rowStore) admit(arrivals []arrival, labelKind Kind, report *reporter) []arrival {
+	admitted := arrivals[:0]
+	for _, a := range arrivals {
+		if a.weight == 0 {
+			continue
+		}
+		if len(s.classes) >= s.maxClasses && s.byLabel[a.label] == nil {
+			report.refuse(a.place, codeLimit, fmt.Errorf("the label %s would be one class more than limits.classes, which is %d", quote(a.label), s.maxClasses))
+			continue
+		}
+		s.add(a.row, a.label, labelKind)
+		admitted = append(admitted, a)
+	}
+	s.seen += int64(len(admitted))
+	report.Accepted += len(admitted)
+	return admitted
+}
+
+func (s *rowStore) add(r *row, label string, labelKind Kind) {
+	r.class = s.byLabel[label]
+	if r.class == nil {
+		r.class = s.addClass(label, labelKind)
+	}
+	s.rows.push(r)
+	r.class.rows.push(r)
+	r.class.changes++
+	if r.gaps {
+		s.gappy++
+	}
+}
+
+func (s *rowStore) addClass(label string, kind Kind) *class {
+	c := &class{label: strings.Clone(label)}
+	at, _ := slices.BinarySearchFunc(s.classes, label, func(c *class, label string) int { return compareLabels(kind, c.label, label) })
+	s.classes, s.byLabel[c.label] = slices.Insert(s.classes, at, c), c
+	return c
+}
+
+// remove takes out the row with that key, and returns it, or nil if there is none.
+func (s *rowStore) remove(key uint64) *row {
+	rows, at := s.rows.items, 0
+	if len(rows) > 0 && rows[0].key != key {
+		at, _ = slices.BinarySearchFunc(rows, key, func(r *row, key uint64) int { return cmp.Compare(r.key, key) })
+	}
+	if at == len(rows) || rows[at].key != key || rows[at].gone {
+		return nil
+	}
+	r := rows[at]
+	r.gone = true
+	s.rows.dropped()
+	r.class.rows.dropped()
+	r.class.changes++
+	if r.gaps {
+		s.gappy--
+	}
+	if r.class.rows.len() == 0 {
+		delete(s.byLabel, r.class.label)
+		s.classes = slices.DeleteFunc(s.classes, func(c *class) bool { return c == r.class })
+	}
+	return r
+}
+
+// majority returns the commonest label, or "" if there are no rows.
+func (s *rowStore) majority() string {
+	if len(s.classes) == 0 {
+		return ""
+	}
+	return slices.MaxFunc(s.classes, func(a, b *class) int { return cmp.Compare(a.rows.len(), b.rows.len()) }).label
+}
+
+// classRows counts the rows of each class.
+func (s *rowStore) classRows() (counts []ClassRows) {
+	for _, c := range s.classes {
+		counts = append(counts, ClassRows{Class: c.label, Rows: c.rows.len()})
+	}
+	return counts
+}
+
+// widen moves the rows to a schema that has grown.
+func (s *rowStore) widen(from, to *schema) {
+	s.gappy = 0
+	for _, r := range s.all() {
+		r.widen(from, to)
+		s.gappy += oneIf(r.gaps)
+	}
+}
+
+// codeRows needs nextKey to have been read.
+func (s *rowStore) codeRows(c *codec.Coder, layout *schema, labelKind Kind) {
+	rows, next := s.all(), uint64(0)
+	codec.Slice(c, &rows, 18, func(c *codec.Coder, at **row) {
+		if !c.Reading() {
+			(*at).code(c, layout)
+			codeClass(c, &(*at).class.label)
+			return
+		}
+		r, label := new(row), ""
+		r.code(c, layout)
+		codeClass(c, &label)
+		if c.OK() && c.Check(label != "" && labelKind != Empty && r.weight > 0 && next <= r.key && r.key < s.nextKey, "row") {
+			s.add(r, label, labelKind)
+			next = r.key + 1
+		}
+	})
+	c.Check(s.nextKey < math.MaxInt64, "number of rows")
+}
