@@ -19,24 +19,24 @@ type blockRows[T simd.Float] struct {
 	panels gram.Panels[T]
 }
 
-// attach makes b the source of a block's rows, until detach lets go of the
-// dual's memory. Those of free vectors are sure to be touched, so it makes them
-// at once, on all cores.
+// attach makes b the source of a block's rows, until detach drops its references to
+// the dual. The rows of free vectors are sure to be needed, so it computes them
+// up front, on all cores.
 func (b *blockRows[T]) attach(to *block[T], d *dual, m *matrix[T], slots []int32) (detach func()) {
 	b.block, b.d, b.m, b.slots = to, d, m, slots
-	var frees []int
+	var freeRows []int
 	for i, slot := range slots {
 		if d.freedom[slot] == free && (!m.wide() || m.cache.rows[slot] != nil) {
-			frees = append(frees, i)
+			freeRows = append(freeRows, i)
 		}
 	}
 	if m.wide() {
 		to.fetch = b.fetchWide
-		b.gather(frees)
+		b.gather(freeRows)
 	} else {
 		to.fetch = b.fetchNarrow
 		b.panels.Reset(m.codec, pick(d.rows, slots), d.workers)
-		b.compute(frees)
+		b.compute(freeRows)
 	}
 	return func() { b.d, b.m = nil, nil }
 }
@@ -50,7 +50,7 @@ func (b *blockRows[T]) fetchWide(i int) {
 	if b.m.cache.rows[b.slots[i]] != nil {
 		b.gather([]int{i})
 	} else {
-		b.computeLikely(i)
+		b.computeWithPrefetch(i)
 	}
 }
 
@@ -70,12 +70,15 @@ func (b *blockRows[T]) compute(wanted []int) {
 	b.finishRows(wanted...)
 }
 
+// gatherCost is a guess at the processor cycles that copying one value by index takes.
+const gatherCost = 4
+
 // gather copies rows out of the cache.
 func (b *blockRows[T]) gather(wanted []int) {
 	for _, i := range wanted {
 		b.newRow(i)
 	}
-	cores.Split(len(wanted), 4*len(b.slots), b.d.workers, func(from, to int) {
+	cores.Split(len(wanted), gatherCost*len(b.slots), b.d.workers, func(from, to int) {
 		for _, i := range wanted[from:to] {
 			gather(b.rows[i], b.m.cache.rows[b.slots[i]].values, b.slots)
 		}
@@ -90,15 +93,15 @@ func gather[T simd.Float](dst, src []T, index []int32) {
 	}
 }
 
-// computeLikely computes row i of wide data. One row alone would wait on memory,
+// computeWithPrefetch computes row i of wide data. One row alone is limited by memory bandwidth,
 // so the rest of a panel is filled with the rows likeliest to be touched next.
-func (b *blockRows[T]) computeLikely(i int) {
+func (b *blockRows[T]) computeWithPrefetch(i int) {
 	lanes := b.m.codec.Ops.Lanes
 	var rising, falling []int
 	for k, slot := range b.slots {
 		switch {
 		case k == i || b.rows[k] != nil || b.m.cache.rows[slot] != nil:
-		case b.riseBar[k] == 0:
+		case b.risePenalty[k] == 0:
 			rising = append(rising, k)
 		default:
 			falling = append(falling, k)
@@ -133,6 +136,7 @@ type arena[T simd.Float] struct {
 	page, used int
 }
 
+// arenaPage holds 16 of the longest rows, so that at most a 16th of a page is left unused.
 const arenaPage = 16 * maxBlock
 
 func (a *arena[T]) reset() { a.page, a.used = 0, 0 }

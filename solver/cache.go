@@ -19,20 +19,32 @@ type rowCache[T simd.Float] struct {
 }
 
 type cachedRow[T simd.Float] struct {
-	values []T
-	used   int // in which slide
+	values   []T
+	lastUsed int // the last slide that read it
 }
 
 const (
 	// wideCost is the cost of a line of kernel values above which memory is quicker than arithmetic.
 	wideCost = 80
-	// idleSlides is how long a row is kept unused. Each slide must compute its new columns.
-	idleSlides = 4
+	// maxIdleSlides is how long a row is kept unused. Each slide must compute its new columns.
+	maxIdleSlides = 4
+	// keepAllCost is the cost of a line above which even rows at a bound, which seldom move, are kept.
+	keepAllCost = 4 * wideCost
+	// rowGrowthDivisor gives each row an eighth of spare capacity, so that a growing window seldom copies it.
+	rowGrowthDivisor = 8
+	// allocateCost is a guess at the processor cycles that each value of a new row takes, in page faults.
+	allocateCost = 2
+	// stripLength values of v are enough to stream the rows, and at 16 KiB stay in the first-level cache.
+	stripLength = 2048
+	// minStripsPerWorker lets a worker that finishes early take over a strip.
+	minStripsPerWorker = 2
+	// addsPerCycle is a guess at the values of a cached row that are added to v in a processor cycle.
+	addsPerCycle = 2
 )
 
 func (m *matrix[T]) wide() bool { return m.records.Cost() > wideCost }
 
-func (m *matrix[T]) forget(slots []int32) {
+func (m *matrix[T]) dropRows(slots []int32) {
 	for _, slot := range slots {
 		m.cache.drop(slot)
 	}
@@ -45,7 +57,7 @@ func (c *rowCache[T]) drop(slot int32) {
 	}
 }
 
-// slots lists the cached rows in order, so that results do not depend on a map's.
+// slots lists the cached rows in order, so that results do not depend on the map's order.
 func (c *rowCache[T]) slots() []int32 {
 	slots := make([]int32, 0, len(c.rows))
 	for slot := range c.rows {
@@ -55,21 +67,22 @@ func (c *rowCache[T]) slots() []int32 {
 	return slots
 }
 
-// capacity is how many rows fit, each with room to grow by an eighth.
+// capacity is how many rows fit in the cache.
 func (c *rowCache[T]) capacity(d *dual) int {
 	return d.precision.cacheBytes / (rowCapacity(d) * int(unsafe.Sizeof(T(0))))
 }
 
-func rowCapacity(d *dual) int { return len(d.v) + len(d.v)/8 }
+func rowCapacity(d *dual) int { return len(d.v) + len(d.v)/rowGrowthDivisor }
 
-// shrink drops rows, those of free vectors last, until at most keep are left or only those.
-func (c *rowCache[T]) shrink(d *dual, keep int, evenFree bool) {
+// evict drops the least recently used rows until at most keep are left. Those of
+// free vectors go last, and only if evenFree is set.
+func (c *rowCache[T]) evict(d *dual, keep int, evenFree bool) {
 	if len(c.rows) <= keep {
 		return
 	}
 	slots := c.slots()
 	slices.SortStableFunc(slots, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(d.freedom[a]/free, d.freedom[b]/free), cmp.Compare(c.rows[a].used, c.rows[b].used))
+		return cmp.Or(cmp.Compare(d.freedom[a]/free, d.freedom[b]/free), cmp.Compare(c.rows[a].lastUsed, c.rows[b].lastUsed))
 	})
 	for _, slot := range slots[:len(slots)-max(keep, 0)] {
 		if evenFree || d.freedom[slot] != free {
@@ -94,7 +107,7 @@ func (c *rowCache[T]) spareRow(d *dual) []T {
 // fillRows computes the cached rows of these slots.
 func (m *matrix[T]) fillRows(d *dual, slots []int32) {
 	rows := make([][]T, len(slots))
-	cores.Split(len(slots), 2*len(d.v), d.workers, func(from, to int) { // fresh memory is slow to come
+	cores.Split(len(slots), allocateCost*len(d.v), d.workers, func(from, to int) {
 		for j := from; j < to; j++ {
 			row := m.cache.rows[slots[j]]
 			if row.values == nil {
@@ -106,45 +119,43 @@ func (m *matrix[T]) fillRows(d *dual, slots []int32) {
 	gram.Fill(rows, &m.panels, &m.records, slots, d.workers)
 }
 
-// addCachedRows does addRows for the terms whose rows it has or finds worth keeping, and returns the others.
+// addCachedRows does addRows for the terms whose rows are cached or worth caching, and returns the others.
 func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
 	c, ops := &m.cache, m.codec.Ops
 	if c.rows == nil {
 		c.rows = map[int32]*cachedRow[T]{}
 	}
-	// A row that is very costly is worth its memory even if it seldom moves.
-	keepAll := m.records.Cost() > 4*wideCost
-	wanted := func(slot int32) bool {
+	keepAll := m.records.Cost() > keepAllCost
+	shouldCache := func(slot int32) bool {
 		return c.rows[slot] == nil && (keepAll && d.beta[slot] != 0 || d.freedom[slot] == free)
 	}
 	missing := 0
 	for _, slot := range t.slots {
-		if wanted(slot) {
+		if shouldCache(slot) {
 			missing++
 		}
 	}
 	capacity := c.capacity(d)
-	c.shrink(d, capacity-missing, false)
+	c.evict(d, capacity-missing, false)
 
 	var rows []*cachedRow[T]
 	var coef []float64
 	var fresh []int32
 	for j, slot := range t.slots {
-		if wanted(slot) && len(c.rows) < capacity {
+		if shouldCache(slot) && len(c.rows) < capacity {
 			c.rows[slot], fresh = &cachedRow[T]{values: c.spareRow(d)}, append(fresh, slot)
 		}
 		if row := c.rows[slot]; row != nil {
-			row.used = c.slide
+			row.lastUsed = c.slide
 			rows, coef = append(rows, row), append(coef, t.coef[j])
 		} else {
 			others.add(slot, t.coef[j])
 		}
 	}
 	m.fillRows(d, fresh)
-	// Strips of v are long enough to stream the rows, and short enough to stay in the first-level cache.
-	strips := max(2*d.workers, len(d.v)/2048)
+	strips := max(minStripsPerWorker*d.workers, len(d.v)/stripLength)
 	lines := len(d.v) / ops.Lanes
-	cores.Split(strips, len(rows)*len(d.v)/strips/2, d.workers, func(from, to int) {
+	cores.Split(strips, len(rows)*len(d.v)/strips/addsPerCycle, d.workers, func(from, to int) {
 		for strip := from; strip < to; strip++ {
 			start, end := strip*lines/strips*ops.Lanes, (strip+1)*lines/strips*ops.Lanes
 			for j, row := range rows {
@@ -165,12 +176,12 @@ func (m *matrix[T]) extendCachedRows(d *dual, sums []float64, added *gram.Panels
 	}
 	c.slide++
 	for _, slot := range c.slots() {
-		if row := c.rows[slot]; d.beta[slot] == 0 && c.slide-row.used > idleSlides {
+		if row := c.rows[slot]; d.beta[slot] == 0 && c.slide-row.lastUsed > maxIdleSlides {
 			c.drop(slot)
 		}
 	}
 	capacity := c.capacity(d)
-	c.shrink(d, capacity, true)
+	c.evict(d, capacity, true)
 	c.spare = slices.Delete(c.spare, min(len(c.spare), capacity-len(c.rows)), len(c.spare))
 
 	cached := c.slots()

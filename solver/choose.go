@@ -8,38 +8,51 @@ import (
 const (
 	// maxBlock is the most rows that one round works on.
 	maxBlock = simd.MaxSearch
-	// widestReach and narrowestReach bound the rows that a block takes from each end of v.
-	widestReach, narrowestReach = 480, 24
+	// maxFreeInBlock leaves a quarter of a block for violators. More free vectors than this compete with them.
+	maxFreeInBlock = maxBlock * 3 / 4
+	// freePerViolator adds a violator on each side for so many free vectors, as those make a round dearer anyway.
+	freePerViolator = 8
 )
 
-// choose picks the slots of a round, in order: the free vectors, and from each
-// end of v about so many of the worst violators or those nearest to violating.
+// A block takes some violators from each end of v. More of them mean fewer rounds, but dearer steps.
+const (
+	minViolatorsPerSide, maxViolatorsPerSide = 24, 480
+	// A cold fit has every row to place, so it starts with one in coldRowsPerViolator, and at least minColdViolators.
+	coldRowsPerViolator, minColdViolators = 16, 4 * minViolatorsPerSide
+	// A slide starts with so many more for each row that came or left: the fewer change, the fewer others move.
+	violatorsPerChangedRow = 3
+	// Each further round takes a quarter more, since the last block was not enough.
+	violatorGrowthDivisor = 4
+)
+
+// chooseBlock picks the slots of a round, in order: the free vectors, and from each
+// end of v about perSide of the worst violators or those nearest to violating.
 //
 // The very worst tend to lie close together, and a block of them overshoots. So
 // each v is ranked with random noise of the given spread.
-func (d *dual) choose(each int, scatter float64) []int32 {
-	frees := 0
+func (d *dual) chooseBlock(perSide int, jitter float64) []int32 {
+	freeCount := 0
 	for _, f := range d.freedom {
-		frees += int(f / free)
+		freeCount += int(f / free)
 	}
-	each += frees / 8
-	rise, fall, allFree := riseBar, fallBar, frees <= maxBlock*3/4
+	perSide += freeCount / freePerViolator
+	rise, fall, allFree := risePenalty, fallPenalty, freeCount <= maxFreeInBlock
 	if allFree {
-		rise[free], fall[free] = barred, barred
-		each = min(each, (maxBlock-frees)/2)
-	} else { // too many, so they compete with the others
-		each = maxBlock / 2
+		rise[free], fall[free] = hugePenalty, hugePenalty
+		perSide = min(perSide, (maxBlock-freeCount)/2)
+	} else {
+		perSide = maxBlock / 2
 	}
 
-	c := scratch.Get[choice]()
+	c := scratch.Get[chooseSpace]()
 	defer scratch.Put(c)
-	c.rising.reset(each)
-	c.falling.reset(each)
+	c.rising.reset(perSide)
+	c.falling.reset(perSide)
 	v, random := d.v[:len(d.freedom)], d.random
-	scatter /= 1 << 64
+	jitter /= 1 << 64
 	for slot, f := range d.freedom {
-		random = random*6364136223846793005 + 1442695040888963407 // Knuth's generator, as a call would cost too much
-		value := v[slot] + float64(int64(random))*scatter
+		random = random*6364136223846793005 + 1442695040888963407 // Knuth's linear congruential generator, inlined
+		value := v[slot] + float64(int64(random))*jitter
 		if key := value - rise[f&free]; key > c.rising.threshold {
 			c.rising.add(key, slot)
 		}
@@ -50,13 +63,13 @@ func (d *dual) choose(each int, scatter float64) []int32 {
 	d.random = random
 
 	c.listed = scratch.Zeroed(c.listed, len(d.freedom))
-	for _, list := range []*shortlist{&c.rising, &c.falling} {
+	for _, list := range []*topK{&c.rising, &c.falling} {
 		list.trim()
 		for _, entry := range list.entries {
 			c.listed[entry.slot] = true
 		}
 	}
-	chosen := make([]int32, 0, frees+2*each)
+	chosen := make([]int32, 0, freeCount+2*perSide)
 	for slot, f := range d.freedom {
 		if c.listed[slot] || f == free && allFree {
 			chosen = append(chosen, int32(slot))
@@ -65,17 +78,17 @@ func (d *dual) choose(each int, scatter float64) []int32 {
 	return chosen
 }
 
-// choice is the working memory of choose.
-type choice struct {
-	rising, falling shortlist
+// chooseSpace is the working memory of chooseBlock.
+type chooseSpace struct {
+	rising, falling topK
 	listed          []bool
 }
 
-// shortlist keeps the slots with the largest keys of those it is offered.
-type shortlist struct {
+// topK keeps the slots with the largest keys of those it is offered.
+type topK struct {
 	entries   []candidate
 	size      int
-	threshold float64 // a key must exceed it to have a chance
+	threshold float64 // a key must exceed it to be kept
 }
 
 type candidate struct {
@@ -83,18 +96,22 @@ type candidate struct {
 	slot int32
 }
 
-func (s *shortlist) reset(size int) {
-	s.entries, s.size, s.threshold = s.entries[:0], size, -barred/2
+func (s *topK) reset(size int) {
+	s.entries, s.size, s.threshold = s.entries[:0], size, -hugePenalty/2
 }
 
-func (s *shortlist) add(key float64, slot int) {
-	if s.entries = append(s.entries, candidate{key, int32(slot)}); len(s.entries) == 3*s.size {
+// trimFactor lets a topK grow to so many times its size, which spreads the cost of a trim over many adds.
+const trimFactor = 3
+
+func (s *topK) add(key float64, slot int) {
+	s.entries = append(s.entries, candidate{key, int32(slot)})
+	if len(s.entries) == trimFactor*s.size {
 		s.trim()
 	}
 }
 
 // trim drops all but the best, by quickselect.
-func (s *shortlist) trim() {
+func (s *topK) trim() {
 	e, last := s.entries, s.size-1
 	if len(e) <= s.size {
 		return

@@ -49,12 +49,12 @@ type Decider struct {
 }
 
 const (
-	// maxSingleNoise is the estimated error in a decision value at which float32 is given up.
-	maxSingleNoise = 1e-3
-	// doubtFactor times the estimated error is more than any error that was measured.
-	doubtFactor = 8
-	// leastFixedNoise is the least error allowed for which fixed point is worth trying.
-	leastFixedNoise = 1e-4
+	// maxFloat32ScoreNoise is the estimated error in a decision value at which float32 is given up. It is the default tolerance.
+	maxFloat32ScoreNoise = 1e-3
+	// signSafetyFactor times the estimated error is more than any error that was measured.
+	signSafetyFactor = 8
+	// minFixedTolerance is the least error allowed for which fixed point is worth trying.
+	minFixedTolerance = 1e-4
 )
 
 // NewDecider prepares the functions, and keeps their slices. Vectors may be nil
@@ -82,7 +82,7 @@ func NewDeciderWithin(k Kernel, vectors mat.Matrix, functions []Function, tolera
 		}
 	}
 	if needed {
-		d.expand(terms, min(tolerance, maxSingleNoise))
+		d.expand(terms, min(tolerance, maxFloat32ScoreNoise))
 	}
 	return d, nil
 }
@@ -110,28 +110,30 @@ func (d *Decider) check(f Function) error {
 	return nil
 }
 
-// expand takes the quickest precision that is good enough.
+// expand picks the quickest precision that is good enough.
 func (d *Decider) expand(terms []gram.Terms, maxFixedNoise float64) {
 	if d.form.Family == gram.Linear {
 		d.form.Family = gram.Custom // the vector path would centre the rows
 	}
-	if maxFixedNoise >= leastFixedNoise {
-		if fixed := gram.NewFixedCodec(d.form, d.vectors); fixed != nil && d.try(fixed, terms, maxFixedNoise) {
+	if maxFixedNoise >= minFixedTolerance {
+		if fixed := gram.NewFixedCodec(d.form, d.vectors); fixed != nil && d.tryCodec(fixed, terms, maxFixedNoise) {
 			return
 		}
 	}
-	if d.form.Family == gram.Custom || !d.try(gram.NewCodec[float32](d.form, d.vectors), terms, maxSingleNoise) {
+	if d.form.Family == gram.Custom || !d.tryCodec(gram.NewCodec[float32](d.form, d.vectors), terms, maxFloat32ScoreNoise) {
 		d.expansion = gram.NewExpansion(gram.NewCodec[float64](d.form, d.vectors), d.vectors, terms)
 	}
 }
 
-func (d *Decider) try(codec *gram.Codec[float32], terms []gram.Terms, maxNoise float64) (taken bool) {
+// tryCodec uses the codec if its estimated errors are below maxNoise.
+func (d *Decider) tryCodec(codec *gram.Codec[float32], terms []gram.Terms, maxNoise float64) (ok bool) {
 	expansion := gram.NewExpansion(codec, d.vectors, terms)
 	noise := expansion.Noise()
-	if taken = slices.Max(noise) < maxNoise; taken {
-		d.expansion, d.noise = expansion, noise
+	if !(slices.Max(noise) < maxNoise) {
+		return false
 	}
-	return taken
+	d.expansion, d.noise = expansion, noise
+	return true
 }
 
 // Decide sets dst[i*len(functions)+f] to the value of function f at row i of x.
@@ -148,7 +150,7 @@ func (d *Decider) Decide(dst []float64, x mat.Matrix) {
 		return
 	}
 	clear(dst[:len(rows)*count])
-	cores.Split(len(rows), count*(10+d.features), cores.Count(), func(from, to int) {
+	cores.Split(len(rows), count*(dotOverhead+d.features), cores.Count(), func(from, to int) {
 		for i := from; i < to; i++ {
 			finish(i, 0)
 		}
@@ -159,14 +161,16 @@ func (d *Decider) Decide(dst []float64, x mat.Matrix) {
 func (d *Decider) finish(values, x []float64, noiseFactor float64) {
 	for i := range values {
 		f := &d.functions[i]
-		if values[i] += f.Bias; f.W != nil {
+		values[i] += f.Bias
+		if f.W != nil {
 			values[i] += floats.Dot(f.W, x)
 			continue
 		}
 		size, noise := math.Abs(values[i]), d.noise[i]*noiseFactor
-		unsigned := !(size >= doubtFactor*noise)
-		rough := noise > maxSingleNoise && noise > maxSingleNoise*size
-		if overflowed := size > math.MaxFloat32; unsigned || rough || overflowed {
+		signUncertain := !(size >= signSafetyFactor*noise)
+		tooInexact := noise > maxFloat32ScoreNoise && noise > maxFloat32ScoreNoise*size
+		overflowed := size > math.MaxFloat32
+		if signUncertain || tooInexact || overflowed {
 			values[i] = d.exact(f, x)
 		}
 	}

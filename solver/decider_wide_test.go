@@ -77,11 +77,14 @@ func checkWideScores(t *testing.T, cell wideCell, c, gamma float64) (rounded boo
 		t.Fatal(err)
 	}
 	f := result.Function(p)
-	hair := f // puts the last row where rounding alone would decide its sign
-	g, _ := plainSum(kkt.RBF(kernel.Gamma), x, f, x[len(x)-1])
-	hair.Bias += 1e-8 - g
+	nearZero := f                   // puts the last row where rounding alone would decide its sign
+	sums := make([]float64, len(x)) // without the bias, in which alone the two functions differ
+	for i, row := range x {
+		sums[i], _ = plainSum(kkt.RBF(kernel.Gamma), x, solver.Function{Vectors: f.Vectors, Coef: f.Coef}, row)
+	}
+	nearZero.Bias = 1e-8 - sums[len(x)-1]
 
-	for _, fs := range [][]solver.Function{{hair}, {f, hair}} {
+	for _, fs := range [][]solver.Function{{nearZero}, {f, nearZero}} {
 		d, err := solver.NewDeciderWithin(kernel, p.X, fs, tolerance)
 		if err != nil {
 			t.Fatal(err)
@@ -91,7 +94,7 @@ func checkWideScores(t *testing.T, cell wideCell, c, gamma float64) (rounded boo
 		for i, row := range x {
 			d.Decide(alone, solver.Rows{row})
 			for k := range fs {
-				want, _ := plainSum(kkt.RBF(kernel.Gamma), x, fs[k], row)
+				want := sums[i] + fs[k].Bias
 				for _, got := range []float64{together[i*len(fs)+k], alone[k]} {
 					if !(math.Abs(got-want) <= 2*tolerance*max(1, math.Abs(want))) || got > 0 != (want > 0) {
 						t.Fatalf("C = %v, row %d, function %d of %d: got %v, want %v", c, i, k, len(fs), got, want)

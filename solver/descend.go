@@ -5,31 +5,60 @@ import (
 	"math"
 )
 
+const (
+	// These limit the steps of one Solve, so that it ends even if its context never does.
+	baseSteps, stepsPerRow = 20_000_000, 1000
+	// maxIdleRounds in a row that move nothing mean that the precision is used up.
+	maxIdleRounds = 2
+	// idleJitter is the noise in ranking violators, as a fraction of the gap, after a round
+	// that moved nothing. It only breaks ties, as the last block may have missed them by chance.
+	idleJitter = 1e-6
+)
+
+// Updating the other rows after a round reopens the gap, so a block is not worth
+// solving much more closely than the gap that is expected then.
+const (
+	// blockGapReduction is how many times smaller than that gap a block's target is.
+	blockGapReduction = 5
+	// finalGap is the gap, in tolerances, below which a block is solved to the end, as its round may be the last.
+	finalGap = 100
+	// maxFirstRoundGap caps, in tolerances, what a slide expects from the one before. Its first round
+	// then leaves at most 50, which is under finalGap, however badly the last slide went.
+	maxFirstRoundGap = 250
+	// minBlockTarget is a block's closest target, in tolerances. It is below 1 so that rounding costs no further round.
+	minBlockTarget = 0.9
+)
+
 // descend runs rounds until the KKT gap is within the tolerance. A round
 // optimises a block of rows among themselves, then updates v for all rows.
+// After a slide, chosen is the first block; otherwise it is nil.
 func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps int, err error) {
-	maxSteps := 20_000_000 + 1000*len(d.slots)
+	maxSteps := baseSteps + stepsPerRow*len(d.slots)
 	d.precision.refreshes = 0
-	for idle, slid := 0, false; ; chosen = nil {
+	idleRounds, firstOfSlide := 0, false
+	for ; ; chosen = nil {
 		highest, lowest := d.extremes()
 		gap := highest - lowest
-		if slid {
-			d.answer, slid = min(gap, 250*d.Tolerance), false
+		if firstOfSlide {
+			d.lastFirstRoundGap = min(gap, maxFirstRoundGap*d.Tolerance)
+			firstOfSlide = false
 		}
 		if gap <= d.Tolerance {
-			switch d.certify() {
-			case certain:
+			switch d.verifyGap() {
+			case gapVerified:
 				return Converged, steps, nil
-			case corrected:
+			case gapReopened:
 				continue
-			case doubtful:
+			case gapUnverified:
 			}
 		}
-		if stuck := idle == maxIdleRounds; stuck || gap <= d.Tolerance {
-			if sharper, err := d.sharpen(stuck); err != nil || !sharper {
+		stuck := idleRounds == maxIdleRounds
+		if stuck || gap <= d.Tolerance {
+			raised, err := d.raisePrecision(stuck)
+			if err != nil || !raised {
 				return Stalled, steps, err
 			}
-			idle = 0
+			idleRounds = 0
 			continue
 		}
 		switch {
@@ -41,90 +70,96 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 			return Stalled, steps, nil
 		}
 
-		// A block is not worth solving more closely than the other rows will
-		// answer back. After a slide, they will do so about as they did last time.
-		answer, scatter := gap, gap
-		if slid = chosen != nil; slid {
-			answer = d.answer
-		} else {
-			if idle > 0 { // the last block may have missed the violators by chance
-				scatter = 1e-6 * gap
-			}
-			if gap < 100*d.Tolerance {
-				answer = 0
-			}
-			chosen, d.reach = d.choose(d.reach, scatter), min(d.reach+d.reach/4, widestReach)
+		firstOfSlide = chosen != nil
+		expectedGap := d.lastFirstRoundGap
+		if !firstOfSlide {
+			chosen, expectedGap = d.nextBlock(gap, idleRounds > 0)
 		}
-		target := max(answer/5, finalShare*d.Tolerance)
+		target := max(expectedGap/blockGapReduction, minBlockTarget*d.Tolerance)
 		moves, taken := d.matrix.optimise(ctx, d, chosen, (highest+lowest)/2, target)
 		d.apply(moves)
-		if steps, idle = steps+taken, idle+1; len(moves.slots) > 0 || slid {
-			idle = 0
+		steps += taken
+		idleRounds++
+		if len(moves.slots) > 0 || firstOfSlide {
+			idleRounds = 0
 		}
-		if err := d.review(); err != nil {
+		if err := d.checkAlphaGrowth(); err != nil {
 			return Stalled, steps, err
 		}
 	}
 }
 
-const (
-	// finalShare of the tolerance is a block's closest target, so that its own rounding costs no further round.
-	finalShare = 0.9
-	// maxIdleRounds in a row that move nothing mean that the precision is used up.
-	maxIdleRounds = 2
-)
+// nextBlock picks a round's rows, and returns the gap to expect once the other rows have been updated.
+func (d *dual) nextBlock(gap float64, afterIdleRound bool) (chosen []int32, expectedGap float64) {
+	jitter := gap
+	if afterIdleRound {
+		jitter = idleJitter * gap
+	}
+	chosen = d.chooseBlock(d.violatorsPerSide, jitter)
+	d.violatorsPerSide = min(d.violatorsPerSide+d.violatorsPerSide/violatorGrowthDivisor, maxViolatorsPerSide)
+	if gap < finalGap*d.Tolerance {
+		return chosen, 0
+	}
+	return chosen, gap
+}
 
-// review runs between rounds, to catch alphas that grow without end.
-func (d *dual) review() error {
+// checkAlphaGrowth runs between rounds, to catch alphas that grow without end.
+func (d *dual) checkAlphaGrowth() error {
 	if d.hardMargin() {
-		if err := d.stretch(); err != nil {
+		if err := d.rescaleHardMargin(); err != nil {
 			return err
 		}
 	}
 	if !d.precision.double && d.tooNoisy() {
-		return d.reviewInDouble()
+		return d.recheckInFloat64()
 	}
 	return nil
 }
 
-// reviewInDouble looks again at once, as alphas that have outgrown float64 too may leave no gap for another round.
-func (d *dual) reviewInDouble() error {
+// recheckInFloat64 checks again at once: alphas that are too large
+// for float64 too may show no gap, and then there is no further round.
+func (d *dual) recheckInFloat64() error {
 	if err := d.rebuild(true); err != nil {
 		return err
 	}
-	return d.review()
+	return d.checkAlphaGrowth()
 }
 
-// thinnest is the narrowest hard margin worth the name, relative to the size of the rows.
-const thinnest = 1e-5
+const (
+	// minRelativeMargin is the narrowest hard margin, relative to the size of the rows, that counts as separating
+	// them. The alphas grow with its inverse square, so at this width they take ten of float64's sixteen digits.
+	minRelativeMargin = 1e-5
+	// minRescale is the least factor that is worth a rescaling, which multiplies v's rounding error too.
+	minRescale = 2
+)
 
-// stretch scales β to the best point on its ray, which a hard margin allows. As
-// no margin is wider than ‖w‖/Σα, it also finds out classes that touch.
-func (d *dual) stretch() error {
-	var alphas, squaredNorm, largest float64
+// rescaleHardMargin scales β to the best point on its ray, which a hard margin allows. As
+// no margin is wider than ‖w‖/Σα, it also detects classes that cannot be separated.
+func (d *dual) rescaleHardMargin() error {
+	var alphaSum, squaredNorm, largest float64
 	diagonal := d.matrix.diagonal()
 	for slot, beta := range d.beta {
 		if beta != 0 {
-			alphas += math.Abs(beta)
+			alphaSum += math.Abs(beta)
 			squaredNorm += beta * (d.y[slot] - d.v[slot])
 			largest = max(largest, math.Abs(diagonal[slot]))
 		}
 	}
-	if alphas == 0 {
+	if alphaSum == 0 {
 		return nil
 	}
-	if squaredNorm <= largest*(thinnest*alphas)*(thinnest*alphas) {
+	if squaredNorm <= largest*(minRelativeMargin*alphaSum)*(minRelativeMargin*alphaSum) {
 		if d.precision.double {
 			return ErrNotSeparable
 		}
-		return d.reviewInDouble()
+		return d.recheckInFloat64()
 	}
-	if factor := alphas / squaredNorm; factor > 2 {
+	if factor := alphaSum / squaredNorm; factor > minRescale {
 		for slot, y := range d.y {
 			d.beta[slot] *= factor
 			d.v[slot] = y - factor*(y-d.v[slot])
 		}
-		d.precision.scale(factor, alphas)
+		d.precision.scale(factor, alphaSum)
 	}
 	return nil
 }

@@ -10,7 +10,7 @@ import (
 // dual is a point of the dual problem, which SMO moves to the optimum and keeps
 // for the next problem.
 //
-// It is written in βᵢ = yᵢαᵢ, which rids the steps of signs: minimise
+// It is written in βᵢ = yᵢαᵢ, which removes the signs from the steps: minimise
 // ½βᵀKβ − yᵀβ with lowᵢ ≤ βᵢ ≤ highᵢ and Σβ = 0. The negated gradient is
 // v = y − Kβ. Raising βᵢ and lowering βⱼ by as much is a descent if vᵢ > vⱼ, so
 // the KKT gap is the highest v that can rise less the lowest v that can fall.
@@ -27,20 +27,21 @@ type dual struct {
 	v               []float64 // padded to the matrix's whole panels
 	freedom         []freedom
 
-	keys     []uint64
-	slots    []int32 // of each row of the problem
-	vacant   []int32
-	arrived  int  // rows added since the matrix was built
-	weighted bool // whether the last problem had weights
+	keys            []uint64
+	slots           []int32 // of each row of the problem
+	vacant          []int32
+	addedSinceBuild int  // rows added since the matrix was built
+	weighted        bool // whether the last problem had weights
 
 	lastSupport terms
 
 	matrix    kernelMatrix
 	workers   int
-	answer    float64 // the gap that the last slide's first round left
-	reach     int     // of the next block, which widens round by round
-	random    uint64  // the state of choose's random numbers
 	precision precision
+
+	lastFirstRoundGap float64 // the gap that the last slide's first round left
+	violatorsPerSide  int     // of the next block; it grows round by round
+	random            uint64  // the state of chooseBlock's random numbers
 }
 
 // freedom says which ways a β can move.
@@ -62,13 +63,13 @@ func freedomOf(beta, low, high float64) (f freedom) {
 	return f
 }
 
-// barred outweighs any v. Taking riseBar from v, or adding fallBar, puts a row
-// that cannot move that way out of the running without a branch.
-const barred = 1e30
+// hugePenalty outweighs any v, and still fits in a float32. Subtracting risePenalty from v, or adding
+// fallPenalty, excludes a row that cannot move that way from a search, without a branch.
+const hugePenalty = 1e30
 
 var (
-	riseBar = [4]float64{0: barred, canFall: barred}
-	fallBar = [4]float64{0: barred, canRise: barred}
+	risePenalty = [4]float64{0: hugePenalty, canFall: hugePenalty}
+	fallPenalty = [4]float64{0: hugePenalty, canRise: hugePenalty}
 )
 
 // terms are the slots and coefficients of a sum of kernel rows.
@@ -98,7 +99,7 @@ func (d *dual) Solve(ctx context.Context, p Problem) (Result, error) {
 }
 
 func (d *dual) solve(ctx context.Context, p Problem) (Result, error) {
-	first, err := d.adopt(p)
+	first, err := d.setProblem(p)
 	if err != nil {
 		return Result{}, err
 	}
@@ -114,7 +115,7 @@ func (d *dual) solve(ctx context.Context, p Problem) (Result, error) {
 	return result, nil
 }
 
-// move sets a slot's β, and notes the change for apply.
+// move sets a slot's β, and records the change for apply.
 func (d *dual) move(moves *terms, slot int32, beta float64) {
 	if change := d.beta[slot] - beta; change != 0 {
 		moves.add(slot, change)
@@ -128,8 +129,8 @@ func (d *dual) move(moves *terms, slot int32, beta float64) {
 func (d *dual) apply(moves terms) {
 	if len(moves.slots) > 0 {
 		d.matrix.addRows(d, moves)
-		roughness, _ := d.matrix.roughness()
-		d.precision.note(moves, roughness)
+		errorScales, _ := d.matrix.errorScales()
+		d.precision.recordMoves(moves, errorScales)
 	}
 }
 
@@ -150,10 +151,10 @@ func (d *dual) extremes() (highest, lowest float64) {
 	highest, lowest = math.Inf(-1), math.Inf(1)
 	v := d.v[:len(d.freedom)]
 	for slot, f := range d.freedom {
-		if rise := v[slot] - riseBar[f&free]; rise > highest {
+		if rise := v[slot] - risePenalty[f&free]; rise > highest {
 			highest = rise
 		}
-		if fall := v[slot] + fallBar[f&free]; fall < lowest {
+		if fall := v[slot] + fallPenalty[f&free]; fall < lowest {
 			lowest = fall
 		}
 	}

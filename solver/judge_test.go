@@ -36,14 +36,14 @@ func formula(k solver.Kernel) kkt.Kernel {
 		return kkt.Polynomial(k.Gamma, k.Coef0, k.Degree)
 	case solver.Sigmoid:
 		return kkt.Sigmoid(k.Gamma, k.Coef0)
-	case foreign:
+	case pluginKernel:
 		return formula(k.Kernel)
 	}
 	panic(fmt.Sprintf("no formula for %T", k))
 }
 
-// foreign hides a kernel's type, so that it is treated as a plugin's would be.
-type foreign struct{ solver.Kernel }
+// pluginKernel hides a kernel's type, so that it is treated as a plugin's would be.
+type pluginKernel struct{ solver.Kernel }
 
 // certify fails unless r says that it converged, the checker agrees, and r's figures are the checker's.
 func certify(t failer, p kkt.Problem, r solver.Result, tolerance float64) kkt.Report {

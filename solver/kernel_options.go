@@ -53,6 +53,7 @@ func newSigmoid(o dotOptions, shape Shape) (Kernel, error) {
 	return Sigmoid{Gamma: gammaFor(o.Gamma, shape), Coef0: o.Coef0}, o.validate()
 }
 
+// maxDegree bounds the work for a kernel value, which takes a multiplication for each degree.
 const maxDegree = 64
 
 type polynomialOptions struct {
@@ -67,14 +68,18 @@ func newPolynomial(o polynomialOptions, shape Shape) (Kernel, error) {
 	return Polynomial{Gamma: gammaFor(o.Gamma, shape), Coef0: o.Coef0, Degree: o.Degree}, o.validate()
 }
 
+// autoGamma over the summed variance is the default γ. Two rows lie twice that variance apart,
+// squared, on average, so their RBF value is about e^−0.2: a wide kernel, and a smooth boundary.
+const autoGamma = 0.1
+
 func gammaFor(given auto, shape Shape) float64 {
 	if given != 0 {
 		return float64(given)
 	}
-	if gamma := 0.1 / shape.Variance; positive(gamma) {
+	if gamma := autoGamma / shape.Variance; positive(gamma) {
 		return gamma
 	}
-	return 0.1 // every feature is constant, so any gamma does
+	return autoGamma // every feature is constant, so any gamma does
 }
 
 func positive(v float64) bool { return v > 0 && v <= math.MaxFloat64 }

@@ -19,17 +19,17 @@ type kernelMatrix interface {
 	// insert takes in the new rows at these slots and sets their v to −Kβ. It
 	// reports false if their kernel values do not fit its precision.
 	insert(d *dual, slots []int32) bool
-	// forget drops what it keeps for rows that have left.
-	forget(slots []int32)
-	// optimise moves the chosen β until their own gap is within target. Level is where their v will meet, roughly.
+	// dropRows drops what it keeps for rows that have left.
+	dropRows(slots []int32)
+	// optimise moves the chosen β until their own gap is within target. Level is a guess at the bias, where their v will meet.
 	optimise(ctx context.Context, d *dual, chosen []int32, level, target float64) (moves terms, steps int)
 
 	// exactSums returns Σ coef[j]·K(x, vectors[j]) for each x in rows, in float64.
 	exactSums(rows, vectors Rows, coef []float64, workers int) []float64
 	diagonal() []float64
-	roughness() (bySlot []float64, epsilon float64)
+	errorScales() (bySlot []float64, epsilon float64)
 	offCentre() bool
-	overfull() bool
+	tooManyEntries() bool
 	centre() []float64
 }
 
@@ -62,7 +62,7 @@ type matrix[T simd.Float] struct {
 // newMatrix also gives the dual a v of the right length, and reports whether K fits in T.
 func newMatrix[T simd.Float](d *dual) (m *matrix[T], fits bool) {
 	m = &matrix[T]{codec: gram.NewCodec[T](d.precision.form, d.rows)}
-	cores.Each(2, d.workers, func(part int) { // side by side, as each first waits for its memory on one core
+	cores.Each(2, d.workers, func(part int) { // in parallel, as each begins by allocating on one core
 		if part == 0 {
 			m.records.Reset(m.codec, d.rows, d.workers)
 		} else if !m.linear() {
@@ -82,15 +82,18 @@ func (m *matrix[T]) padded(n int) int {
 
 func (m *matrix[T]) fits(slots []int32) bool {
 	return !slices.ContainsFunc(slots, func(slot int32) bool {
-		r := m.records.Roughness[slot]
+		r := m.records.ErrorScale[slot]
 		return !(r*r < m.codec.Largest())
 	})
 }
 
+// dotOverhead is a guess at the processor cycles that a dot product takes beside one for each feature.
+const dotOverhead = 10
+
 func (m *matrix[T]) addRows(d *dual, t terms) {
 	if m.linear() {
 		w := weightedSum(d.rows, t, m.codec.Centre)
-		cores.Split(len(d.rows), 10+len(w), d.workers, func(from, to int) {
+		cores.Split(len(d.rows), dotOverhead+len(w), d.workers, func(from, to int) {
 			for slot := from; slot < to; slot++ {
 				d.v[slot] += centredDot(w, d.rows[slot], m.codec.Centre)
 			}
@@ -145,13 +148,13 @@ func centred(rows Rows, centre []float64) Rows {
 	return moved
 }
 
-func (m *matrix[T]) diagonal() []float64 { return m.records.Diagonal }
-func (m *matrix[T]) centre() []float64   { return m.codec.Centre }
-func (m *matrix[T]) offCentre() bool     { return m.records.ManyFar() }
-func (m *matrix[T]) overfull() bool      { return m.records.Overfull() }
+func (m *matrix[T]) diagonal() []float64  { return m.records.Diagonal }
+func (m *matrix[T]) centre() []float64    { return m.codec.Centre }
+func (m *matrix[T]) offCentre() bool      { return m.records.ManyFar() }
+func (m *matrix[T]) tooManyEntries() bool { return m.records.TooManyEntries() }
 
-func (m *matrix[T]) roughness() ([]float64, float64) {
-	return m.records.Roughness, m.codec.Epsilon()
+func (m *matrix[T]) errorScales() ([]float64, float64) {
+	return m.records.ErrorScale, m.codec.Epsilon()
 }
 
 // weightedSum returns Σ coef·(row − centre).
@@ -169,7 +172,7 @@ func weightedSum(rows Rows, t terms, centre []float64) []float64 {
 // centredDot returns w·(x − centre).
 func centredDot(w, x, centre []float64) float64 {
 	x, centre = x[:len(w)], centre[:len(w)]
-	var sum, other float64 // two in turn, so that the loop does not wait on one
+	var sum, other float64 // two alternating sums, so that each addition need not wait for the last
 	for f := range w {
 		sum, other = other, sum+w[f]*(x[f]-centre[f])
 	}

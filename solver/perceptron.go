@@ -46,7 +46,7 @@ func (s perceptron) Solve(ctx context.Context, p Problem) (Result, error) {
 	g, corrections, stop := s.train(ctx, x, p.Y, p.scaledWeights(s.Eta))
 	if stop != Converged {
 		r, err := g.result(x, p.Y, corrections, stop)
-		r.Norm = math.NaN() // the length of w is an accident of η, and tells of no margin
+		r.Norm = math.NaN() // the length of w depends on η, and says nothing of a margin
 		return r, err
 	}
 	// With the nearest row at yg = 1, 1/‖w‖ is the margin, as it is for an SVM.
@@ -67,7 +67,7 @@ func (s perceptron) train(ctx context.Context, x Rows, y, eta []float64) (best p
 		}
 		for _, i := range random.Perm(len(x)) {
 			if g.margin(x[i], y[i]) <= 0 {
-				g.push(x[i], eta[i]*y[i])
+				g.addRow(x[i], eta[i]*y[i])
 				corrections++
 			}
 		}

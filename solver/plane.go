@@ -30,13 +30,13 @@ func (p plane) margins(x Rows, y []float64) []float64 {
 	return margins
 }
 
-// push adds step·x to w and step to b.
-func (p *plane) push(x []float64, step float64) {
+// addRow adds step·x to w and step to b.
+func (p *plane) addRow(x []float64, step float64) {
 	floats.AddScaled(p.w, step, x)
 	p.b += step
 }
 
-// result leaves unknown all that only the dual can tell.
+// result sets to NaN the figures that need a dual.
 func (p plane) result(x Rows, y []float64, steps int, stop Stop) (Result, error) {
 	margins, unknown := p.margins(x, y), math.NaN()
 	if checkFinite(0, margins) != nil {

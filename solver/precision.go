@@ -13,74 +13,91 @@ type precision struct {
 	cacheBytes int
 	double     bool
 
-	recomputed   float64 // squares as recompute left it
-	squares      float64 // Σ (change × roughness)² since recompute began
-	unaudited    float64 // Σ |change| since the last audit
-	auditAfter   float64 // the unaudited change that is due an audit
-	auditedNoise float64 // the estimate at the last audit
-	found        float64 // the error that it measured
-	audits       uint64
-	refreshes    int // in this Solve
+	baseSquares   float64 // squares, as recompute left it
+	squares       float64 // Σ (change × roughness)² since recompute began
+	unaudited     float64 // Σ |change| since the last audit
+	auditAfter    float64 // the unaudited change at which an audit is due
+	auditedNoise  float64 // the estimate at the last audit
+	measuredError float64 // the error that it measured
+	audits        uint64
+	refreshes     int // in this Solve
 }
 
 const (
-	hopeless     = 0.5  // the noise, as a share of the tolerance, at which float32 is given up
-	finestSingle = 1e-5 // the least tolerance that float32 is tried for
+	// maxFloat32Noise is the estimated error, as a fraction of the tolerance, at
+	// which float32 is given up. It is all that the promise on the gap allows each v.
+	maxFloat32Noise = 0.5
+	// minFloat32Tolerance is the least tolerance that float32 is tried for: under 200 of its roundings of a v near 1.
+	minFloat32Tolerance = 1e-5
+	// worstCaseRoundings is the most that a kernel value is taken to be off by, in estimated errors.
+	worstCaseRoundings = 4
+	// minRefreshGain is how many times the squared error of a new v the present one must have for recomputing to help.
+	minRefreshGain = 1.25
+	// maxRefreshes limits those recomputations in one Solve, so that one that does not help leads on to float64.
 	maxRefreshes = 2
 )
 
-func (p *precision) note(moves terms, roughness []float64) {
+// A new matrix costs a recomputation of v, so enough rows must have come to pay for it.
+const (
+	// relayoutDivisor: an eighth of the window, if the sparse layout no longer suits the rows.
+	relayoutDivisor = 8
+	// recentreWindows: two whole windows, to move the centre or to try float32 again.
+	recentreWindows = 2
+)
+
+func (p *precision) recordMoves(moves terms, errorScales []float64) {
 	for j, change := range moves.coef {
-		term := change * roughness[moves.slots[j]]
+		term := change * errorScales[moves.slots[j]]
 		p.squares += term * term
 		p.unaudited += math.Abs(change)
 	}
 }
 
-func (p *precision) scale(factor, alphas float64) {
+func (p *precision) scale(factor, alphaSum float64) {
 	p.squares *= factor * factor
-	p.unaudited += factor * alphas
+	p.unaudited += factor * alphaSum
 }
 
-// noise estimates the rounding error in v: that of the support vectors' kernel
-// values, and with history, also what each change since recompute left behind.
-// Worst is the error if all of the first were of one sign, as among copies of a row.
-func (d *dual) noise() (now, history, worst float64) {
-	roughness, epsilon := d.matrix.roughness()
-	var sum, squares, roughest float64
+// noise estimates the rounding error in v: current is that of the support vectors'
+// kernel values, and accumulated adds what each change since recompute left behind.
+// Worst is current if all its errors had one sign, as among copies of a row.
+func (d *dual) noise() (current, accumulated, worst float64) {
+	errorScales, epsilon := d.matrix.errorScales()
+	var sum, squares, maxErrorScale float64
 	for slot, beta := range d.beta {
-		term := math.Abs(beta) * roughness[slot]
+		term := math.Abs(beta) * errorScales[slot]
 		sum, squares = sum+term, squares+term*term
-		if roughness[slot] > roughest && d.freedom[slot] != 0 {
-			roughest = roughness[slot]
+		if errorScales[slot] > maxErrorScale && d.freedom[slot] != 0 {
+			maxErrorScale = errorScales[slot]
 		}
 	}
-	unit := epsilon * roughest
-	return unit * math.Sqrt(squares), unit * math.Sqrt(squares+d.precision.squares), 4 * unit * sum
+	unit := epsilon * maxErrorScale
+	return unit * math.Sqrt(squares), unit * math.Sqrt(squares+d.precision.squares), worstCaseRoundings * unit * sum
 }
 
 // tooNoisy reports that the alphas are too large for the matrix's precision.
 func (d *dual) tooNoisy() bool {
-	now, _, _ := d.noise()
-	return !(now < hopeless*d.Tolerance)
+	current, _, _ := d.noise()
+	return !(current < maxFloat32Noise*d.Tolerance)
 }
 
 // rebuild makes a new matrix, in float32 unless that is ruled out.
 func (d *dual) rebuild(double bool) error {
 	p := &d.precision
 	// The linear kernel goes through w, where float32 would save little.
-	p.double = double || d.Tolerance < finestSingle || p.form.Family == gram.Linear || p.form.Family == gram.Custom
+	p.double = double || d.Tolerance < minFloat32Tolerance || p.form.Family == gram.Linear || p.form.Family == gram.Custom
 	var fits bool
 	if !p.double {
 		d.matrix, fits = newMatrix[float32](d)
 		p.double = !fits || d.tooNoisy()
 	}
 	if p.double {
-		if d.matrix, fits = newMatrix[float64](d); !fits {
+		d.matrix, fits = newMatrix[float64](d)
+		if !fits {
 			return ErrOverflow
 		}
 	}
-	d.arrived = 0
+	d.addedSinceBuild = 0
 	d.recompute()
 	return nil
 }
@@ -93,23 +110,23 @@ func (d *dual) recompute() {
 	}
 	p.squares, p.auditAfter = 0, 0
 	d.apply(d.support())
-	p.recomputed = p.squares
+	p.baseSquares = p.squares
 }
 
-// stale reports that so many rows have come since the matrix was built that a
+// needsRebuild reports that so many rows have come since the matrix was built that a
 // new one, which suits them, might be cheaper or more exact.
-func (d *dual) stale() bool {
-	if d.matrix == nil || d.arrived <= len(d.slots)/8 {
+func (d *dual) needsRebuild() bool {
+	if d.matrix == nil || d.addedSinceBuild <= len(d.slots)/relayoutDivisor {
 		return false
 	}
-	return d.matrix.overfull() || d.arrived > 2*len(d.slots) && (d.precision.double || d.matrix.offCentre())
+	return d.matrix.tooManyEntries() || d.addedSinceBuild > recentreWindows*len(d.slots) && (d.precision.double || d.matrix.offCentre())
 }
 
-// sharpen makes v more exact, if it can.
-func (d *dual) sharpen(stuck bool) (sharper bool, err error) {
+// raisePrecision makes v more exact, if it can.
+func (d *dual) raisePrecision(stuck bool) (raised bool, err error) {
 	p := &d.precision
 	// Many changes leave more rounding behind than one computation does.
-	if !stuck && p.squares > 1.25*p.recomputed && p.refreshes < maxRefreshes {
+	if !stuck && p.squares > minRefreshGain*p.baseSquares && p.refreshes < maxRefreshes {
 		p.refreshes++
 		d.recompute()
 		return true, nil

@@ -74,7 +74,7 @@ func (s sgd) pickWorst(ctx context.Context, x Rows, y, c []float64) (g plane, st
 			return g, steps, Converged
 		}
 		floats.Scale(1-s.Eta, g.w)
-		g.push(x[i], s.Eta*c[i]*y[i])
+		g.addRow(x[i], s.Eta*c[i]*y[i])
 	}
 	return g, steps, Stalled
 }
@@ -94,31 +94,34 @@ func (s sgd) pickRandomAboutMean(ctx context.Context, x Rows, y, c []float64) (g
 	return g, steps, stop
 }
 
+// firstRoundEpochs is the passes in the first round. It is several, so that the first mean is not just that of the large early steps.
+const firstRoundEpochs = 8
+
 // pickRandom lets one row stand for all n, so it weighs that row by nCᵢ. Single
 // steps are noisy, so the answer is the mean over a round of them. Rounds
 // double in length until that no longer changes the objective.
 func (s sgd) pickRandom(ctx context.Context, x Rows, y, c []float64) (mean plane, steps int, stop Stop) {
 	random := rand.New(rand.NewPCG(s.Seed, 0))
 	n := float64(len(x))
-	// A step of η moves a typical row's margin by η·reach.
-	reach := 0.0
+	// A step of η moves a typical row's margin by η·marginPerEta.
+	marginPerEta := 0.0
 	for i := range x {
-		reach += c[i] * (floats.Dot(x[i], x[i]) + 1)
+		marginPerEta += c[i] * (floats.Dot(x[i], x[i]) + 1)
 	}
 	g, mean := zeroPlane(x), zeroPlane(x)
-	averaged, roundEnd, previous := 0.0, 8, math.Inf(1)
+	averaged, roundEnd, previous := 0.0, firstRoundEpochs, math.Inf(1)
 	for epoch := 1; epoch <= s.Epochs; epoch++ {
 		if ctx.Err() != nil {
 			return mean, steps, Interrupted
 		}
-		damping := reach * math.Sqrt(float64(epoch))
+		damping := marginPerEta * math.Sqrt(float64(epoch))
 		for _, i := range random.Perm(len(x)) {
 			steps++
 			eta := 1 / (float64(steps) + damping)
 			violates := g.margin(x[i], y[i]) < 1
 			floats.Scale(1-eta, g.w)
 			if violates {
-				g.push(x[i], eta*n*c[i]*y[i])
+				g.addRow(x[i], eta*n*c[i]*y[i])
 			}
 			averaged++
 			mean.blend(g, 1/averaged)
@@ -134,12 +137,12 @@ func (s sgd) pickRandom(ctx context.Context, x Rows, y, c []float64) (mean plane
 	return mean, steps, Stalled
 }
 
-// blend moves p the given share of the way to q.
-func (p *plane) blend(q plane, share float64) {
+// blend moves p the given fraction of the way to q.
+func (p *plane) blend(q plane, fraction float64) {
 	for f, w := range q.w {
-		p.w[f] += share * (w - p.w[f])
+		p.w[f] += fraction * (w - p.w[f])
 	}
-	p.b += share * (q.b - p.b)
+	p.b += fraction * (q.b - p.b)
 }
 
 func (p plane) primal(x Rows, y, c []float64) float64 {

@@ -10,25 +10,25 @@ import (
 func (b *block[T]) active() []int32 {
 	highest, lowest := T(math.Inf(-1)), T(math.Inf(1))
 	for i := range b.beta {
-		if rise := b.v[i] - b.riseBar[i]; rise > highest {
+		if rise := b.v[i] - b.risePenalty[i]; rise > highest {
 			highest = rise
 		}
-		if fall := b.v[i] + b.fallBar[i]; fall < lowest {
+		if fall := b.v[i] + b.fallPenalty[i]; fall < lowest {
 			lowest = fall
 		}
 	}
-	b.list = b.list[:0]
+	b.activeRows = b.activeRows[:0]
 	for i := range b.beta {
-		if b.v[i]-b.riseBar[i] >= lowest || b.v[i]+b.fallBar[i] <= highest {
-			b.list = append(b.list, int32(i))
+		if b.v[i]-b.risePenalty[i] >= lowest || b.v[i]+b.fallPenalty[i] <= highest {
+			b.activeRows = append(b.activeRows, int32(i))
 		}
 	}
-	return b.list
+	return b.activeRows
 }
 
-// descendWithin optimises some of the rows as a smaller block, whose steps are
+// descendShrunk optimises some of the rows as a smaller block, whose steps are
 // cheaper, and then brings v up to date for the rest.
-func (b *block[T]) descendWithin(ctx context.Context, chosen []int32, target T, maxSteps int) (steps int) {
+func (b *block[T]) descendShrunk(ctx context.Context, chosen []int32, target T, maxSteps int) (steps int) {
 	if b.inner == nil {
 		b.inner = new(block[T])
 	}

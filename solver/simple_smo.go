@@ -27,8 +27,13 @@ type simpleSMO struct {
 }
 
 const (
-	simpleMaxRows  = 4000 // a Gram matrix of 128 MB
-	simpleMaxSteps = 10_000_000
+	simpleMaxRows  = 4000       // a Gram matrix of 128 MB
+	simpleMaxSteps = 10_000_000 // so that a Solve ends even if its context never does
+	// partnerSlopeDivisor: while the gap is above the tolerance, the worst violator
+	// has a partner whose slope is above a quarter of it.
+	partnerSlopeDivisor = 4
+	// maxFinalGap is the recomputed gap, in tolerances, that still counts as converged. SMO promises the same.
+	maxFinalGap = 2
 )
 
 func (s simpleSMO) validate() error {
@@ -64,7 +69,7 @@ func (s simpleSMO) Solve(ctx context.Context, p Problem) (Result, error) {
 	d.recompute()
 	r := d.result()
 	r.Iterations, r.Stop, r.Tolerance = steps, stop, s.Tolerance
-	if stop == Converged && r.Gap > 2*s.Tolerance {
+	if stop == Converged && r.Gap > maxFinalGap*s.Tolerance {
 		r.Stop = Stalled // rounding misled the steps
 	}
 	if math.IsNaN(r.Objective) || math.IsInf(r.Objective, 0) {
@@ -89,12 +94,12 @@ func (s simpleSMO) descend(ctx context.Context, d *simpleDual) (steps int, stop 
 		if ctx.Err() != nil {
 			return steps, Interrupted
 		}
-		i, way := d.worstViolator(d.bias())
-		j, found := d.randomPartner(i, way, s.Tolerance/4, random)
+		i, direction := d.worstViolator(d.bias())
+		j, found := d.randomPartner(i, direction, s.Tolerance/partnerSlopeDivisor, random)
 		if !found {
 			break
 		}
-		d.solvePair(i, j, way)
+		d.solvePair(i, j, direction)
 	}
 	return steps, Stalled
 }

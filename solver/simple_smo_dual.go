@@ -30,38 +30,38 @@ func (d *simpleDual) fillGram(ctx context.Context, k Kernel, x Rows) error {
 	return nil
 }
 
-// room is how far row i can move the given way, +1 or −1, within 0 ≤ α ≤ C.
-func (d *simpleDual) room(i int, way float64) float64 {
-	if way == d.y[i] {
+// maxMove is how far row i can move in the given direction, +1 or −1, within 0 ≤ α ≤ C.
+func (d *simpleDual) maxMove(i int, direction float64) float64 {
+	if direction == d.y[i] {
 		return d.c[i] - d.alpha[i]
 	}
 	return d.alpha[i]
 }
 
-// wanted is the bias that would put row i exactly on its margin.
-func (d *simpleDual) wanted(i int) float64 { return d.y[i] - d.f[i] }
+// marginBias is the bias that would put row i exactly on its margin.
+func (d *simpleDual) marginBias(i int) float64 { return d.y[i] - d.f[i] }
 
 // biasRange returns the limits that the KKT conditions set on the bias. At the
 // optimum floor ≤ ceiling; until then, their difference is the gap.
 func (d *simpleDual) biasRange() (floor, ceiling float64) {
 	floor, ceiling = math.Inf(-1), math.Inf(1)
 	for i := range d.y {
-		if d.room(i, +1) > 0 {
-			floor = max(floor, d.wanted(i))
+		if d.maxMove(i, +1) > 0 {
+			floor = max(floor, d.marginBias(i))
 		}
-		if d.room(i, -1) > 0 {
-			ceiling = min(ceiling, d.wanted(i))
+		if d.maxMove(i, -1) > 0 {
+			ceiling = min(ceiling, d.marginBias(i))
 		}
 	}
 	return floor, ceiling
 }
 
-// bias is the mean of what the free vectors want, or else the middle of the range.
+// bias is the mean of the free vectors' marginBias, or else the middle of the range.
 func (d *simpleDual) bias() float64 {
 	sum, free := 0.0, 0.0
 	for i, alpha := range d.alpha {
 		if 0 < alpha && alpha < d.c[i] {
-			sum += d.wanted(i)
+			sum += d.marginBias(i)
 			free++
 		}
 	}
@@ -73,26 +73,27 @@ func (d *simpleDual) bias() float64 {
 }
 
 // worstViolator returns the row with the largest (yg − 1)² among those that
-// break the KKT conditions, and the way it should move. A row off its margin
-// breaks them if it has room for the move that would bring it closer.
-func (d *simpleDual) worstViolator(bias float64) (worst int, way float64) {
+// break the KKT conditions, and the direction to move it in. A row off its margin
+// breaks them if its bounds allow the move that would bring it closer.
+func (d *simpleDual) worstViolator(bias float64) (worst int, direction float64) {
 	largest := 0.0
 	for i := range d.y {
-		miss := d.wanted(i) - bias // y − g, whose square is (yg − 1)²
-		if towards := math.Copysign(1, miss); d.room(i, towards) > 0 && miss*miss > largest {
-			worst, way, largest = i, towards, miss*miss
+		residual := d.marginBias(i) - bias // y − g, whose square is (yg − 1)²
+		if towards := math.Copysign(1, residual); d.maxMove(i, towards) > 0 && residual*residual > largest {
+			worst, direction, largest = i, towards, residual*residual
 		}
 	}
-	return worst, way
+	return worst, direction
 }
 
 // randomPartner draws one of the rows that can move against row i and lower the
-// dual at a slope above least. While the gap is over 4·least, there is one.
-func (d *simpleDual) randomPartner(i int, way, least float64, random *rand.Rand) (partner int, found bool) {
+// dual at a slope above minSlope. While the gap is over 4·minSlope, there is one.
+func (d *simpleDual) randomPartner(i int, direction, minSlope float64, random *rand.Rand) (partner int, found bool) {
 	candidates := 0
 	for j := range d.y {
-		if d.room(j, -way) > 0 && way*(d.wanted(i)-d.wanted(j)) > least {
-			if candidates++; random.IntN(candidates) == 0 {
+		if d.maxMove(j, -direction) > 0 && direction*(d.marginBias(i)-d.marginBias(j)) > minSlope {
+			candidates++
+			if random.IntN(candidates) == 0 {
 				partner = j
 			}
 		}
@@ -103,27 +104,27 @@ func (d *simpleDual) randomPartner(i int, way, least float64, random *rand.Rand)
 // solvePair moves rows i and j against each other. Along that line the dual is
 // −slope·t + curvature·t²/2, least at t = slope/curvature unless a bound comes
 // first. With no upward curvature, a bound always does.
-func (d *simpleDual) solvePair(i, j int, way float64) {
-	slope := way * (d.wanted(i) - d.wanted(j))
+func (d *simpleDual) solvePair(i, j int, direction float64) {
+	slope := direction * (d.marginBias(i) - d.marginBias(j))
 	curvature := d.gram[i][i] + d.gram[j][j] - 2*d.gram[i][j]
-	t := min(d.room(i, way), d.room(j, -way))
+	t := min(d.maxMove(i, direction), d.maxMove(j, -direction))
 	if curvature > 0 {
 		t = min(t, slope/curvature)
 	}
-	d.move(i, way, t)
-	d.move(j, -way, t)
+	d.move(i, direction, t)
+	d.move(j, -direction, t)
 }
 
-func (d *simpleDual) move(i int, way, t float64) {
-	if way == d.y[i] && t == d.room(i, way) {
+func (d *simpleDual) move(i int, direction, t float64) {
+	if direction == d.y[i] && t == d.maxMove(i, direction) {
 		d.alpha[i] = d.c[i] // α + (C − α) may round to just beside C
 	} else {
-		d.alpha[i] += way * d.y[i] * t
+		d.alpha[i] += direction * d.y[i] * t
 	}
-	floats.AddScaled(d.f, way*t, d.gram[i])
+	floats.AddScaled(d.f, direction*t, d.gram[i])
 }
 
-// recompute rids f of the rounding that the steps have gathered.
+// recompute removes from f the rounding errors that the steps have accumulated.
 func (d *simpleDual) recompute() {
 	clear(d.f)
 	for i, row := range d.gram {

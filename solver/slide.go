@@ -6,9 +6,22 @@ import (
 	"slices"
 )
 
-// adopt makes p the dual's problem, with a feasible β and its v. If it got there
+const (
+	// restartFactor: once the rows that come and go are over half of the window, a restart is used, not a slide.
+	// It computes v from the alphas that stay, where a slide would have as many terms to take out and put in.
+	restartFactor = 2
+	// tieJitter is noise in the ranking of rows that only breaks ties.
+	tieJitter = 1e-9
+	// maxImbalance is the |Σβ|, relative to Σ|β|, that is put down to float64 rounding.
+	maxImbalance = 1e-13
+	// maxRebalanceStep is the most that an unbounded β grows to restore Σβ = 0, in
+	// mean alphas. Without it, one row would take the whole excess.
+	maxRebalanceStep = 2
+)
+
+// setProblem makes p the dual's problem, with a feasible β and its v. If it got there
 // by sliding, it also returns the slots to work on first.
-func (d *dual) adopt(p Problem) (first []int32, err error) {
+func (d *dual) setProblem(p Problem) (first []int32, err error) {
 	rows := rowsOf(p.X)
 	slots, arriving, leaving := d.match(p, rows)
 	for _, i := range arriving {
@@ -16,7 +29,7 @@ func (d *dual) adopt(p Problem) (first []int32, err error) {
 			return nil, err
 		}
 	}
-	if 2*(len(arriving)+len(leaving)) > len(rows) || len(d.vacant) > len(rows) || d.stale() {
+	if restartFactor*(len(arriving)+len(leaving)) > len(rows) || len(d.vacant) > len(rows) || d.needsRebuild() {
 		return nil, d.restart(p, rows, slots)
 	}
 	d.keys, d.slots = append(d.keys[:0], p.Keys...), slots
@@ -49,8 +62,9 @@ func (d *dual) match(p Problem, rows Rows) (slots []int32, arriving []int, leavi
 func (d *dual) restart(p Problem, rows Rows, slots []int32) error {
 	n, before := len(rows), d.beta
 	*d = dual{
-		SMO: d.SMO, workers: d.workers, reach: min(max(n/16, 4*narrowestReach), widestReach), weighted: p.Weights != nil,
-		rows: slices.Clone(rows), y: slices.Clone(p.Y), keys: slices.Clone(p.Keys), slots: slots,
+		SMO: d.SMO, workers: d.workers, weighted: p.Weights != nil,
+		violatorsPerSide: min(max(n/coldRowsPerViolator, minColdViolators), maxViolatorsPerSide),
+		rows:             slices.Clone(rows), y: slices.Clone(p.Y), keys: slices.Clone(p.Keys), slots: slots,
 		beta: make([]float64, n), low: make([]float64, n), high: make([]float64, n),
 		ridge: make([]float64, n), freedom: make([]freedom, n),
 	}
@@ -87,25 +101,24 @@ func (d *dual) limits(y, weight float64) (low, high, ridge float64) {
 	return 0, c, ridge
 }
 
-// slide swaps rows while it keeps v.
+// slide replaces the leaving rows by the arriving ones, and updates v to match.
 func (d *dual) slide(p Problem, rows Rows, arriving []int, leaving []int32) (first []int32, err error) {
 	for _, slot := range leaving {
 		d.freedom[slot] = 0
 	}
-	// Taking support vectors out throws v far off for a moment. The rows that
-	// were near the old margin are the better guess at who will move.
-	// The fewer rows change, the fewer others will answer.
-	d.reach = min(narrowestReach+3*(len(arriving)+len(leaving)), widestReach)
-	first = d.choose(d.reach, 1e-9)
+	// Taking support vectors out disturbs v until Σβ is restored. So the first block is
+	// chosen before that: the rows near the old margin are the likeliest to move.
+	d.violatorsPerSide = min(minViolatorsPerSide+violatorsPerChangedRow*(len(arriving)+len(leaving)), maxViolatorsPerSide)
+	first = d.chooseBlock(d.violatorsPerSide, tieJitter)
 
 	var moves terms
 	for _, slot := range leaving {
 		d.low[slot], d.high[slot] = 0, 0
 		d.move(&moves, slot, 0)
 	}
-	d.reweigh(&moves, p)
+	d.updateLimits(&moves, p)
 	d.apply(moves)
-	d.matrix.forget(leaving)
+	d.matrix.dropRows(leaving)
 
 	d.vacant = append(d.vacant, leaving...)
 	added := make([]int32, len(arriving))
@@ -116,12 +129,13 @@ func (d *dual) slide(p Problem, rows Rows, arriving []int, leaving []int32) (fir
 		d.low[slot], d.high[slot], d.ridge[slot] = d.limits(p.Y[i], p.weight(i))
 		d.freedom[slot] = freedomOf(0, d.low[slot], d.high[slot])
 	}
-	d.arrived += len(added)
-	if err := d.admit(added, p.Peers); err != nil {
+	d.addedSinceBuild += len(added)
+	if err := d.insertRows(added, p.Peers); err != nil {
 		return nil, err
 	}
 
-	if first = append(first, added...); len(first) > maxBlock {
+	first = append(first, added...)
+	if len(first) > maxBlock {
 		first = nil
 	}
 	moves = terms{}
@@ -140,8 +154,8 @@ func (d *dual) takeSlot() (slot int32) {
 	return int32(len(d.rows) - 1)
 }
 
-// admit computes v for new rows.
-func (d *dual) admit(added []int32, peers int) error {
+// insertRows computes v for new rows.
+func (d *dual) insertRows(added []int32, peers int) error {
 	d.precision.cacheBytes = d.CacheMB << 20 / (peers + 1)
 	if len(added) == 0 {
 		return nil
@@ -156,7 +170,7 @@ func (d *dual) admit(added []int32, peers int) error {
 }
 
 // reweigh gives the rows that stay their new limits. One that was at its bound follows it.
-func (d *dual) reweigh(moves *terms, p Problem) {
+func (d *dual) updateLimits(moves *terms, p Problem) {
 	if p.Weights == nil && !d.weighted {
 		return
 	}
@@ -179,35 +193,37 @@ func (d *dual) reweigh(moves *terms, p Problem) {
 	}
 }
 
-// rebalance restores Σβ = 0 on the rows whose v most wants that move, among the
-// preferred ones as far as they have room.
+// rebalance restores Σβ = 0 by moving the rows for which that costs least, by their v.
+// It uses the preferred ones as far as their bounds allow.
 func (d *dual) rebalance(moves *terms, preferred []int32) {
 	var excess, size float64
 	vectors := 0
 	for _, beta := range d.beta {
-		if excess, size = excess+beta, size+math.Abs(beta); beta != 0 {
+		excess += beta
+		size += math.Abs(beta)
+		if beta != 0 {
 			vectors++
 		}
 	}
-	// With no upper bound, one row would take it all. It takes no more than twice the mean instead.
-	share := 2 * size / float64(max(1, vectors))
+	maxStep := maxRebalanceStep * size / float64(max(1, vectors))
 	for _, candidates := range [][]int32{preferred, d.slots} {
-		if math.Abs(excess) <= 1e-13*size {
+		if math.Abs(excess) <= maxImbalance*size {
 			return
 		}
-		way, sign := canFall, 1.0
+		direction, sign := canFall, 1.0
 		if excess < 0 {
-			way, sign = canRise, -1
+			direction, sign = canRise, -1
 		}
-		movable := slices.DeleteFunc(slices.Clone(candidates), func(slot int32) bool { return d.freedom[slot]&way == 0 })
+		movable := slices.DeleteFunc(slices.Clone(candidates), func(slot int32) bool { return d.freedom[slot]&direction == 0 })
 		slices.SortFunc(movable, func(a, b int32) int { return cmp.Compare(sign*d.v[a], sign*d.v[b]) })
 		for _, slot := range movable {
 			beta := min(max(d.beta[slot]-excess, d.low[slot]), d.high[slot])
-			if math.IsInf(d.low[slot]+d.high[slot], 0) && math.Abs(beta) > math.Abs(d.beta[slot])+share {
-				beta = d.beta[slot] - sign*share
+			if math.IsInf(d.low[slot]+d.high[slot], 0) && math.Abs(beta) > math.Abs(d.beta[slot])+maxStep {
+				beta = d.beta[slot] - sign*maxStep
 			}
 			excess -= d.beta[slot] - beta
-			if d.move(moves, slot, beta); math.Abs(excess) <= 1e-13*size {
+			d.move(moves, slot, beta)
+			if math.Abs(excess) <= maxImbalance*size {
 				return
 			}
 		}

@@ -29,9 +29,18 @@ const (
 	squaredLoss = "squared_hinge"
 )
 
+const (
+	defaultC         = 10
+	defaultTolerance = 1e-3 // as in LIBSVM
+	defaultCacheMB   = 256
+
+	minTolerance = 1e-12   // a few thousand float64 roundings of a v near 1
+	maxCacheMB   = 1 << 20 // a TiB, so that the size in bytes cannot overflow
+)
+
 func (s SMO) withDefaults() SMO {
-	s.C, s.Tolerance = cmp.Or(s.C, 10), cmp.Or(s.Tolerance, 1e-3)
-	s.Loss, s.CacheMB = cmp.Or(s.Loss, hingeLoss), cmp.Or(s.CacheMB, 256)
+	s.C, s.Tolerance = cmp.Or(s.C, defaultC), cmp.Or(s.Tolerance, defaultTolerance)
+	s.Loss, s.CacheMB = cmp.Or(s.Loss, hingeLoss), cmp.Or(s.CacheMB, defaultCacheMB)
 	return s
 }
 
@@ -39,12 +48,12 @@ func (s SMO) validate() error {
 	switch {
 	case !(s.C > 0):
 		return setting.Errorf("c", "must be above 0, not %v", s.C)
-	case !(s.Tolerance >= 1e-12 && s.Tolerance <= 1):
-		return setting.Errorf("tolerance", "must be from 1e-12 to 1, not %v", s.Tolerance)
+	case !(s.Tolerance >= minTolerance && s.Tolerance <= 1):
+		return setting.Errorf("tolerance", "must be from %v to 1, not %v", minTolerance, s.Tolerance)
 	case s.Loss != hingeLoss && s.Loss != squaredLoss:
 		return setting.Errorf("loss", "there is no loss %q; %s", s.Loss, setting.Suggest(s.Loss, []string{hingeLoss, squaredLoss}))
-	case s.CacheMB < 1 || s.CacheMB > 1<<20:
-		return setting.Errorf("cache_mb", "must be from 1 to %d, not %d", 1<<20, s.CacheMB)
+	case s.CacheMB < 1 || s.CacheMB > maxCacheMB:
+		return setting.Errorf("cache_mb", "must be from 1 to %d, not %d", maxCacheMB, s.CacheMB)
 	}
 	return s.ClassWeights.validate()
 }

@@ -10,30 +10,30 @@ import (
 	"github.com/hinge/hinge/solver"
 )
 
-// ration is a context that ends once it has been asked so many times, which
+// countdown is a context that ends once it has been asked so many times, which
 // makes a budget that does not depend on the machine's speed.
-type ration struct {
+type countdown struct {
 	context.Context
 	end  context.CancelFunc
 	left atomic.Int64
 }
 
-func rationed(t *testing.T, looks int64) *ration {
-	r := &ration{}
+func endAfterPolls(t *testing.T, polls int64) *countdown {
+	r := &countdown{}
 	r.Context, r.end = context.WithCancel(t.Context())
-	r.left.Store(looks)
+	r.left.Store(polls)
 	return r
 }
 
-func (r *ration) Err() error {
+func (r *countdown) Err() error {
 	if r.left.Add(-1) < 0 {
 		r.end()
 	}
 	return r.Context.Err()
 }
 
-func (r *ration) Done() <-chan struct{} {
-	_ = r.Err() // this counts as a look
+func (r *countdown) Done() <-chan struct{} {
+	_ = r.Err() // this counts as a poll
 	return r.Context.Done()
 }
 
@@ -49,7 +49,8 @@ func TestAnInterruptedSolveCarriesOn(t *testing.T) {
 			calls := int64(0)
 			for ; r.Stop != solver.Converged; calls++ {
 				var err error
-				if r, err = warm.Solve(rationed(t, calls), p); err != nil || r.Stop == solver.Stalled || calls > 200 {
+				r, err = warm.Solve(endAfterPolls(t, calls), p)
+				if err != nil || r.Stop == solver.Stalled || calls > 200 {
 					t.Fatalf("call %d: %v, %v", calls, r.Stop, err)
 				}
 				if err := checker.Feasible(r.Alpha); err != nil || math.IsNaN(r.Bias) || math.IsInf(r.Bias, 0) {
@@ -71,7 +72,7 @@ func TestTheWindowMayMoveWhileInterrupted(t *testing.T) {
 		s.add(500)
 		warm := s.smo.Warm()
 		for round := range int64(18) {
-			r, err := warm.Solve(rationed(t, round%6), s.problem(s.kernel))
+			r, err := warm.Solve(endAfterPolls(t, round%6), s.problem(s.kernel))
 			if err != nil {
 				t.Fatal(err)
 			}

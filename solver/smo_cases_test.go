@@ -19,8 +19,8 @@ func onEachExactSolver(t *testing.T, c float64, test func(*testing.T, solver.Sol
 	onEachPath(t, func(t *testing.T) { test(t, solver.SMO{C: c, Tolerance: 0.001}) })
 }
 
-// honest fails unless r is a finite, feasible point, and the optimum if it says so.
-func honest(t *testing.T, p solver.Problem, c float64, r solver.Result) {
+// checkUsable fails unless r is a finite, feasible point, and the optimum if it says so.
+func checkUsable(t *testing.T, p solver.Problem, c float64, r solver.Result) {
 	t.Helper()
 	checker := judge(p, c, false)
 	if err := checker.Feasible(r.Alpha); err != nil {
@@ -50,11 +50,11 @@ func TestAHugeOffsetChangesNothing(t *testing.T) {
 func TestUnscaledRowsEndWithinTheBudget(t *testing.T) {
 	onEachExactSolver(t, 10, func(t *testing.T, s solver.Solver) {
 		p := solver.Problem{X: solver.Rows{{1e4}, {2e4}, {3e4}, {4e4}}, Y: []float64{-1, 1, -1, 1}, Kernel: solver.Linear{}}
-		r, err := s.Solve(rationed(t, 300), p)
+		r, err := s.Solve(endAfterPolls(t, 300), p)
 		if err != nil {
 			t.Fatal(err)
 		}
-		honest(t, p, 10, r)
+		checkUsable(t, p, 10, r)
 	})
 }
 
@@ -91,11 +91,11 @@ func TestNoisyXORWithAHugeCGivesNoFalseCertificate(t *testing.T) {
 		t.Fatal(err)
 	}
 	onEachExactSolver(t, 1e5, func(t *testing.T, s solver.Solver) {
-		r, err := s.Solve(rationed(t, 20_000), p)
+		r, err := s.Solve(endAfterPolls(t, 20_000), p)
 		if err != nil {
 			t.Fatal(err)
 		}
-		honest(t, p, 1e5, r)
+		checkUsable(t, p, 1e5, r)
 		if r.Stop == solver.Converged && !near(r.Objective, want.Dual, 1e-4) {
 			t.Errorf("converged at %v, but the optimum is %v", r.Objective, want.Dual)
 		}
@@ -112,7 +112,7 @@ func TestDegenerateRowsGiveOneFiniteAnswer(t *testing.T) {
 	onEachExactSolver(t, 10, func(t *testing.T, s solver.Solver) {
 		for _, p := range problems {
 			first, second := mustSolve(t, s, p), mustSolve(t, s, p)
-			honest(t, p, 10, first)
+			checkUsable(t, p, 10, first)
 			if first.Stop != solver.Converged || first.Bias != second.Bias || !slices.Equal(first.Alpha, second.Alpha) {
 				t.Errorf("%#v: got %+v, then %+v", p.Kernel, first, second)
 			}

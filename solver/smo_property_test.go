@@ -32,11 +32,11 @@ func onEachPath(t *testing.T, test func(*testing.T)) {
 	}
 }
 
-// stream makes rows with one oddity, and holds those now in the window.
+// stream makes rows of one pattern, and holds those now in the window.
 type stream struct {
 	random    *rand.Rand
 	features  int
-	oddity    string
+	pattern   string
 	separable bool
 
 	x          solver.Rows
@@ -45,14 +45,14 @@ type stream struct {
 	lastKey    uint64
 }
 
-var oddities = []string{"none", "duplicates", "grid", "far out", "offset", "rare class", "one-hot", "waking columns"}
+var patterns = []string{"none", "duplicates", "grid", "far out", "offset", "rare class", "one-hot", "waking columns"}
 
 func (s *stream) row() (x []float64, y float64) {
 	y = float64(s.random.IntN(2)*2 - 1)
 	switch {
-	case s.oddity == "rare class" && s.random.IntN(8) > 0:
+	case s.pattern == "rare class" && s.random.IntN(8) > 0:
 		y = 1
-	case s.oddity == "duplicates" && len(s.x) > 0 && s.random.IntN(2) == 0:
+	case s.pattern == "duplicates" && len(s.x) > 0 && s.random.IntN(2) == 0:
 		twin := s.random.IntN(len(s.x))
 		if s.separable {
 			y = s.y[twin]
@@ -63,26 +63,27 @@ func (s *stream) row() (x []float64, y float64) {
 	for f := range x {
 		x[f] = s.random.NormFloat64()
 	}
-	if x[0] += y; s.separable {
+	x[0] += y
+	if s.separable {
 		x[0] = y * (0.6 + math.Abs(x[0]))
 	}
 	switch {
-	case s.oddity == "grid":
+	case s.pattern == "grid":
 		for f := range x {
 			x[f] = math.Round(x[f])
 		}
-	case s.oddity == "one-hot":
+	case s.pattern == "one-hot":
 		clear(x[1:])
 		for run := range slices.Chunk(x[1:], 6) {
 			run[s.random.IntN(len(run))*s.random.IntN(2)] = 1
 		}
-	case s.oddity == "waking columns": // constant at first, and then one more of them varies every few rows
+	case s.pattern == "waking columns": // constant at first, and then one more of them varies every few rows
 		for f := 1 + int(s.lastKey)/20; f < len(x); f++ {
 			x[f] = 0.5
 		}
-	case s.oddity == "offset":
+	case s.pattern == "offset":
 		floats.AddConst(5, x)
-	case s.oddity == "far out" && s.random.IntN(15) == 0:
+	case s.pattern == "far out" && s.random.IntN(15) == 0:
 		floats.Scale(30, x)
 	}
 	return x, y
@@ -165,19 +166,20 @@ func drawKernel(t *rapid.T, features int) solver.Kernel {
 	return draw[solver.Kernel](t, "kernel",
 		solver.RBF{Gamma: gamma}, solver.Linear{},
 		solver.Polynomial{Gamma: gamma / 4, Coef0: 1, Degree: 2}, solver.Sigmoid{Gamma: gamma / 4, Coef0: -0.5},
-		solver.Polynomial{Gamma: gamma / 40, Coef0: 1, Degree: 3}, foreign{solver.RBF{Gamma: gamma}})
+		solver.Polynomial{Gamma: gamma / 40, Coef0: 1, Degree: 3}, pluginKernel{solver.RBF{Gamma: gamma}})
 }
 
 func drawScenario(t *rapid.T) *scenario {
 	s := &scenario{}
 	s.random = rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 	s.features = draw(t, "features", 2, 8, 1, 17, 70, 3, 150)
-	s.oddity = draw(t, "oddity", oddities...)
+	s.pattern = draw(t, "pattern", patterns...)
 	s.kernel = drawKernel(t, s.features)
 	s.smo = solver.SMO{C: draw(t, "c", 10, 1, 0.01, 1000), Tolerance: draw(t, "tolerance", 1e-3, 1e-5, 1e-7), Loss: "hinge"}
 	_, sigmoid := s.kernel.(solver.Sigmoid)
 	// Without an upper bound on the alphas, an indefinite kernel may have no minimum.
-	if s.convex = !sigmoid; s.convex {
+	s.convex = !sigmoid
+	if s.convex {
 		switch draw(t, "slack", "hinge", "squared", "none") {
 		case "squared":
 			s.smo.Loss = "squared_hinge"
@@ -236,10 +238,10 @@ func TestWarmEqualsColdAfterAnyChanges(t *testing.T) {
 func TestWarmEqualsColdOnLargeWindows(t *testing.T) {
 	onEachPath(t, func(t *testing.T) {
 		for name, s := range map[string]scenario{
-			"narrow":  {stream{features: 3, oddity: "far out"}, solver.SMO{C: 10}, solver.RBF{Gamma: 0.3}, true},
+			"narrow":  {stream{features: 3, pattern: "far out"}, solver.SMO{C: 10}, solver.RBF{Gamma: 0.3}, true},
 			"wide":    {stream{features: 64, separable: true}, solver.SMO{C: 10, CacheMB: 1}, solver.RBF{Gamma: 0.004}, true},
-			"linear":  {stream{features: 5, oddity: "duplicates"}, solver.SMO{C: 1}, solver.Linear{}, true},
-			"squared": {stream{features: 4, oddity: "rare class"}, solver.SMO{C: 1, Loss: "squared_hinge"}, solver.Polynomial{Gamma: 0.2, Coef0: 1, Degree: 2}, true},
+			"linear":  {stream{features: 5, pattern: "duplicates"}, solver.SMO{C: 1}, solver.Linear{}, true},
+			"squared": {stream{features: 4, pattern: "rare class"}, solver.SMO{C: 1, Loss: "squared_hinge"}, solver.Polynomial{Gamma: 0.2, Coef0: 1, Degree: 2}, true},
 		} {
 			t.Run(name, func(t *testing.T) {
 				s.random, s.smo.Tolerance = rand.New(rand.NewPCG(1, 0)), 0.001

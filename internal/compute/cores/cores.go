@@ -10,32 +10,36 @@ import (
 // Count is how many goroutines can compute at once.
 func Count() int { return min(runtime.GOMAXPROCS(0), runtime.NumCPU()) }
 
-// grain is the work, in processor cycles, that is worth waking another core for.
-const grain = 100_000
+// minWork is the work, in processor cycles, that is worth waking another core for.
+const minWork = 100_000
 
 // Split calls do for consecutive ranges that together make [0, n), on at most
 // the given number of goroutines, the caller's among them. Cost is a guess at
 // the processor cycles that one item takes.
 func Split(n, cost, workers int, do func(from, to int)) {
-	if n <= 1 || n*cost < 2*grain {
+	if n <= 1 || n*cost < 2*minWork {
 		do(0, n)
 		return
 	}
-	share(n, max(1, grain/2/cost), min(workers, n, n*cost/grain), shortWait, do)
+	distribute(n, max(1, minWork/2/cost), min(workers, n, n*cost/minWork), maxSpin, do)
 }
 
 // Chunks calls do, on all cores, for ranges of at most size items that together make [0, n).
-func Chunks(n, size int, do func(from, to int)) { share(n, size, min(Count(), (n+size-1)/size), 0, do) }
+func Chunks(n, size int, do func(from, to int)) {
+	distribute(n, size, min(Count(), (n+size-1)/size), 0, do)
+}
 
 // Each calls do with each number in [0, n), on at most the given number of goroutines.
-func Each(n, workers int, do func(i int)) { share(n, 1, min(workers, n), 0, func(i, _ int) { do(i) }) }
+func Each(n, workers int, do func(i int)) {
+	distribute(n, 1, min(workers, n), 0, func(i, _ int) { do(i) })
+}
 
-// shortWait is how long Split spins for the helpers' last ranges, which are short. Were
+// maxSpin is how long Split spins for the helpers' last ranges, which are short. Were
 // its caller to sleep, it would wake on a helper's core, away from the data that it has cached.
-const shortWait = 100 * time.Microsecond
+const maxSpin = 100 * time.Microsecond
 
-// share returns when the work is done, even if a helper has yet to start.
-func share(n, size, workers int, spin time.Duration, do func(from, to int)) {
+// distribute returns when the work is done, even if a helper has yet to start.
+func distribute(n, size, workers int, spin time.Duration, do func(from, to int)) {
 	var next, done atomic.Int64
 	finished := make(chan struct{})
 	work := func() {
@@ -46,10 +50,11 @@ func share(n, size, workers int, spin time.Duration, do func(from, to int)) {
 				return
 			}
 			to = min(to, n)
-			if do(from, to); int(done.Add(int64(to-from))) == n {
+			do(from, to)
+			if int(done.Add(int64(to-from))) == n {
 				close(finished)
 			}
-			GiveWay()
+			Yield()
 		}
 	}
 	for range workers - 1 {

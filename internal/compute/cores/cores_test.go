@@ -8,7 +8,7 @@ import (
 
 func TestSplitCoversEachItemOnce(t *testing.T) {
 	for _, n := range []int{0, 1, 7, 1000} {
-		for _, cost := range []int{0, 900, 10 * grain} {
+		for _, cost := range []int{0, 900, 10 * minWork} {
 			for workers := range 5 {
 				visits := make([]int, n)
 				Split(n, cost, workers, func(from, to int) {
@@ -33,7 +33,8 @@ func TestBackgroundLeavesACoreWhileOneIsWanted(t *testing.T) {
 	if Background() != Count() {
 		t.Errorf("%d cores afterwards; want %d", Background(), Count())
 	}
-	if Spare(); spareUntil.Load() < int64(spareFor) {
+	Spare()
+	if spareUntil.Load() < int64(spareFor) {
 		t.Error("Spare reserved nothing")
 	}
 }

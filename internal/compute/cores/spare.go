@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Go looks at the network only when a core is idle, or every 10 ms. So while
-// callers wait on replies, work that can take its time leaves one core to them.
+// Go polls the network only when a core is idle, or every 10 ms. So while
+// callers wait on replies, training leaves one core to them.
 
 const spareFor = time.Second
 
@@ -26,9 +26,9 @@ func Background() int {
 	return Count()
 }
 
-// GiveWay lets a thread that is waiting for this core run, if a core is being
+// Yield lets a thread that is waiting for this core run, if a core is being
 // spared. Linux may wake one behind a busy thread, and leave it there for 3 ms.
-func GiveWay() {
+func Yield() {
 	if Sparing() {
 		yieldThread()
 	}

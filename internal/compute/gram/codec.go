@@ -26,7 +26,7 @@ func NewCodec[T simd.Float](form Form, rows [][]float64) *Codec[T] {
 	return newCodec[T](form, l, l.dense)
 }
 
-// newCodec leaves so many lines for the dense columns.
+// newCodec reserves denseLines lines for the dense columns.
 func newCodec[T simd.Float](form Form, l layout, denseLines int) *Codec[T] {
 	c := &Codec[T]{Form: form, layout: l, Ops: simd.For[T](), scale: form.scale(), head: l.dense, lines: make([]int32, len(l.order))}
 	for line, f := range l.order {
@@ -91,9 +91,9 @@ func (c *Codec[T]) diagonal(x []float64, squares float64) float64 {
 	return k[0]
 }
 
-// roughness says how much a row adds to the rounding errors of its kernel
+// errorScale says how much a row adds to the rounding errors of its kernel
 // values: that of K(xᵢ, xⱼ) is about epsilon times the product of theirs.
-func (c *Codec[T]) roughness(squares, diagonal float64, terms int) float64 {
+func (c *Codec[T]) errorScale(squares, diagonal float64, terms int) float64 {
 	// Each term of a dot product rounds a running sum about as large as ‖x̃‖².
 	summing := math.Sqrt(float64(terms)) / 4
 	switch c.Family {
@@ -122,10 +122,10 @@ func largest[T simd.Float]() float64 {
 // Largest is the greatest kernel value that the Codec's precision can work with.
 func (c *Codec[T]) Largest() float64 { return largest[T]() }
 
-// fade is 2^h, the factor that a row's offset contributes to each of its RBF values. It is 0 for a far row.
-func (c *Codec[T]) fade(squares float64) float64 {
+// offsetFactor is 2^h, the factor that a row's offset contributes to each of its RBF values. It is 0 for a far row.
+func (c *Codec[T]) offsetFactor(squares float64) float64 {
 	if c.Family != RBF || c.far(squares) {
 		return 0
 	}
-	return simd.RaiseTwo(-squares / 2)
+	return simd.FastExp2(-squares / 2)
 }

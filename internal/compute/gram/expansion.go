@@ -20,23 +20,23 @@ type Terms struct {
 
 // Expansion evaluates several Terms over one set of vectors, and computes each kernel value once for all.
 type Expansion[T simd.Float] struct {
-	codec    *Codec[T]
-	terms    []Terms
-	records  Records[T]
-	roughest float64 // of the vectors
+	codec         *Codec[T]
+	terms         []Terms
+	records       Records[T]
+	maxErrorScale float64 // the largest ErrorScale of the vectors
 	// In fixed point, these are what fixedNoise returned.
 	fixedNoise []float64
-	coarsest   T
+	maxUnit    T
 
-	all    []int32      // 0, 1, 2 …
-	shares [][]share[T] // by chunk of vectors
-	only   *Sum[T]      // takes the place of shares when there is one sum
-	// across lays the vectors across the lanes, when a lone row first needs that.
-	across func() (panels *Panels[T], onlyCoef []float64)
+	all    []int32        // 0, 1, 2 …
+	parts  [][]sumPart[T] // by chunk of vectors
+	single *Sum[T]        // takes the place of parts when there is one sum
+	// vectorPanels lays the vectors across the lanes, when a single row first needs that.
+	vectorPanels func() (panels *Panels[T], singleCoef []float64)
 }
 
-// share is a part of one sum whose vectors lie in one chunk. They are of one class, so of one sign.
-type share[T simd.Float] struct {
+// sumPart is the terms of one sum whose vectors lie in one chunk. They are of one class, so of one sign.
+type sumPart[T simd.Float] struct {
 	sum  int
 	at   []int32
 	coef []T
@@ -46,42 +46,42 @@ type share[T simd.Float] struct {
 func NewExpansion[T simd.Float](codec *Codec[T], vectors [][]float64, terms []Terms) *Expansion[T] {
 	e := &Expansion[T]{codec: codec, terms: terms}
 	e.records.Reset(e.codec, vectors, cores.Count())
-	e.roughest = slices.Max(e.records.Roughness)
+	e.maxErrorScale = slices.Max(e.records.ErrorScale)
 	if codec.fixed {
-		e.fixedNoise, e.coarsest = e.records.fixedNoise(terms)
+		e.fixedNoise, e.maxUnit = e.records.fixedNoise(terms)
 	}
-	e.across = sync.OnceValues(func() (panels *Panels[T], onlyCoef []float64) {
+	e.vectorPanels = sync.OnceValues(func() (panels *Panels[T], singleCoef []float64) {
 		panels = new(Panels[T])
 		panels.Reset(e.codec, vectors, 1)
 		if len(terms) == 1 {
-			onlyCoef = make([]float64, panels.Padded())
+			singleCoef = make([]float64, panels.Padded())
 			for j, vector := range terms[0].Vectors {
-				onlyCoef[vector] = terms[0].Coef[j]
+				singleCoef[vector] = terms[0].Coef[j]
 			}
 		}
-		return panels, onlyCoef
+		return panels, singleCoef
 	})
 	if len(terms) == 1 {
 		index := make([]int32, len(terms[0].Vectors))
 		for j, vector := range terms[0].Vectors {
 			index[j] = int32(vector)
 		}
-		e.only = new(Sum[T])
-		e.only.Reset(&e.records, index, terms[0].Coef)
+		e.single = new(Sum[T])
+		e.single.Reset(&e.records, index, terms[0].Coef)
 		return e
 	}
 	e.all = make([]int32, len(vectors))
 	for i := range e.all {
 		e.all[i] = int32(i)
 	}
-	e.shares = make([][]share[T], (len(vectors)+Chunk-1)/Chunk)
+	e.parts = make([][]sumPart[T], (len(vectors)+Chunk-1)/Chunk)
 	for sum, t := range terms {
 		at, coef := make([]int32, len(t.Vectors)), make([]T, len(t.Vectors))
 		first := 0
 		for j, vector := range t.Vectors {
 			at[j], coef[j] = int32(vector%Chunk*e.codec.Ops.Lanes), T(t.Coef[j])
 			if chunk := vector / Chunk; j+1 == len(at) || t.Vectors[j+1]/Chunk != chunk || j+1-first == partialSums*oneSignRun {
-				e.shares[chunk] = append(e.shares[chunk], share[T]{sum, at[first : j+1], coef[first : j+1]})
+				e.parts[chunk] = append(e.parts[chunk], sumPart[T]{sum, at[first : j+1], coef[first : j+1]})
 				first = j + 1
 			}
 		}
@@ -92,19 +92,20 @@ func NewExpansion[T simd.Float](codec *Codec[T], vectors [][]float64, terms []Te
 // Noise estimates the rounding error of each sum, for rows like the vectors.
 // It is not finite if the vectors' kernel values do not fit in T.
 func (e *Expansion[T]) Noise() []float64 {
-	roughest := e.roughest
-	if !(roughest*roughest < largest[T]()) {
-		roughest = math.Inf(1)
+	maxErrorScale := e.maxErrorScale
+	if !(maxErrorScale*maxErrorScale < largest[T]()) {
+		maxErrorScale = math.Inf(1)
 	}
 	noise := make([]float64, len(e.terms))
 	for sum, t := range e.terms {
 		squares := 0.0
 		for j, vector := range t.Vectors {
-			term := t.Coef[j] * e.records.Roughness[vector]
+			term := t.Coef[j] * e.records.ErrorScale[vector]
 			squares += term * term
 		}
-		if noise[sum] = epsilon[T]() * roughest * math.Sqrt(squares); e.only == nil {
-			noise[sum] *= 2 // the terms of a share do not cancel
+		noise[sum] = epsilon[T]() * maxErrorScale * math.Sqrt(squares)
+		if e.single == nil {
+			noise[sum] *= 2 // the terms of a part do not cancel
 		}
 		if e.codec.fixed {
 			noise[sum] += e.fixedNoise[sum]
@@ -114,13 +115,13 @@ func (e *Expansion[T]) Noise() []float64 {
 }
 
 // noiseFactor is how many times Noise the error at x may be. It is above 1 for a row that
-// lies farther out than the vectors, unless the kernel fades there. In fixed point, unit is the row's.
+// lies farther out than the vectors, unless the kernel decays there. In fixed point, unit is the row's.
 func (e *Expansion[T]) noiseFactor(x []float64, unit T) float64 {
 	switch c := e.codec; {
-	case c.fixed && unit > e.coarsest:
-		return float64(unit / e.coarsest)
+	case c.fixed && unit > e.maxUnit:
+		return float64(unit / e.maxUnit)
 	case c.Family == Polynomial || c.Family == Sigmoid:
-		return max(1, c.roughness(floats.Dot(x, x)*c.scale*c.scale, 0, c.dense+e.records.room)/max(e.roughest, math.SmallestNonzeroFloat32))
+		return max(1, c.errorScale(floats.Dot(x, x)*c.scale*c.scale, 0, c.dense+e.records.entryCap)/max(e.maxErrorScale, math.SmallestNonzeroFloat32))
 	}
 	return 1
 }
@@ -163,13 +164,13 @@ func (e *Expansion[T]) evaluatePanel(w *workspace[T], dst []float64, rows [][]fl
 	w.panel.Reset(e.codec, rows, 1)
 	w.values, w.sums = scratch.Resized(w.values, Chunk*ops.Lanes), scratch.Resized(w.sums, sums*ops.Lanes)
 	clear(w.sums)
-	if e.only != nil {
-		e.only.AddTo(w.sums, &w.panel, 1)
+	if e.single != nil {
+		e.single.AddTo(w.sums, &w.panel, 1)
 	}
-	for chunk, shares := range e.shares {
+	for chunk, parts := range e.parts {
 		Tile(w.values, &w.panel, 0, &e.records, e.all[chunk*Chunk:min((chunk+1)*Chunk, len(e.all))])
-		for i := range shares {
-			s := &shares[i]
+		for i := range parts {
+			s := &parts[i]
 			ops.Accumulate(w.sums[s.sum*ops.Lanes:], w.values, s.at, s.coef)
 		}
 	}
@@ -182,20 +183,20 @@ func (e *Expansion[T]) evaluatePanel(w *workspace[T], dst []float64, rows [][]fl
 }
 
 func (e *Expansion[T]) evaluateRow(w *workspace[T], dst []float64, row [][]float64) {
-	panels, onlyCoef := e.across()
+	panels, singleCoef := e.vectorPanels()
 	w.record.Reset(e.codec, row, 1)
 	w.values = scratch.Resized(w.values, panels.Padded())
 	Row(w.values, panels, &w.record, &w.first)
-	if onlyCoef != nil {
+	if singleCoef != nil {
 		w.sums = scratch.Resized(w.sums, e.codec.Ops.Lanes)
 		clear(w.sums)
 		clear(w.values[len(e.records.rows):])
-		e.codec.Ops.AddProducts(w.sums, w.values, onlyCoef)
+		e.codec.Ops.AddProducts(w.sums, w.values, singleCoef)
 		dst[0] = floats.Sum(w.sums)
 		return
 	}
 	for sum, t := range e.terms {
-		// Two sums in turn, so that the loop does not wait on one.
+		// Two alternating sums, so that each addition need not wait for the last.
 		var total, other float64
 		for j, vector := range t.Vectors {
 			total, other = other, total+t.Coef[j]*float64(w.values[vector])

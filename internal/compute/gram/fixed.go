@@ -10,22 +10,22 @@ import (
 // In fixed point, each row has a unit of its own, and its values are rounded to
 // 16-bit multiples of that. A register then holds twice as many, and their dot
 // products are exact. So RBF is that of rows that were moved by about 1e-5 of their
-// length: too rough for a gradient, but not for most scores.
+// length: too inexact for a gradient, but not for most scores.
 
 const (
-	// fixedFrom is the number of dense columns from which fixed point saves a fifth of the time or more.
-	fixedFrom = 192
+	// minFixedColumns is the number of dense columns from which fixed point saves a fifth of the time or more.
+	minFixedColumns = 192
 	// fixedSparseCost is how many times more an entry costs than a dense value in fixed point.
 	fixedSparseCost = 4
 )
 
 // NewFixedCodec returns a Codec that keeps dense columns in fixed point, or nil if that would not pay.
 func NewFixedCodec(form Form, rows [][]float64) *Codec[float32] {
-	if form.Family != RBF || len(rows[0]) < fixedFrom || simd.For[float32]().FixedDots == nil {
+	if form.Family != RBF || len(rows[0]) < minFixedColumns || simd.For[float32]().FixedDots == nil {
 		return nil
 	}
 	_, mixed := layouts(rows, form.Family, 1.0/fixedSparseCost)
-	if mixed.dense < fixedFrom {
+	if mixed.dense < minFixedColumns {
 		return nil
 	}
 	padded := (mixed.dense + simd.FixedStep - 1) / simd.FixedStep * simd.FixedStep
@@ -34,8 +34,8 @@ func NewFixedCodec(form Form, rows [][]float64) *Codec[float32] {
 	return c
 }
 
-// outOfReach is the ‖x̃‖² past which a row's kernel values are negligible, but for those with far rows.
-const outOfReach = 1e4
+// negligibleSquares is the ‖x̃‖² past which a row's kernel values are negligible, but for those with far rows.
+const negligibleSquares = 1e4
 
 type fixedSpace[T simd.Float] struct {
 	panel  []T // before rounding
@@ -55,7 +55,7 @@ func (c *Codec[T]) narrowFixed(panel []T, squares []float64, rows [][]float64) {
 	for lane := range rows {
 		// The offset is that of the rounded row, so that the errors are those of a small move.
 		panel[lane] = T(c.offset(squares[lane] + float64(space.growth[lane])))
-		if !(squares[lane] < outOfReach) {
+		if !(squares[lane] < negligibleSquares) {
 			panel[lane], panel[lanes+lane] = T(math.Inf(-1)), 0
 		}
 	}
@@ -78,15 +78,15 @@ func (p *Panels[T]) unit(lane int) T {
 }
 
 // fixedNoise estimates the error that rounding to fixed point leaves in each sum,
-// at a row whose unit is that of the coarsest record.
+// at a row whose unit is the largest of any record.
 //
 // Moving a vector by δ changes a kernel value by at most steepest·δ. Moving the row
 // changes the sum by at most ‖w‖·√ln2·δ, and ‖w‖² is at most Σα in a trained SVM.
-func (r *Records[T]) fixedNoise(sums []Terms) (noise []float64, coarsest T) {
-	copies := map[T]float64{} // by unit; their errors add up
+func (r *Records[T]) fixedNoise(sums []Terms) (noise []float64, maxUnit T) {
+	copies := map[T]float64{} // counts the rows with each unit: the errors of equal rows add up
 	for i := range r.rows {
 		copies[r.unit(i)]++
-		coarsest = max(coarsest, r.unit(i))
+		maxUnit = max(maxUnit, r.unit(i))
 	}
 	const steepestSquared, roundingVariance = math.Ln2 / math.E, 1.0 / 12
 	variances := make([]float64, len(r.rows))
@@ -96,12 +96,12 @@ func (r *Records[T]) fixedNoise(sums []Terms) (noise []float64, coarsest T) {
 	for _, t := range sums {
 		variance := 0.0
 		for j, vector := range t.Vectors {
-			variance += t.Coef[j]*t.Coef[j]*variances[vector] + math.Ln2*math.Abs(t.Coef[j])*float64(coarsest*coarsest)
+			variance += t.Coef[j]*t.Coef[j]*variances[vector] + math.Ln2*math.Abs(t.Coef[j])*float64(maxUnit*maxUnit)
 		}
 		if r.anyFar {
 			variance = math.Inf(1)
 		}
 		noise = append(noise, math.Sqrt(roundingVariance*variance))
 	}
-	return noise, coarsest
+	return noise, maxUnit
 }

@@ -58,10 +58,13 @@ func (f Form) offset(squares float64) float64 {
 	return 0
 }
 
+// exactOverhead is a guess at the processor cycles that Exact takes for a value, beside one for each feature.
+const exactOverhead = 40
+
 // Sums returns Σ coef[j]·K(x, vectors[j]) for each x of a few rows, by Exact.
 func (f Form) Sums(rows, vectors [][]float64, coef []float64, workers int) []float64 {
 	values := make([]float64, len(vectors)*len(rows))
-	cores.Split(len(vectors), len(rows)*(40+len(rows[0])), workers, func(from, to int) {
+	cores.Split(len(vectors), len(rows)*(exactOverhead+len(rows[0])), workers, func(from, to int) {
 		f.Exact(values[from*len(rows):to*len(rows)], vectors[from:to], rows)
 	})
 	sums := make([]float64, len(rows))

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hinge/hinge/internal/compute/simd"
+	"github.com/hinge/hinge/internal/testkit/kkt"
 )
 
 func form(f Form, k func(x, z []float64) float64) Form {
@@ -19,11 +20,11 @@ func form(f Form, k func(x, z []float64) float64) Form {
 	return f
 }
 
-func rbf(x, z []float64) float64 { return math.Exp(-0.3 * math.Pow(floats.Distance(x, z, 2), 2)) }
+var rbf = kkt.RBF(0.3)
 
 var forms = map[string]Form{
 	"rbf":        form(Form{Family: RBF, Gamma: 0.3}, rbf),
-	"custom":     form(Form{}, rbf),
+	"custom":     form(Form{}, func(x, z []float64) float64 { return 1 / (1 + SquaredDistance(x, z)) }),
 	"polynomial": form(Form{Family: Polynomial, Gamma: 0.1, Coef0: 0.5, Degree: 3}, func(x, z []float64) float64 { return math.Pow(0.1*floats.Dot(x, z)+0.5, 3) }),
 	"sigmoid":    form(Form{Family: Sigmoid, Gamma: 0.2, Coef0: -0.4}, func(x, z []float64) float64 { return math.Tanh(0.2*floats.Dot(x, z) - 0.4) }),
 }
@@ -68,29 +69,31 @@ var shapes = map[string]shape{
 }
 
 func TestEveryRouteGivesTheKernel(t *testing.T) {
-	for _, path := range simd.Paths() {
+	for name, s := range shapes {
+		random, rows := rand.New(rand.NewPCG(5, 6)), make([][]float64, 300)
+		for i := range rows {
+			rows[i] = make([]float64, s.features)
+			s.fill(rows[i], i, random)
+		}
 		for kernel, f := range forms {
-			for name, s := range shapes {
-				if s.rbfOnly && f.Family != RBF {
-					continue
-				}
+			if s.rbfOnly && f.Family != RBF {
+				continue
+			}
+			exact := make([]float64, len(rows)*len(rows))
+			f.Exact(exact, rows, rows)
+			for _, path := range simd.Paths() {
 				t.Run(path+"/"+kernel+"/"+name, func(t *testing.T) {
 					defer simd.Use(path)()
-					random, rows := rand.New(rand.NewPCG(5, 6)), make([][]float64, 300)
-					for i := range rows {
-						rows[i] = make([]float64, s.features)
-						s.fill(rows[i], i, random)
-					}
-					checkRoutes[float32](t, f, rows, 3e-6)
-					checkRoutes[float64](t, f, rows, 1e-12)
+					checkRoutes[float32](t, f, rows, exact, 3e-6)
+					checkRoutes[float64](t, f, rows, exact, 1e-12)
 				})
 			}
 		}
 	}
 }
 
-// checkRoutes grows the rows in steps, as a window does, and compares Row, Fill and Sum with the kernel after each.
-func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, within float64) {
+// checkRoutes grows the rows in steps, as a window does, and compares Row, Fill and Sum with the exact kernel values after each.
+func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, exact []float64, within float64) {
 	var (
 		panels  Panels[T]
 		records Records[T]
@@ -110,8 +113,7 @@ func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, within fl
 			panels.Update(rows[:n], index[known:])
 			records.Update(rows[:n], index[known:], 2)
 		}
-		exact, filled, row := make([]float64, n*n), make([][]T, n), make([]T, panels.Padded())
-		f.Exact(exact, rows[:n], rows[:n])
+		filled, row := make([][]T, n), make([]T, panels.Padded())
 		for j := range filled {
 			filled[j] = make([]T, panels.Padded())
 		}
@@ -124,12 +126,12 @@ func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, within fl
 		AddSum(once, &panels, &records, index, coef, 2)
 		for j := range n {
 			Row(row, &panels, &records, &[1]int32{int32(j)})
-			for i, want := range exact[j*n:][:n] {
+			for i, want := range exact[j*len(rows):][:n] {
 				if limit := within * (1 + math.Abs(want)); !(math.Abs(float64(row[i])-want) <= limit && math.Abs(float64(filled[j][i])-want) <= limit) {
 					t.Fatalf("%T, %d rows: K(%d, %d) is %v by Row and %v by Fill; want %v", row, n, j, i, row[i], filled[j][i], want)
 				}
 			}
-			if want := floats.Dot(exact[j*n:][:n], coef); !(math.Abs(sums[j]-want) <= 10*within && math.Abs(once[j]-want) <= 10*within) {
+			if want := floats.Dot(exact[j*len(rows):][:n], coef); !(math.Abs(sums[j]-want) <= 10*within && math.Abs(once[j]-want) <= 10*within) {
 				t.Fatalf("%T, %d rows: the sum at row %d is %v by a Sum and %v by AddSum; want %v", row, n, j, sums[j], once[j], want)
 			}
 		}
@@ -139,8 +141,8 @@ func checkRoutes[T simd.Float](t *testing.T, f Form, rows [][]float64, within fl
 // The rows lie nearly as far apart as rows that are not far can, so each sum is the one term of its own row.
 func TestSumKeepsCoefficientsOfAnySize(t *testing.T) {
 	f := forms["rbf"]
-	reach := math.Sqrt(56 / (2 * f.Gamma * math.Log2E))
-	rows, index := [][]float64{{reach, 0}, {-reach, 0}}, []int32{0, 1}
+	distance := math.Sqrt(56 / (2 * f.Gamma * math.Log2E))
+	rows, index := [][]float64{{distance, 0}, {-distance, 0}}, []int32{0, 1}
 	for _, path := range simd.Paths() {
 		t.Run(path, func(t *testing.T) {
 			defer simd.Use(path)()
@@ -166,20 +168,22 @@ func TestSumKeepsCoefficientsOfAnySize(t *testing.T) {
 	}
 }
 
-func TestOverfullWhenSparseColumnsFillUp(t *testing.T) {
+func TestTooManyEntriesWhenSparseColumnsFillUp(t *testing.T) {
 	rows := make([][]float64, 100)
 	for i := range rows {
 		rows[i] = []float64{float64(i) / 100, 0, 0, 0, 0, 0}
 	}
 	var records Records[float32]
 	codec := NewCodec[float32](forms["rbf"], rows)
-	if records.Reset(codec, rows, 1); records.Overfull() {
+	records.Reset(codec, rows, 1)
+	if records.TooManyEntries() {
 		t.Error("the rows that chose the codec do not fit it")
 	}
 	for _, x := range rows {
 		x[3] = x[0]
 	}
-	if records.Reset(codec, rows, 1); !records.Overfull() {
+	records.Reset(codec, rows, 1)
+	if !records.TooManyEntries() {
 		t.Error("a column that is no longer constant went unnoticed")
 	}
 }

@@ -11,11 +11,11 @@ type packSpace[T simd.Float] struct {
 	panel   []T
 }
 
-// mostSparseLines is the most sparse columns for which rows are quicker to narrow by way of a panel.
-const mostSparseLines = 256
+// maxSparseViaPanel is the most sparse columns for which rows are quicker to narrow by way of a panel.
+const maxSparseViaPanel = 256
 
 // pack makes the records of up to a panel of rows, and returns the most entries
-// that one has. If that is more than there is room for, they must be made again.
+// that one has. If that is more than entryCap, they must be made again.
 func (r *Records[T]) pack(places []int32) (entries int) {
 	space := scratch.Get[packSpace[T]]()
 	defer scratch.Put(space)
@@ -26,7 +26,7 @@ func (r *Records[T]) pack(places []int32) (entries int) {
 	}
 	switch {
 	case c.Family == Custom: // it makes no use of squares
-	case c.sparseColumns() > mostSparseLines && !c.fixed:
+	case c.sparseColumns() > maxSparseViaPanel && !c.fixed:
 		for lane, i := range places {
 			space.squares[lane] = c.narrowToRecord(r.record(i), rows[lane])
 		}
@@ -39,8 +39,8 @@ func (r *Records[T]) pack(places []int32) (entries int) {
 	}
 	for lane, i := range places {
 		squares := space.squares[lane]
-		r.fade[i], r.Diagonal[i] = c.fade(squares), c.diagonal(rows[lane], squares)
-		r.Roughness[i] = c.roughness(squares, r.Diagonal[i], c.dense+r.entries(i))
+		r.offsetFactor[i], r.Diagonal[i] = c.offsetFactor(squares), c.diagonal(rows[lane], squares)
+		r.ErrorScale[i] = c.errorScale(squares, r.Diagonal[i], c.dense+r.entries(i))
 		entries = max(entries, r.entries(i))
 	}
 	return entries

@@ -9,10 +9,10 @@ import (
 // Panels holds rows across the lanes of vector registers. The lanes past the
 // last row compute numbers that mean nothing.
 type Panels[T simd.Float] struct {
-	codec *Codec[T]
-	rows  [][]float64
-	data  []T
-	fade  []float64 // by row
+	codec        *Codec[T]
+	rows         [][]float64
+	data         []T
+	offsetFactor []float64 // for each row; see Codec.offsetFactor
 }
 
 // packCost is the cycles that narrowing takes for each value.
@@ -25,7 +25,7 @@ func (p *Panels[T]) Reset(codec *Codec[T], rows [][]float64, workers int) {
 		return
 	}
 	size, lanes := p.count()*p.panelLen(), codec.Ops.Lanes
-	p.data, p.fade = scratch.Resized(p.data, size), scratch.Resized(p.fade, len(rows))
+	p.data, p.offsetFactor = scratch.Resized(p.data, size), scratch.Resized(p.offsetFactor, len(rows))
 	if len(rows)%lanes != 0 {
 		clear(p.data[size-p.panelLen():])
 	}
@@ -44,7 +44,7 @@ func (p *Panels[T]) Update(rows [][]float64, changed []int32) {
 		return
 	}
 	p.data = append(p.data, make([]T, p.count()*p.panelLen()-len(p.data))...)
-	p.fade = scratch.Resized(p.fade, len(rows))
+	p.offsetFactor = scratch.Resized(p.offsetFactor, len(rows))
 	for _, i := range changed {
 		p.pack(int(i), int(i)+1)
 	}
@@ -52,10 +52,10 @@ func (p *Panels[T]) Update(rows [][]float64, changed []int32) {
 
 // pack takes some rows of one panel.
 func (p *Panels[T]) pack(from, to int) {
-	lanes, fade := p.codec.Ops.Lanes, p.fade[from:to]
-	p.codec.narrow(p.data[from/lanes*p.panelLen()+from%lanes:], fade, p.rows[from:to])
-	for i, squares := range fade {
-		fade[i] = p.codec.fade(squares)
+	lanes, offsetFactor := p.codec.Ops.Lanes, p.offsetFactor[from:to]
+	p.codec.narrow(p.data[from/lanes*p.panelLen()+from%lanes:], offsetFactor, p.rows[from:to])
+	for i, squares := range offsetFactor {
+		offsetFactor[i] = p.codec.offsetFactor(squares)
 	}
 }
 

@@ -22,17 +22,17 @@ type Sum[T simd.Float] struct {
 }
 
 // ExpSum needs a copy of the records. It saves enough to pay for that on up to
-// mostGrouped dense columns, and from leastPanels on.
+// maxGroupedColumns dense columns, and from minGroupedPanels on.
 const (
-	mostGrouped = 256
-	leastPanels = 12
+	maxGroupedColumns = 256
+	minGroupedPanels  = 12
 )
 
 // AddSum adds Σ coef[j]·K(row i of p, record index[j]) to each sums[i], of which there are p.Padded().
 func AddSum[T simd.Float](sums []float64, p *Panels[T], r *Records[T], index []int32, coef []float64, workers int) {
 	s := scratch.Get[Sum[T]]()
 	defer scratch.Put(s)
-	s.reset(r, index, coef, p.count() >= leastPanels)
+	s.reset(r, index, coef, p.count() >= minGroupedPanels)
 	s.AddTo(sums, p, workers)
 	s.records = nil
 }
@@ -51,16 +51,16 @@ func (s *Sum[T]) reset(r *Records[T], index []int32, coef []float64, manyPanels 
 	list.arrange()
 	s.records, s.groups, s.rest = r, s.groups[:0], tiled[T]{index: s.rest.index[:0], coef: s.rest.coef[:0]}
 	s.all.reset(list)
-	if c := r.codec; manyPanels && c.Family == RBF && !c.fixed && c.dense <= mostGrouped {
+	if c := r.codec; manyPanels && c.Family == RBF && !c.fixed && c.dense <= maxGroupedColumns {
 		s.group(list)
 	}
 }
 
 // In the unit of a Sum, its largest coefficient is about 2^largestExponent. Those
-// from leastGrouped up then stay in ExpSum's range, for any rows that are not far.
+// from minGroupedCoef up then stay in ExpSum's range, for any rows that are not far.
 const (
 	largestExponent = 50
-	leastGrouped    = 0x1p-20
+	minGroupedCoef  = 0x1p-20
 )
 
 func (s *Sum[T]) group(list *termList) {
@@ -72,8 +72,9 @@ func (s *Sum[T]) group(list *termList) {
 	s.unit = math.Ldexp(1, exponent-largestExponent)
 	near, cancelling, perUnit := list.terms[:0], 0, 1/s.unit
 	for k, t := range list.terms {
-		if size := math.Abs(t.coef * perUnit); size >= leastGrouped && size <= 1<<largestExponent && !r.far(t.record) {
-			if near = append(near, t); k < list.cancelling {
+		if size := math.Abs(t.coef * perUnit); size >= minGroupedCoef && size <= 1<<largestExponent && !r.far(t.record) {
+			near = append(near, t)
+			if k < list.cancelling {
 				cancelling++
 			}
 		} else {
@@ -86,11 +87,12 @@ func (s *Sum[T]) group(list *termList) {
 	for first, run := 0, 0; first < len(near); first += simd.Group {
 		end := min(first+simd.Group, len(near))
 		for k, t := range near[first:end] {
-			group[k] = simd.Term[T]{Record: r.record(t.record), Coef: t.coef * perUnit * r.fade[t.record]}
+			group[k] = simd.Term[T]{Record: r.record(t.record), Coef: t.coef * perUnit * r.offsetFactor[t.record]}
 		}
 		run += simd.Group
 		flush := end == len(near) || run >= cancellingRun || end >= cancelling && run >= oneSignRun
-		if s.groups = simd.AppendGroup(s.groups, group[:end-first], r.codec.dense, flush); flush {
+		s.groups = simd.AppendGroup(s.groups, group[:end-first], r.codec.dense, flush)
+		if flush {
 			run = 0
 		}
 	}
@@ -125,15 +127,15 @@ type sumSpace[T simd.Float] struct {
 	near [maxLanes]float64
 }
 
-// addGroups declines a panel that has a far row.
+// addGroups adds nothing, and reports false, if the panel has a far row.
 func (s *Sum[T]) addGroups(line []float64, p *Panels[T], panel int, near []float64) (added bool) {
-	fade := p.fade[panel*len(line) : min((panel+1)*len(line), len(p.fade))]
-	if slices.Contains(fade, 0) {
+	offsetFactor := p.offsetFactor[panel*len(line) : min((panel+1)*len(line), len(p.offsetFactor))]
+	if slices.Contains(offsetFactor, 0) {
 		return false
 	}
 	clear(near)
 	p.codec.Ops.ExpSum(near, p.data[panel*p.panelLen():], s.groups, p.codec.dense)
-	for lane, f := range fade {
+	for lane, f := range offsetFactor {
 		line[lane] += f * near[lane] * s.unit
 	}
 	return true

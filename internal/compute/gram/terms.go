@@ -27,7 +27,7 @@ type termList struct {
 const (
 	cancellingRun = 64
 	oneSignRun    = 8
-	partialSums   = 4 // among which Accumulate deals out its terms
+	partialSums   = 4 // among which Accumulate distributes its terms
 )
 
 // arrange reorders l.terms. Those of one sign keep their order.
@@ -57,16 +57,16 @@ func (l *termList) arrange() {
 	l.terms = append(append(l.terms, positive...), negative...)
 }
 
-// sortByEntries brings records with as many entries together, since a group of them costs what its fullest does.
+// sortByEntries brings records with as many entries together, since a group of them costs as much as the one with the most.
 func sortByEntries[T simd.Float](l *termList, r *Records[T]) {
-	if r.room == 0 {
+	if r.entryCap == 0 {
 		return
 	}
-	starts := make([]int, r.room+2)
+	starts := make([]int, r.entryCap+2)
 	for _, t := range l.terms {
 		starts[r.entries(t.record)+1]++
 	}
-	for n := range r.room {
+	for n := range r.entryCap {
 		starts[n+1] += starts[n]
 	}
 	l.positive = append(l.positive[:0], l.terms...)

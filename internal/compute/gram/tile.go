@@ -39,7 +39,7 @@ func values[T simd.Float](dst []T, p *Panels[T], from, to int, r *Records[T], in
 		if r.anyFar {
 			for j, i := range index {
 				if r.far(i) {
-					r.mendFar(dst[j*c.Ops.Lanes:], p.rowsIn(from, to), i)
+					r.recomputeFar(dst[j*c.Ops.Lanes:], p.rowsIn(from, to), i)
 				}
 			}
 		}
@@ -51,16 +51,16 @@ func values[T simd.Float](dst []T, p *Panels[T], from, to int, r *Records[T], in
 	}
 }
 
-// mendFar recomputes, from float64 differences, those exponents of a far record
+// recomputeFar recomputes, from float64 differences, those exponents of a far record
 // that could matter. A record that is not far needs none: the farther the other
 // row lies, the smaller the kernel value that its error is a part of.
-func (r *Records[T]) mendFar(exponents []T, rows [][]float64, record int32) {
+func (r *Records[T]) recomputeFar(exponents []T, rows [][]float64, record int32) {
 	z, toBase2 := r.rows[record], -r.codec.Gamma*math.Log2E
-	doubt := -8 * float64(r.codec.dense+r.room+2) * epsilon[T]() * float64(r.record(record)[0])
-	negligible := T(-64 - doubt)
+	errorBound := -8 * float64(r.codec.dense+r.entryCap+2) * epsilon[T]() * float64(r.record(record)[0])
+	negligible := T(-64 - errorBound)
 	for lane, x := range rows {
 		if exponents[lane] < negligible {
-			continue // a NaN, from an overflow, does not
+			continue // a NaN, from an overflow, is recomputed
 		}
 		exponents[lane] = T(toBase2 * SquaredDistance(x, z))
 	}
@@ -132,29 +132,32 @@ func EachTileOfPanel[T simd.Float](p *Panels[T], r *Records[T], index []int32, w
 	})
 }
 
+// minWideColumns is the number of dense columns from which arithmetic, not memory, limits Fill.
+const minWideColumns = 64
+
 // Fill sets rows[j], which has p.Padded() elements, to the kernel values of record index[j] with the rows of p.
 func Fill[T simd.Float](rows [][]T, p *Panels[T], r *Records[T], index []int32, workers int) {
-	if p.codec.dense >= 64 {
-		EachTile(p, r, index, workers, func(column, first int, tile []T) { spread(rows[first:], column, tile, p.codec.Ops.Lanes) })
+	if p.codec.dense >= minWideColumns {
+		EachTile(p, r, index, workers, func(column, first int, tile []T) { scatterLines(rows[first:], column, tile, p.codec.Ops.Lanes) })
 		return
 	}
-	// Narrow rows wait on memory rather than arithmetic, so they are written a few at a time, from end to end.
-	const few = 16
-	cores.Split((len(index)+few-1)/few, few*p.count()*r.Cost(), workers, func(from, to int) {
+	// Narrow rows are limited by memory, not arithmetic, so they are written a few at a time, from end to end.
+	const rowsAtOnce = 16
+	cores.Split((len(index)+rowsAtOnce-1)/rowsAtOnce, rowsAtOnce*p.count()*r.Cost(), workers, func(from, to int) {
 		tile := scratch.Get[tileBuffer[T]]()
 		defer scratch.Put(tile)
-		for first := from * few; first < min(to*few, len(index)); first += few {
-			records, lanes := index[first:min(first+few, len(index))], p.codec.Ops.Lanes
+		for first := from * rowsAtOnce; first < min(to*rowsAtOnce, len(index)); first += rowsAtOnce {
+			records, lanes := index[first:min(first+rowsAtOnce, len(index))], p.codec.Ops.Lanes
 			for panel := range p.count() {
 				Tile(tile[:], p, panel, r, records)
-				spread(rows[first:], panel*lanes, tile[:len(records)*lanes], lanes)
+				scatterLines(rows[first:], panel*lanes, tile[:len(records)*lanes], lanes)
 			}
 		}
 	})
 }
 
-// spread copies each line of a tile into its row.
-func spread[T simd.Float](rows [][]T, column int, tile []T, lanes int) {
+// scatterLines copies each line of a tile into its row.
+func scatterLines[T simd.Float](rows [][]T, column int, tile []T, lanes int) {
 	for j := 0; len(tile) > 0; j, tile = j+1, tile[lanes:] {
 		copy(rows[j][column:], tile[:lanes])
 	}

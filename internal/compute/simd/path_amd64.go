@@ -45,7 +45,7 @@ var avx2 = path{
 	},
 }
 
-// narrowInBlocks gives the assembly all the whole blocks that there are. That waits on memory, so AVX-512 has none of its own.
+// narrowInBlocks gives the assembly all the whole blocks that there are. Memory limits its speed, so AVX-512 uses the AVX2 version.
 func narrowInBlocks(panel []float32, squares []float64, rows [][]float64, centre []float64, lines []int32, scale float64) {
 	const blockRows, blockColumns = 8, 4
 	for whole := len(centre) - len(centre)%blockColumns; len(rows) >= blockRows && whole > 0; {

@@ -29,7 +29,7 @@ func narrow[T Float](panel []T, squares []float64, rows [][]float64, centre []fl
 
 func narrowRow[T Float](lane []T, x, centre []float64, lines []int32, scale float64) (squares float64) {
 	x, lines = x[:len(centre)], lines[:len(centre)]
-	var other float64 // two sums in turn, so that the loop does not wait on one
+	var other float64 // two alternating sums, so that each addition need not wait for the last
 	for f, c := range centre {
 		v := (x[f] - c) * scale
 		lane[lines[f]] = T(v)
@@ -77,7 +77,7 @@ func expSum[T Float](sums []float64, panel, groups []T, dense int) {
 			dotLine(&values, panel, groups[2+r:entries], groups[min(entries+2*r, tables):tables], Group)
 			coef := float64(groups[tables+r*tableLen[T]()])
 			for lane, v := range &values {
-				sum[lane] += coef * RaiseTwo(float64(v))
+				sum[lane] += coef * FastExp2(float64(v))
 			}
 		}
 		groups = groups[tables+Group*tableLen[T]():]
@@ -92,9 +92,9 @@ var fractions = func() (table [256]uint64) {
 	return table
 }()
 
-// RaiseTwo is math.Exp2 for exponents within ±1,000, and several times quicker: a
+// FastExp2 is math.Exp2 for exponents within ±1,000, and several times quicker: a
 // table takes it to the nearest 256th, and a short series the rest of the way.
-func RaiseTwo(e float64) float64 {
+func FastExp2(e float64) float64 {
 	const rounder = 3 << 43 // adding it leaves the count of 256ths in the low bits
 	n := math.Float64bits(e + rounder)
 	r := (e - (e + rounder - rounder)) * math.Ln2
@@ -107,7 +107,7 @@ func exp2[T Float](x []T) {
 		if v > -64 {
 			exponent = float64(v)
 		}
-		x[i] = T(RaiseTwo(exponent))
+		x[i] = T(FastExp2(exponent))
 	}
 }
 
@@ -154,28 +154,28 @@ func addProducts[T Float](sums []float64, x []T, coef []float64) {
 	}
 }
 
-func step[T Float](v, a, b, bar []T, by T) (top int) {
-	a, b, bar = a[:len(v)], b[:len(v)], bar[:len(v)]
+func step[T Float](v, a, b, penalty []T, by T) (top int) {
+	a, b, penalty = a[:len(v)], b[:len(v)], penalty[:len(v)]
 	largest := T(math.Inf(-1))
 	for i := range v {
 		v[i] -= by * (a[i] - b[i])
-		if candidate := v[i] - bar[i]; candidate > largest {
+		if candidate := v[i] - penalty[i]; candidate > largest {
 			top, largest = i, candidate
 		}
 	}
 	return top
 }
 
-func partner[T Float](v, row, diagonal, bar []T, top, own, floor T) (best int, drop T) {
-	row, diagonal, bar = row[:len(v)], diagonal[:len(v)], bar[:len(v)]
+func partner[T Float](v, row, diagonal, penalty []T, top, topDiagonal, floor T) (best int, drop T) {
+	row, diagonal, penalty = row[:len(v)], diagonal[:len(v)], penalty[:len(v)]
 	var gain T
 	for i := range v {
-		d := top - v[i] - bar[i]
+		d := top - v[i] - penalty[i]
 		if d > drop {
 			drop = d
 		}
-		// Comparing products spares a division, and a branch on the sign of d, for nearly every i.
-		if curvature := own + diagonal[i] - 2*row[i]; d*T(math.Abs(float64(d))) > gain*curvature && d > 0 {
+		// Comparing products avoids a division, and a branch on the sign of d, for nearly every i.
+		if curvature := topDiagonal + diagonal[i] - 2*row[i]; d*T(math.Abs(float64(d))) > gain*curvature && d > 0 {
 			if g := d * d / max(curvature, floor); g > gain {
 				best, gain = i, g
 			}

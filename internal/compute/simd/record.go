@@ -62,7 +62,8 @@ func AppendGroup[T Float](groups []T, terms []Term[T], dense int, flush bool) []
 }
 
 func setTable[T Float](table []T, coef float64) {
-	if table[0], table[1] = T(coef), T(coef); tableLen[T]() == 2 {
+	table[0], table[1] = T(coef), T(coef)
+	if tableLen[T]() == 2 {
 		return
 	}
 	for quarter, factor := range [...]float64{1.189207115002721, math.Sqrt2, 1.681792830507429} {

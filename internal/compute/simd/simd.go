@@ -61,11 +61,11 @@ type Ops[T Float] struct {
 	// AddProducts adds coef[i]·x[i] to sums[i%Lanes].
 	AddProducts func(sums []float64, x []T, coef []float64)
 
-	// Step takes by·(a − b) from v, and returns where v − bar is then largest.
-	Step func(v, a, b, bar []T, by T) (top int)
-	// Partner returns where d² / max(own + diagonal − 2·row, floor) is largest,
-	// and the largest d, for d = max(top − v − bar, 0).
-	Partner func(v, row, diagonal, bar []T, top, own, floor T) (best int, drop T)
+	// Step takes by·(a − b) from v, and returns where v − penalty is then largest.
+	Step func(v, a, b, penalty []T, by T) (top int)
+	// Partner returns where d² / max(topDiagonal + diagonal − 2·row, floor) is largest,
+	// and the largest d, for d = max(top − v − penalty, 0).
+	Partner func(v, row, diagonal, penalty []T, top, topDiagonal, floor T) (best int, drop T)
 }
 
 // MaxSearch is the longest slice that Step and Partner take. They compare float32

@@ -126,27 +126,28 @@ func checkSearches[T Float](r *rig[T]) {
 	for _, lines := range []int{1, 2, 9, MaxSearch / r.Lanes} {
 		for range 20 {
 			n := lines * r.Lanes
-			v, a, b, bar := fenced[T](r, n), fenced[T](r, n), fenced[T](r, n), make([]T, n)
+			v, a, b, penalty := fenced[T](r, n), fenced[T](r, n), fenced[T](r, n), make([]T, n)
 			want := make([]float64, n)
 			for i := range v {
-				bar[i] = T(r.random.IntN(2)) * 1e30
+				penalty[i] = T(r.random.IntN(2)) * 1e30
 				want[i] = float64(v[i]) - 0.5*(float64(a[i])-float64(b[i]))
 			}
-			bar[r.random.IntN(n)] = 0
-			top := r.Step(v, a, b, bar, 0.5)
+			penalty[r.random.IntN(n)] = 0
+			top := r.Step(v, a, b, penalty, 0.5)
 			for i := range v {
 				r.expect("Step", float64(v[i]), want[i], 1)
-				if bar[top] != 0 || bar[i] == 0 && want[i] > want[top]+2e-3 {
-					r.Fatalf("Step chose %v over %v", v[top]-bar[top], v[i])
+				if penalty[top] != 0 || penalty[i] == 0 && want[i] > want[top]+2e-3 {
+					r.Fatalf("Step chose %v over %v", v[top]-penalty[top], v[i])
 				}
 			}
 
-			drop := func(i int) float64 { return max(3-float64(v[i])-float64(bar[i]), 0) }
+			drop := func(i int) float64 { return max(3-float64(v[i])-float64(penalty[i]), 0) }
 			gain := func(i int) float64 { return drop(i) * drop(i) / max(2+float64(b[i])-2*float64(a[i]), 0.25) }
-			best, got := r.Partner(v, a, b, bar, 3, 2, 0.25)
+			best, got := r.Partner(v, a, b, penalty, 3, 2, 0.25)
 			largest := 0.0
 			for i := range v {
-				if largest = max(largest, drop(i)); gain(i) > 1.003*gain(best) {
+				largest = max(largest, drop(i))
+				if gain(i) > 1.003*gain(best) {
 					r.Fatalf("Partner chose a gain of %v over %v", gain(best), gain(i))
 				}
 			}

@@ -29,10 +29,10 @@ func addScaledAVX2F32(sums []float64, x []float32, coef float64)
 func addProductsAVX2F32(sums []float64, x []float32, coef []float64)
 
 //go:noescape
-func stepAVX2F32(v []float32, a []float32, b []float32, bar []float32, by float32) (top int)
+func stepAVX2F32(v []float32, a []float32, b []float32, penalty []float32, by float32) (top int)
 
 //go:noescape
-func partnerAVX2F32(v []float32, row []float32, diagonal []float32, bar []float32, top float32, own float32, floor float32) (best int, drop float32)
+func partnerAVX2F32(v []float32, row []float32, diagonal []float32, penalty []float32, top float32, topDiagonal float32, floor float32) (best int, drop float32)
 
 //go:noescape
 func spinAVX2F32(rounds int)
@@ -71,10 +71,10 @@ func addScaledAVX2F64(sums []float64, x []float64, coef float64)
 func addProductsAVX2F64(sums []float64, x []float64, coef []float64)
 
 //go:noescape
-func stepAVX2F64(v []float64, a []float64, b []float64, bar []float64, by float64) (top int)
+func stepAVX2F64(v []float64, a []float64, b []float64, penalty []float64, by float64) (top int)
 
 //go:noescape
-func partnerAVX2F64(v []float64, row []float64, diagonal []float64, bar []float64, top float64, own float64, floor float64) (best int, drop float64)
+func partnerAVX2F64(v []float64, row []float64, diagonal []float64, penalty []float64, top float64, topDiagonal float64, floor float64) (best int, drop float64)
 
 //go:noescape
 func dotsAVX512F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)
@@ -101,10 +101,10 @@ func addScaledAVX512F32(sums []float64, x []float32, coef float64)
 func addProductsAVX512F32(sums []float64, x []float32, coef []float64)
 
 //go:noescape
-func stepAVX512F32(v []float32, a []float32, b []float32, bar []float32, by float32) (top int)
+func stepAVX512F32(v []float32, a []float32, b []float32, penalty []float32, by float32) (top int)
 
 //go:noescape
-func partnerAVX512F32(v []float32, row []float32, diagonal []float32, bar []float32, top float32, own float32, floor float32) (best int, drop float32)
+func partnerAVX512F32(v []float32, row []float32, diagonal []float32, penalty []float32, top float32, topDiagonal float32, floor float32) (best int, drop float32)
 
 //go:noescape
 func spinAVX512F32(rounds int)
@@ -134,7 +134,7 @@ func addScaledAVX512F64(sums []float64, x []float64, coef float64)
 func addProductsAVX512F64(sums []float64, x []float64, coef []float64)
 
 //go:noescape
-func stepAVX512F64(v []float64, a []float64, b []float64, bar []float64, by float64) (top int)
+func stepAVX512F64(v []float64, a []float64, b []float64, penalty []float64, by float64) (top int)
 
 //go:noescape
-func partnerAVX512F64(v []float64, row []float64, diagonal []float64, bar []float64, top float64, own float64, floor float64) (best int, drop float64)
+func partnerAVX512F64(v []float64, row []float64, diagonal []float64, penalty []float64, top float64, topDiagonal float64, floor float64) (best int, drop float64)

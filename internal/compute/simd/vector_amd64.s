@@ -1275,13 +1275,13 @@ done24:
 	VZEROUPPER
 	RET
 
-// func stepAVX2F32(v []float32, a []float32, b []float32, bar []float32, by float32) (top int)
+// func stepAVX2F32(v []float32, a []float32, b []float32, penalty []float32, by float32) (top int)
 // Requires: AVX
 TEXT ·stepAVX2F32(SB), $0-112
 	MOVQ         v_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
-	MOVQ         bar_base+72(FP), BX
+	MOVQ         penalty_base+72(FP), BX
 	VBROADCASTSS by+96(FP), Y5
 	VBROADCASTSS constantsAVX2F32<>+64(SB), Y0
 	VBROADCASTSS constantsAVX2F32<>+64(SB), Y1
@@ -1340,15 +1340,15 @@ done25:
 	VZEROUPPER
 	RET
 
-// func partnerAVX2F32(v []float32, row []float32, diagonal []float32, bar []float32, top float32, own float32, floor float32) (best int, drop float32)
+// func partnerAVX2F32(v []float32, row []float32, diagonal []float32, penalty []float32, top float32, topDiagonal float32, floor float32) (best int, drop float32)
 // Requires: AVX
 TEXT ·partnerAVX2F32(SB), $0-124
 	MOVQ         v_base+0(FP), AX
 	MOVQ         row_base+24(FP), CX
 	MOVQ         diagonal_base+48(FP), DX
-	MOVQ         bar_base+72(FP), BX
+	MOVQ         penalty_base+72(FP), BX
 	VBROADCASTSS top+96(FP), Y7
-	VBROADCASTSS own+100(FP), Y8
+	VBROADCASTSS topDiagonal+100(FP), Y8
 	VBROADCASTSS floor+104(FP), Y9
 	VBROADCASTSS constantsAVX2F32<>+52(SB), Y10
 	VPXOR        Y11, Y11, Y11
@@ -3717,13 +3717,13 @@ done63:
 	VZEROUPPER
 	RET
 
-// func stepAVX2F64(v []float64, a []float64, b []float64, bar []float64, by float64) (top int)
+// func stepAVX2F64(v []float64, a []float64, b []float64, penalty []float64, by float64) (top int)
 // Requires: AVX
 TEXT ·stepAVX2F64(SB), $0-112
 	MOVQ         v_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
-	MOVQ         bar_base+72(FP), BX
+	MOVQ         penalty_base+72(FP), BX
 	VBROADCASTSD by+96(FP), Y5
 	VBROADCASTSD constantsAVX2F64<>+88(SB), Y0
 	VBROADCASTSD constantsAVX2F64<>+88(SB), Y1
@@ -3780,15 +3780,15 @@ done64:
 	VZEROUPPER
 	RET
 
-// func partnerAVX2F64(v []float64, row []float64, diagonal []float64, bar []float64, top float64, own float64, floor float64) (best int, drop float64)
+// func partnerAVX2F64(v []float64, row []float64, diagonal []float64, penalty []float64, top float64, topDiagonal float64, floor float64) (best int, drop float64)
 // Requires: AVX
 TEXT ·partnerAVX2F64(SB), $0-136
 	MOVQ         v_base+0(FP), AX
 	MOVQ         row_base+24(FP), CX
 	MOVQ         diagonal_base+48(FP), DX
-	MOVQ         bar_base+72(FP), BX
+	MOVQ         penalty_base+72(FP), BX
 	VBROADCASTSD top+96(FP), Y7
-	VBROADCASTSD own+104(FP), Y8
+	VBROADCASTSD topDiagonal+104(FP), Y8
 	VBROADCASTSD floor+112(FP), Y9
 	VBROADCASTSD constantsAVX2F64<>+64(SB), Y10
 	VPXOR        Y11, Y11, Y11
@@ -5388,13 +5388,13 @@ done89:
 	VZEROUPPER
 	RET
 
-// func stepAVX512F32(v []float32, a []float32, b []float32, bar []float32, by float32) (top int)
+// func stepAVX512F32(v []float32, a []float32, b []float32, penalty []float32, by float32) (top int)
 // Requires: AVX
 TEXT ·stepAVX512F32(SB), $0-112
 	MOVQ         v_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
-	MOVQ         bar_base+72(FP), BX
+	MOVQ         penalty_base+72(FP), BX
 	VBROADCASTSS by+96(FP), Z5
 	VBROADCASTSS constantsAVX512F32<>+96(SB), Z0
 	VBROADCASTSS constantsAVX512F32<>+96(SB), Z1
@@ -5464,15 +5464,15 @@ done90:
 	VZEROUPPER
 	RET
 
-// func partnerAVX512F32(v []float32, row []float32, diagonal []float32, bar []float32, top float32, own float32, floor float32) (best int, drop float32)
+// func partnerAVX512F32(v []float32, row []float32, diagonal []float32, penalty []float32, top float32, topDiagonal float32, floor float32) (best int, drop float32)
 // Requires: AVX
 TEXT ·partnerAVX512F32(SB), $0-124
 	MOVQ         v_base+0(FP), AX
 	MOVQ         row_base+24(FP), CX
 	MOVQ         diagonal_base+48(FP), DX
-	MOVQ         bar_base+72(FP), BX
+	MOVQ         penalty_base+72(FP), BX
 	VBROADCASTSS top+96(FP), Z7
-	VBROADCASTSS own+100(FP), Z8
+	VBROADCASTSS topDiagonal+100(FP), Z8
 	VBROADCASTSS floor+104(FP), Z9
 	VBROADCASTSS constantsAVX512F32<>+84(SB), Z10
 	VPXORQ       Z11, Z11, Z11
@@ -7268,13 +7268,13 @@ done116:
 	VZEROUPPER
 	RET
 
-// func stepAVX512F64(v []float64, a []float64, b []float64, bar []float64, by float64) (top int)
+// func stepAVX512F64(v []float64, a []float64, b []float64, penalty []float64, by float64) (top int)
 // Requires: AVX
 TEXT ·stepAVX512F64(SB), $0-112
 	MOVQ         v_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
-	MOVQ         bar_base+72(FP), BX
+	MOVQ         penalty_base+72(FP), BX
 	VBROADCASTSD by+96(FP), Z5
 	VBROADCASTSD constantsAVX512F64<>+120(SB), Z0
 	VBROADCASTSD constantsAVX512F64<>+120(SB), Z1
@@ -7342,15 +7342,15 @@ done117:
 	VZEROUPPER
 	RET
 
-// func partnerAVX512F64(v []float64, row []float64, diagonal []float64, bar []float64, top float64, own float64, floor float64) (best int, drop float64)
+// func partnerAVX512F64(v []float64, row []float64, diagonal []float64, penalty []float64, top float64, topDiagonal float64, floor float64) (best int, drop float64)
 // Requires: AVX
 TEXT ·partnerAVX512F64(SB), $0-136
 	MOVQ         v_base+0(FP), AX
 	MOVQ         row_base+24(FP), CX
 	MOVQ         diagonal_base+48(FP), DX
-	MOVQ         bar_base+72(FP), BX
+	MOVQ         penalty_base+72(FP), BX
 	VBROADCASTSD top+96(FP), Z7
-	VBROADCASTSD own+104(FP), Z8
+	VBROADCASTSD topDiagonal+104(FP), Z8
 	VBROADCASTSD floor+112(FP), Z9
 	VBROADCASTSD constantsAVX512F64<>+96(SB), Z10
 	VPXORQ       Z11, Z11, Z11

@@ -27,12 +27,12 @@ func (t target) curve(body func()) {
 
 func (t target) exp2() {
 	t.function("exp2", "func(x []T)")
-	t.curve(t.raiseTwo)
+	t.curve(t.exp2Line)
 }
 
-// raiseTwo splits each input into a whole number, which goes straight into the
+// exp2Line splits each input into a whole number, which goes straight into the
 // exponent's bits, and a fraction, which goes through a polynomial.
-func (t target) raiseTwo() {
+func (t target) exp2Line() {
 	c := t.constant("minExponent", t.scratch())
 	t.eachVector(func(n int) { t.float("VMAX", c, t.input(n), t.input(n)) }) // in this order, NaN gives c
 	t.constant("rounder", c)
@@ -56,7 +56,7 @@ func (t target) tanh() {
 	t.curve(func() {
 		c := t.constant("maxExponent", t.scratch())
 		t.eachVector(func(n int) { t.float("VMIN", t.input(n), c, t.input(n)) })
-		t.raiseTwo()
+		t.exp2Line()
 		t.constant("one", c)
 		t.eachVector(func(n int) {
 			t.float("VADD", c, t.result(n), t.spare(n))

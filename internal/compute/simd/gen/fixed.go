@@ -59,7 +59,7 @@ func (t target) findUnits() {
 	build.LEAQ(t.element(x, end), end)
 	t.eachVector(func(n int) { t.constant("leastSquare", t.unit(n)) })
 	until(x, end, func() {
-		lesser(stop, operand.Mem{Base: x, Disp: fixedRun / 2 * t.line()}, end)
+		minAddress(stop, operand.Mem{Base: x, Disp: fixedRun / 2 * t.line()}, end)
 		t.eachVector(func(n int) { t.zero(t.total(n)) })
 		until(x, stop, func() {
 			t.eachVector(func(n int) {
@@ -77,8 +77,8 @@ func (t target) findUnits() {
 	})
 }
 
-// lesser sets dst to the lesser of an address and limit.
-func lesser(dst reg.Register, address operand.Mem, limit reg.Register) {
+// minAddress sets dst to the lesser of an address and limit.
+func minAddress(dst reg.Register, address operand.Mem, limit reg.Register) {
 	build.LEAQ(address, dst)
 	build.CMPQ(dst, limit)
 	build.CMOVQGT(limit, dst)
@@ -100,7 +100,7 @@ func (t target) fixedDots() {
 			for n := range sums {
 				t.zero(t.v(n))
 			}
-			lesser(stop, operand.Mem{Base: k, Disp: fixedRun / 2}, end)
+			minAddress(stop, operand.Mem{Base: k, Disp: fixedRun / 2}, end)
 			until(k, stop, func() { t.fixedColumns(line, k, records) })
 			for n := range sums {
 				emit("VCVTDQ2PS", t.v(n), t.v(n))

@@ -59,7 +59,7 @@ func (t target) narrow() {
 	finish()
 }
 
-// transpose hands over the columns of the 4 × 4 block in each half of four registers, which it spoils.
+// transpose hands over the columns of the 4 × 4 block in each half of four registers, which it overwrites.
 func (t target) transpose(first, spare int, use func(column int, values reg.Register)) {
 	a, b, c, d, e := t.v(first), t.v(first+1), t.v(first+2), t.v(first+3), t.v(spare)
 	emit("VUNPCKLPS", b, a, e)

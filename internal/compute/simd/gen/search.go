@@ -53,8 +53,8 @@ func (t target) largest(n int) {
 }
 
 func (t target) step() {
-	t.function("step", "func(v, a, b, bar []T, by T) (top int)")
-	v, a, b, bar := base("v"), base("a"), base("b"), base("bar")
+	t.function("step", "func(v, a, b, penalty []T, by T) (top int)")
+	v, a, b, penalty := base("v"), base("a"), base("b"), base("penalty")
 	by, x := t.v(firstFree), t.v(firstFree+1)
 	t.broadcast(argument("by"), by)
 	t.startSearch()
@@ -64,7 +64,7 @@ func (t target) step() {
 			t.float("VSUB", at(b, n), x, x)
 			t.float("VFNMADD213", at(v, n), by, x)
 			t.float("VMOVU", x, at(v, n))
-			t.float("VSUB", at(bar, n), x, x)
+			t.float("VSUB", at(penalty, n), x, x)
 			t.consider(n, x)
 		})
 	})
@@ -73,13 +73,13 @@ func (t target) step() {
 }
 
 func (t target) partner() {
-	t.function("partner", "func(v, row, diagonal, bar []T, top, own, floor T) (best int, drop T)")
-	v, row, diagonal, bar := base("v"), base("row"), base("diagonal"), base("bar")
+	t.function("partner", "func(v, row, diagonal, penalty []T, top, topDiagonal, floor T) (best int, drop T)")
+	v, row, diagonal, penalty := base("v"), base("row"), base("diagonal"), base("penalty")
 	const dropReg = firstFree // and the next
-	top, own, floor, two, zero := t.v(dropReg+2), t.v(dropReg+3), t.v(dropReg+4), t.v(dropReg+5), t.v(dropReg+6)
+	top, topDiagonal, floor, two, zero := t.v(dropReg+2), t.v(dropReg+3), t.v(dropReg+4), t.v(dropReg+5), t.v(dropReg+6)
 	drop, curvature := t.v(dropReg+7), t.v(dropReg+8)
 	t.broadcast(argument("top"), top)
-	t.broadcast(argument("own"), own)
+	t.broadcast(argument("topDiagonal"), topDiagonal)
 	t.broadcast(argument("floor"), floor)
 	t.constant("two", two)
 	t.zero(zero)
@@ -89,10 +89,10 @@ func (t target) partner() {
 	t.eachLine("v", func(at func(reg.Register, int) operand.Mem) {
 		t.eachVector(func(n int) {
 			t.float("VSUB", at(v, n), top, drop)
-			t.float("VSUB", at(bar, n), drop, drop)
+			t.float("VSUB", at(penalty, n), drop, drop)
 			t.float("VMAX", zero, drop, drop)
 			t.float("VMAX", drop, t.v(dropReg+n%2), t.v(dropReg+n%2))
-			t.float("VADD", at(diagonal, n), own, curvature)
+			t.float("VADD", at(diagonal, n), topDiagonal, curvature)
 			t.float("VFNMADD231", at(row, n), two, curvature)
 			t.float("VMAX", floor, curvature, curvature)
 			t.float("VMUL", drop, drop, drop)

@@ -15,18 +15,18 @@ func (d *dual) result(p Problem) Result {
 		Alpha: make([]float64, len(d.slots)), Margins: make([]float64, len(d.slots)),
 		Bias: d.bias(highest, lowest), Gap: max(highest-lowest, 0), Tolerance: d.Tolerance,
 	}
-	var alphas, squaredNorm, ridged, slack float64
-	narrowest, squared := math.Inf(1), d.Loss == squaredLoss
+	var alphaSum, squaredNorm, ridgeTerm, slack float64
+	minMargin, squared := math.Inf(1), d.Loss == squaredLoss
 	for i, slot := range d.slots {
 		y, beta := d.y[slot], d.beta[slot]
 		sum := y - d.v[slot] - d.ridge[slot]*beta
 		margin := y * (sum + r.Bias)
 		r.Alpha[i], r.Margins[i] = math.Abs(beta), margin
-		alphas += r.Alpha[i]
+		alphaSum += r.Alpha[i]
 		squaredNorm += beta * sum
-		ridged += beta * beta * d.ridge[slot]
-		if margin < narrowest {
-			narrowest = margin
+		ridgeTerm += beta * beta * d.ridge[slot]
+		if margin < minMargin {
+			minMargin = margin
 		}
 		xi := (1 - margin + math.Abs(1-margin)) / 2
 		if squared {
@@ -37,16 +37,16 @@ func (d *dual) result(p Problem) Result {
 			r.AtBound++
 		}
 	}
-	if squaredNorm < 0 && squaredNorm > -alphas*d.Tolerance {
+	if squaredNorm < 0 && squaredNorm > -alphaSum*d.Tolerance {
 		squaredNorm = 0 // rounding; beyond that, an indefinite kernel has no norm
 	}
 	r.Norm = math.Sqrt(squaredNorm)
-	r.Objective = (squaredNorm+ridged)/2 - alphas
+	r.Objective = (squaredNorm+ridgeTerm)/2 - alphaSum
 	primal := squaredNorm/2 + d.C*slack
 	if d.hardMargin() { // scale w up until it is feasible
 		primal = math.NaN()
-		if narrowest > 0 {
-			primal = squaredNorm / 2 / (narrowest * narrowest)
+		if minMargin > 0 {
+			primal = squaredNorm / 2 / (minMargin * minMargin)
 		}
 	}
 	r.DualityGap = max(primal+r.Objective, 0)
