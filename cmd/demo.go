@@ -3,6 +3,7 @@ package cmd
 import (
 	"os"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/cmd/internal/demo"
@@ -28,8 +29,10 @@ On a terminal it keeps streaming, with its dashboard up, until Ctrl-C.`,
 			if err != nil {
 				return usageError{err}
 			}
+			logger := newLogger(config.Log)
+			limitMemory(logger, memlimit.FromCgroup)
 			live := isTerminal(os.Stdout)
-			return demo.Run(c.Context(), config, demo.Options{Out: os.Stdout, Live: live, Stay: stay || live && !once, Logger: newLogger(config.Log)})
+			return demo.Run(c.Context(), config, demo.Options{Out: os.Stdout, Live: live, Stay: stay || live && !once, Logger: logger})
 		}),
 	}
 	command.Flags().BoolVar(&once, "once", false, "exit after the first report")

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"os"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/configs"
@@ -24,7 +25,9 @@ Ctrl-C or SIGTERM stops it cleanly, and the next run carries on from there.`,
   hinge run --set nats.url=nats://broker:4222 --set roles=score`,
 		Args: takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
-			return stage.Run(c.Context(), a.config, stage.WithLogger(newLogger(a.config.Log)))
+			logger := newLogger(a.config.Log)
+			limitMemory(logger, memlimit.FromCgroup)
+			return stage.Run(c.Context(), a.config, stage.WithLogger(logger))
 		}),
 	}
 }
