@@ -51,7 +51,6 @@ linters:
             - github.com/hinge/hinge/internal/nats
             - github.com/hinge/hinge/internal/plots
             - github.com/hinge/hinge/internal/plugin
-            - github.com/hinge/hinge/internal/safeguard
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
             - github.com/hinge/hinge/model
@@ -104,7 +103,6 @@ linters:
             - github.com/hinge/hinge/internal/buildinfo
             - github.com/hinge/hinge/internal/nats
             - github.com/hinge/hinge/internal/plugin
-            - github.com/hinge/hinge/internal/safeguard
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
             - github.com/hinge/hinge/model

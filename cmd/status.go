@@ -92,6 +92,9 @@ func addWorkers(page *present.Page, workers []client.Worker) {
 		if w.NotReady != "" {
 			page.Line("  %s is not ready: %s", w.ID, w.NotReady)
 		}
+		for _, warning := range w.Warnings {
+			page.Line("  %s warned %v ago: %s", w.ID, max(time.Since(warning.At), 0).Round(time.Second), warning.Text)
+		}
 	}
 }
 

@@ -8,6 +8,7 @@
 //	                    │ models
 //	score, predict ─▶ scorers ─▶ predictions
 //
-// To follow a batch, read the loop in trainer.go and the loop in scorer.go.
+// To follow a batch, read the loop in trainer.go and the loop in scorer.go. The
+// two share only the broker, and the serving model. work.go starts them.
 // docs/operations.md states what is promised, and where each promise ends.
 package stage

@@ -11,22 +11,23 @@ import (
 	"github.com/hinge/hinge/model"
 )
 
-// metrics holds what a worker counts. Its gauges are read from the worker at each scrape.
+// metrics holds what a worker counts. Its gauges are read from the monitor at each scrape.
 type metrics struct {
 	registry *prometheus.Registry
 
-	scored    [model.BadRow + 1]prometheus.Counter // by status
-	learned   prometheus.Counter
-	rejects   *prometheus.CounterVec
-	requests  *prometheus.CounterVec
-	answered  prometheus.Counter // the requests with code 200
-	published prometheus.Counter
-	updates   prometheus.Histogram
+	scored       [model.BadRow + 1]prometheus.Counter // by status
+	learned      prometheus.Counter
+	rejects      *prometheus.CounterVec
+	rejectedRows *prometheus.CounterVec
+	requests     *prometheus.CounterVec
+	answered     prometheus.Counter // the requests with code 200
+	published    prometheus.Counter
+	updates      prometheus.Histogram
 }
 
-func newMetrics(w *worker) *metrics {
+func newMetrics(monitor *monitor) *metrics {
 	m := &metrics{registry: prometheus.NewRegistry()}
-	m.registry.MustRegister(gauges{w}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	m.registry.MustRegister(gauges{monitor}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return promauto.With(m.registry).NewCounterVec(prometheus.CounterOpts{Namespace: "hinge", Name: name, Help: help}, labels)
 	}
@@ -37,6 +38,7 @@ func newMetrics(w *worker) *metrics {
 	m.learned = counter("rows_learned_total", "Labelled rows that this worker has put in the window.").WithLabelValues()
 	m.rejects = counter("rejects_total", "Rejects that this worker has made.", "code")
 	m.rejects.WithLabelValues("gap") // so that the first one shows as an increase
+	m.rejectedRows = counter("rejected_rows_total", "Rows and labels behind those rejects, where they could be counted.", "code")
 	m.requests = counter("predict_requests_total", "Requests on predict that this worker has answered.", "code")
 	m.answered = m.requests.WithLabelValues("200")
 	m.published = counter("models_published_total", "Models that this worker has published.").WithLabelValues()
@@ -60,7 +62,7 @@ func (m *metrics) countPredictions(p model.Predictions) {
 }
 
 // gauges leaves out what a worker does not know, such as the age of no model.
-type gauges struct{ *worker }
+type gauges struct{ monitor *monitor }
 
 func (gauges) Describe(chan<- *prometheus.Desc) {}
 
@@ -70,7 +72,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 			out <- prometheus.MustNewConstMetric(prometheus.NewDesc("hinge_"+name, help, nil, nil), prometheus.GaugeValue, value)
 		}
 	}
-	status := g.status()
+	status := g.monitor.status()
 	gauge("ready", "1 if this worker can work.", oneIf(status.NotReady == ""))
 	gauge("trainer_active", "1 if this worker is the active trainer.", oneIf(status.Trainer != nil))
 	if t := status.Trainer; t != nil {
@@ -82,11 +84,12 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	if s := status.Scorer; s != nil {
 		gauge("score_lag_messages", "Messages that no scorer has finished.", float64(s.Lag))
 	}
-	if !g.running.Load() || g.models.serving.Load() == nil {
+	r := g.monitor.running.Load()
+	if r == nil || r.models.serving.Load() == nil {
 		return
 	}
-	head, _ := g.models.watch()
-	s := g.models.serving.Load().Summary()
+	head, _ := r.models.watch()
+	s := r.models.serving.Load().Summary()
 	gauge("model_version", "Version of the serving model.", float64(s.Version))
 	gauge("model_pinned", "1 if a model is pinned.", oneIf(head.Pinned != nil))
 	gauge("model_age_seconds", "Time since the serving model was published.", time.Since(s.TrainedAt).Seconds())

@@ -2,10 +2,12 @@ package stage
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
 
+	"github.com/hinge/hinge/internal/nats/guard"
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/model"
 )
@@ -15,18 +17,21 @@ import (
 type models struct {
 	ledger  *ledger.Ledger
 	log     *slog.Logger
+	guard   *guard.Guard
 	serving atomic.Pointer[model.Model] // nil before the first
 
 	mu      sync.Mutex
 	head    ledger.Head
 	changed chan struct{} // closed, and replaced, when head or serving changes
 	chosen  ledger.Head   // the head that chose serving
+
+	// These are loadServing's.
 	failed  ledger.Object // the last that could not be loaded
-	problem error         // and why
+	loading *guard.Task
 }
 
-func newModels(l *ledger.Ledger, log *slog.Logger) *models {
-	return &models{ledger: l, log: log, changed: make(chan struct{})}
+func newModels(l *ledger.Ledger, log *slog.Logger, g *guard.Guard) *models {
+	return &models{ledger: l, log: log, guard: g, changed: make(chan struct{}), loading: g.Task("loading the model to serve")}
 }
 
 // watch returns the newest known head, and a channel that closes at the next change.
@@ -44,8 +49,8 @@ func (m *models) install(head ledger.Head, served *model.Model) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if head.After(m.head) {
-		if head.Epoch != m.head.Epoch && m.head.Newest() != nil {
-			m.log.Error("the broker has lost the stage's checkpoint, model history and any pin; training starts again from the input that is left")
+		if head.Forgets(m.head) {
+			reportLoss(m.log, m.guard, "the broker has lost control records, perhaps with the checkpoint, the model history and the pin; training goes on from what is left, but check the pin")
 		}
 		m.head = head
 	}
@@ -53,7 +58,7 @@ func (m *models) install(head ledger.Head, served *model.Model) {
 		if (head.Pinned == nil) != (m.chosen.Pinned == nil) || head.Pinned != nil || m.serving.Load() == nil {
 			m.log.Info("serving a model", "version", served.Version(), "pinned", head.Pinned != nil)
 		}
-		m.chosen, m.problem = head, nil
+		m.chosen = head
 		m.serving.Store(served)
 	}
 	close(m.changed)
@@ -72,35 +77,26 @@ func (m *models) load(ctx context.Context) error {
 // loadServing leaves the last model in place if the wanted one is unusable.
 func (m *models) loadServing(ctx context.Context) {
 	m.mu.Lock()
-	head, have, failed := m.head, m.chosen.Serving(), m.failed
+	head, have := m.head, m.chosen.Serving()
+	m.mu.Unlock()
 	want := head.Serving()
 	if want == nil || have != nil && have.Object == want.Object {
-		m.problem, m.failed = nil, ledger.Object{}
-		want = nil
+		m.failed = ledger.Object{}
+		m.loading.Report(nil)
+		return
 	}
-	m.mu.Unlock()
-	if want == nil || want.Object == failed {
+	if want.Object == m.failed {
 		return
 	}
 	loaded, err := m.ledger.Load(ctx, *want)
-	if err == nil {
+	switch {
+	case err == nil:
+		m.loading.Report(nil)
 		m.install(head, loaded)
-	} else if ctx.Err() == nil {
-		m.log.Error("cannot load the model to serve", "error", err)
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.failed, m.problem = want.Object, err
+	case ctx.Err() == nil:
+		m.failed = want.Object
+		m.loading.Fail(fmt.Errorf("cannot load %w; until another model is trained, put or pinned, the last one loaded serves", err))
 	}
-}
-
-// trouble says why the wanted model is not the one in use, or nothing.
-func (m *models) trouble() string {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if m.problem == nil {
-		return ""
-	}
-	return "cannot load " + m.problem.Error()
 }
 
 // await reports whether a condition, tried at each change, held before ctx ended.

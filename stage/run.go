@@ -1,9 +1,13 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
+	"net/url"
+	"sync"
 	"time"
 
 	"github.com/hinge/hinge/configs"
@@ -11,6 +15,7 @@ import (
 	"github.com/hinge/hinge/internal/compute/simd"
 	"github.com/hinge/hinge/internal/nats/broker"
 	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/guard"
 )
 
 // Option changes how Run reports.
@@ -46,49 +51,75 @@ func Run(ctx context.Context, config configs.Config, opts ...Option) error {
 	if err := errors.Join(simd.Err(), config.Validate()); err != nil {
 		return err
 	}
-	w := newWorker(config, o.log)
-	w.log.Info("starting", "stage", config.Name, "worker", w.id, "roles", config.Roles, "version", buildinfo.Version(), "simd", simd.Path())
+	monitor := newMonitor(guard.New(o.log))
+	metrics := newMetrics(monitor)
+	o.log.Info("starting", "stage", config.Name, "worker", monitor.id, "roles", config.Roles, "version", buildinfo.Version(), "simd", simd.Path())
 
+	var at Addresses
+	dial := conn.Options{Log: o.log, Guard: monitor.guard}
 	if config.NATS.URL == "" {
-		embedded, err := broker.Start(config.NATS, w.log)
+		embedded, stop, err := startBroker(config.NATS, o.log, monitor.guard)
 		if err != nil {
 			return err
 		}
-		defer embedded.Close()
-		w.embedded = embedded
+		defer stop()
+		dial.Embedded, at.NATS = embedded, string(conn.Address(configs.NATS{Listen: embedded.Addr()}))
 	}
-	stopHTTP, err := w.serveHTTP()
+	stopHTTP, err := serveHTTP(config, monitor, metrics, o.log)
 	if err != nil {
 		return err
 	}
 	defer stopHTTP()
 
-	if err = w.connect(ctx); err == nil {
-		defer w.conn.Close()
-		err = w.run(ctx, o.ready)
+	nc, err := connect(ctx, config, dial)
+	if err == nil {
+		defer nc.Close()
+		at.NATS, at.HTTP = cmp.Or(at.NATS, publicURL(nc)), monitor.httpURL
+		err = work(ctx, config, nc, monitor, metrics, func() {
+			subjects := config.ResolvedSubjects()
+			o.log.Info("ready", "nats", at.NATS, "http", at.HTTP, "train", subjects.Train, "score", subjects.Score)
+			go o.ready(at)
+		})
 	}
 	if ctx.Err() == nil {
 		return err
 	}
-	w.log.Info("stopped")
+	o.log.Info("stopped")
 	return nil
 }
 
+func startBroker(config configs.NATS, log *slog.Logger, g *guard.Guard) (b *broker.Broker, stop func(), err error) {
+	if b, err = broker.Start(config, log); err != nil {
+		return nil, nil, err
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var keeper sync.WaitGroup
+	keeper.Go(func() { b.Keep(ctx, g) })
+	return b, func() { cancel(); keeper.Wait(); b.Close() }, nil
+}
+
 // connect waits for a broker that is down, but not for one that refuses us.
-func (w *worker) connect(ctx context.Context) (err error) {
-	o := conn.Options{Log: w.log}
-	if w.embedded != nil {
-		o.Embedded = w.embedded
-	}
-	for tries := 0; ; tries++ {
-		if w.conn, err = conn.Connect(w.config, o); !errors.Is(err, conn.ErrUnreachable) {
-			return err
+func connect(ctx context.Context, config configs.Config, o conn.Options) (*conn.Conn, error) {
+	task := o.Guard.Task("waiting for the broker")
+	defer task.End()
+	for {
+		nc, err := conn.Connect(config, o)
+		if !errors.Is(err, conn.ErrUnreachable) {
+			return nc, err
 		}
-		if tries%40 == 0 {
-			w.log.Warn("waiting for the broker; check nats.url", "error", err)
-		}
+		task.Fail(fmt.Errorf("%w; check nats.url", err))
 		if !conn.Sleep(ctx, 250*time.Millisecond) {
-			return ctx.Err()
+			return nil, ctx.Err()
 		}
 	}
+}
+
+// publicURL returns the broker's URL without credentials.
+func publicURL(nc *conn.Conn) string {
+	address, err := url.Parse(nc.NATS.ConnectedUrl())
+	if err != nil {
+		return ""
+	}
+	address.User = nil
+	return address.String()
 }

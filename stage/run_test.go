@@ -2,9 +2,11 @@ package stage_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 	"golang.org/x/sync/errgroup"
@@ -222,4 +224,26 @@ func TestHealthMetricsAndPageOnAWorkerThatOnlyScores(t *testing.T) {
 	if status, _ := w.get("/healthz"); status != http.StatusOK {
 		t.Errorf("/healthz without a broker: %d", status)
 	}
+}
+
+func TestMaxAgeReachesTheStreamsOfInputsAndOutputsAlone(t *testing.T) {
+	r := newRig(t)
+	r.start().stop()
+	r.with(func(c *configs.Config) { c.Streams.MaxAge = time.Minute }).start() // under nats.duplicates
+	for stream, want := range map[string]time.Duration{"hinge_inputs": time.Minute, "hinge_outputs": time.Minute, "hinge_reports": time.Minute, "hinge_control": 0, "OBJ_hinge_models": 0} {
+		if got := must(r.conn.Info(t.Context(), stream)).Config.MaxAge; got != want {
+			t.Errorf("%s keeps messages for %v, want %v", stream, got, want)
+		}
+	}
+}
+
+func TestStatusWarnsOfRejectsAndOfRowsWithNoPrediction(t *testing.T) {
+	r := newRig(t)
+	w := r.trained()
+	r.sendBytes("train", []byte("junk"))
+	r.send("score", only(points(0, 3), "id", "x"))
+	r.read("predictions", 1)
+	r.read("rejected", 1)
+	wantAll(t, "the warnings", fmt.Sprint(must(r.client.Status(t.Context())).Workers[0].Warnings), "rejected as not_arrow", `bad_row, and no prediction: there is no column "y"`)
+	wantAll(t, "the log", w.log.String(), "bad_row")
 }

@@ -5,63 +5,77 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
-	"strconv"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
+	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/buildinfo"
-	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/streams"
 )
 
-// Requests that wait for one worker, past which more are dropped.
+// Requests that wait for one worker to look at them, past which more are dropped.
 const (
 	maxWaitingRequests = 1 << 16
 	maxWaitingBytes    = 32 << 20
 )
 
-// startService makes the worker discoverable as a NATS micro service, with its two endpoints.
-func (w *worker) startService() (micro.Service, error) {
-	service, err := micro.AddService(w.conn.NATS, micro.Config{
-		Name: w.config.Name, Version: buildinfo.Version(), Description: "hinge: a kernel SVM on a sliding window",
-		Metadata: map[string]string{"worker": w.id, "roles": strings.Join(w.config.Roles, ",")},
+// service makes a worker discoverable as a NATS micro service, with its two endpoints.
+type service struct {
+	conn     *conn.Conn
+	config   configs.Config
+	monitor  *monitor
+	requests *requests // nil without the score role
+
+	micro micro.Service
+}
+
+func (s *service) start() error {
+	started, err := micro.AddService(s.conn.NATS, micro.Config{
+		Name: s.config.Name, Version: buildinfo.Version(), Description: "hinge: a kernel SVM on a sliding window",
+		Metadata: map[string]string{"worker": s.monitor.id, "roles": strings.Join(s.config.Roles, ",")},
 	})
 	if err != nil {
-		return nil, fmt.Errorf("starting the NATS service: %w", err)
+		return fmt.Errorf("starting the NATS service: %w", err)
 	}
-	err = service.AddEndpoint("status", micro.HandlerFunc(w.answerStatus),
-		micro.WithEndpointSubject(w.names.Status()), micro.WithEndpointQueueGroupDisabled())
-	if err == nil && w.scorer != nil {
-		err = service.AddEndpoint("predict", micro.HandlerFunc(w.scorer.answer),
-			micro.WithEndpointSubject(w.subjects.Predict), micro.WithEndpointPendingLimits(maxWaitingRequests, maxWaitingBytes))
+	err = started.AddEndpoint("status", micro.HandlerFunc(s.answerStatus),
+		micro.WithEndpointSubject(streams.Names(s.config.Name).Status()), micro.WithEndpointQueueGroupDisabled())
+	if err == nil && s.requests != nil {
+		err = started.AddEndpoint("predict", micro.HandlerFunc(s.requests.take),
+			micro.WithEndpointSubject(s.config.ResolvedSubjects().Predict), micro.WithEndpointPendingLimits(maxWaitingRequests, maxWaitingBytes))
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the NATS service: %w", err), service.Stop())
+		return errors.Join(fmt.Errorf("starting the NATS service: %w", err), started.Stop())
 	}
-	_ = w.conn.NATS.FlushTimeout(time.Second) // in an outage, reconnecting subscribes
-	return service, nil
+	s.micro = started
+	_ = s.conn.NATS.FlushTimeout(time.Second) // in an outage, reconnecting subscribes
+	return nil
 }
 
-// keepService starts the service again when it stops itself, as it does after dropping requests.
-func (w *worker) keepService(ctx context.Context, service micro.Service) error {
+// run starts the service again when it stops itself, as it does after dropping requests.
+func (s *service) run(ctx context.Context) error {
+	var large sync.WaitGroup
+	defer large.Wait()
+	if s.requests != nil {
+		large.Go(func() { s.requests.answerLarge(ctx) })
+	}
+	task := s.conn.Guard.Task("answering requests")
+	defer task.End()
 	for conn.Sleep(ctx, 250*time.Millisecond) {
-		if service.Stopped() {
-			if again, err := w.startService(); err == nil {
-				service = again
-			}
+		if s.micro.Stopped() {
+			s.conn.Report(task, s.start())
 		}
 	}
-	return service.Stop()
+	return s.micro.Stop()
 }
 
-func (w *worker) answerStatus(request micro.Request) {
-	status := w.status()
+func (s *service) answerStatus(request micro.Request) {
+	status := s.monitor.status()
 	reply, err := json.Marshal(status)
-	if err == nil && int64(len(reply)) > w.conn.NATS.MaxPayload() && status.Trainer != nil {
+	if err == nil && int64(len(reply)) > s.conn.NATS.MaxPayload() && status.Trainer != nil {
 		brief := *status.Trainer
 		brief.Learner.Columns, status.Trainer = nil, &brief // thousands of them
 		reply, err = json.Marshal(status)
@@ -70,39 +84,6 @@ func (w *worker) answerStatus(request micro.Request) {
 		err = request.Respond(reply)
 	}
 	if err != nil {
-		w.log.Warn("could not answer a status request", "error", err)
+		s.conn.Log.Warn("could not answer a status request", "error", err)
 	}
-}
-
-// answer replies to a request on predict. Nothing is stored, and a reply that
-// cannot be sent is the caller's timeout.
-func (s *scorer) answer(request micro.Request) {
-	fail := func(code, reason string) {
-		s.metrics.requests.WithLabelValues(code).Inc()
-		_ = request.Error(code, strings.Join(strings.Fields(reason), " "), nil) // a header is one line
-	}
-	cores.Spare()
-	m := s.models.serving.Load()
-	if m == nil {
-		fail("503", "there is no model yet; `hinge status` says why")
-		return
-	}
-	table, err := s.predict(m, request.Data())
-	var parts [][]byte
-	if err == nil {
-		parts, err = table.Encode(math.MaxInt)
-	}
-	if err != nil {
-		refusal := refusalOf(err)
-		fail("400", refusal.Code+": "+refusal.Reason)
-		return
-	}
-	if limit := int(s.conn.NATS.MaxPayload()) - conn.HeaderRoom; len(parts[0]) > limit {
-		fail("413", fmt.Sprintf("the predictions take %d bytes, and a reply holds %d; send fewer rows, or use %s", len(parts[0]), limit, s.subjects.Score))
-		return
-	}
-	header := nats.Header{conn.ModelHeader: {strconv.FormatUint(m.Version(), 10)}}
-	conn.PassTrace(header, nats.Header(request.Headers()))
-	_ = request.Respond(parts[0], micro.WithHeaders(micro.Headers(header)))
-	s.metrics.answered.Inc()
 }

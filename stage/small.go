@@ -19,40 +19,38 @@ const (
 	smallTogether = 128      // messages
 )
 
-// pile is the rows of small messages that have the same columns.
-type pile struct {
+// group is the rows of small messages that have the same columns.
+type group struct {
 	rows     model.Rows
 	messages []int // whose they are
 }
 
 // scoreSmall scores the first messages, up to one that is not small or cannot be read.
-func (s *scorer) scoreSmall(messages []inbox.Message, room int) []outbox.Output {
-	limits := s.config.Limits
-	limits.MessageRows, limits.DecodedBytes = min(limits.MessageRows, smallRows), min(limits.DecodedBytes, smallBytes)
+func (s *scorer) scoreSmall(messages []inbox.Message, maxPayload int) []outbox.Output {
 	messages = messages[:min(len(messages), smallTogether)]
 	tables := make([]*arrowio.Table, 0, len(messages))
-	var piles []pile
+	var groups []group
 	for i := range messages {
-		in, err := arrowio.Decode(messages[i].Data, limits)
+		in, err := s.predictor.decodeWithin(messages[i].Data, smallRows, smallBytes)
 		if err != nil {
 			break
 		}
 		rows := in.Rows()
-		at := slices.IndexFunc(piles, func(p pile) bool { return slices.EqualFunc(p.rows.Columns, rows.Columns, alike) })
+		at := slices.IndexFunc(groups, func(p group) bool { return slices.EqualFunc(p.rows.Columns, rows.Columns, alike) })
 		if at < 0 {
-			at, piles = len(piles), append(piles, pile{rows: emptyLike(rows)})
+			at, groups = len(groups), append(groups, group{rows: emptyLike(rows)})
 		}
-		appendRows(&piles[at].rows, rows)
-		tables, piles[at].messages = append(tables, in), append(piles[at].messages, i)
+		appendRows(&groups[at].rows, rows)
+		tables, groups[at].messages = append(tables, in), append(groups[at].messages, i)
 	}
 
-	m, outputs := s.models.serving.Load(), make([]outbox.Output, len(tables))
-	cores.Each(len(piles), min(atOnce, cores.Count()), func(at int) {
-		all, first := s.classify(m, piles[at].rows), 0
-		for _, i := range piles[at].messages {
+	m, outputs := s.predictor.models.serving.Load(), make([]outbox.Output, len(tables))
+	cores.Each(len(groups), min(atOnce, cores.Count()), func(at int) {
+		all, first := s.predictor.classify(m, groups[at].rows), 0
+		for _, i := range groups[at].messages {
 			in := tables[i]
-			table, err := arrowio.Predictions(in, predictionsOf(all, first, first+in.Len()), s.config.Columns, 0)
-			outputs[i], first = s.output(m, messages[i].Message, room, table, err), first+in.Len()
+			table, err := arrowio.Predictions(in, predictionsOf(all, first, first+in.Len()), s.predictor.columns, 0)
+			outputs[i], first = s.output(m, messages[i].Message, maxPayload, table, err), first+in.Len()
 		}
 	})
 	return outputs

@@ -2,35 +2,37 @@ package stage
 
 import (
 	"context"
-	"errors"
 	"time"
 
-	"github.com/nats-io/nats-server/v2/server"
-
-	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/ledger"
-	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
-// mergeFor is how long a backlog may put off an update.
-const mergeFor = 500 * time.Millisecond
+const (
+	// mergeFor is how long a backlog may put off an update.
+	mergeFor = 500 * time.Millisecond
+	// never is a wait that something else will cut short.
+	never = time.Hour
+)
 
 // trainer is the active trainer, for one term. The input stream is its log: it
 // acks nothing, and a successor replays from its last checkpoint.
 type trainer struct {
-	*worker
-	term    *ledger.Term
-	learner *model.Learner
+	conn    *conn.Conn
 	input   *streams.Reader
-	outbox  *outbox.Outbox
+	learner *model.Learner
+
+	feeder    feeder
+	rejecter  *rejecter
+	publisher *publisher
+	saver     *saver
+	activity  *activity
 
 	updatedAt time.Time
 	merged    int // rows taken since then
-	publisher
-	saver
 }
 
 // run learns until the term or the worker ends.
@@ -46,11 +48,11 @@ func (t *trainer) run(life lifetime) error {
 		if t.untilUpdate() <= 0 {
 			t.update(life.work, t.input.Position())
 		}
-		if t.untilPublish() <= 0 {
+		if t.publisher.until() <= 0 {
 			err = t.publish(life.finish)
 		}
-		if err == nil && t.untilCheckpoint() <= 0 {
-			err = t.checkpoint(life.finish, nil)
+		if err == nil && t.saver.until(t.input.Position()) <= 0 {
+			err = t.checkpoint(life.finish)
 		}
 		if err != nil {
 			return err
@@ -61,15 +63,15 @@ func (t *trainer) run(life lifetime) error {
 
 // read waits for input, but no longer than until something else is due.
 func (t *trainer) read(ctx context.Context) (batch streams.Batch, err error) {
+	t.activity.begin(reading)
 	err = t.conn.Retry(ctx, "reading the input", func() (err error) {
-		batch, err = t.input.Next(ctx, min(t.untilUpdate(), t.untilPublish(), t.untilCheckpoint()))
+		batch, err = t.input.Next(ctx, min(t.untilUpdate(), t.publisher.until(), t.saver.until(t.input.Position())))
 		return err
 	})
 	return batch, err
 }
 
-// learn gives a batch to the learner, and stores what it refuses before any
-// checkpoint can pass it.
+// learn gives a batch to the learner, and stores what it refuses before any checkpoint can pass it.
 func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 	var rejects []outbox.Output
 	for i, msg := range batch.Messages {
@@ -77,63 +79,42 @@ func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 			t.input.Unread(msg) // the rest could take longer than a stop may
 			break
 		}
-		report := t.feed(msg)
+		t.activity.begin(learning)
+		began := time.Now()
+		rejects = append(rejects, t.expire(msg.Position)...)
+		report := t.feeder.feed(msg)
 		for n, refusal := range report.Refused {
-			rejects = append(rejects, t.rejectMessage(t.outbox, msg, n, refusal))
+			rejects = append(rejects, t.rejecter.message(msg, n, refusal))
 		}
-		for _, warning := range report.Warnings {
-			t.log.Warn(warning)
-		}
-		t.unsaved, t.merged = true, t.merged+report.Accepted
+		t.activity.warn(report.Warnings)
+		t.publisher.budget.earn(len(msg.Data))
+		t.saver.took(len(msg.Data), time.Since(began))
+		t.merged += report.Accepted
 		if t.outdated(len(batch.Messages)-1-i+int(t.input.Pending()), report.Accepted) {
 			t.update(life.work, msg.Position)
 		}
 	}
-	notices := t.noticesOf(batch)
-	t.showState()
-	if err := t.outbox.Store(life.finish, rejects...); err != nil || len(notices) == 0 {
+	if !batch.Quiet.IsZero() {
+		now := t.input.Position()
+		now.Time = batch.Quiet.UnixNano()
+		rejects = append(rejects, t.expire(now)...)
+	}
+	t.activity.show(t.input, t.learner)
+	if err := t.rejecter.outbox.Store(life.finish, rejects...); err != nil {
 		return err
 	}
-	return t.checkpoint(life.finish, notices)
+	return t.reportGap(life.finish, batch.Gap)
 }
 
-// feed passes a message to the learner on the broker's clock, which a replay sees unchanged.
-func (t *trainer) feed(msg streams.Message) model.Report {
-	table, err := arrowio.Decode(msg.Data, t.config.Limits)
-	switch toScore := server.SubjectMatchesFilter(msg.Subject, t.subjects.Score); {
-	case err != nil && toScore:
-		return model.Report{} // a scorer rejects it
-	case err != nil:
-		return model.Report{Refused: []model.Refusal{refusalOf(err)}}
-	case toScore:
-		return t.learner.Await(table.Rows(), msg.At)
-	case server.SubjectMatchesFilter(msg.Subject, t.subjects.Labels):
-		return t.learner.Label(table.Rows(), msg.At)
+// expire returns the rejects for the labels that have waited too long by a position's time.
+func (t *trainer) expire(now streams.Position) []outbox.Output {
+	unmatched := t.feeder.expire(time.Unix(0, now.Time))
+	if len(unmatched) == 0 {
+		return nil
 	}
-	return t.learner.Learn(table.Rows(), msg.At)
+	t.saver.changed()
+	return t.rejecter.unmatched(t.feeder.subjects.Labels, now, t.feeder.wait, unmatched)
 }
-
-// noticesOf returns the rejects that come of a gap, or of time passing with no input.
-func (t *trainer) noticesOf(batch streams.Batch) (notices []ledger.Notice) {
-	if gap := batch.Gap; gap != nil {
-		notices = append(notices, gapNotice(*gap, t.subjects.Train, "the trainer"))
-		if gap.Through == 0 {
-			t.last = nil // its position no longer compares with ours
-		}
-	}
-	if !batch.Quiet.IsZero() && t.config.Labels.Wait > 0 {
-		for _, refusal := range t.learner.Expire(batch.Quiet).Refused {
-			notices = append(notices, ledger.Notice{
-				At: batch.Quiet, Subject: t.subjects.Labels, Position: t.input.Position(), Code: refusal.Code, Reason: refusal.Reason,
-			})
-			t.unsaved = true
-		}
-	}
-	return notices
-}
-
-// never is a wait that something else will cut short.
-const never = time.Hour
 
 // untilUpdate merges the batches of a backlog into one update.
 func (t *trainer) untilUpdate() time.Duration {
@@ -150,7 +131,7 @@ func (t *trainer) untilUpdate() time.Duration {
 // has only a few more messages of about so many rows. Recent accuracy is judged
 // on those, and would otherwise be that of a model long gone.
 func (t *trainer) outdated(messages, rows int) bool {
-	window := t.training.Load().Learner.WindowRows
+	window := t.activity.learner().WindowRows
 	nearEnd := messages > 0 && rows > 0 && (messages <= 2 || messages*rows <= 2*window)
 	return nearEnd && t.merged >= window && t.learner.Due()
 }
@@ -158,40 +139,51 @@ func (t *trainer) outdated(messages, rows int) bool {
 // update moves the model to the optimum of the window, which holds the input up
 // to a position. If it cannot, the last model stays.
 func (t *trainer) update(ctx context.Context, through streams.Position) {
-	began, problem := time.Now(), t.training.Load().Learner.Problem
-	_, err := t.learner.Update(ctx)
-	t.updatedAt, t.merged, t.unsaved = time.Now(), 0, true
-	t.showState()
-	switch {
-	case err == nil:
-		t.metrics.updates.Observe(time.Since(began).Seconds())
-		t.fitted, t.unpublished = through, true
-	case !errors.Is(err, context.Canceled) && err.Error() != problem:
-		t.log.Warn("no new model", "reason", err)
+	t.activity.begin(updating)
+	began := time.Now()
+	m, err := t.learner.Update(ctx)
+	t.updatedAt, t.merged = time.Now(), 0
+	t.saver.changed()
+	t.activity.updated(time.Since(began), err)
+	t.activity.show(t.input, t.learner)
+	if err == nil {
+		t.publisher.offer(m, through, t.learner.Due())
 	}
 }
 
-// showState copies the learner's state to where status, metrics and the page read it.
-func (t *trainer) showState() {
-	now := &roster.Trainer{Sequence: t.input.Position().Seq, Lag: t.input.Pending(), Learner: t.learner.State()}
-	before := t.training.Swap(now)
-	if before != nil {
-		t.metrics.learned.Add(float64(now.Learner.RowsSeen - before.Learner.RowsSeen))
+func (t *trainer) publish(ctx context.Context) error {
+	t.activity.begin(publishing)
+	return t.publisher.publish(ctx, t.input.Pending() == 0)
+}
+
+func (t *trainer) checkpoint(ctx context.Context, owed ...ledger.Notice) error {
+	t.activity.begin(saving)
+	return t.saver.save(ctx, ledger.Checkpoint{Position: t.input.Position(), Unpublished: t.publisher.waiting != nil, Owed: owed})
+}
+
+// reportGap stores the reject for a gap, if there is one, only once a checkpoint
+// names it. A replay would not come upon the same gap, so this is what makes it appear once.
+func (t *trainer) reportGap(ctx context.Context, gap *streams.Gap) error {
+	if gap == nil {
+		return nil
 	}
-	if before == nil || len(before.Learner.Columns) == 0 {
-		for _, c := range now.Learner.Columns {
-			t.log.Info("column", "name", c.Name, "use", c.Use, "features", c.Features, "note", c.Note)
-		}
+	notice := gapNotice(*gap, t.feeder.subjects.Train, "the trainer")
+	if err := t.checkpoint(ctx, notice); err != nil {
+		return err
 	}
+	return t.rejecter.storeNotices(ctx, []ledger.Notice{notice})
 }
 
 // handOver leaves a successor nothing to replay.
 func (t *trainer) handOver(ctx context.Context) error {
-	if t.unpublished {
+	if t.publisher.waiting != nil && t.publisher.held() <= 0 {
 		if err := t.publish(ctx); err != nil {
 			return err
 		}
 	}
 	batch, _ := t.input.Settle(ctx) // moves past other subjects, which retention may then take unreported
-	return t.checkpoint(ctx, t.noticesOf(batch))
+	if batch.Gap != nil {
+		return t.reportGap(ctx, batch.Gap)
+	}
+	return t.checkpoint(ctx)
 }

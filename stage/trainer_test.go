@@ -1,11 +1,14 @@
 package stage_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/ledger"
@@ -213,4 +216,38 @@ func TestALostObjectStoreIsRebuiltFromTheInput(t *testing.T) {
 	if !r.awaitServing(2) {
 		t.Error("the rebuilt model is wrong")
 	}
+}
+
+func TestAnEmptyMessageWithAStatusHeaderIsOneReject(t *testing.T) {
+	r := newRig(t)
+	r.trained()
+	for _, status := range []string{"done", "100", "404", "409", "503"} {
+		for _, subject := range []string{"hinge.train", "hinge.score"} {
+			must(r.conn.JS.PublishMsg(t.Context(), &nats.Msg{Subject: subject, Header: nats.Header{"Status": {status}}}))
+		}
+	}
+	r.send("train", points(40, 10))
+	r.send("score", points(0, 1))
+	r.learned(50)
+	r.read("predictions", 1)
+	r.wantStored("hinge.rejected", 10)
+}
+
+func TestEachLabelThatMatchesNoRowIsCountedAndNamed(t *testing.T) {
+	const labels = 50_000
+	r := newRig(t, "labels.wait=100ms")
+	w := r.start()
+	r.send("labels", only(points(0, labels), "id", "label"))
+	next := 0
+	r.readUntil("rejected", func(o output) bool {
+		for _, reason := range o.Column("reason").Texts {
+			if !strings.Contains(reason, fmt.Sprintf(`id "%d"`, next)) {
+				t.Fatalf("reject %d is: %s", next, reason)
+			}
+			next++
+		}
+		return next == labels
+	})
+	_, metrics := w.get("/metrics")
+	wantAll(t, "/metrics", metrics, `hinge_rejects_total{code="unmatched_label"} 50000`, `hinge_rejected_rows_total{code="unmatched_label"} 50000`)
 }

@@ -21,6 +21,7 @@ const (
 	learnedOnce   = "each row is learned once, in order"
 	sameOptimum   = "the optimum is that of an undisturbed run"
 	noRejects     = "nothing is rejected"
+	gapsReported  = "the trainer and the scorers report each loss of input once"
 )
 
 // findings holds, for each promise that was broken, the first instance.
@@ -45,10 +46,22 @@ func audit(e evidence) findings {
 	f.checkPredictions(e)
 	f.checkVersions(e)
 	f.checkLearning(e)
-	for _, r := range e.rejects {
-		f.add(noRejects, "%s: %s", r.Code, r.Reason)
-	}
+	f.checkRejects(e)
 	return f
+}
+
+func (f findings) checkRejects(e evidence) {
+	gaps := map[string]int{}
+	for _, r := range e.rejects {
+		if r.Code == "gap" && e.cuts > 0 {
+			gaps[r.Subject]++
+		} else {
+			f.add(noRejects, "%s: %s", r.Code, r.Reason)
+		}
+	}
+	if gaps["hinge.train"] != e.cuts || gaps["hinge.score"] != e.cuts {
+		f.add(gapsReported, "the input was cut short %d times, and the gaps are %v", e.cuts, gaps)
+	}
 }
 
 func (f findings) checkPredictions(e evidence) {
@@ -170,7 +183,8 @@ func TestAuditFindsDoctoredEvidence(t *testing.T) {
 		"an early row lost":   {func(e *evidence) { e.learned = slices.Insert(e.learned, 0, row{}) }, learnedOnce},
 		"a row not in window": {func(e *evidence) { e.window = e.window[1:] }, learnedOnce},
 		"a stale last model":  {func(e *evidence) { e.models[3] = e.models[2] }, sameOptimum},
-		"a reject":            {func(e *evidence) { e.rejects = []reject{{"gap", ""}} }, noRejects},
+		"a reject":            {func(e *evidence) { e.rejects = []reject{{Code: "gap"}} }, noRejects},
+		"a silent loss":       {func(e *evidence) { e.cuts++ }, gapsReported},
 	} {
 		e := honest
 		e.predictions, e.summaries = slices.Clone(e.predictions), slices.Clone(e.summaries)

@@ -22,20 +22,6 @@ func (s *site) feed(data *source, batches int) {
 	}
 }
 
-// withAndWithout expects a run to pass the audit, and to break a promise once a safeguard is switched off.
-func withAndWithout(t *testing.T, switchOff, promise string, run func(t *testing.T, switches ...string) findings) {
-	t.Run("passes the audit", func(t *testing.T) {
-		t.Parallel()
-		run(t).expectNone(t)
-	})
-	t.Run("fails it with "+switchOff, func(t *testing.T) {
-		t.Parallel()
-		if f := run(t, switchOff+"=1"); f[promise] == "" {
-			t.Errorf("the audit found only %v", f)
-		}
-	})
-}
-
 func TestATrainerPausedPastItsLease(t *testing.T) {
 	t.Parallel()
 	run := func(t *testing.T, switches ...string) findings {

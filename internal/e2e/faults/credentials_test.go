@@ -26,12 +26,15 @@ func TestCredentialsAgainstAnExternalServer(t *testing.T) {
 	operator, creds, seed := newOperator(t)
 	_, foreignCreds, foreignSeed := newOperator(t)
 	ours, foreign := selfSigned(t), selfSigned(t)
+	userKey, nkey, nkeySeed := newNKey(t)
+	_, foreignNKey, _ := newNKey(t)
 	tls := func(cert string) string { return fmt.Sprintf("nats.tls={ca: %q, cert: %q, key: %[2]q}", ours, cert) }
 	for name, c := range map[string]struct {
 		server       string
 		right, wrong string // a setting, in which ADDRESS is the server's
 	}{
 		"credentials file": {operator, "nats.creds=" + creds, "nats.creds=" + foreignCreds},
+		"NKey":             {fmt.Sprintf("authorization {users: [{nkey: %s}]}", userKey), "nats.nkey=" + nkey, "nats.nkey=" + foreignNKey},
 		"token":            {"authorization {token: hush1}", "nats.token=hush1", "nats.token=hush2"},
 		"password":         {"authorization {user: u, password: hush1}", "nats={user: u, password: hush1}", "nats={user: u, password: hush2}"},
 		"password in URL":  {"authorization {user: u, password: hush1}", "nats.url=nats://u:hush1@ADDRESS", "nats.url=nats://u:hush2@ADDRESS"},
@@ -68,11 +71,24 @@ func TestCredentialsAgainstAnExternalServer(t *testing.T) {
 			w.awaitLog(`"msg":"reconnected"`, 1)
 			w.stop()
 			printed += w.log.String()
-			if slices.ContainsFunc([]string{"hush", seed, foreignSeed, "PRIVATE KEY"}, func(secret string) bool { return strings.Contains(printed, secret) }) {
+			if slices.ContainsFunc([]string{"hush", seed, foreignSeed, nkeySeed, "PRIVATE KEY"}, func(secret string) bool { return strings.Contains(printed, secret) }) {
 				t.Errorf("a secret was printed:\n%s", printed)
 			}
 		})
 	}
+}
+
+// newNKey returns a user's public key, the path of its seed, and that seed.
+func newNKey(t *testing.T) (public, path, secret string) {
+	user, err := nkeys.CreateUser()
+	must(t, err)
+	public, err = user.PublicKey()
+	must(t, err)
+	seed, err := user.Seed()
+	must(t, err)
+	path = filepath.Join(t.TempDir(), "user.nk")
+	must(t, os.WriteFile(path, seed, 0o600))
+	return public, path, string(seed)
 }
 
 // newOperator returns a server's settings for one account with JetStream, and a user's credentials file and its secret.

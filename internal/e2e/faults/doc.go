@@ -4,5 +4,5 @@
 //
 // A longer storm than the default, with another seed:
 //
-//	go test ./internal/e2e/faults -run 'TestStorm$' -v -timeout 1h -faults 200 -seed 7
+//	go test ./internal/e2e/faults -run TestStorm -v -timeout 1h -faults 200 -seed 7
 package faults

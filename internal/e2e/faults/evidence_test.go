@@ -23,6 +23,7 @@ type evidence struct {
 	predictions []prediction
 	split       int // messages whose predictions came in parts
 	rejects     []reject
+	cuts        int // times that the input stream lost its end
 	summaries   []summary
 	announced   []uint64 // versions, in the order of the control stream
 	models      map[uint64]*model.Model
@@ -85,6 +86,10 @@ func (s *site) finish() evidence {
 			w.stop()
 		}
 	}
+	if s.host != nil {
+		s.host.stop()
+		startServerOn(s.t, "nats-server", "last", s.nodes[0].store, s.nodes[0].address, "", "")
+	}
 	for _, m := range s.read("hinge_outputs", "hinge.predictions") {
 		e.predictions = append(e.predictions, decode[prediction](s.t, m.Data)...)
 		if part := m.Header("Hinge-Part"); part != "1/1" && part[:2] == "1/" {
@@ -97,7 +102,7 @@ func (s *site) finish() evidence {
 	ctx, cancel := context.WithTimeout(s.t.Context(), *patience)
 	defer cancel()
 	must(s.t, s.archive.update(ctx))
-	e.rejects, e.window = s.rejects(), s.window(ctx)
+	e.rejects, e.window, e.cuts = s.rejects(), s.window(ctx), s.cuts
 	s.archive.mu.Lock()
 	defer s.archive.mu.Unlock()
 	e.announced, e.models = s.archive.announced, s.archive.models
@@ -106,8 +111,11 @@ func (s *site) finish() evidence {
 
 // inputs works out from the input stream what should have been learned and scored.
 func (s *site) inputs() (learned []row, scored map[int64]row) {
+	for _, m := range s.readAfter("inputs", "hinge.*", s.inputsRead) {
+		s.input, s.inputsRead = append(s.input, m), m.Seq
+	}
 	scored = map[int64]row{}
-	for _, m := range s.read("inputs", "hinge.*") {
+	for _, m := range s.input {
 		for _, r := range decode[row](s.t, m.Data) {
 			switch m.Subject {
 			case "hinge.train":
@@ -176,7 +184,7 @@ func supportOf(m *model.Model) []vector {
 func (s *site) undisturbed() evidence {
 	calm := smallSite(s.t)
 	calm.addWorker()
-	for _, m := range s.read("inputs", "hinge.*") {
+	for _, m := range s.input {
 		calm.send(m.Subject[len("hinge."):], m.Data)
 	}
 	return calm.finish()

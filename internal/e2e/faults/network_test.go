@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"flag"
 	"fmt"
 	"net"
 	"os"
@@ -22,15 +23,26 @@ const smallPayloads = "max_payload: 64KB"
 type node struct {
 	*process
 	address string
+	store   string
 	routes  links // to and from the other nodes
 }
 
+var serverProgram = flag.String("server", "nats-server", "the path of a nats-server to use in place of the one that hinge embeds")
+
 func startNode(t *testing.T, name, settings string) *node {
-	folder, address := t.TempDir(), freeAddress(t)
-	path := filepath.Join(folder, "nats.conf")
-	must(t, os.WriteFile(path, fmt.Appendf(nil, "server_name: %s\nlisten: %q\njetstream {store_dir: %q, max_file_store: 1TB}\n%s\n",
-		name, address, folder, settings), 0o600))
-	n := &node{process: launch(t, name, "nats-server", nil, "-c", path), address: address}
+	return startServer(t, *serverProgram, name, "", settings)
+}
+
+// startServer starts a program with more settings, inside its jetstream block and beside it.
+func startServer(t *testing.T, program, name, jetStream, settings string) *node {
+	return startServerOn(t, program, name, t.TempDir(), freeAddress(t), jetStream, settings)
+}
+
+func startServerOn(t *testing.T, program, name, store, address, jetStream, settings string) *node {
+	path := filepath.Join(t.TempDir(), "nats.conf")
+	must(t, os.WriteFile(path, fmt.Appendf(nil, "server_name: %s\nlisten: %q\njetstream {store_dir: %q, max_file_store: 1TB\n%s}\n%s\n",
+		name, address, store, jetStream, settings), 0o600))
+	n := &node{process: launch(t, name, program, nil, "-c", path), address: address, store: store}
 	n.awaitLog("Server is ready", 1)
 	return n
 }

@@ -23,7 +23,6 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"github.com/hinge/hinge/cmd"
-	"github.com/hinge/hinge/internal/safeguard"
 )
 
 var patience = flag.Duration("patience", 2*time.Minute, "the bound on every wait; long, because a busy machine may stall")
@@ -32,8 +31,6 @@ var patience = flag.Duration("patience", 2*time.Minute, "the bound on every wait
 const (
 	programVariable = "FAULTS_PROGRAM"
 	memoryVariable  = "FAULTS_MEMORY" // bytes
-	noFence         = "FAULTS_NO_FENCE"
-	noDeduplication = "FAULTS_NO_DEDUPLICATION"
 )
 
 // TestMain makes this binary hinge or nats-server when it is started as a child.
@@ -41,7 +38,6 @@ func TestMain(m *testing.M) {
 	switch os.Getenv(programVariable) {
 	case "hinge":
 		go exitWithParent()
-		safeguard.NoFence, safeguard.NoDeduplication = os.Getenv(noFence) != "", os.Getenv(noDeduplication) != ""
 		capMemory(os.Getenv(memoryVariable))
 		cmd.Main()
 	case "nats-server":
@@ -50,7 +46,12 @@ func TestMain(m *testing.M) {
 	default:
 		// The tests mostly wait, so more may run at once than there are cores.
 		_ = flag.Set("test.parallel", "5")
-		os.Exit(m.Run())
+		var err error
+		if buildFolder, err = os.MkdirTemp("", "faults"); err != nil {
+			panic(err)
+		}
+		defer os.RemoveAll(buildFolder)
+		m.Run()
 	}
 }
 
@@ -94,7 +95,7 @@ type process struct {
 	ended       chan struct{}
 }
 
-// launch starts hinge or nats-server, and kills it at the end of the test.
+// launch starts hinge, nats-server or the program at a path, and kills it at the end of the test.
 func launch(t *testing.T, name, program string, env []string, args ...string) *process {
 	p := &process{t: t, name: name, program: program, args: args, env: env}
 	t.Cleanup(func() {
@@ -113,9 +114,12 @@ func launch(t *testing.T, name, program string, env []string, args ...string) *p
 var logFolder = flag.String("logs", "", "a folder in which to keep each process's whole log")
 
 func (p *process) start() {
-	self, err := os.Executable()
+	path, err := os.Executable()
 	must(p.t, err)
-	child, ended := exec.Command(self, p.args...), make(chan struct{})
+	if filepath.IsAbs(p.program) {
+		path = p.program
+	}
+	child, ended := exec.Command(path, p.args...), make(chan struct{})
 	child.Env = append([]string{programVariable + "=" + p.program}, p.env...)
 	child.Stdout, child.Stderr = &p.stdout, &p.log
 	_, err = child.StdinPipe()

@@ -39,7 +39,7 @@ type summary struct {
 	RowsSeen int    `json:"rows_seen"`
 }
 
-type reject struct{ Code, Reason string }
+type reject struct{ Subject, Code, Reason string }
 
 // source makes noisy rows whose boundary turns, so that no two models are alike.
 type source struct {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -36,6 +37,15 @@ type site struct {
 	conn     *conn.Conn
 	js       jetstream.JetStream
 	archive  *archive
+
+	host *worker // the one that embeds the only node, if any; it is not among the workers
+	disk *disk   // of the host, if it can be filled
+
+	sending    sync.RWMutex   // held against the producers
+	input      []*conn.Stored // all that the input stream has ever held, as far as it was read
+	inputsRead uint64         // the sequence up to which that is
+	cuts       int            // times that it has lost its end
+	changes    int64          // to its config
 }
 
 // newSite gives the stage an input stream of the user's own. So producers keep
@@ -49,10 +59,15 @@ func newSite(t *testing.T, nodes []*node, settings ...string) *site {
 	must(t, err)
 	t.Cleanup(s.conn.Close)
 	s.js = s.conn.JS
+	inputs := jetstream.StreamConfig{
+		Name: "inputs", Subjects: []string{"hinge.train", "hinge.score", "hinge.labels"}, Replicas: len(nodes), Duplicates: time.Hour, MaxBytes: 1 << 30,
+	}
 	insist(t, "creating the input stream", func() (jetstream.Stream, error) {
-		return s.js.CreateStream(t.Context(), jetstream.StreamConfig{
-			Name: "inputs", Subjects: []string{"hinge.train", "hinge.score", "hinge.labels"}, Replicas: len(nodes), Duplicates: time.Hour,
-		})
+		stream, err := s.js.CreateStream(t.Context(), inputs)
+		if _, words := conn.Refusal(err); strings.Contains(words, "duplicates") {
+			inputs.Duplicates = 0 // the server's own limit
+		}
+		return stream, err
 	})
 	s.archive = keepArchive(t, s.conn)
 	return s
@@ -61,6 +76,26 @@ func newSite(t *testing.T, nodes []*node, settings ...string) *site {
 // smallSite is a brisk site with one node.
 func smallSite(t *testing.T, settings ...string) *site {
 	return newSite(t, []*node{startNode(t, "node", smallPayloads)}, slices.Concat(brisk, settings)...)
+}
+
+// hostSite is a site whose broker is embedded in a worker.
+func hostSite(t *testing.T, program string, settings ...string) *site {
+	disk, store, address := newDisk(t), t.TempDir(), freeAddress(t)
+	if disk != nil {
+		store = disk.folder
+	}
+	// The input stream must be there before the host makes one of its own.
+	n := startServerOn(t, "nats-server", "first", store, address, "", "")
+	s := newSite(t, []*node{n}, settings...)
+	n.stop()
+	args := []string{"run", "--set=nats.listen=" + address, "--set=nats.store=" + store}
+	for _, setting := range s.settings {
+		args = append(args, "--set", setting)
+	}
+	n.process = launch(t, "host", program, nil, args...)
+	n.awaitLog(readyLine, 1)
+	s.host, s.disk = &worker{process: n.process}, disk
+	return s
 }
 
 func (s *site) addresses() (addresses []string) {
@@ -82,18 +117,20 @@ const (
 )
 
 // addWorker starts a worker and waits until it is ready. An extra is a config
-// setting or, if it begins with FAULTS_, a variable.
+// setting or, if it begins with FAULTS_, a variable. One of those can name another program.
 func (s *site) addWorker(extras ...string) *worker {
 	w := &worker{links: newLink(s.t, s.addresses()...)}
-	args, env := []string{"run"}, []string{"NATS_URL=" + w.links.urls()}
+	program, args, env := "hinge", []string{"run"}, []string{"NATS_URL=" + w.links.urls()}
 	for _, setting := range slices.Concat(s.settings, extras) {
-		if strings.HasPrefix(setting, "FAULTS_") {
+		if path, ok := strings.CutPrefix(setting, programVariable+"="); ok {
+			program = path
+		} else if strings.HasPrefix(setting, "FAULTS_") {
 			env = append(env, setting)
 		} else {
 			args = append(args, "--set", setting)
 		}
 	}
-	w.process = launch(s.t, fmt.Sprint("worker", len(s.workers)), "hinge", env, args...)
+	w.process = launch(s.t, fmt.Sprint("worker", len(s.workers)), program, env, args...)
 	w.awaitLog(readyLine, 1)
 	s.workers = append(s.workers, w)
 	return w
@@ -140,9 +177,14 @@ func (s *site) inputStream() jetstream.Stream {
 }
 
 // read returns what a stream holds on a subject, in order.
-func (s *site) read(stream, subject string) (messages []*conn.Stored) {
+func (s *site) read(stream, subject string) []*conn.Stored {
 	s.t.Helper()
-	for seq := uint64(0); ; {
+	return s.readAfter(stream, subject, 0)
+}
+
+func (s *site) readAfter(stream, subject string, seq uint64) (messages []*conn.Stored) {
+	s.t.Helper()
+	for {
 		m := insist(s.t, "reading "+stream, func() (*conn.Stored, error) { return s.conn.After(s.t.Context(), stream, subject, seq) })
 		if m == nil {
 			return messages
@@ -169,7 +211,7 @@ func (s *site) scorers() *jetstream.ConsumerInfo {
 		found := ""
 		for name := range inputs.ConsumerNames(s.t.Context()).Name() {
 			if strings.HasPrefix(name, "hinge_scorers_") {
-				found = name
+				found = max(found, name) // the newest
 			}
 		}
 		consumer, err := inputs.Consumer(s.t.Context(), found)
@@ -182,6 +224,8 @@ func (s *site) scorers() *jetstream.ConsumerInfo {
 
 // send stores a message once, through any outage. It may be called from any goroutine.
 func (s *site) send(to string, payload []byte) {
+	s.sending.RLock()
+	defer s.sending.RUnlock()
 	id := jetstream.WithMsgID(nats.NewInbox())
 	if err := s.conn.Retry(s.t.Context(), "sending", func() error {
 		_, err := s.js.Publish(s.t.Context(), "hinge."+to, payload, id)

@@ -3,9 +3,12 @@
 package faults
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"math/rand/v2"
+	"os"
+	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -19,18 +22,20 @@ import (
 )
 
 var (
-	faultCount = flag.Int("faults", len(faults), "how many faults TestStorm causes; the default is one of each kind")
+	faultCount = flag.Int("faults", 0, "how many faults TestStorm causes on each layout; the default is one of each kind")
 	seed       = flag.Uint64("seed", 1, "the seed of TestStorm's rows and faults")
+	oldProgram = flag.String("old", "", "the absolute path of an earlier release's hinge, which TestStorm then starts with and upgrades")
 )
 
 // fault is one kind of trouble. Its function causes it, and returns what ends it.
 type fault struct {
 	name     string
 	onWorker func(*testing.T, *worker) (end func())
-	onNodes  func(t *testing.T, one *node, all []*node) (end func())
+	onNodes  func(s *site, one *node) (end func())
+	alone    func(*site) // instead: it needs every process up, and ends by itself
 }
 
-var faults = []fault{
+var workerFaults = []fault{
 	{name: "kill a worker", onWorker: func(_ *testing.T, w *worker) func() { w.kill(); return w.restart }},
 	{name: "stop a worker", onWorker: func(_ *testing.T, w *worker) func() {
 		w.signal(syscall.SIGTERM)
@@ -55,21 +60,55 @@ var faults = []fault{
 		w.links.spoil(t, toBroker, trickle)
 		return func() { w.links.mend(t) }
 	}},
-	{name: "kill a node", onNodes: func(_ *testing.T, n *node, _ []*node) func() { n.kill(); return n.start }},
-	{name: "cut a node's routes", onNodes: func(t *testing.T, n *node, _ []*node) func() {
-		n.routes.cut()
-		return func() { n.routes.mend(t) }
-	}},
-	{name: "kill every node", onNodes: func(_ *testing.T, _ *node, all []*node) func() {
-		for _, n := range all {
-			n.kill()
+}
+
+// brokerFaults returns those that a site's broker can have. It leaves out any
+// that this machine cannot cause, unless CI=true.
+func (s *site) brokerFaults() []fault {
+	faults := []fault{
+		{name: "kill every node", onNodes: func(s *site, _ *node) func() { return s.killNodes() }},
+		{name: "change the streams between restarts", alone: (*site).changeStreams},
+	}
+	possibly := func(possible bool, f fault) {
+		if possible {
+			faults = append(faults, f)
+		} else if os.Getenv("CI") == "true" {
+			s.t.Fatalf("cannot %s", f.name)
 		}
-		return func() {
-			for _, n := range all {
-				n.start()
-			}
+	}
+	if s.host != nil {
+		possibly(s.disk != nil, fault{name: "fill the disk", onNodes: func(s *site, _ *node) func() { return s.fillDisk() }})
+		return append(faults, fault{name: "cut the input stream short", alone: func(s *site) {
+			defer s.quiet()()
+			s.cutInputs()
+		}})
+	}
+	_, absent := exec.LookPath("nats")
+	possibly(absent == nil, fault{name: "back up and restore", alone: (*site).backUpAndRestore})
+	return append(faults,
+		fault{name: "kill a node", onNodes: func(_ *site, n *node) func() { n.kill(); return n.start }},
+		fault{name: "cut a node's routes", onNodes: func(s *site, n *node) func() {
+			n.routes.cut()
+			return func() { n.routes.mend(s.t) }
+		}})
+}
+
+// upgrade replaces the workers one at a time, by SIGTERM or kill -9. The old ones
+// that are left end by themselves once they meet a newer format.
+func (s *site) upgrade(random *rand.Rand) {
+	workers := s.workers
+	if s.host != nil {
+		workers = append([]*worker{s.host}, workers...)
+	}
+	for _, w := range workers {
+		w.signal([]syscall.Signal{syscall.SIGTERM, syscall.SIGKILL}[random.IntN(2)])
+		if status := w.wait(); status > 0 && !strings.Contains(w.log.tail(1), "upgrade hinge") {
+			s.t.Errorf("%s exited with %d", w.name, status)
 		}
-	}},
+		w.program = "hinge"
+		w.restart()
+		time.Sleep(time.Duration(random.Int64N(int64(time.Second))))
+	}
 }
 
 func (p *process) pause() (resume func()) {
@@ -85,31 +124,54 @@ func (w *worker) restart() {
 	w.awaitLog(line, starts+1)
 }
 
-// TestStorm keeps producers sending to three workers on a three-node cluster,
-// while faults strike up to three at a time. The seed fixes the rows and the
-// faults, but not what each fault interrupts.
+// TestStorm keeps producers sending to three workers, while faults strike up to
+// three at a time. The seed fixes the rows and the faults, but not what each
+// fault interrupts.
 func TestStorm(t *testing.T) {
 	if testing.Short() {
 		t.Skip("takes about a minute")
 	}
 	t.Parallel()
-	s := newSite(t, startCluster(t), slices.Concat(brisk, []string{"nats.duplicates=10s"})...)
+	settings, program := slices.Concat(brisk, []string{"nats.duplicates=10s"}), cmp.Or(*oldProgram, "hinge")
+	t.Run("cluster", func(t *testing.T) {
+		t.Parallel()
+		if e := storm(newSite(t, startCluster(t), settings...), program); e.split == 0 {
+			t.Error("no predictions were split in parts")
+		}
+	})
+	t.Run("embedded", func(t *testing.T) {
+		t.Parallel()
+		storm(hostSite(t, program, settings...), program)
+	})
+}
+
+// plan returns the faults in a random order, each kind about as often as any other.
+func plan(random *rand.Rand, kinds []fault, count int) (faults []fault) {
+	for len(faults) < count {
+		for _, i := range random.Perm(len(kinds)) {
+			faults = append(faults, kinds[i])
+		}
+	}
+	return faults[:count]
+}
+
+func storm(s *site, program string) evidence {
+	t := s.t
 	for range 3 {
-		s.addWorker()
+		s.addWorker(programVariable + "=" + program)
 	}
 	stopProducers := s.produce(*seed)
 	s.awaitProgress()
 
 	random, began := rand.New(rand.NewPCG(*seed, 0)), time.Now()
-	var plan []fault
-	for len(plan) < *faultCount {
-		for _, i := range random.Perm(len(faults)) {
-			plan = append(plan, faults[i])
-		}
+	kinds := slices.Concat(workerFaults, s.brokerFaults())
+	faults := plan(random, kinds, cmp.Or(*faultCount, len(kinds)))
+	if *oldProgram != "" {
+		faults[0] = fault{name: "upgrade", alone: func(s *site) { s.upgrade(random) }}
 	}
 	var recoveries []time.Duration
-	for plan = plan[:*faultCount]; len(plan) > 0 && !t.Failed(); {
-		plan = s.strike(random, plan)
+	for left := faults; len(left) > 0 && !t.Failed(); {
+		left = s.strike(random, left)
 		ended := time.Now()
 		s.awaitProgress()
 		recoveries = append(recoveries, time.Since(ended).Round(10*time.Millisecond))
@@ -119,23 +181,26 @@ func TestStorm(t *testing.T) {
 
 	e, calm := s.finish(), s.undisturbed()
 	audit(e).compare(e, calm).expectNone(t)
-	if e.split == 0 {
-		t.Error("no predictions were split in parts")
-	}
 	terms := 0
 	for _, w := range s.workers {
 		terms += strings.Count(w.log.String(), trainingLine)
 	}
 	slices.Sort(recoveries)
-	t.Logf("seed %d: %d faults in %v, %d trainers' terms; %v", *seed, *faultCount, took, terms, e)
+	t.Logf("seed %d: %d faults in %v, %d trainers' terms; %v", *seed, len(faults), took, terms, e)
 	t.Logf("from the end of a round of faults to a new model and a new prediction: median %v, longest %v", recoveries[len(recoveries)/2], slices.Max(recoveries))
 	t.Logf("final objective %.6f, undisturbed %.6f", e.lastModel().Summary().Objective, calm.lastModel().Summary().Objective)
+	return e
 }
 
 // strike causes the plan's next few faults, each on another target, so that they
 // overlap. It ends them in any order, and returns the rest of the plan.
 func (s *site) strike(random *rand.Rand, plan []fault) []fault {
 	pause := func(most time.Duration) { time.Sleep(time.Duration(random.Int64N(int64(most)))) }
+	if f := plan[0]; f.alone != nil {
+		s.t.Logf("%s %s", time.Now().Format("15:04:05.000"), f.name)
+		f.alone(s)
+		return plan[1:]
+	}
 	// The trainer comes first in two rounds of three.
 	spared, trainer := slices.Clone(s.workers), s.trainer()
 	random.Shuffle(len(spared), func(i, j int) { spared[i], spared[j] = spared[j], spared[i] })
@@ -145,21 +210,21 @@ func (s *site) strike(random *rand.Rand, plan []fault) []fault {
 	var ends []func()
 	for n, nodesHit := 1+random.IntN(3), false; len(ends) < n && len(plan) > 0; plan = plan[1:] {
 		f := plan[0]
-		if f.onNodes != nil && nodesHit {
+		if f.alone != nil || f.onNodes != nil && nodesHit {
 			break
 		}
 		pause(400 * time.Millisecond)
 		if f.onNodes != nil {
 			target := s.nodes[random.IntN(len(s.nodes))]
 			s.t.Logf("%s %s (%s)", time.Now().Format("15:04:05.000"), f.name, target.name)
-			ends, nodesHit = append(ends, f.onNodes(s.t, target, s.nodes)), true
+			ends, nodesHit = append(ends, f.onNodes(s, target)), true
 		} else {
 			s.t.Logf("%s %s (%s)", time.Now().Format("15:04:05.000"), f.name, spared[0].name)
 			ends, spared = append(ends, f.onWorker(s.t, spared[0])), spared[1:]
 		}
 	}
 	// Mostly about a lease, and in a long storm now and then past an election and the duplicate window.
-	if pause(3 * time.Second); random.IntN(12) == 0 && *faultCount > len(faults) {
+	if pause(3 * time.Second); random.IntN(12) == 0 && *faultCount > 0 {
 		time.Sleep(s.config.NATS.Duplicates)
 	}
 	for _, i := range random.Perm(len(ends)) {
@@ -215,8 +280,7 @@ func (s *site) produce(seed uint64) (stop func()) {
 	return stop
 }
 
-// A stream's creation time tells hinge that it is the same stream. If a change
-// of replicas or leader altered it, all the input would be taken again.
+// If a change of replicas or leader made a stream seem another, all the input would be taken again.
 func TestAStreamThatIsReplicatedLaterStaysTheSame(t *testing.T) {
 	t.Parallel()
 	s, data := newSite(t, startCluster(t), brisk...), newSource(1, 0)

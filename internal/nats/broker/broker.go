@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,11 +23,22 @@ import (
 // ErrInUse means that another process has the store open.
 var ErrInUse = errors.New("in use by another hinge process")
 
-// Broker is a running server.
+// Broker is a running server, or one after another on the same store and port.
 type Broker struct {
-	*server.Server
-	lock *flock.Flock
+	config  configs.NATS
+	options *server.Options
+	log     *slog.Logger
+	lock    *flock.Flock
+
+	server      atomic.Pointer[server.Server]
+	writeFailed chan struct{} // holds a signal once the server has failed to write
 }
+
+// Addr returns where the broker listens.
+func (b *Broker) Addr() string { return net.JoinHostPort(b.options.Host, strconv.Itoa(b.options.Port)) }
+
+// InProcessConn connects a client in this process.
+func (b *Broker) InProcessConn() (net.Conn, error) { return b.server.Load().InProcessConn() }
 
 // Start opens the store and listens on nats.listen.
 func Start(config configs.NATS, log *slog.Logger) (*Broker, error) {
@@ -38,7 +50,8 @@ func Start(config configs.NATS, log *slog.Logger) (*Broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	address, _ := b.Addr().(*net.TCPAddr)
+	address, _ := b.server.Load().Addr().(*net.TCPAddr)
+	b.options.Host, b.options.Port = address.IP.String(), address.Port
 	if exposed(address.IP, config) {
 		log.Warn("the embedded broker listens beyond loopback and asks for no credentials; set nats.token, nats.user and nats.password, or nats.tls",
 			"listen", config.Listen)
@@ -59,6 +72,9 @@ func listening(config configs.NATS) (*server.Options, error) {
 	if config.Creds != "" {
 		return nil, setting.Errorf("nats.creds", "the embedded broker cannot check a credentials file; set nats.url, or use a token, a password or nats.tls")
 	}
+	if config.NKey != "" {
+		return nil, setting.Errorf("nats.nkey", "the embedded broker cannot check an NKey; set nats.url, or use a token, a password or nats.tls")
+	}
 	host, portText, _ := net.SplitHostPort(config.Listen)
 	port, _ := strconv.Atoi(portText)
 	if port == 0 {
@@ -72,9 +88,9 @@ func listening(config configs.NATS) (*server.Options, error) {
 		return options, nil
 	}
 	if config.TLS.Cert == "" {
-		return nil, setting.Errorf("nats.tls.ca", "the embedded broker needs nats.tls.cert and nats.tls.key too")
+		return nil, setting.Errorf("nats.tls", "the embedded broker needs nats.tls.cert and nats.tls.key too")
 	}
-	options.TLS, options.TLSVerify = true, config.TLS.CA != ""
+	options.TLS, options.TLSVerify, options.TLSHandshakeFirst = true, config.TLS.CA != "", config.TLS.HandshakeFirst
 	var err error
 	options.TLSConfig, err = server.GenTLSConfig(&server.TLSConfigOpts{
 		CertFile: config.TLS.Cert, KeyFile: config.TLS.Key, CaFile: config.TLS.CA, Verify: options.TLSVerify,
@@ -94,23 +110,40 @@ func start(options *server.Options, config configs.NATS, log *slog.Logger) (*Bro
 	// The streams bound themselves. By default the server would reserve their
 	// full sizes against the free disk, and refuse to reopen on a fuller one.
 	options.JetStreamMaxStore, options.JetStreamMaxMemory = 1<<60, 1<<30
-	s, err := server.NewServer(options)
-	if err != nil {
-		return nil, errors.Join(fmt.Errorf("starting the embedded broker: %w", err), lock.Unlock())
+	options.JetStreamDomain = config.Domain
+	b := &Broker{config: config, options: options, log: log, lock: lock, writeFailed: make(chan struct{}, 1)}
+	if err := b.serve(); err != nil {
+		return nil, errors.Join(err, lock.Unlock())
 	}
-	b := &Broker{s, lock}
+	return b, nil
+}
+
+// serve starts a server, and returns once it takes connections.
+func (b *Broker) serve() error {
+	s, err := server.NewServer(b.options.Clone())
+	if err != nil {
+		return fmt.Errorf("starting the embedded broker: %w", err)
+	}
 	fatal := make(chan error, 1)
-	s.SetLogger(logger{log.With("component", "broker"), fatal}, false, false)
+	s.SetLogger(&logger{log: b.log.With("component", "broker"), fatal: fatal, writeFailed: b.writeFailed}, false, false)
 	s.Start()
 	for !s.ReadyForConnections(50 * time.Millisecond) {
 		select {
 		case err := <-fatal:
-			b.Close()
-			return nil, advise(err, config)
+			s.Shutdown()
+			s.WaitForShutdown()
+			return advise(err, b.config)
 		default:
 		}
 	}
-	return b, nil
+	b.server.Store(s)
+	return nil
+}
+
+func (b *Broker) stop() {
+	s := b.server.Load()
+	s.Shutdown()
+	s.WaitForShutdown()
 }
 
 // advise goes by the server's words, which are all that it gives of a fatal error.
@@ -136,29 +169,8 @@ func lockStore(folder string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// Close stops the server and unlocks the store.
+// Close stops the server and unlocks the store. Keep must have returned.
 func (b *Broker) Close() {
-	b.Shutdown()
-	b.WaitForShutdown()
+	b.stop()
 	_ = b.lock.Unlock() // the lock ends with the process anyway
-}
-
-// logger passes on the server's warnings, and hands start its fatal errors.
-type logger struct {
-	log   *slog.Logger
-	fatal chan<- error
-}
-
-func (l logger) Noticef(format string, v ...any) { l.log.Debug(fmt.Sprintf(format, v...)) }
-func (l logger) Errorf(format string, v ...any)  { l.log.Error(fmt.Sprintf(format, v...)) }
-func (l logger) Warnf(format string, v ...any)   { l.log.Warn(fmt.Sprintf(format, v...)) }
-func (logger) Debugf(string, ...any)             {}
-func (logger) Tracef(string, ...any)             {}
-
-func (l logger) Fatalf(format string, v ...any) {
-	select {
-	case l.fatal <- fmt.Errorf(format, v...):
-	default:
-		l.Errorf(format, v...)
-	}
 }

@@ -35,7 +35,7 @@ func TestASecondBrokerOnOneStoreOrPortIsRefused(t *testing.T) {
 	if _, err := Start(config, quiet); !errors.Is(err, ErrInUse) || !strings.Contains(err.Error(), config.Store) {
 		t.Errorf("on the same store: %v", err)
 	}
-	if _, err := Start(configs.NATS{Listen: first.Addr().String(), Store: t.TempDir()}, quiet); err == nil || !strings.Contains(err.Error(), "nats.listen") {
+	if _, err := Start(configs.NATS{Listen: first.Addr(), Store: t.TempDir()}, quiet); err == nil || !strings.Contains(err.Error(), "nats.listen") {
 		t.Errorf("on the same port: %v", err)
 	}
 	first.Close()
@@ -71,13 +71,13 @@ func TestCredentialsAreEnforcedAndNeverPrinted(t *testing.T) {
 			b, err := Start(c.right, quiet)
 			check(t, err)
 			defer b.Close()
-			c.right.Listen, c.wrong.Listen = b.Addr().String(), b.Addr().String()
+			c.right.Listen, c.wrong.Listen = b.Addr(), b.Addr()
 			for _, options := range []conn.Options{{}, {Embedded: b}} {
 				nc, err := conn.Connect(configs.Config{NATS: c.right}, options)
 				check(t, err)
 				nc.Close()
 			}
-			inURL := configs.NATS{URL: configs.URL("nats://u:hushed@" + b.Addr().String())}
+			inURL := configs.NATS{URL: configs.URL("nats://u:hushed@" + b.Addr())}
 			for _, wrong := range []configs.NATS{c.wrong, inURL, {Listen: c.right.Listen}} {
 				if _, err := conn.Connect(configs.Config{NATS: wrong}, conn.Options{}); err == nil || errors.Is(err, conn.ErrUnreachable) || strings.Contains(err.Error(), "hush") {
 					t.Errorf("with %+v: %v", wrong, err)

@@ -89,7 +89,7 @@ func (c *Client) holder(ctx context.Context, subject string) (stream *jetstream.
 		if len(found) > 0 {
 			stream = found[0]
 		}
-		return streams.Explain(err, c.conn)
+		return streams.Explain(err, c.conn, c.config.NATS)
 	}
 	if err := c.conn.Retry(ctx, "finding the stream of "+subject, find); stream != nil || err != nil {
 		return stream, err
@@ -142,5 +142,5 @@ func (c *Client) Reset(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return c.ledger.Reset(ctx, streams.End(inputs))
+	return c.ledger.Reset(ctx, inputs)
 }

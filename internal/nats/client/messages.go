@@ -43,7 +43,7 @@ func (c *Client) MaxPayload(ctx context.Context, to string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return streams.Room(c.conn, stream), nil
+	return streams.MaxPayload(c.conn, stream), nil
 }
 
 // Send stores payloads on train, score or labels, in order and each once.
@@ -78,6 +78,9 @@ func (c *Client) Send(ctx context.Context, to string, payloads ...[]byte) error 
 func (c *Client) Tail(ctx context.Context, output string, fromStart bool) iter.Seq2[Message, error] {
 	reader, err := c.reader(ctx, output, fromStart)
 	return func(yield func(Message, error) bool) {
+		if err == nil {
+			defer reader.Close()
+		}
 		for err == nil {
 			var batch streams.Batch
 			err = c.conn.Retry(ctx, "reading "+output, func() (err error) {

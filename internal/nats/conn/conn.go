@@ -8,7 +8,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hinge/hinge/configs"
+	"github.com/hinge/hinge/internal/nats/guard"
 	"github.com/hinge/hinge/internal/setting"
 )
 
@@ -29,31 +29,34 @@ var ErrUnreachable = errors.New("no NATS broker answers")
 
 // Conn is a connection that reconnects for ever.
 type Conn struct {
-	NATS *nats.Conn
-	JS   jetstream.JetStream
-	Log  *slog.Logger
+	NATS  *nats.Conn
+	JS    jetstream.JetStream
+	Log   *slog.Logger
+	Guard *guard.Guard // hears of every call that keeps failing
 
+	domain   string
 	patience time.Duration
 	maxPause atomic.Int64 // nanoseconds; see DropAfterPause
 	denial   atomic.Pointer[denial]
 	rounds   rounds
-
-	mu       sync.Mutex
-	troubles map[*string]error // by the task of each Retry that is failing
 }
 
 // Options shape a connection. All may be left out.
 type Options struct {
 	Log      *slog.Logger
+	Guard    *guard.Guard
 	Embedded nats.InProcessConnProvider // a broker in this process, to use instead of dialling
 	Patience time.Duration              // how long Retry goes on; 0 is for ever
 }
 
 // Connect connects to the broker at nats.url, or else at nats.listen.
 func Connect(config configs.Config, o Options) (*Conn, error) {
-	c := &Conn{Log: o.Log, patience: o.Patience, troubles: map[*string]error{}}
+	c := &Conn{Log: o.Log, Guard: o.Guard, domain: config.NATS.Domain, patience: o.Patience}
 	if c.Log == nil {
 		c.Log = slog.New(slog.DiscardHandler)
+	}
+	if c.Guard == nil {
+		c.Guard = guard.New(c.Log)
 	}
 	address := Address(config.NATS)
 	options, err := credentials(config.NATS, o.Embedded == nil)
@@ -66,12 +69,19 @@ func Connect(config configs.Config, o Options) (*Conn, error) {
 		options = append(options, nats.InProcessServer(embedded{o.Embedded, c}))
 	}
 	if c.NATS, err = nats.Connect(string(address), options...); err != nil {
+		if silent(err) {
+			return nil, fmt.Errorf("%w at %s, though something listens there; if it is a server with handshake_first, set nats.tls.handshake_first", ErrUnreachable, address)
+		}
 		if unreachable(err) {
 			return nil, fmt.Errorf("%w at %s", ErrUnreachable, address)
 		}
-		return nil, fmt.Errorf("connecting to NATS at %s: %w; check nats.creds, token, user, password and tls", address, err)
+		return nil, fmt.Errorf("connecting to NATS at %s: %w; check nats.creds, nkey, token, user, password and tls", address, err)
 	}
-	c.JS, err = jetstream.New(c.NATS, jetstream.WithDefaultTimeout(callTimeout))
+	if c.domain == "" {
+		c.JS, err = jetstream.New(c.NATS, jetstream.WithDefaultTimeout(callTimeout))
+	} else {
+		c.JS, err = jetstream.NewWithDomain(c.NATS, c.domain, jetstream.WithDefaultTimeout(callTimeout))
+	}
 	return c, err
 }
 
@@ -95,6 +105,19 @@ func credentials(config configs.NATS, overNetwork bool) ([]nats.Option, error) {
 	if config.User != "" {
 		options = append(options, nats.UserInfo(config.User, string(config.Password)))
 	}
+	if !overNetwork {
+		return options, nil
+	}
+	if config.TLS.HandshakeFirst {
+		options = append(options, nats.TLSHandshakeFirst())
+	}
+	if config.NKey != "" {
+		option, err := nats.NkeyOptionFromSeed(config.NKey)
+		if err != nil {
+			return nil, setting.Errorf("nats.nkey", "%v", err)
+		}
+		options = append(options, option)
+	}
 	files := []struct {
 		key, path string
 		option    nats.Option
@@ -104,7 +127,7 @@ func credentials(config configs.NATS, overNetwork bool) ([]nats.Option, error) {
 		{"nats.tls.cert", config.TLS.Cert, nats.ClientCert(config.TLS.Cert, config.TLS.Key)},
 	}
 	for _, file := range files {
-		if file.path == "" || !overNetwork {
+		if file.path == "" {
 			continue
 		}
 		if err := file.option(&nats.Options{}); err != nil {
@@ -144,6 +167,12 @@ func (c *Conn) resilience() []nats.Option {
 			}
 		}),
 	}
+}
+
+// silent reports whether a server took the connection and then sent no greeting.
+func silent(err error) bool {
+	op, ok := errors.AsType[*net.OpError](err)
+	return ok && op.Op == "read" && op.Timeout()
 }
 
 // unreachable tells a broker that is down, or a link that broke, from a refusal.

@@ -64,7 +64,7 @@ func (c *Conn) get(ctx context.Context, stream string, request getRequest) (*Sto
 	if err != nil {
 		return nil, err
 	}
-	reply, err := c.NATS.RequestWithContext(ctx, jetstream.DefaultAPIPrefix+"STREAM.MSG.GET."+stream, body)
+	reply, err := c.NATS.RequestWithContext(ctx, c.API("STREAM.MSG.GET."+stream), body)
 	if err != nil {
 		return nil, fmt.Errorf("stream %s: %w", stream, err)
 	}

@@ -16,7 +16,7 @@ import (
 // errUnanswered is the outcome of a message until the broker gives another.
 var errUnanswered = jetstream.ErrAsyncPublishTimeout
 
-// Round is publishes to streams that await the broker's word together. It stands
+// Round is publishes to streams that wait for their acks together. It stands
 // in for PublishMsgAsync, whose timer, channels and JSON for each message take
 // longer than scoring a row does. It is for one goroutine, and must end in Wait.
 type Round struct {

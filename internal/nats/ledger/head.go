@@ -9,15 +9,10 @@
 package ledger
 
 import (
-	"encoding/json"
-	"fmt"
 	"time"
 
-	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/streams"
 )
-
-const format = 1
 
 // Head is the state of a stage. What it points to is never changed in place.
 type Head struct {
@@ -35,11 +30,20 @@ type Head struct {
 	Checkpoint *Checkpoint      `json:"checkpoint,omitempty"`
 	Reset      string           `json:"reset,omitempty"` // the id of the last reset
 	Start      streams.Position `json:"start,omitzero"`  // the input up to here is forgotten
+
+	at         time.Time     // when the broker stored the record, or the one before it, or found none
+	skew       time.Duration // of the broker's clocks
 }
 
-// After reports whether h is a later state than other.
+// After reports whether h is a later state than other. A control stream that
+// was cut short reuses its sequences, so a later time counts too.
 func (h Head) After(other Head) bool {
-	return h.Epoch > other.Epoch || h.Epoch == other.Epoch && h.Seq > other.Seq
+	return h.Epoch > other.Epoch || h.Epoch == other.Epoch && h.Seq > other.Seq || h.at.After(other.at.Add(h.skew))
+}
+
+// Forgets reports whether h, a later state, comes from a ledger that has lost the record of an earlier one.
+func (h Head) Forgets(earlier Head) bool {
+	return earlier.Newest() != nil && (h.Epoch != earlier.Epoch || h.Seq < earlier.Seq)
 }
 
 // Newest returns the model with the highest version, or nil.
@@ -112,15 +116,4 @@ type Notice struct {
 	Position streams.Position `json:"position"`
 	Code     string           `json:"code"`
 	Reason   string           `json:"reason"`
-}
-
-func decodeHead(record []byte, seq uint64) (Head, error) {
-	head := Head{Seq: seq}
-	if err := json.Unmarshal(record, &head); err != nil {
-		return head, conn.Final(fmt.Errorf("record %d of the control stream is not hinge's: %w", seq, err))
-	}
-	if head.Format != format {
-		return head, conn.Final(fmt.Errorf("the control stream has format %d, but this release reads %d; upgrade hinge", head.Format, format))
-	}
-	return head, nil
 }

@@ -134,9 +134,7 @@ func (l *Ledger) forget(ctx context.Context, models []Manifest) error {
 // that was killed, or of a put that failed. It may run beside the term's other methods.
 func (t *Term) Sweep(ctx context.Context, grace time.Duration) error {
 	l := t.ledger
-	l.storing.Lock()
-	stored, err := l.storedSubjects(ctx)
-	l.storing.Unlock()
+	stored, err := l.storedSubjects(ctx, ">")
 	if err != nil {
 		return err
 	}
@@ -160,18 +158,22 @@ func (t *Term) Sweep(ctx context.Context, grace time.Duration) error {
 	return nil
 }
 
-func (l *Ledger) storedSubjects(ctx context.Context) (*jetstream.StreamInfo, error) {
+func (l *Ledger) storedSubjects(ctx context.Context, filter string) (*jetstream.StreamInfo, error) {
 	stream, err := l.conn.JS.Stream(ctx, l.objectStream()) // a handle of its own, since Info writes to it
 	if err != nil {
 		return nil, err
 	}
-	return stream.Info(ctx, jetstream.WithSubjectFilter(">"))
+	return stream.Info(ctx, jetstream.WithSubjectFilter(filter))
 }
 
+// namedObjects returns those that a record names, or is about to.
 func (t *Term) namedObjects(ctx context.Context) ([]Object, error) {
+	var named []Object
+	for object := range t.ledger.unrecorded.Range { // first, since one that is no longer here has its record
+		named = append(named, object.(Object))
+	}
 	history, err := t.ledger.List(ctx)
 	head, fenced := t.update(ctx, func(*Head) (string, error) { return unchanged, nil })
-	var named []Object
 	for _, m := range history {
 		named = append(named, m.Object)
 	}

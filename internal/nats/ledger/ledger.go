@@ -1,11 +1,11 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
-	"fmt"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -22,9 +22,9 @@ type Ledger struct {
 	conn  *conn.Conn
 	names streams.Names
 
-	highest atomic.Uint64 // version seen, so that versions rise even if the control stream is lost
-	storing sync.RWMutex  // read-held while an object awaits its record, so that no sweep takes it
-	objects atomic.Pointer[jetstream.Stream]
+	highest    atomic.Uint64 // version seen, so that versions rise even if the control stream is lost
+	unrecorded sync.Map      // the Objects that wait for their record, which no sweep may take
+	objects    atomic.Pointer[jetstream.Stream]
 }
 
 // New returns the ledger of a stage whose streams exist.
@@ -47,7 +47,9 @@ func (l *Ledger) read(ctx context.Context) (Head, error) {
 		return Head{}, err
 	}
 	if record != nil {
-		return l.decode(record.Data, record.Seq)
+		head, err := l.decodeHead(record.Data, record.Seq, record.At)
+		l.NoteVersion(head.Newest().version())
+		return head, err
 	}
 	info, err := l.conn.Info(ctx, l.names.Control())
 	if err != nil {
@@ -56,16 +58,14 @@ func (l *Ledger) read(ctx context.Context) (Head, error) {
 	if info.State.Msgs > 0 {
 		return Head{}, errors.New("the first record has just been written")
 	}
-	end := streams.End(info)
-	return Head{Format: format, Epoch: fmt.Sprintf("%s-%010x", end.Incarnation(), end.Seq), Seq: end.Seq}, nil
+	return Head{Format: format, Seq: info.State.LastSeq, at: info.TimeStamp, skew: l.conn.ClockSkew()}, nil
 }
 
-func (l *Ledger) decode(record []byte, seq uint64) (Head, error) {
-	head, err := decodeHead(record, seq)
-	if version := head.Newest().version(); version > l.highest.Load() {
-		l.highest.Store(version)
+// NoteVersion makes every version that this ledger gives from now on higher than one that is known to have existed.
+func (l *Ledger) NoteVersion(version uint64) {
+	for seen := l.highest.Load(); version > seen && !l.highest.CompareAndSwap(seen, version); {
+		seen = l.highest.Load()
 	}
-	return head, err
 }
 
 // unchanged is the kind of record that a change returns when there is nothing to write.
@@ -83,7 +83,8 @@ func (l *Ledger) update(ctx context.Context, change func(*Head) (kind string, er
 		if kind == unchanged || err != nil {
 			return err
 		}
-		record, err := json.Marshal(head)
+		head.Epoch = cmp.Or(head.Epoch, strconv.FormatInt(head.at.UnixNano(), 36))
+		record, err := head.encode()
 		if err != nil {
 			return conn.Final(err)
 		}
@@ -102,6 +103,7 @@ func (l *Ledger) Follow(ctx context.Context, see func(Head)) error {
 	reader := streams.NewReader(l.conn, streams.Query{
 		Stream: streams.Named(l.names.Control()), Subjects: []string{l.names.Record(">")}, HeadersOnly: true,
 	})
+	defer reader.Close()
 	for changed := true; ; {
 		if changed {
 			// The consumer may be fed by a replica that lags, so a record is only a cue to ask the leader.
@@ -122,10 +124,11 @@ func (l *Ledger) Follow(ctx context.Context, see func(Head)) error {
 	}
 }
 
-// Reset makes the trainer forget what it has learned, and the input up to
-// start. It ends the present term. Models, the pin and versions are kept.
-func (l *Ledger) Reset(ctx context.Context, start streams.Position) error {
-	id := newID()
+// Reset makes the trainer forget what it has learned, and all that the input
+// stream holds. It ends the present term. Models, the pin and versions are kept.
+func (l *Ledger) Reset(ctx context.Context, inputs *jetstream.StreamInfo) error {
+	id, start := newID(), streams.End(inputs)
+	start.Created = inputs.Created.UnixNano()
 	_, err := l.update(ctx, func(h *Head) (string, error) {
 		if h.Reset == id {
 			return unchanged, nil

@@ -27,11 +27,12 @@ func announce(place **Manifest, manifest Manifest, version uint64) (kind string)
 
 // Upload stores a user's model file as the newest version. With pin, no scorer sees it unpinned.
 func (l *Ledger) Upload(ctx context.Context, file []byte, manifest Manifest, pin bool) (Manifest, error) {
-	var err error
-	if manifest.Object, err = l.put(ctx, "model", file); err != nil {
+	object, release, err := l.put(ctx, "model", file)
+	defer release()
+	if err != nil {
 		return manifest, err
 	}
-	manifest.Uploaded = true
+	manifest.Object, manifest.Uploaded = object, true
 	head, err := l.update(ctx, func(h *Head) (string, error) {
 		kind := announce(&h.Uploaded, manifest, max(h.Newest().version(), l.highest.Load())+1)
 		if pin {
@@ -53,8 +54,9 @@ func (l *Ledger) List(ctx context.Context) (history []Manifest, err error) {
 		reader := streams.NewReader(l.conn, streams.Query{
 			Stream: streams.Named(l.names.Control()), Subjects: []string{l.names.Record("model.*")},
 		})
+		defer reader.Close()
 		err := reader.Drain(ctx, func(m streams.Message) {
-			head, err := decodeHead(m.Data, m.Position.Seq)
+			head, err := l.decodeHead(m.Data, m.Position.Seq, m.At())
 			if err != nil || head.Newest() == nil {
 				unreadable = cmp.Or(unreadable, err)
 				return
@@ -83,7 +85,7 @@ func (l *Ledger) find(ctx context.Context, version uint64) (*Manifest, error) {
 	if record == nil {
 		return nil, noSuchVersion(version)
 	}
-	head, err := decodeHead(record.Data, record.Seq)
+	head, err := l.decodeHead(record.Data, record.Seq, record.At)
 	return head.Newest(), err
 }
 

@@ -2,12 +2,9 @@ package ledger
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"errors"
 	"hash/crc32"
-	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -48,35 +45,6 @@ func (l *Ledger) bind(ctx context.Context) (jetstream.Stream, error) {
 	return stream, err
 }
 
-// put stores data under a new name at each try: overwriting an object stalls
-// its readers. It does not use the store's own Put, which while a stream has no
-// leader can resend the wrong chunk and still report success.
-func (l *Ledger) put(ctx context.Context, kind string, data []byte) (object Object, err error) {
-	sum := sha256.New()
-	sum.Write(data)
-	size := int(min(256<<10, l.conn.NATS.MaxPayload()/2))
-	err = l.conn.Retry(ctx, "storing a "+kind, func() error {
-		id := newID()
-		object = Object{Name: kind + "-" + id, ID: id, Size: int64(len(data)), CRC: crc32.ChecksumIEEE(data)}
-		info := jetstream.ObjectInfo{
-			ObjectMeta: jetstream.ObjectMeta{Name: object.Name},
-			Bucket:     l.names.Objects(), NUID: id, Size: uint64(len(data)), Digest: jetstream.GetObjectDigestValue(sum),
-		}
-		for chunk := range slices.Chunk(data, size) {
-			if _, err := l.conn.JS.Publish(ctx, l.chunkSubject(object), chunk, jetstream.WithRetryAttempts(0)); err != nil {
-				return err
-			}
-			info.Chunks++
-		}
-		meta, err := json.Marshal(info)
-		if err == nil {
-			_, err = l.conn.JS.Publish(ctx, l.metaSubject(object), meta)
-		}
-		return err
-	})
-	return object, err
-}
-
 // Fetch returns an object's bytes, or ErrGone. It asks for each chunk, where
 // the store's own Get would make a consumer: on a cluster that is a vote, for
 // every model and every scorer.
@@ -104,7 +72,7 @@ func (l *Ledger) Fetch(ctx context.Context, object Object) ([]byte, error) {
 	return data, nil
 }
 
-// chunkAfter asks any replica, which is cheap, but takes only the leader's word that there is no such chunk.
+// chunkAfter asks any replica, which is cheap, but believes only the leader that there is no such chunk.
 func (l *Ledger) chunkAfter(ctx context.Context, object Object, seq uint64) (*conn.Stored, error) {
 	chunks, err := l.bind(ctx)
 	if err != nil {

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/hinge/hinge/internal/nats/conn"
-	"github.com/hinge/hinge/internal/safeguard"
 )
 
 // ErrFenced means that a term is over: another trainer has claimed the ledger, or a user has reset it.
@@ -27,7 +26,7 @@ func (l *Ledger) Claim(ctx context.Context, worker string) (*Term, error) {
 		if h.Claim == claim {
 			return unchanged, nil
 		}
-		h.Claim = claim
+		h.Claim, h.Format = claim, format
 		return "claim", nil
 	})
 	return &Term{Head: head, ledger: l, version: head.Newest().version(), checkpoint: head.Checkpoint}, err
@@ -35,13 +34,16 @@ func (l *Ledger) Claim(ctx context.Context, worker string) (*Term, error) {
 
 // EndedBy reports whether head shows that the term is over.
 func (t *Term) EndedBy(head Head) bool {
-	return head.After(t.Head) && head.Claim != t.Head.Claim && !safeguard.NoFence
+	return head.After(t.Head) && !t.owns(head)
 }
+
+// owns is the fence: it reports whether head names this term's claim.
+func (t *Term) owns(head Head) bool { return head.Claim == t.Head.Claim }
 
 // update is the ledger's, behind the fence.
 func (t *Term) update(ctx context.Context, change func(*Head) (string, error)) (Head, error) {
 	return t.ledger.update(ctx, func(h *Head) (string, error) {
-		if h.Claim != t.Head.Claim && !safeguard.NoFence {
+		if !t.owns(*h) {
 			return unchanged, conn.Final(ErrFenced)
 		}
 		return change(h)
@@ -54,18 +56,14 @@ func (t *Term) NextVersion() uint64 { return max(t.version, t.ledger.highest.Loa
 // Publish stores a model's file and announces it. In the head that it
 // returns, Trained is the manifest with its version and object filled in.
 func (t *Term) Publish(ctx context.Context, file []byte, manifest Manifest) (Head, error) {
-	t.ledger.storing.RLock()
-	defer t.ledger.storing.RUnlock()
-	var err error
-	if manifest.Object, err = t.ledger.put(ctx, "model", file); err != nil {
+	object, release, err := t.ledger.put(ctx, "model", file)
+	defer release()
+	if err != nil {
 		return Head{}, err
 	}
+	manifest.Object = object
 	head, err := t.update(ctx, func(h *Head) (string, error) {
-		version := t.NextVersion()
-		if safeguard.NoFence {
-			version = t.version + 1
-		}
-		return announce(&h.Trained, manifest, max(version, h.Uploaded.version()+1)), nil
+		return announce(&h.Trained, manifest, t.NextVersion()), nil
 	})
 	if err == nil {
 		t.version = head.Trained.Version
@@ -76,12 +74,15 @@ func (t *Term) Publish(ctx context.Context, file []byte, manifest Manifest) (Hea
 // Save records a checkpoint of the learner's state. With no state, that of the
 // last checkpoint still holds, and only the record is written.
 func (t *Term) Save(ctx context.Context, state []byte, checkpoint Checkpoint) (err error) {
-	t.ledger.storing.RLock()
-	defer t.ledger.storing.RUnlock()
 	if state == nil {
 		checkpoint.Object = t.checkpoint.Object
-	} else if checkpoint.Object, err = t.ledger.put(ctx, "checkpoint", state); err != nil {
-		return err
+	} else {
+		var release func()
+		checkpoint.Object, release, err = t.ledger.put(ctx, "checkpoint", state)
+		defer release()
+		if err != nil {
+			return err
+		}
 	}
 	if _, err = t.update(ctx, func(h *Head) (string, error) {
 		h.Checkpoint = &checkpoint

@@ -2,8 +2,10 @@ package ledger
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -27,6 +29,12 @@ func newLedger(t *testing.T) *Ledger {
 	conn := natstest.Connect(t, config)
 	must(streams.Open(t.Context(), conn, config, false))
 	return New(conn, config.Name)
+}
+
+func putOrphan(t *testing.T, l *Ledger, data []byte) Object {
+	object, release, err := l.put(t.Context(), "model", data)
+	release()
+	return must(object, err)
 }
 
 func TestAReplacedTrainerCanWriteNothing(t *testing.T) {
@@ -86,7 +94,7 @@ func TestSweepTakesOnlyOldOrphans(t *testing.T) {
 	if err := term.Save(ctx, []byte("state"), Checkpoint{}); err != nil {
 		t.Fatal(err)
 	}
-	orphan, torso := must(l.put(ctx, "model", []byte("unannounced"))), Object{ID: "killed", Size: 100}
+	orphan, torso := putOrphan(t, l, []byte("unannounced")), Object{ID: "killed", Size: 100}
 	must(l.conn.JS.Publish(ctx, l.chunkSubject(torso), []byte("half")))
 
 	for _, c := range []struct {
@@ -108,7 +116,7 @@ func TestSweepTakesOnlyOldOrphans(t *testing.T) {
 func TestObjectsAreThoseOfTheObjectStore(t *testing.T) {
 	l, ctx := newLedger(t), t.Context()
 	data := slices.Repeat([]byte("seven b"), 200_000)
-	object := must(l.put(ctx, "model", data))
+	object := putOrphan(t, l, data)
 	standard := must(must(l.conn.JS.ObjectStore(ctx, "hinge_models")).GetBytes(ctx, object.Name))
 	if !bytes.Equal(standard, data) || !bytes.Equal(must(l.Fetch(ctx, object)), data) {
 		t.Error("the object changed")
@@ -121,8 +129,60 @@ func TestObjectsAreThoseOfTheObjectStore(t *testing.T) {
 
 func TestARecordOfALaterFormatIsRefused(t *testing.T) {
 	l := newLedger(t)
-	must(l.conn.JS.Publish(t.Context(), l.names.Record("claim"), []byte(`{"format": 2}`)))
+	must(l.conn.JS.Publish(t.Context(), l.names.Record("claim"), []byte(`{"format": 3}`)))
 	if _, err := l.Claim(t.Context(), "trainer"); err == nil {
 		t.Error("it was overwritten")
+	}
+}
+
+func TestAnUploadThatFailsPartWayLeavesNothingAndHoldsOffNoSweep(t *testing.T) {
+	l, ctx := newLedger(t), t.Context()
+	term := must(l.Claim(ctx, "trainer"))
+	limit := func(bytes int64) {
+		config := must(l.conn.Info(ctx, l.objectStream())).Config
+		config.MaxBytes = bytes
+		must(l.conn.JS.UpdateStream(ctx, config))
+	}
+	messages := func() uint64 { return must(l.conn.Info(ctx, l.objectStream())).State.Msgs }
+	data := slices.Repeat([]byte("four"), maxChunk) // four chunks
+	stuck := func(ctx context.Context) <-chan error {
+		limit(5 * maxChunk / 2)
+		ended := make(chan error, 1)
+		go func() {
+			_, err := term.Publish(ctx, data, Manifest{})
+			ended <- err
+		}()
+		natstest.Await(t, "several tries", func() bool { return strings.Contains(l.conn.Trouble(), "maximum bytes") })
+		if err := term.Sweep(ctx, 0); err != nil || messages() != 2 {
+			t.Fatalf("%d chunks are stored, and a sweep ended with %v", messages(), err)
+		}
+		return ended
+	}
+
+	abandoned, abandon := context.WithCancel(ctx)
+	ended := stuck(abandoned)
+	abandon()
+	if err := <-ended; err == nil || messages() != 0 {
+		t.Errorf("an upload that ended with %v left %d chunks", err, messages())
+	}
+
+	ended = stuck(ctx)
+	limit(-1)
+	if err := <-ended; err != nil || messages() != 5 || !bytes.Equal(must(l.Fetch(ctx, must(l.Head(ctx)).Trained.Object)), data) {
+		t.Errorf("an upload that carried on ended with %v, in %d messages", err, messages())
+	}
+}
+
+func TestOnlyAClaimRaisesTheFormat(t *testing.T) {
+	l, ctx := newLedger(t), t.Context()
+	must(l.conn.JS.Publish(ctx, l.names.Record("checkpoint"), []byte(`{"format": 1, "epoch": "a", "checkpoint": {"position": {"stream": "in", "created": 5, "seq": 9}}}`)))
+	last := func() string { return string(must(l.conn.Last(ctx, l.names.Control(), l.names.Record(">"))).Data) }
+	must(l.Upload(ctx, []byte("model"), Manifest{}, true))
+	if record := last(); !strings.Contains(record, `"format":1`) || !strings.Contains(record, `{"stream":"in","seq":9,"created":5}`) {
+		t.Errorf("after an upload: %s", record)
+	}
+	must(l.Claim(ctx, "trainer"))
+	if record := last(); !strings.Contains(record, `"format":2`) || !strings.Contains(record, `{"stream":"in","seq":9,"time":`) || strings.Contains(record, "created") {
+		t.Errorf("after a claim: %s", record)
 	}
 }

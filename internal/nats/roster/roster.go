@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/guard"
 	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
 )
@@ -31,6 +32,8 @@ type Worker struct {
 	HTTP     string    `json:"http"`      // the URL of its page, if it has one
 	Activity string    `json:"activity"`  // such as "training and scoring" or "standing by"
 	NotReady string    `json:"not_ready"` // why it cannot work; empty when it can
+
+	Warnings []guard.Warning `json:"warnings"` // what has gone wrong lately without stopping it, newest first
 
 	Scorer  *Scorer  `json:"scorer"`  // nil without the score role
 	Trainer *Trainer `json:"trainer"` // nil unless it is the active trainer

@@ -2,6 +2,8 @@
 // a set-up that cannot keep its promises, and reads a stream in order.
 package streams
 
+import "strconv"
+
 // Names gives the names of what belongs to the stage of that name. Its own
 // subjects start with $, which no configured subject may.
 type Names string
@@ -33,6 +35,8 @@ func (n Names) Lease() string { return string(n) + "_lease" }
 // Progress is the bucket in which scorers note how far they have come.
 func (n Names) Progress() string { return string(n) + "_progress" }
 
-// Scorers is the durable consumer on the stream that holds p. Each incarnation
-// of a stream gets its own, so no scorer can take one's messages for another's.
-func (n Names) Scorers(p Position) string { return string(n) + "_scorers_" + p.Incarnation() }
+// Scorers is a durable consumer on the input stream. Its creation time, in
+// nanoseconds, sets it apart from those that it replaces.
+func (n Names) Scorers(created int64) string {
+	return string(n) + "_scorers_" + strconv.FormatInt(created, 36)
+}

@@ -2,10 +2,8 @@ package streams
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
@@ -15,9 +13,6 @@ import (
 	"github.com/hinge/hinge/internal/setting"
 	"github.com/hinge/hinge/model"
 )
-
-// ownerKey marks, in a stream's metadata, the stage that created it. No other stream is ever changed.
-const ownerKey = "hinge.stage"
 
 // planner makes one attempt at giving every subject a stream. Workers that
 // start together race, and the losers find the winner's streams on their next.
@@ -77,7 +72,12 @@ func (p planner) arrange(ctx context.Context, holders map[string]*jetstream.Stre
 			}
 		}
 	}
-	return p.provideState(ctx)
+	for _, s := range p.stateStreams() {
+		if _, err := p.own(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // survey finds the stream that holds each of a group's subjects.
@@ -111,109 +111,26 @@ func (p planner) owns(info *jetstream.StreamInfo, g group) bool {
 
 // provide gives the group's own stream the subjects that no stream holds.
 func (p planner) provide(ctx context.Context, g group) error {
-	var homeless []string
+	var unheld []string
 	needed := false
 	for _, m := range g.members {
 		if m.holder == nil {
-			homeless = append(homeless, m.subject)
+			unheld = append(unheld, m.subject)
 		}
 		needed = needed || m.used && (m.holder == nil || p.resize && p.owns(m.holder, g))
 	}
 	if !needed {
 		return nil
 	}
-	info, err := p.own(ctx, jetstream.StreamConfig{
-		Name: g.stream, Subjects: homeless, MaxBytes: int64(g.size), Duplicates: p.config.NATS.Duplicates,
-	})
+	info, err := p.own(ctx, ownStream{StreamConfig: jetstream.StreamConfig{
+		Name: g.stream, Subjects: unheld, MaxBytes: int64(g.size), MaxAge: p.config.Streams.MaxAge, Duplicates: p.config.NATS.Duplicates,
+	}})
 	for i, m := range g.members {
 		if m.holder == nil || p.owns(m.holder, g) {
 			g.members[i].holder = info
 		}
 	}
 	return err
-}
-
-// own creates a stream of hinge's own, or adds want's subjects to the one there is.
-func (p planner) own(ctx context.Context, want jetstream.StreamConfig) (*jetstream.StreamInfo, error) {
-	want.Replicas, want.Metadata = p.config.NATS.Replicas, p.mark()
-	info, err := p.conn.Info(ctx, want.Name)
-	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return infoOf(p.conn.JS.CreateStream(ctx, want))
-	}
-	if err != nil {
-		return nil, err
-	}
-	if info.Config.Metadata[ownerKey] != p.config.Name {
-		return nil, setting.Errorf("name", "hinge needs a stream called %s for %q, but one that it did not create has that name; choose another name for the stage", want.Name, want.Subjects)
-	}
-	next, changed := info.Config, false
-	for _, subject := range want.Subjects {
-		if !covers(info, subject) {
-			next.Subjects = slices.DeleteFunc(slices.Clone(next.Subjects), func(old string) bool { return server.SubjectsCollide(old, subject) })
-			next.Subjects, changed = append(next.Subjects, subject), true
-		}
-	}
-	if p.resize && (next.MaxBytes != want.MaxBytes || next.Duplicates != want.Duplicates || next.Replicas != want.Replicas) {
-		next.MaxBytes, next.Duplicates, next.Replicas, changed = want.MaxBytes, want.Duplicates, want.Replicas, true
-	}
-	if !changed {
-		return info, nil
-	}
-	p.conn.Log.Info("updating a stream to match the config", "stream", want.Name)
-	return infoOf(p.conn.JS.UpdateStream(ctx, next))
-}
-
-func infoOf(stream jetstream.Stream, err error) (*jetstream.StreamInfo, error) {
-	if err != nil {
-		return nil, err
-	}
-	return stream.CachedInfo(), nil
-}
-
-// provideState makes sure of the control stream and the buckets.
-func (p planner) provideState(ctx context.Context) error {
-	_, err := p.own(ctx, jetstream.StreamConfig{
-		Name: p.names.Control(), Subjects: []string{p.names.Record(">")},
-		MaxMsgsPerSubject: 1, MaxBytes: -1, Duplicates: minDuplicates,
-	})
-	if err != nil {
-		return err
-	}
-	js, replicas := p.conn.JS, p.config.NATS.Replicas
-	if err := p.bucket(ctx, "OBJ_"+p.names.Objects(), 0, func() error {
-		_, err := js.CreateOrUpdateObjectStore(ctx, jetstream.ObjectStoreConfig{Bucket: p.names.Objects(), Replicas: replicas, Metadata: p.mark()})
-		return err
-	}); err != nil {
-		return err
-	}
-	for _, kv := range []jetstream.KeyValueConfig{{Bucket: p.names.Lease(), TTL: p.config.Failover.Lease}, {Bucket: p.names.Progress()}} {
-		kv.Replicas, kv.Metadata = replicas, p.mark()
-		if err := p.bucket(ctx, "KV_"+kv.Bucket, kv.TTL, func() error {
-			_, err := js.CreateOrUpdateKeyValue(ctx, kv)
-			return err
-		}); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p planner) mark() map[string]string { return map[string]string{ownerKey: p.config.Name} }
-
-// bucket calls shape if the stream behind a bucket is missing, or due to be resized.
-func (p planner) bucket(ctx context.Context, stream string, ttl time.Duration, shape func() error) error {
-	info, err := p.conn.Info(ctx, stream)
-	switch {
-	case errors.Is(err, jetstream.ErrStreamNotFound):
-		return shape()
-	case err != nil:
-		return err
-	case info.Config.Metadata[ownerKey] != p.config.Name:
-		return setting.Errorf("name", "hinge needs the bucket behind stream %s, but did not create the one there is; choose another name for the stage", stream)
-	case p.resize && (info.Config.MaxAge != ttl || info.Config.Replicas != p.config.NATS.Replicas):
-		return shape()
-	}
-	return nil
 }
 
 // Overlapping returns the streams that hold any of what subject matches.

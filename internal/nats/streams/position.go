@@ -1,62 +1,53 @@
 package streams
 
 import (
-	"fmt"
 	"strconv"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 )
 
-// Position is a place in a stream. A stream that is deleted and made again
-// reuses its sequences, so its creation time is part of the place.
+// Position is a place in a stream. A sequence alone will not do, since a stream
+// that is made again or cut short reuses them. A message's timestamp tells the
+// uses apart, and survives a restore from backup.
 type Position struct {
-	Stream  string `json:"stream"`
-	Created int64  `json:"created"` // nanoseconds since 1970
-	Seq     uint64 `json:"seq"`
-}
-
-// At returns the position of a sequence in a stream.
-func At(info *jetstream.StreamInfo, seq uint64) Position {
-	return Position{Stream: info.Config.Name, Created: info.Created.UnixNano(), Seq: seq}
+	Stream string `json:"stream"`
+	Seq    uint64 `json:"seq"`
+	// Time is when the message at Seq was stored, or some later moment at which
+	// the stream still had it: nanoseconds since 1970 on the broker's clock.
+	Time int64 `json:"time,omitempty"`
+	// Created is the stream's creation time, which format 1 has in place of Time.
+	Created int64 `json:"created,omitempty"`
 }
 
 // Start returns the position before the oldest message that a stream holds.
-func Start(info *jetstream.StreamInfo) Position { return At(info, max(info.State.FirstSeq, 1)-1) }
+func Start(info *jetstream.StreamInfo) Position {
+	if info.State.Msgs == 0 {
+		return End(info)
+	}
+	return Position{Stream: info.Config.Name, Seq: info.State.FirstSeq - 1, Time: info.State.FirstTime.UnixNano() - 1}
+}
 
 // End returns the position of the last message that a stream has stored.
-func End(info *jetstream.StreamInfo) Position { return At(info, info.State.LastSeq) }
+func End(info *jetstream.StreamInfo) Position {
+	at := info.State.LastTime
+	if at.Unix() <= 0 { // it has never had a message, or has forgotten when
+		at = info.Created
+	}
+	return Position{Stream: info.Config.Name, Seq: info.State.LastSeq, Time: at.UnixNano()}
+}
 
-// SameStream reports whether the sequences of p and q can be compared.
-func (p Position) SameStream(q Position) bool { return p.Stream == q.Stream && p.Created == q.Created }
+// After reports whether p has input that q has not, even if the stream was cut short between them.
+func (p Position) After(q Position) bool {
+	return p.Stream != q.Stream || p.Seq > q.Seq || p.Time > q.Time
+}
 
-// Incarnation is a short text that tells apart streams of one name.
-func (p Position) Incarnation() string { return strconv.FormatInt(p.Created, 36) }
+// Migrated returns a position of format 1 in today's form. It was written down at the given time.
+func (p Position) Migrated(written time.Time) Position {
+	if p.Stream != "" {
+		p.Time = written.UnixNano()
+	}
+	return p
+}
 
 func (p Position) String() string { return p.Stream + ":" + strconv.FormatUint(p.Seq, 10) }
-
-// Gap is a run of sequences that left their stream before they were read.
-type Gap struct {
-	From    Position  `json:"from"`
-	Through uint64    `json:"through"` // 0 when the whole stream was lost, and with it its length
-	Found   time.Time `json:"found"`   // on the broker's clock
-}
-
-// GapAfter returns the gap that follows p.
-func GapAfter(p Position, through uint64, found time.Time) *Gap {
-	p.Seq++
-	return &Gap{From: p, Through: through, Found: found}
-}
-
-// Reason describes the gap that a reader, such as "the trainer", has found.
-func (g Gap) Reason(reader string) string {
-	if g.Through == 0 {
-		return fmt.Sprintf("stream %s was deleted, replaced or rolled back; any input that it held from sequence %d on never reached %s",
-			g.From.Stream, g.From.Seq, reader)
-	}
-	return fmt.Sprintf("sequences %d to %d left stream %s before %s read them, and may have held input; raise the stream's limits (streams.inputs) or keep a worker running",
-		g.From.Seq, g.Through, g.From.Stream, reader)
-}
-
-// ClockSkew is how far the clocks of a cluster's servers are assumed to differ at most.
-const ClockSkew = 5 * time.Second

@@ -2,18 +2,12 @@ package streams
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hinge/hinge/internal/nats/conn"
-)
-
-const (
-	pullMessages = 512
-	pullExpiry   = time.Second
 )
 
 // Query says what a Reader reads.
@@ -24,7 +18,7 @@ type Query struct {
 	After Position  // zero: from the oldest message, or from Since
 	Since time.Time // on the broker's clock
 
-	HeadersOnly bool
+	HeadersOnly bool // the payloads are not needed
 	Gaps        bool // report what retention removed unread
 }
 
@@ -37,8 +31,10 @@ type Message struct {
 	Header   nats.Header
 	Data     []byte
 	Position Position
-	At       time.Time // when the broker stored it
 }
+
+// At returns when the broker stored the message.
+func (m Message) At() time.Time { return time.Unix(0, m.Position.Time) }
 
 // Batch is what one call of Next found. It may be nothing.
 type Batch struct {
@@ -49,17 +45,24 @@ type Batch struct {
 
 // Reader is an ordered consumer: it yields each message once and in order,
 // through any failure, and acks nothing. Unlike the one in nats.go, it notices
-// a stream that was recreated or has outrun it, and knows when it has read all.
+// a stream that was recreated, cut short or has outrun it, and knows when it
+// has read all. It must be closed.
 type Reader struct {
 	conn     *conn.Conn
 	query    Query
 	position Position
 	pending  uint64
 
-	consumer  jetstream.Consumer // nil: make one at position; the broker removes idle ones
-	delivered uint64             // the consumer's own sequence
-	pull      jetstream.MessageBatch
-	pulled    bool // the open pull has yielded something
+	feed    feed // nil: open one at position
+	checked Life // in which position was last found sound
+	polls   bool // the broker has refused us a consumer
+}
+
+// feed brings a Reader the messages past a position, in order. After an error it is closed.
+type feed interface {
+	// next waits at most wait. It reports idle when it has found nothing for a while.
+	next(ctx context.Context, wait time.Duration) (messages []Message, pending uint64, idle bool, err error)
+	close()
 }
 
 // NewReader returns a Reader that has not yet spoken to the broker.
@@ -67,12 +70,21 @@ func NewReader(nc *conn.Conn, q Query) *Reader {
 	return &Reader{conn: nc, query: q, position: q.After}
 }
 
+// Close lets go of the broker. The broker removes the idle consumer by itself.
+func (r *Reader) Close() {
+	if r.feed != nil {
+		r.feed.close()
+	}
+	r.feed = nil
+}
+
 // Position is the place up to which all has been read.
 func (r *Reader) Position() Position { return r.position }
 
 // Unread puts back a message of the last batch, and all that followed it.
 func (r *Reader) Unread(m Message) {
-	r.position.Seq, r.consumer, r.pull = m.Position.Seq-1, nil, nil
+	r.position.Seq, r.position.Time = m.Position.Seq-1, m.Position.Time
+	r.Close()
 }
 
 // Pending is the number of messages that were waiting behind the last one read.
@@ -83,134 +95,94 @@ func (r *Reader) Pending() uint64 { return r.pending }
 func (r *Reader) Next(ctx context.Context, wait time.Duration) (Batch, error) {
 	batch, err := r.next(ctx, wait)
 	if err != nil {
-		r.consumer, r.pull = nil, nil
+		r.Close()
 	}
 	return batch, err
 }
 
 func (r *Reader) next(ctx context.Context, wait time.Duration) (batch Batch, err error) {
-	if r.consumer == nil {
+	if r.feed == nil {
 		if batch.Gap, err = r.open(ctx); batch.Gap != nil || err != nil {
 			return batch, err
 		}
 	}
-	if r.pull == nil {
-		r.pulled = false
-		if r.pull, err = r.consumer.Fetch(pullMessages, jetstream.FetchMaxBytes(PullBytes(r.conn.NATS)), jetstream.FetchMaxWait(pullExpiry)); err != nil {
-			return batch, err
+	messages, pending, idle, err := r.feed.next(ctx, wait)
+	switch {
+	case err != nil:
+		return Batch{}, err
+	case r.conn.Reconnects() != r.checked.Reconnects:
+		r.Close() // the sequences may now be other messages'
+		return Batch{}, nil
+	case idle:
+		// A quiet stream and a dead consumer look alike.
+		if batch, err = r.Settle(ctx); batch.Quiet.IsZero() {
+			r.Close()
 		}
+		return batch, err
 	}
-	select {
-	case first, ok := <-r.pull.Messages():
-		if !ok {
-			return r.endPull(ctx)
-		}
-		r.pulled = true
-		return r.gather(ctx, first)
-	case <-time.After(wait):
-		return batch, nil
-	case <-ctx.Done():
-		return batch, context.Cause(ctx)
-	}
+	return r.accept(ctx, messages, pending)
 }
 
-// PullBytes bounds a pull to a little more than the largest message.
-func PullBytes(nc *nats.Conn) int { return int(max(nc.MaxPayload(), 1<<20)) + 64<<10 }
-
-// open makes a consumer at the reader's position, unless that place is gone.
+// open starts a feed at the reader's position, unless that place is gone.
 func (r *Reader) open(ctx context.Context) (*Gap, error) {
-	info, err := r.conn.Info(ctx, r.query.Stream())
+	r.checked = Life{}
+	info, gap, err := r.look(ctx)
+	if gap != nil || err != nil {
+		return gap, err
+	}
+	start, pending, err := r.startFeed(ctx, info)
 	if err != nil {
 		return nil, err
 	}
-	if gap := r.relocate(info); gap != nil {
-		return gap, nil
+	again, err := r.conn.Info(ctx, info.Config.Name)
+	if err == nil && !again.Created.Equal(info.Created) {
+		err = errChanged
 	}
-	config := jetstream.ConsumerConfig{
-		FilterSubjects: r.query.Subjects, HeadersOnly: r.query.HeadersOnly,
-		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1,
-		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: r.position.Seq + 1,
-	}
-	fresh := r.position == Position{}
-	if fresh && !r.query.Since.IsZero() {
-		config.DeliverPolicy, config.OptStartSeq, config.OptStartTime = jetstream.DeliverByStartTimePolicy, 0, &r.query.Since
-	}
-	consumer, err := r.create(ctx, info.Config.Name, config)
 	if err != nil {
+		r.Close()
 		return nil, err
 	}
-	if again, err := r.conn.Info(ctx, info.Config.Name); err != nil || !again.Created.Equal(info.Created) {
-		return nil, errors.Join(errChanged, err)
-	}
-	if fresh {
-		r.position = Start(info)
-		if config.OptStartTime != nil {
-			r.position.Seq = consumer.CachedInfo().Delivered.Stream
-		}
-	}
-	r.consumer, r.delivered, r.pending = consumer, 0, consumer.CachedInfo().NumPending
+	r.position, r.pending = start, pending
 	return nil, nil
 }
 
-// create is impatient at first: a cluster may place the consumer on a server that has just died.
-func (r *Reader) create(ctx context.Context, stream string, config jetstream.ConsumerConfig) (jetstream.Consumer, error) {
-	for range 4 {
-		quick, cancel := context.WithTimeout(ctx, 500*time.Millisecond)
-		consumer, err := r.conn.JS.CreateConsumer(quick, stream, config)
-		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
-			return consumer, err
+// look returns the stream's state. If the stream no longer has the reader's
+// position, it moves the reader and returns the gap too.
+func (r *Reader) look(ctx context.Context) (info *jetstream.StreamInfo, gap *Gap, err error) {
+	info, life, err := Look(ctx, r.conn, r.query.Stream())
+	if err != nil {
+		return nil, nil, err
+	}
+	placed := r.position != Position{}
+	if placed && (life != r.checked || info.State.LastSeq < r.position.Seq) {
+		r.Close()
+		if r.position, gap, err = Locate(ctx, r.conn, info, r.position, PeekByGet(r.conn)); err != nil {
+			return nil, nil, err
 		}
 	}
-	return r.conn.JS.CreateConsumer(ctx, stream, config)
+	r.checked = life
+	if start := Start(info); placed && gap == nil && r.query.Gaps && start.Seq > r.position.Seq {
+		r.Close()
+		gap, r.position = GapAfter(r.position, start.Seq, info.TimeStamp), start
+	}
+	return info, gap, nil
 }
 
-// relocate moves a position that its stream no longer has, and returns the gap.
-func (r *Reader) relocate(info *jetstream.StreamInfo) *Gap {
-	lost := r.position
-	switch {
-	case lost == Position{}:
-		return nil
-	case !lost.SameStream(End(info)):
-		r.position = At(info, 0)
-	case info.Config.Replicas == 1 && info.State.LastSeq < lost.Seq: // as after a power cut
-		r.position = End(info)
-		lost = r.position
-	case r.query.Gaps && Start(info).Seq > lost.Seq:
-		r.position = Start(info)
-		return GapAfter(lost, r.position.Seq, info.TimeStamp)
-	default:
-		return nil
+// accept moves the reader past messages, and makes a batch of those that are new.
+func (r *Reader) accept(ctx context.Context, messages []Message, pending uint64) (batch Batch, err error) {
+	for len(messages) > 0 && messages[0].Position.Seq <= r.position.Seq { // a replica that lags may start early
+		messages = messages[1:]
 	}
-	r.consumer, r.pull = nil, nil
-	return GapAfter(lost, 0, info.TimeStamp)
-}
-
-// gather takes what has arrived along with msg.
-func (r *Reader) gather(ctx context.Context, msg jetstream.Msg) (batch Batch, err error) {
-	position, pending := r.position, r.pending
-	for {
-		meta, err := msg.Metadata()
-		if err != nil {
-			return Batch{}, err
-		}
-		if r.delivered++; meta.Sequence.Consumer != r.delivered {
-			return Batch{}, errors.New("a message was lost on its way from the broker")
-		}
-		if meta.Sequence.Stream > position.Seq { // a replica that lags may start early
-			position.Seq, pending = meta.Sequence.Stream, meta.NumPending
-			batch.Messages = append(batch.Messages, Message{msg.Subject(), msg.Headers(), msg.Data(), position, meta.Timestamp})
-		}
-		if len(r.pull.Messages()) == 0 {
-			break
-		}
-		msg = <-r.pull.Messages()
+	if len(messages) == 0 {
+		return Batch{}, nil
 	}
-	if skipped := position.Seq-r.position.Seq > uint64(len(batch.Messages)); skipped && r.query.Gaps {
-		if batch.Gap, err = r.gapAmong(ctx, batch.Messages); err != nil {
+	last := messages[len(messages)-1].Position
+	if skipped := last.Seq-r.position.Seq > uint64(len(messages)); skipped && r.query.Gaps {
+		if batch.Gap, err = r.gapAmong(ctx, messages); err != nil {
 			return Batch{}, err
 		}
 	}
-	r.position, r.pending = position, pending
+	batch.Messages, r.position, r.pending = messages, last, pending
 	return batch, nil
 }
 
@@ -234,32 +206,12 @@ func (r *Reader) gapAmong(ctx context.Context, messages []Message) (*Gap, error)
 	return gap, nil
 }
 
-// endPull checks a pull that brought nothing: a quiet stream and a dead consumer look alike.
-func (r *Reader) endPull(ctx context.Context) (Batch, error) {
-	err := r.pull.Error()
-	r.pull = nil
-	if err != nil || r.pulled {
-		return Batch{}, err
-	}
-	batch, err := r.Settle(ctx)
-	if batch.Quiet.IsZero() {
-		r.consumer = nil
-	}
-	return batch, err
-}
-
 // Settle asks the stream's leader whether anything is unread. If not, the
 // reader moves to the stream's end, past other subjects, and the batch is Quiet.
 func (r *Reader) Settle(ctx context.Context) (Batch, error) {
-	info, err := r.conn.Info(ctx, r.query.Stream())
-	if err != nil || r.position == (Position{}) {
-		return Batch{}, err
-	}
-	if len(r.openMessages()) > 0 {
-		return Batch{}, nil
-	}
-	if gap := r.relocate(info); gap != nil {
-		return Batch{Gap: gap}, nil
+	info, gap, err := r.look(ctx)
+	if gap != nil || err != nil || r.position == (Position{}) {
+		return Batch{Gap: gap}, err
 	}
 	if info.State.LastSeq > r.position.Seq {
 		for _, subject := range r.query.Subjects {
@@ -267,26 +219,19 @@ func (r *Reader) Settle(ctx context.Context) (Batch, error) {
 				return Batch{}, err
 			}
 		}
-		r.position.Seq = info.State.LastSeq
+		r.position = End(info)
 	}
 	r.pending = 0
 	return Batch{Quiet: info.TimeStamp}, nil
 }
 
-func (r *Reader) openMessages() <-chan jetstream.Msg {
-	if r.pull == nil {
-		return nil
-	}
-	return r.pull.Messages()
-}
-
 // Drain visits every unread message that the stream holds now, and perhaps some later ones.
 func (r *Reader) Drain(ctx context.Context, visit func(Message)) error {
-	info, err := r.conn.Info(ctx, r.query.Stream())
+	info, _, err := r.look(ctx)
 	if err != nil {
 		return err
 	}
-	for end := End(info); !r.position.SameStream(end) || r.position.Seq < end.Seq; {
+	for r.position == (Position{}) || r.position.Seq < info.State.LastSeq {
 		batch, err := r.step(ctx)
 		if err != nil {
 			return err
@@ -303,7 +248,7 @@ func (r *Reader) Drain(ctx context.Context, visit func(Message)) error {
 
 // step is Next, but does not sit out a pull when nothing seems to be pending.
 func (r *Reader) step(ctx context.Context) (Batch, error) {
-	if r.consumer == nil {
+	if r.feed == nil {
 		gap, err := r.open(ctx)
 		return Batch{Gap: gap}, err
 	}
@@ -312,5 +257,5 @@ func (r *Reader) step(ctx context.Context) (Batch, error) {
 			return batch, err
 		}
 	}
-	return r.Next(ctx, 2*pullExpiry)
+	return r.Next(ctx, 2*idleAfter)
 }

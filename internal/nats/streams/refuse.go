@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/setting"
 )
@@ -105,7 +106,7 @@ func (p planner) checkOutput(m member) error {
 		return m.refuse("is sealed; choose another subject")
 	case c.Duplicates < minDuplicates:
 		return m.refuse("catches duplicates for only %v; raise its duplicate_window to %v or more", c.Duplicates, minDuplicates)
-	case Room(p.conn, m.holder) < minRoom:
+	case MaxPayload(p.conn, m.holder) < minRoom:
 		return m.refuse("takes no message of %d bytes; raise its max_msg_size or max_bytes", minRoom+conn.HeaderRoom)
 	case c.Retention != jetstream.LimitsPolicy:
 		p.conn.Log.Warn("an output stream removes what has been read, so repeats are caught only within its duplicate window", "stream", c.Name)
@@ -129,24 +130,27 @@ func (m member) refuse(format string, args ...any) error {
 }
 
 // Explain turns the broker's lasting refusals into what to change.
-func Explain(err error, nc *conn.Conn) error {
-	const enable = "this broker, or this account on it, has no JetStream; start nats-server with -js, or enable it for the account"
+func Explain(err error, nc *conn.Conn, config configs.NATS) error {
+	const enable = "this broker, or this account on it, has no JetStream; start nats-server with -js, enable it for the account, or set nats.domain if it is in another domain"
+	if errors.Is(err, nats.ErrNoResponders) && config.Domain != "" {
+		return fmt.Errorf("no JetStream answers in the domain %q; check nats.domain, and the leaf node's link to it: %w", config.Domain, err)
+	}
 	if errors.Is(err, nats.ErrNoResponders) && nc.NATS.IsConnected() && nc.NATS.ConnectedClusterName() == "" {
 		return setting.Errorf("nats.url", enable)
 	}
-	var api *jetstream.APIError
-	if !errors.As(err, &api) {
-		return err
-	}
-	switch server.ErrorIdentifier(api.ErrorCode) {
+	switch code, words := conn.Refusal(err); code {
 	case server.JSNotEnabledForAccountErr:
 		return setting.Errorf("nats.url", enable)
 	case server.JSStreamReplicasNotSupportedErr:
 		return setting.Errorf("nats.replicas", "this broker is not a cluster; leave replicas at 1")
+	case server.JSNoLimitsErr:
+		return setting.Errorf("nats.replicas", "this account has no tier for streams of %d replicas; choose a number that it has", config.Replicas)
 	case server.JSStorageResourcesExceededErr, server.JSAccountResourcesExceededErr, server.JSStreamMaxStreamBytesExceeded:
-		return setting.Errorf("streams", "%s; lower streams.inputs, outputs and reports, or give JetStream more storage", api.Description)
-	case server.JSMaximumStreamsLimitErr, server.JSStreamMaxBytesRequired, server.JSStreamInvalidConfigF:
-		return setting.Errorf("nats.url", "the broker will not create hinge's streams: %s; change the account's limits", api.Description)
+		return setting.Errorf("streams", "%s; lower streams.inputs, outputs and reports, and models.max_bytes, or give JetStream more storage", words)
+	case server.JSMaximumStreamsLimitErr:
+		return setting.Errorf("nats.url", "%s, and a stage has up to seven; raise the account's max_streams", words)
+	case server.JSStreamMaxBytesRequired, server.JSStreamInvalidConfigF:
+		return setting.Errorf("nats.url", "the broker will not create hinge's streams: %s; change the account's limits", words)
 	}
 	return err
 }

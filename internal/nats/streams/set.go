@@ -1,6 +1,7 @@
 package streams
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,13 +10,19 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/setting"
 )
 
-const checkEvery = 2 * time.Second
+const (
+	checkEvery = 2 * time.Second
+	// awaitPeers lets the servers of a cluster that is only just starting find each other.
+	awaitPeers = 5 * time.Second
+)
 
 // Set knows which stream holds each subject that a worker uses.
 type Set struct {
@@ -36,12 +43,22 @@ type layout struct {
 // A set-up that cannot keep the promises is a *setting.Error.
 func Open(ctx context.Context, nc *conn.Conn, config configs.Config, resize bool) (*Set, error) {
 	s := &Set{conn: nc, config: config, rejected: config.ResolvedSubjects().Rejected}
+	var unplaced time.Time // when the cluster first had too few servers
 	return s, nc.Retry(ctx, "setting up streams", func() error {
+		if err := nc.CheckVersion(); err != nil {
+			return err
+		}
 		err := s.arrange(ctx, resize)
+		if code, words := conn.Refusal(err); code == server.JSClusterNoPeersErrF {
+			unplaced = cmp.Or(unplaced, time.Now())
+			if time.Since(unplaced) > awaitPeers {
+				return setting.Errorf("nats.replicas", "the cluster cannot hold %d copies of a stream (%s); lower it, add servers, or lower the streams' sizes", config.NATS.Replicas, words)
+			}
+		}
 		if denied := nc.Denied(); err != nil && denied != nil {
 			return conn.Final(denied)
 		}
-		return Explain(err, nc)
+		return Explain(err, nc, config.NATS)
 	})
 }
 
@@ -96,14 +113,26 @@ func (s *Set) refresh(ctx context.Context) error {
 		if !covers(info, subject) || !info.Created.Equal(old.Created) {
 			return fmt.Errorf("%w: %s", errChanged, info.Config.Name)
 		}
+		if info.Config.Replicas == 1 && info.State.LastSeq < old.State.LastSeq {
+			s.warnOfLoss(info)
+		}
 		next.holders[subject] = info
 	}
 	s.current.Store(next)
 	return nil
 }
 
-// Holder returns the stream that holds a subject in use, as it was seconds ago.
-func (s *Set) Holder(subject string) *jetstream.StreamInfo { return s.current.Load().holders[subject] }
+// warnOfLoss is the only report of outputs that the broker has lost: their input is acked, and is not scored again.
+func (s *Set) warnOfLoss(info *jetstream.StreamInfo) {
+	text := fmt.Sprintf("the broker has lost what it had confirmed in stream %s after sequence %d; against power cuts, set nats.sync or nats.replicas", info.Config.Name, info.State.LastSeq)
+	s.conn.Log.Error(text)
+	s.conn.Guard.Warn("loss in "+info.Config.Name, text)
+}
+
+// StreamFor returns the stream that holds a subject in use, as it was seconds ago.
+func (s *Set) StreamFor(subject string) *jetstream.StreamInfo {
+	return s.current.Load().holders[subject]
+}
 
 // Now returns the time on the broker's clock. It errs on the late side.
 func (s *Set) Now() time.Time {
@@ -111,8 +140,8 @@ func (s *Set) Now() time.Time {
 	return l.holders[s.rejected].TimeStamp.Add(conn.Since(l.asked))
 }
 
-// Room returns the largest payload that a stream can store beside hinge's headers.
-func Room(nc *conn.Conn, stream *jetstream.StreamInfo) int {
+// MaxPayload returns the largest payload that a stream can store beside hinge's headers.
+func MaxPayload(nc *conn.Conn, stream *jetstream.StreamInfo) int {
 	limit := int(nc.NATS.MaxPayload())
 	if own := int(stream.Config.MaxMsgSize); own > 0 {
 		limit = min(limit, own)

@@ -26,7 +26,7 @@ func Broker(t testing.TB) configs.URL {
 		t.Fatal(err)
 	}
 	t.Cleanup(b.Close)
-	return configs.URL(b.ClientURL())
+	return configs.URL("nats://" + b.Addr())
 }
 
 // Connect connects to the config's broker, for the length of the test.

@@ -23,11 +23,16 @@ const (
 	snapshotBudget = 3 * time.Second
 )
 
-// Handler serves the page at /. It calls snapshot only while someone looks,
+// Source gives the page what it shows. It is asked only while someone looks,
 // from one goroutine at a time, and at most about once a second.
-func Handler(snapshot func(context.Context) Snapshot) http.Handler {
+type Source interface {
+	Snapshot(context.Context) Snapshot
+}
+
+// Handler serves the page at /.
+func Handler(source Source) http.Handler {
 	mux := http.NewServeMux()
-	mux.Handle("GET /state.json", &feed{snapshot: snapshot})
+	mux.Handle("GET /state.json", &feed{source: source})
 	files, _ := fs.Sub(assets, "assets") // fails only for a malformed name
 	mux.Handle("GET /", http.FileServerFS(files))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -40,7 +45,7 @@ func Handler(snapshot func(context.Context) Snapshot) http.Handler {
 
 // feed serves the page's state, and shares each answer among all who ask while it is fresh.
 type feed struct {
-	snapshot func(context.Context) Snapshot
+	source Source
 
 	mu      sync.Mutex
 	answer  []byte
@@ -68,7 +73,7 @@ func (f *feed) current(ctx context.Context) ([]byte, error) {
 	// Others wait for this answer too, so it must outlive the viewer who asked first.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), snapshotBudget)
 	defer cancel()
-	snapshot := f.snapshot(ctx)
+	snapshot := f.source.Snapshot(ctx)
 
 	now := time.Now()
 	state := newState(snapshot, now)

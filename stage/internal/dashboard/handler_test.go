@@ -52,7 +52,7 @@ func trained(t *testing.T, solver model.Choice) *model.Model {
 }
 
 func TestRoutes(t *testing.T) {
-	h := Handler(func(context.Context) Snapshot { return Snapshot{} })
+	h := Handler(source(func() Snapshot { return Snapshot{} }))
 	for route, want := range map[string]int{
 		"GET /": 200, "GET /page.js": 200, "GET /state.json": 200, "GET /other": 404, "POST /": 405, "DELETE /state.json": 405,
 	} {
@@ -67,7 +67,7 @@ func TestRoutes(t *testing.T) {
 func TestViewersShareSnapshotsAndNobodyCostsNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		calls := 0
-		h := Handler(func(context.Context) Snapshot { calls++; return Snapshot{} })
+		h := Handler(source(func() Snapshot { calls++; return Snapshot{} }))
 		time.Sleep(time.Hour)
 		var viewers sync.WaitGroup
 		for i := range 100 {
@@ -112,7 +112,7 @@ func TestRates(t *testing.T) {
 func TestAModelAloneFillsThePage(t *testing.T) {
 	m := trained(t, "smo").Stamp(4, time.Now(), nil)
 	history := []Point{{Version: 3, Accuracy: math.NaN()}, {Version: 4, Accuracy: 0.5, Repeat: math.NaN()}}
-	s := look(t, Handler(func(context.Context) Snapshot { return Snapshot{Model: m, Pinned: 4, History: history} }))
+	s := look(t, Handler(source(func() Snapshot { return Snapshot{Model: m, Pinned: 4, History: history} })))
 
 	vectors, binned := m.Summary().SupportVectors, 0
 	for _, n := range s.Model.Margins.Counts {
@@ -128,7 +128,7 @@ func TestAModelAloneFillsThePage(t *testing.T) {
 
 func TestAModelWithoutSupportVectorsHasABoundary(t *testing.T) {
 	m := trained(t, "sgd")
-	s := look(t, Handler(func(context.Context) Snapshot { return Snapshot{Model: m} }))
+	s := look(t, Handler(source(func() Snapshot { return Snapshot{Model: m} })))
 	if s.Model.Regions != nil || s.Boundary.Vectors != nil || len(s.Boundary.Classes[1].Area) == 0 {
 		t.Errorf("got the regions %v and the boundary %+v", s.Model.Regions, s.Boundary)
 	}
@@ -154,3 +154,7 @@ func TestTheBoundaryIsRedrawnOnlyForANewModelAndAfterARest(t *testing.T) {
 		t.Error("kept the picture of a model that is gone")
 	}
 }
+
+type source func() Snapshot
+
+func (s source) Snapshot(context.Context) Snapshot { return s() }

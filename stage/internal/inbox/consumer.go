@@ -3,69 +3,98 @@ package inbox
 import (
 	"context"
 	"errors"
+	"regexp"
+	"strconv"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/internal/nats/conn"
 )
 
-// maxAckPending leaves room for about thirty busy scorers.
-const maxAckPending = 1 << 16
+const (
+	// maxAckPending leaves room for about thirty busy scorers.
+	maxAckPending = 1 << 16
+	// retireAfter is how long a replaced consumer outlives its last request.
+	retireAfter = time.Second
+)
 
 // source is the shared consumer as it was at one moment.
 type source struct {
 	info    *jetstream.ConsumerInfo
-	stream  streams.Position
-	checked time.Time // on our clock, just before that moment
+	checked time.Time     // on our clock, just before that moment
+	skew    time.Duration // of the broker's clocks
 }
+
+func (s *source) lag() uint64 { return s.info.NumPending + uint64(s.info.NumAckPending) }
 
 // isFirstDelivery reports whether no scorer had a message when the source was
 // checked. The count of deliveries is not enough: a new consumer starts it again.
 func (s *source) isFirstDelivery(meta *nats.MsgMetadata) bool {
 	return meta.NumDelivered == 1 && meta.Sequence.Consumer > s.info.Delivered.Consumer &&
-		meta.Timestamp.After(s.info.Created.Add(streams.ClockSkew))
+		meta.Timestamp.After(s.info.Created.Add(s.skew))
 }
 
-// attach finds the shared consumer, or creates it to start past acked.
-func (in *Inbox) attach(ctx context.Context, acked streams.Position) (*source, error) {
-	checked, name := time.Now(), in.names.Scorers(acked)
-	consumer, err := in.conn.JS.Consumer(ctx, acked.Stream, name)
+// attach finds the shared consumer, or creates it to start past what is acked.
+func (in *Inbox) attach(ctx context.Context, p progress) (*source, error) {
+	checked, before := time.Now(), in.source.Load()
+	consumer, err := in.conn.JS.Consumer(ctx, p.End.Stream, p.Consumer)
 	switch {
 	case errors.Is(err, jetstream.ErrConsumerNotFound):
-		if in.source.Load() != nil {
-			in.conn.Log.Warn("the scorers' consumer is gone; creating it again", "stream", acked.Stream, "from_sequence", acked.Seq+1)
+		if before != nil && before.info.Name == p.Consumer {
+			in.conn.Log.Warn("the scorers' consumer is gone; creating it again", "stream", p.End.Stream, "from_sequence", p.Acked+1)
 		}
-		consumer, err = in.conn.JS.CreateConsumer(ctx, acked.Stream, jetstream.ConsumerConfig{
-			Durable: name, FilterSubject: in.subject,
-			DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: acked.Seq + 1,
-			AckPolicy: jetstream.AckExplicitPolicy, AckWait: in.ackWait, MaxAckPending: in.maxAckPending(),
-		})
-	case err == nil && in.source.Load() == nil: // the config of the last worker to start wins
+		if err = in.retire(ctx, p.End.Stream, p.Replaces); err == nil {
+			consumer, err = in.create(ctx, p)
+		}
+	case err == nil && before == nil: // the config of the last worker to start wins
 		if config := consumer.CachedInfo().Config; config.FilterSubject != in.subject || config.AckWait != in.ackWait {
 			config.FilterSubject, config.AckWait = in.subject, in.ackWait
-			consumer, err = in.conn.JS.UpdateConsumer(ctx, acked.Stream, config)
+			consumer, err = in.conn.JS.UpdateConsumer(ctx, p.End.Stream, config)
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &source{consumer.CachedInfo(), acked, checked}, nil
+	return &source{consumer.CachedInfo(), checked, in.conn.ClockSkew()}, nil
 }
 
-func (in *Inbox) maxAckPending() int {
-	if limit := in.streams.Holder(in.subject).Config.ConsumerLimits.MaxAckPending; limit > 0 {
-		return min(limit, maxAckPending)
+var lastNumber = regexp.MustCompile(`\d+$`)
+
+// create gives way to the stream's, account's or server's max_ack_pending, which only a refusal tells.
+func (in *Inbox) create(ctx context.Context, p progress) (jetstream.Consumer, error) {
+	config := jetstream.ConsumerConfig{
+		Durable: p.Consumer, FilterSubject: in.subject,
+		DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: p.Acked + 1,
+		AckPolicy: jetstream.AckExplicitPolicy, AckWait: in.ackWait, MaxAckPending: maxAckPending,
 	}
-	return maxAckPending
+	for {
+		consumer, err := in.conn.JS.CreateConsumer(ctx, p.End.Stream, config)
+		code, words := conn.Refusal(err)
+		limit, _ := strconv.Atoi(lastNumber.FindString(words))
+		if code != server.JSConsumerMaxPendingAckExcessErrF || limit < 1 || limit >= config.MaxAckPending {
+			return consumer, err
+		}
+		config.MaxAckPending = limit
+	}
 }
 
-// Lag is the number of messages that no scorer had finished, a second ago.
-func (in *Inbox) Lag() uint64 {
-	s := in.source.Load()
-	if s == nil {
-		return 0
+// retire has the broker remove a consumer once it is idle. A scorer's NATS user need not be allowed to delete one.
+func (in *Inbox) retire(ctx context.Context, stream, name string) error {
+	if name == "" {
+		return nil
 	}
-	return s.info.NumPending + uint64(s.info.NumAckPending)
+	consumer, err := in.conn.JS.Consumer(ctx, stream, name)
+	if errors.Is(err, jetstream.ErrConsumerNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if config := consumer.CachedInfo().Config; config.InactiveThreshold != retireAfter {
+		config.InactiveThreshold = retireAfter
+		_, err = in.conn.JS.UpdateConsumer(ctx, stream, config)
+	}
+	return err
 }

@@ -1,7 +1,7 @@
 // Package inbox gives a scorer its share of the score subject, through the
 // durable consumer that all scorers share. It takes little more than the scorer
 // is about to use, keeps what it has taken from being redelivered, and brings
-// the consumer back where it was if it is deleted.
+// the consumer back where it was if it is deleted or its stream is cut short.
 package inbox
 
 import (
@@ -18,7 +18,6 @@ import (
 )
 
 const (
-	maxBatch   = 512                    // messages
 	batchBytes = 1 << 20                // past which no more is pulled for a batch
 	batchWork  = 100 * time.Millisecond // what a batch should take to score and store
 )
@@ -31,12 +30,23 @@ type Inbox struct {
 	subject string
 	ackWait time.Duration
 
-	source atomic.Pointer[source] // as Watch last saw it
+	source atomic.Pointer[source] // as Check last saw it
 	size   atomic.Int64           // messages to a batch
+	acked  atomic.Uint64          // batches
+
+	// These are Check's.
+	noted   progress     // as this scorer last saw it
+	checked streams.Life // in which noted was found to hold
 
 	mu   sync.Mutex
 	held map[*Batch]bool
-	run  [2]streams.Position // the first and last of the latest unbroken run that we acked
+	run  ackedRun
+}
+
+// ackedRun is the latest unbroken run of sequences that this scorer has acked.
+type ackedRun struct {
+	consumer    string
+	first, last uint64
 }
 
 // New returns an Inbox that has not yet spoken to the broker.
@@ -56,7 +66,8 @@ type Message struct {
 	// message. It is zero for a redelivery.
 	Fresh time.Time
 
-	msg *nats.Msg
+	msg      *nats.Msg
+	consumer string
 }
 
 // Batch is messages that arrived together. It must end in Ack, or be left for Leave.
@@ -66,22 +77,7 @@ type Batch struct {
 	taken    time.Time
 }
 
-func (in *Inbox) hold(batch *Batch, p *puller, msg *nats.Msg) {
-	if !p.note(msg) {
-		return
-	}
-	meta, err := msg.Metadata()
-	if err != nil || meta.Consumer != p.source.info.Name {
-		return // not from JetStream, or from a stream that has since been replaced
-	}
-	p.behind = meta.NumPending > 0
-	m := Message{msg: msg, Message: streams.Message{
-		Subject: msg.Subject, Header: msg.Header, Data: msg.Data, Position: p.source.stream, At: meta.Timestamp,
-	}}
-	m.Position.Seq = meta.Sequence.Stream
-	if p.source.isFirstDelivery(meta) {
-		m.Fresh = p.source.checked
-	}
+func (in *Inbox) hold(batch *Batch, m Message) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	batch.Messages, batch.bytes = append(batch.Messages, m), batch.bytes+len(m.Data)
@@ -94,18 +90,19 @@ func (b *Batch) Begin() { b.taken = time.Now() }
 // Ack ends a batch whose outputs are all stored.
 func (in *Inbox) Ack(batch *Batch) {
 	each := time.Since(batch.taken)/time.Duration(len(batch.Messages)) + 1
-	in.size.Store(max(1, min(int64(batchWork/each), 2*in.size.Load(), maxBatch)))
+	in.size.Store(max(1, min(int64(batchWork/each), 2*in.size.Load(), streams.MaxPull)))
 	for _, m := range batch.Messages {
 		_ = m.msg.Ack() // if it is lost, the redelivery stores nothing new
 	}
+	in.acked.Add(1)
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	delete(in.held, batch)
 	for _, m := range batch.Messages {
-		if last := in.run[1]; !last.SameStream(m.Position) || last.Seq+1 != m.Position.Seq {
-			in.run[0] = m.Position
+		if in.run.consumer != m.consumer || in.run.last+1 != m.Position.Seq {
+			in.run = ackedRun{consumer: m.consumer, first: m.Position.Seq}
 		}
-		in.run[1] = m.Position
+		in.run.last = m.Position.Seq
 	}
 }
 
@@ -116,7 +113,8 @@ func (in *Inbox) Extend(ctx context.Context) {
 	}
 }
 
-// Leave hands every held message straight to another scorer, and notes the progress a last time.
+// Leave hands every held message straight to another scorer, and notes the
+// progress a last time. Watch must have returned.
 func (in *Inbox) Leave(ctx context.Context, report Reporter) {
 	in.eachHeld((*nats.Msg).Nak)
 	if in.conn.NATS.IsConnected() {

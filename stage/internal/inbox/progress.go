@@ -3,7 +3,6 @@ package inbox
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"time"
 
@@ -11,126 +10,77 @@ import (
 
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/internal/stored"
 )
 
 const (
-	progressFormat = 1
-	checkEvery     = time.Second
+	progressKey    = "scorers"
+	progressFormat = 2
 )
 
 // progress is what scorers note outside their consumer, which skips what
 // retention has removed without a word, and may itself be deleted.
 type progress struct {
-	Format int              `json:"format"`
-	Acked  streams.Position `json:"acked"` // a new consumer starts past this
-	Clear  uint64           `json:"clear"` // up to here, all is scored, another subject's, or reported lost
-	Gap    *streams.Gap     `json:"gap"`   // found, but perhaps not yet reported
+	Format   int    `json:"format"` // 0 if there is no note
+	Consumer string `json:"consumer"`
+	Replaces string `json:"replaces,omitempty"` // the consumer before it
+
+	Acked uint64 `json:"acked"` // a new consumer starts past this sequence
+	Clear uint64 `json:"clear"` // up to here, all is scored, another subject's, or reported lost
+
+	End    streams.Position `json:"end"`    // of the input stream, by which to tell whether it is still the same
+	Server string           `json:"server"` // the id, new at each of its starts, of the server that gave End
+
+	Gap *streams.Gap `json:"gap"` // found, but perhaps not yet reported
 }
 
-// Reporter stores the reject for a gap. Several scorers may be given the same one.
-type Reporter func(context.Context, streams.Gap) error
-
-// Watch calls Check every second until ctx ends.
-func (in *Inbox) Watch(ctx context.Context, report Reporter) error {
-	for conn.Sleep(ctx, checkEvery) {
-		if err := in.Check(ctx, report); err != nil {
-			return err
-		}
-	}
-	return context.Cause(ctx)
+// progress1 is format 1, which knew the input stream by its creation time, and named the consumer after that.
+type progress1 struct {
+	Acked streams.Position `json:"acked"`
+	Clear uint64           `json:"clear"`
+	Gap   *streams.Gap     `json:"gap"`
 }
 
-// Check makes sure of the consumer, reports any gap, and notes the scorers' progress.
-func (in *Inbox) Check(ctx context.Context, report Reporter) error {
-	return in.conn.Retry(ctx, "checking the scorers' consumer", func() error {
-		noted, revision, err := in.load(ctx)
-		if err != nil {
-			return err
-		}
-		next, err := in.advance(ctx, noted)
-		if err == nil && next != noted {
-			revision, err = in.save(ctx, next, revision)
-		}
-		if err != nil || next.Gap == nil {
-			return err
-		}
-		// The gap was noted first, so all who race here report the same one.
-		if err := report(ctx, *next.Gap); err != nil {
-			return err
-		}
-		next.Gap = nil
-		_, err = in.save(ctx, next, revision)
-		return err
-	})
+// migrate keeps the consumer, which scorers of the older release may still be reading.
+func (in *Inbox) migrate(old progress1, written time.Time) progress {
+	return progress{
+		Format: 1, Consumer: in.names.Scorers(old.Acked.Created), Acked: old.Acked.Seq, Clear: old.Clear, Gap: old.Gap,
+		End:    streams.Position{Stream: old.Acked.Stream, Seq: old.Clear}.Migrated(written.Add(in.conn.ClockSkew())),
+		Server: in.conn.NATS.ConnectedServerId(),
+	}
 }
-
-func (in *Inbox) advance(ctx context.Context, p progress) (progress, error) {
-	before, err := in.conn.Info(ctx, in.streams.Holder(in.subject).Config.Name)
-	if err != nil {
-		return p, err
-	}
-	start := streams.Start(before)
-	if last := in.source.Load(); p.Format == 0 && last != nil && !last.stream.SameStream(start) {
-		// The note was lost along with the stream, so only this scorer's memory shows the gap.
-		p = progress{Format: progressFormat, Acked: last.stream, Clear: last.stream.Seq}
-	}
-	switch {
-	case p.Format == 0:
-		p = progress{Format: progressFormat, Acked: start, Clear: start.Seq}
-	case p.Gap != nil && !p.Acked.SameStream(start):
-		return p, nil // one gap at a time
-	case !p.Acked.SameStream(start):
-		p.Acked.Seq = p.Clear
-		p.Gap, p.Acked, p.Clear = streams.GapAfter(p.Acked, 0, before.TimeStamp), streams.At(before, 0), 0
-	}
-	s, err := in.attach(ctx, p.Acked)
-	if err != nil {
-		return p, err
-	}
-	after, err := in.conn.Info(ctx, before.Config.Name)
-	if err != nil {
-		return p, err
-	}
-	if !after.Created.Equal(before.Created) {
-		return p, errors.Join(errors.New("the input stream has just been recreated"), in.conn.JS.DeleteConsumer(ctx, s.info.Stream, s.info.Name))
-	}
-	in.source.Store(s)
-	if p.Gap != nil {
-		return p, nil
-	}
-	p.Clear = in.clearAfterOwnRun(streams.At(after, p.Clear))
-	if gone := streams.Start(after).Seq; gone > p.Clear {
-		p.Gap, p.Clear = streams.GapAfter(streams.At(after, p.Clear), gone, after.TimeStamp), gone
-	}
-	p.Acked.Seq = max(p.Acked.Seq, s.info.AckFloor.Stream)
-	p.Clear = max(p.Clear, p.Acked.Seq)
-	if in.Lag() == 0 {
-		p.Clear = max(p.Clear, before.State.LastSeq)
-	}
-	return p, nil
-}
-
-// clearAfterOwnRun spares a scorer that keeps up with a very short stream from reporting its own work as lost.
-func (in *Inbox) clearAfterOwnRun(known streams.Position) uint64 {
-	in.mu.Lock()
-	defer in.mu.Unlock()
-	if first, last := in.run[0], in.run[1]; first.SameStream(known) && first.Seq <= known.Seq+1 {
-		return max(known.Seq, last.Seq)
-	}
-	return known.Seq
-}
-
-func (in *Inbox) progressSubject() string { return "$KV." + in.names.Progress() + ".scorers" }
 
 func (in *Inbox) load(ctx context.Context) (p progress, revision uint64, err error) {
-	entry, err := in.conn.Last(ctx, "KV_"+in.names.Progress(), in.progressSubject())
+	subject, _ := in.conn.KeySubject(in.names.Progress(), progressKey)
+	entry, err := in.conn.Last(ctx, "KV_"+in.names.Progress(), subject)
 	if entry == nil {
 		return p, 0, err
 	}
-	if len(entry.Data) > 0 && (json.Unmarshal(entry.Data, &p) != nil || p.Format != progressFormat) {
-		err = conn.Final(fmt.Errorf("bucket %s is not in a format that this release reads; upgrade hinge", in.names.Progress()))
+	if len(entry.Data) == 0 { // someone has deleted the key
+		return p, entry.Seq, nil
+	}
+	p, err = in.decode(entry.Data, entry.At)
+	if err != nil && !stored.IsNewer(err) {
+		err = conn.Final(fmt.Errorf("the key %s of bucket %s is not hinge's: %w; delete it, and hinge writes it anew", progressKey, in.names.Progress(), err))
 	}
 	return p, entry.Seq, err
+}
+
+func (in *Inbox) decode(value []byte, written time.Time) (p progress, err error) {
+	var version struct{ Format int } // alone, since other formats have other types
+	if err := json.Unmarshal(value, &version); err != nil {
+		return p, err
+	}
+	if err := stored.Check("scorers' progress", version.Format, progressFormat); err != nil {
+		return p, err
+	}
+	if version.Format == 1 {
+		var old progress1
+		err = json.Unmarshal(value, &old)
+		return in.migrate(old, written), err
+	}
+	err = json.Unmarshal(value, &p)
+	return p, err
 }
 
 func (in *Inbox) save(ctx context.Context, p progress, revision uint64) (uint64, error) {
@@ -138,7 +88,8 @@ func (in *Inbox) save(ctx context.Context, p progress, revision uint64) (uint64,
 	if err != nil {
 		return 0, err
 	}
-	ack, err := in.conn.JS.Publish(ctx, in.progressSubject(), value, jetstream.WithExpectLastSequencePerSubject(revision))
+	_, subject := in.conn.KeySubject(in.names.Progress(), progressKey)
+	ack, err := in.conn.JS.Publish(ctx, subject, value, jetstream.WithExpectLastSequencePerSubject(revision))
 	if err != nil {
 		return 0, err
 	}

@@ -20,15 +20,15 @@ var ErrLost = errors.New("another worker holds the trainer's lease")
 
 // Lease is one worker's handle on the lease.
 type Lease struct {
-	conn            *conn.Conn
-	stream, subject string
-	holder          string
-	ttl             time.Duration
+	conn   *conn.Conn
+	bucket string
+	holder string
+	ttl    time.Duration
 }
 
 // New returns the handle of holder, a name that no other running worker has.
 func New(nc *conn.Conn, bucket, holder string, ttl time.Duration) *Lease {
-	return &Lease{nc, "KV_" + bucket, "$KV." + bucket + "." + key, holder, ttl}
+	return &Lease{nc, bucket, holder, ttl}
 }
 
 // Take takes or renews the lease, or returns ErrLost.
@@ -39,8 +39,9 @@ func (l *Lease) Release(ctx context.Context) error { return l.write(ctx, "") }
 
 // write reads the key first each time, which also settles whether a write that timed out was stored.
 func (l *Lease) write(ctx context.Context, value string) error {
+	stored, publish := l.conn.KeySubject(l.bucket, key)
 	return l.conn.Retry(ctx, "keeping the trainer's lease", func() error {
-		entry, err := l.conn.Last(ctx, l.stream, l.subject)
+		entry, err := l.conn.Last(ctx, "KV_"+l.bucket, stored)
 		if err != nil {
 			return err
 		}
@@ -51,7 +52,7 @@ func (l *Lease) write(ctx context.Context, value string) error {
 			}
 			revision = entry.Seq
 		}
-		_, err = l.conn.JS.Publish(ctx, l.subject, []byte(value), jetstream.WithExpectLastSequencePerSubject(revision))
+		_, err = l.conn.JS.Publish(ctx, publish, []byte(value), jetstream.WithExpectLastSequencePerSubject(revision))
 		return err
 	})
 }

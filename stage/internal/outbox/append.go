@@ -3,9 +3,12 @@ package outbox
 import (
 	"context"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hinge/hinge/internal/nats/conn"
 )
 
 // tail is the last message on a subject.
@@ -46,9 +49,21 @@ func (o *Outbox) takeTail(ctx context.Context, subject string) (tail, error) {
 		delete(o.tails, subject)
 		return last, nil
 	}
-	last, err := o.conn.Last(ctx, o.streams.Holder(subject).Config.Name, subject)
+	last, err := o.conn.Last(ctx, o.streams.StreamFor(subject).Config.Name, subject)
 	if last == nil {
 		return tail{}, err
 	}
 	return tail{last.Seq, last.Header(jetstream.MsgIDHeader)}, nil
+}
+
+// LastModel returns the version behind the last report that this stage stored on a subject, or 0.
+func (o *Outbox) LastModel(ctx context.Context, subject string) (version uint64, err error) {
+	err = o.conn.Retry(ctx, "reading "+subject, func() error {
+		last, err := o.conn.Last(ctx, o.streams.StreamFor(subject).Config.Name, subject)
+		if last != nil && strings.HasPrefix(last.Header(jetstream.MsgIDHeader), o.prefix) {
+			version, _ = strconv.ParseUint(last.Header(conn.ModelHeader), 10, 64)
+		}
+		return err
+	})
+	return version, err
 }

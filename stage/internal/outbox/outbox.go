@@ -19,11 +19,14 @@ import (
 
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/streams"
-	"github.com/hinge/hinge/internal/safeguard"
 )
 
-// maxInFlight bounds the publishes that await the broker's word.
-const maxInFlight = 1024
+const (
+	// maxInFlight bounds the publishes that wait for their acks.
+	maxInFlight = 1024
+	// oldWorkersLinger is how long workers of an older release go on once a newer one has started.
+	oldWorkersLinger = 10 * time.Second
+)
 
 // Outbox publishes for one role of a stage. It is for one goroutine.
 type Outbox struct {
@@ -31,20 +34,30 @@ type Outbox struct {
 	streams *streams.Set
 	prefix  string // of ids: stage and role
 
-	sightings map[string]*sightings // by subject
-	tails     map[string]tail       // by subject
+	// searchUntil is the time, on the broker's clock, up to which input may have
+	// been answered by a worker of an older release, under ids that differ from ours.
+	searchUntil time.Time
+
+	searches map[searchKey]*search
+	tails    map[string]tail // by subject
 }
 
 // New returns an Outbox whose ids differ from those of every other stage and role.
 func New(nc *conn.Conn, set *streams.Set, stage, role string) *Outbox {
-	return &Outbox{nc, set, stage + ":" + role + ":", map[string]*sightings{}, map[string]tail{}}
+	return &Outbox{
+		conn: nc, streams: set, prefix: stage + ":" + role + ":", searchUntil: set.Now().Add(oldWorkersLinger),
+		searches: map[searchKey]*search{}, tails: map[string]tail{},
+	}
 }
+
+// Close lets go of the broker.
+func (o *Outbox) Close() { o.endSearches(0) }
 
 // Output is what one input gives rise to on one subject.
 type Output struct {
 	Subject string
 	Kind    string   // tells apart the outputs of one input
-	Parts   [][]byte // each within Room
+	Parts   [][]byte // each within MaxPayload
 	Model   uint64   // the version behind it, or 0
 
 	Source streams.Message
@@ -61,30 +74,26 @@ func (out Output) Size() (size int) {
 	return size
 }
 
-// Room returns the largest part that fits on a subject.
-func (o *Outbox) Room(subject string) int { return streams.Room(o.conn, o.streams.Holder(subject)) }
+// MaxPayload returns the largest part that fits on a subject.
+func (o *Outbox) MaxPayload(subject string) int {
+	return streams.MaxPayload(o.conn, o.streams.StreamFor(subject))
+}
 
 // part is one message of an Output.
 type part struct {
 	*Output
 	index  int
 	id     string
-	fresh  time.Time // as Fresh, or later after a look
+	fresh  time.Time // as Fresh, or later after a search
 	stored bool
 }
 
 func (o *Outbox) parts(outputs []Output) []part {
 	parts := make([]part, 0, len(outputs))
-	var stream streams.Position
-	var incarnation string
 	for i := range outputs {
 		out := &outputs[i]
-		source := out.Source.Position
-		if i == 0 || !source.SameStream(stream) {
-			stream, incarnation = source, source.Incarnation()
-		}
 		for index := range out.Parts {
-			id := o.prefix + out.Kind + ":" + incarnation + ":" + strconv.FormatUint(source.Seq, 10) + ":" + strconv.Itoa(index+1)
+			id := idOf(o.prefix, out.Kind, out.Source.Position, index)
 			parts = append(parts, part{Output: out, index: index, id: id, fresh: out.Fresh})
 		}
 	}
@@ -100,9 +109,10 @@ type envelope struct {
 // wrap returns part i of an output as a message, which is good until the next call.
 func (e *envelope) wrap(out *Output, i int, id string) *nats.Msg {
 	header := e.msg.Header
-	if clear(header); header == nil {
+	if header == nil {
 		header = nats.Header{}
 	}
+	clear(header)
 	set := func(key, value string) {
 		n := len(header)
 		e.values[n] = value
@@ -110,9 +120,7 @@ func (e *envelope) wrap(out *Output, i int, id string) *nats.Msg {
 	}
 	set(conn.SourceHeader, out.Source.Position.String())
 	set(conn.PartHeader, strconv.Itoa(i+1)+"/"+strconv.Itoa(len(out.Parts)))
-	if !safeguard.NoDeduplication {
-		set(jetstream.MsgIDHeader, id)
-	}
+	set(jetstream.MsgIDHeader, id)
 	if out.Model > 0 {
 		set(conn.ModelHeader, strconv.FormatUint(out.Model, 10))
 	}
@@ -133,13 +141,13 @@ func (o *Outbox) Store(ctx context.Context, outputs ...Output) error {
 			return err
 		}
 	}
-	o.forgetIdleSightings()
+	o.endSearches(keepSearch)
 	return nil
 }
 
 // try publishes all the parts before it waits for any.
 func (o *Outbox) try(ctx context.Context, parts []part) (failure error) {
-	if err := o.lookForStale(ctx, parts); err != nil {
+	if err := o.searchForStale(ctx, parts); err != nil {
 		return err
 	}
 	round, err := o.conn.NewRound()
@@ -152,26 +160,30 @@ func (o *Outbox) try(ctx context.Context, parts []part) (failure error) {
 		switch p := &parts[i]; {
 		case p.stored:
 		case o.stale(p):
-			failure = errors.New("too long has passed since the look for a first copy")
+			failure = errors.New("too long has passed since the search for a first copy")
 		default:
 			sent, failure = append(sent, p), round.Publish(e.wrap(p.Output, p.index, p.id))
 		}
 	}
 	for i, err := range round.Wait(ctx) {
-		if sent[i].stored = err == nil; err != nil {
+		sent[i].stored = err == nil
+		if err != nil {
 			failure = fmt.Errorf("%s: %w", sent[i].Subject, err)
 		}
 	}
 	return failure
 }
 
-// stale reports whether the broker might have stored a part and since
-// forgotten its id. Half the window is left for the way there.
+// stale reports whether the broker might hold a copy of a part that it would
+// not know by its id. Half the window is left for the way there.
 func (o *Outbox) stale(p *part) bool {
-	stream := &o.streams.Holder(p.Subject).Config
-	if stream.Retention != jetstream.LimitsPolicy || safeguard.NoDeduplication {
+	stream := &o.streams.StreamFor(p.Subject).Config
+	if stream.Retention != jetstream.LimitsPolicy {
 		return false // such a stream drops what is read, so it cannot be searched
 	}
 	safe := stream.Duplicates / 2
-	return (p.fresh.IsZero() || conn.Since(p.fresh) > safe) && o.streams.Now().Sub(p.Source.At) > safe
+	if !p.fresh.IsZero() && conn.Since(p.fresh) <= safe {
+		return false
+	}
+	return p.Source.At().Before(o.searchUntil) || o.streams.Now().Sub(p.Source.At()) > safe
 }

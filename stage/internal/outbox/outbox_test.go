@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/streams"
@@ -36,7 +38,7 @@ func TestAScorerThatWakesAfterTheDuplicateWindowStoresNoSecondCopy(t *testing.T)
 	sleeper, other, stored := twoWorkers(t)
 	inHand := Output{
 		Subject: "hinge.predictions", Kind: "predictions", Parts: [][]byte{{1}, {2}}, Fresh: time.Now(),
-		Source: streams.Message{Position: streams.Position{Stream: "IN", Created: 1, Seq: 5}, At: time.Now()},
+		Source: streams.Message{Position: streams.Position{Stream: "IN", Seq: 5, Time: time.Now().UnixNano()}},
 	}
 	redelivered := inHand
 	redelivered.Fresh = time.Time{}
@@ -65,5 +67,21 @@ func TestAReplacedTrainerCannotAppendAnOlderReport(t *testing.T) {
 	check(t, old.Append(t.Context(), "b", report(1)))
 	if n := stored("hinge_reports"); n != 3 {
 		t.Error("the first report of a new epoch was left out")
+	}
+}
+
+func TestWhatAnOlderReleaseStoredCountsUnlessItsSequenceWasReused(t *testing.T) {
+	box, _, stored := twoWorkers(t)
+	output := func(at time.Time) Output {
+		return Output{Subject: "hinge.predictions", Kind: "predictions", Parts: [][]byte{{1}}, Source: streams.Message{Position: streams.Position{Stream: "IN", Seq: 5, Time: at.UnixNano()}}}
+	}
+	first := output(time.Now())
+	_, err := box.conn.JS.Publish(t.Context(), first.Subject, nil, jetstream.WithMsgID("hinge:score:predictions:created:5:1"))
+	check(t, err)
+	for i, out := range []Output{first, output(time.Now())} {
+		check(t, box.Store(t.Context(), out))
+		if n := stored("hinge_outputs"); int(n) != i+1 {
+			t.Errorf("use %d of the sequence leaves %d messages", i+1, n)
+		}
 	}
 }

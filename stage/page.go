@@ -19,46 +19,53 @@ const (
 	shownPoints  = 200
 )
 
-// viewer gathers what the page shows, when the page asks. Most of it comes from
+// page gathers what the page shows, when the page asks. Most of it comes from
 // the broker, so any worker can show it. If a read fails, the last answer stands.
-type viewer struct {
-	*worker
+type page struct {
+	stage    string
+	rejected string // the subject
+	monitor  *monitor
+	backend  backend
+
 	history    []dashboard.Point
 	historyAt  ledger.Head
 	rejects    []dashboard.Reject
 	lastReject uint64 // its sequence
 }
 
-func (v *viewer) snapshot(ctx context.Context) dashboard.Snapshot {
-	status := v.status()
-	s := dashboard.Snapshot{Name: v.config.Name, Role: status.Activity, NotReady: status.NotReady}
-	if !v.running.Load() {
+// Snapshot is the whole of what the dashboard knows of a worker.
+func (p *page) Snapshot(ctx context.Context) dashboard.Snapshot {
+	status := p.monitor.status()
+	s := dashboard.Snapshot{Name: p.stage, Role: status.Activity, NotReady: status.NotReady}
+	r := p.monitor.running.Load()
+	if r == nil {
 		return s
 	}
-	head, _ := v.models.watch()
-	s.Model = v.models.serving.Load()
+	p.backend = r.backend
+	head, _ := p.backend.models.watch()
+	s.Model = p.backend.models.serving.Load()
 	s.Newest, s.Pinned = head.Versions()
 	if status.Scorer != nil {
 		s.Scored, s.ScoreLag = status.Scorer.Rows, status.Scorer.Lag
 	}
-	if v.conn.NATS.IsConnected() {
-		v.askOthers(ctx, &status, &s)
-		v.readHistory(ctx, head)
-		v.readRejects(ctx)
+	if p.backend.conn.NATS.IsConnected() {
+		p.askOthers(ctx, &status, &s)
+		p.readHistory(ctx, head)
+		p.readRejects(ctx)
 	}
 	if t := status.Trainer; t != nil {
 		s.Trainer, s.TrainLag = &t.Learner, t.Lag
 	}
-	s.History, s.Rejects = v.history, v.rejects
+	s.History, s.Rejects = p.history, p.rejects
 	return s
 }
 
 // askOthers fills in the roles that this worker is not playing.
-func (v *viewer) askOthers(ctx context.Context, own *roster.Worker, s *dashboard.Snapshot) {
+func (p *page) askOthers(ctx context.Context, own *roster.Worker, s *dashboard.Snapshot) {
 	if own.Trainer != nil && own.Scorer != nil {
 		return
 	}
-	_, _ = roster.Ask(ctx, v.conn, v.config.Name, func(other roster.Worker) bool {
+	_, _ = roster.Ask(ctx, p.backend.conn, p.stage, func(other roster.Worker) bool {
 		if own.Trainer == nil {
 			own.Trainer = other.Trainer
 		}
@@ -69,17 +76,17 @@ func (v *viewer) askOthers(ctx context.Context, own *roster.Worker, s *dashboard
 	})
 }
 
-func (v *viewer) readHistory(ctx context.Context, head ledger.Head) {
-	if !head.After(v.historyAt) {
+func (p *page) readHistory(ctx context.Context, head ledger.Head) {
+	if !head.After(p.historyAt) {
 		return
 	}
-	history, err := v.ledger.List(ctx)
+	history, err := p.backend.ledger.List(ctx)
 	if err != nil {
 		return
 	}
 	// An uploaded model was judged on other data, and so was one from before a reset.
 	history = slices.DeleteFunc(history, func(m ledger.Manifest) bool {
-		return m.Uploaded || m.Position.Created < head.Start.Created || m.Position.SameStream(head.Start) && m.Position.Seq <= head.Start.Seq
+		return m.Uploaded || !m.Position.After(head.Start)
 	})
 	figure := func(x *float64) float64 {
 		if x == nil {
@@ -92,39 +99,41 @@ func (v *viewer) readHistory(ctx context.Context, head ledger.Head) {
 		m := history[(i+1)*len(history)/len(points)-1]
 		points[i] = dashboard.Point{At: m.At, Version: m.Version, Accuracy: figure(m.Accuracy), Majority: figure(m.Majority), Repeat: figure(m.Repeat)}
 	}
-	v.history, v.historyAt = points, head
+	p.history, p.historyAt = points, head
 }
 
-func (v *viewer) readRejects(ctx context.Context) {
-	stream := v.streams.Holder(v.subjects.Rejected)
-	last, err := v.conn.Last(ctx, stream.Config.Name, v.subjects.Rejected)
-	if err != nil || last == nil || last.Seq == v.lastReject {
+func (p *page) readRejects(ctx context.Context) {
+	stream := p.backend.streams.StreamFor(p.rejected)
+	last, err := p.backend.conn.Last(ctx, stream.Config.Name, p.rejected)
+	if err != nil || last == nil || last.Seq == p.lastReject {
 		return
 	}
 	var rejects []dashboard.Reject
-	for _, seq := range slices.Backward(v.lastSequences(ctx, streams.At(stream, last.Seq))) {
-		stored, err := v.conn.After(ctx, stream.Config.Name, v.subjects.Rejected, seq-1)
+	for _, seq := range slices.Backward(p.lastSequences(ctx, streams.Position{Stream: stream.Config.Name, Seq: last.Seq, Time: last.At.UnixNano()})) {
+		stored, err := p.backend.conn.After(ctx, stream.Config.Name, p.rejected, seq-1)
 		if err != nil {
 			return
 		}
-		if reject, ok := v.decodeReject(stored); ok {
+		if reject, ok := decodeReject(stored); ok {
 			rejects = append(rejects, reject)
 		}
 	}
-	v.rejects, v.lastReject = rejects, last.Seq
+	p.rejects, p.lastReject = rejects, last.Seq
 }
 
 // lastSequences finds the last few rejects. They lie among the predictions, and
 // a stream is read only forwards, so it starts ever further back.
-func (v *viewer) lastSequences(ctx context.Context, last streams.Position) []uint64 {
+func (p *page) lastSequences(ctx context.Context, last streams.Position) []uint64 {
 	found := []uint64{last.Seq}
 	for back, from := uint64(shownRejects), last; len(found) < shownRejects && from.Seq > 0; back *= 16 {
 		from.Seq = last.Seq - min(back, last.Seq)
-		reader := streams.NewReader(v.conn, streams.Query{
-			Stream: streams.Named(last.Stream), Subjects: []string{v.subjects.Rejected}, After: from, HeadersOnly: true,
+		reader := streams.NewReader(p.backend.conn, streams.Query{
+			Stream: streams.Named(last.Stream), Subjects: []string{p.rejected}, After: from, HeadersOnly: true,
 		})
 		var more []uint64
-		if reader.Drain(ctx, func(m streams.Message) { more = append(more[max(len(more)+1-shownRejects, 0):], m.Position.Seq) }) != nil {
+		err := reader.Drain(ctx, func(m streams.Message) { more = append(more[max(len(more)+1-shownRejects, 0):], m.Position.Seq) })
+		reader.Close()
+		if err != nil {
 			break
 		}
 		found = more
@@ -133,7 +142,7 @@ func (v *viewer) lastSequences(ctx context.Context, last streams.Position) []uin
 }
 
 // decodeReject passes over whatever else someone has published on the subject.
-func (v *viewer) decodeReject(stored *conn.Stored) (dashboard.Reject, bool) {
+func decodeReject(stored *conn.Stored) (dashboard.Reject, bool) {
 	if stored == nil {
 		return dashboard.Reject{}, false
 	}

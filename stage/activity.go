@@ -1,0 +1,116 @@
+package stage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"sync/atomic"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/hinge/hinge/internal/nats/guard"
+	"github.com/hinge/hinge/internal/nats/roster"
+	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/model"
+)
+
+// step is a part of the trainer's loop.
+type step int32
+
+const (
+	reading step = iota
+	learning
+	updating
+	publishing
+	saving
+)
+
+const (
+	// defaultBudget is what a retrain.budget of 0 allows an update.
+	defaultBudget = 10 * time.Second
+	// writeGrace is how long a model or a checkpoint of gigabytes may take to store.
+	writeGrace = time.Minute
+)
+
+// activity shows what a trainer is doing to those who may not touch it: status, the metrics, the log and the guard.
+type activity struct {
+	shown       *atomic.Pointer[roster.Trainer]
+	inputs      func() *jetstream.StreamInfo
+	updateGrace time.Duration
+	metrics     *metrics
+	log         *slog.Logger
+
+	step  atomic.Int32
+	begun atomic.Uint64 // steps of work
+}
+
+func (a *activity) begin(s step) {
+	a.step.Store(int32(s))
+	if s != reading {
+		a.begun.Add(1)
+	}
+}
+
+// progress may be called from any goroutine.
+func (a *activity) progress() guard.Progress {
+	state, inputs := a.shown.Load(), a.inputs()
+	if state == nil {
+		return guard.Progress{}
+	}
+	p := guard.Progress{Waiting: inputs.State.LastSeq > state.Sequence, Done: state.Sequence + a.begun.Load()}
+	switch step(a.step.Load()) {
+	case reading:
+		p.Cause = fmt.Sprintf("stream %s delivers nothing after sequence %d; see the broker's log, or restart this worker", inputs.Config.Name, state.Sequence)
+	case learning:
+		p.Cause = "a message has not been learned, or its rejects not stored; if nothing else is named, send smaller messages, or restart this worker"
+	case updating:
+		p.Grace, p.Cause = cmp.Or(a.updateGrace, defaultBudget), "an update has overrun retrain.budget; shrink the window, or check a plugin's solver"
+	case publishing, saving:
+		p.Grace, p.Cause = writeGrace, "a model or a checkpoint has not been stored; if nothing else is named, check the broker's disk and the link to it"
+	}
+	return p
+}
+
+// learner returns the learner's state as it was last shown.
+func (a *activity) learner() *model.State { return &a.shown.Load().Learner }
+
+// show copies the trainer's state to where others read it.
+func (a *activity) show(input *streams.Reader, learner *model.Learner) {
+	now := &roster.Trainer{Sequence: input.Position().Seq, Lag: input.Pending(), Learner: learner.State()}
+	before := a.shown.Swap(now)
+	if before != nil {
+		a.metrics.learned.Add(float64(now.Learner.RowsSeen - before.Learner.RowsSeen))
+	}
+	if before == nil || len(before.Learner.Columns) == 0 {
+		for _, c := range now.Learner.Columns {
+			a.log.Info("column", "name", c.Name, "use", c.Use, "features", c.Features, "note", c.Note)
+		}
+	}
+}
+
+func (a *activity) warn(warnings []string) {
+	for _, warning := range warnings {
+		a.log.Warn(warning)
+	}
+}
+
+// updated takes note of an update's outcome, before the state that follows from it is shown.
+func (a *activity) updated(took time.Duration, err error) {
+	switch {
+	case err == nil:
+		a.metrics.updates.Observe(took.Seconds())
+	case !errors.Is(err, context.Canceled) && !sameProblem(err.Error(), a.learner().Problem):
+		a.log.Warn("no new model", "reason", err)
+	}
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// sameProblem overlooks counts of rows, which change with every message.
+func sameProblem(a, b string) bool {
+	return digits.ReplaceAllString(a, "") == digits.ReplaceAllString(b, "")
+}
