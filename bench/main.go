@@ -30,7 +30,7 @@ type bench struct {
 	scratch         string
 	runs            int
 	chart, profile  string
-	python          string
+	python, binary  string
 	peer            *peer // started by the first section that needs it
 }
 
@@ -47,6 +47,7 @@ var sections = []section{
 	{"stage", "The whole stage", (*bench).measureStage},
 	{"growth", "Growth with the window", (*bench).measureGrowth},
 	{"memory", "Memory of the default worker", (*bench).measureMemory},
+	{"writes", "Disk writes", (*bench).measureWrites},
 	{"streams", "Accuracy on real streams", (*bench).compareStreams},
 }
 
@@ -65,6 +66,7 @@ func main() {
 	flag.IntVar(&b.runs, "runs", 5, "how often to repeat each comparison")
 	flag.StringVar(&b.chart, "chart", "", "draw the workloads' ratios into this SVG file")
 	flag.StringVar(&b.python, "python", "", "a Python that has the peers (default: install them with micromamba)")
+	flag.StringVar(&b.binary, "hinge", "", "the hinge to run as a worker, such as an earlier release (default: build this one)")
 	flag.StringVar(&b.profile, "cpuprofile", "", "write a CPU profile to this file")
 	flag.Parse()
 	chosen := strings.Split(*only, ",")

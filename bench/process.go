@@ -19,15 +19,23 @@ type process struct {
 	command *exec.Cmd
 }
 
-// startWorker builds hinge, and runs it with these settings.
-func (b *bench) startWorker(settings ...string) *process {
-	binary, address := filepath.Join(b.scratch, "hinge"), freeAddress()
-	check(exec.CommandContext(b.ctx, "go", "build", "-o", binary, "github.com/hinge/hinge/cmd/hinge").Run())
+// hinge returns the command that runs a worker with these settings. It builds hinge, unless -hinge names one.
+func (b *bench) hinge(settings ...string) *exec.Cmd {
+	if b.binary == "" {
+		b.binary = filepath.Join(b.scratch, "hinge")
+		check(exec.CommandContext(b.ctx, "go", "build", "-o", b.binary, "github.com/hinge/hinge/cmd/hinge").Run())
+	}
 	args := []string{"run"}
-	for _, s := range append(settings, "nats.listen="+address, "nats.store="+b.newStore(), "http.listen=127.0.0.1:0", "log.level=error") {
+	for _, s := range append(settings, "http.listen=127.0.0.1:0", "log.level=error") {
 		args = append(args, "--set", s)
 	}
-	return b.start(exec.CommandContext(b.ctx, binary, args...), address)
+	return exec.CommandContext(b.ctx, b.binary, args...)
+}
+
+// startWorker runs a worker with its embedded broker.
+func (b *bench) startWorker(settings ...string) *process {
+	address := freeAddress()
+	return b.start(b.hinge(append(settings, "nats.listen="+address, "nats.store="+b.newStore())...), address)
 }
 
 func (b *bench) startIdleWorker() *process {
@@ -57,10 +65,16 @@ func (p *process) stop() {
 	check(p.command.Wait())
 }
 
-// memory reads a figure such as VmRSS, in bytes. It needs Linux.
-func (p *process) memory(field string) float64 {
-	status := must(os.ReadFile(fmt.Sprintf("/proc/%d/status", p.command.Process.Pid)))
-	return 1024 * must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(status)[1]), 64))
+// memory reads a figure such as VmRSS, in bytes.
+func (p *process) memory(field string) float64 { return 1024 * p.figure("status", field) }
+
+// written returns the bytes that the process has sent on their way to disk.
+func (p *process) written() float64 { return p.figure("io", "write_bytes") }
+
+// figure reads a file in /proc, and so needs Linux.
+func (p *process) figure(file, field string) float64 {
+	text := must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.command.Process.Pid, file)))
+	return must(strconv.ParseFloat(string(regexp.MustCompile(field + `:\s*(\d+)`).FindSubmatch(text)[1]), 64))
 }
 
 func freeAddress() string {
