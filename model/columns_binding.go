@@ -12,6 +12,9 @@ import (
 // maxValue bounds the size of a feature, so that sums of squares stay finite.
 const maxValue = 1e150
 
+// maxRealigned bounds the numbers of a sparse list that is copied at the width of training, however narrow it came.
+const maxRealigned = 1 << 27
+
 // binding matches a batch's columns to a schema's inputs.
 type binding struct {
 	*schema
@@ -36,6 +39,9 @@ func (s *schema) bind(rows Rows, frozen *transform, space []*Column) (binding, e
 		if err != nil || c.Kind == Empty || in.kind == Empty {
 			c = nil
 		} else if c.Sparse && c.Kind == List && c.FromZero != in.fromZero {
+			if rows.Len > maxRealigned/(in.width+1) {
+				return b, fmt.Errorf("column %s starts at another index than in training, so send at most %d rows at a time", quote(in.name), maxRealigned/(in.width+1))
+			}
 			c = c.realigned(in, rows.Len)
 		}
 		b.columns = append(b.columns, c)

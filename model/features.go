@@ -33,6 +33,14 @@ func newFeatureSpace(scaler, kernel Choice, limits Limits) (*featureSpace, error
 	return &featureSpace{scaler: s, kernelChoice: kernel, limits: limits}, nil
 }
 
+// width is that of a point, or 0 while there are no rows.
+func (f *featureSpace) width() int {
+	if f.frozen == nil {
+		return 0
+	}
+	return f.frozen.width
+}
+
 // leave takes note of a row that has left the window.
 func (f *featureSpace) leave(r *row) {
 	if f.frozen != nil {

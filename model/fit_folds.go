@@ -49,7 +49,7 @@ func (f *fitting) crossValidate(ctx context.Context, m *Model, report *reporter)
 // The fold has its own rows and task, and shares the features of the whole.
 func (f *fitting) guessFold(ctx context.Context, heldOut func(i int) bool, guesses []guess) error {
 	fold := fitting{parts: f.parts, rows: newRowStore(f.spec.Limits)}
-	fold.task = f.task.blank()
+	fold.task, fold.spec.Retrain.MinRows = f.task.blank(), 0
 	var places []int
 	var points solver.Rows
 	for i, r := range f.rows.all() {

@@ -13,13 +13,15 @@ import (
 // labelJoin is the part that brings late labels and their rows together. It
 // holds the rows that have no label yet, and the labels that have no row.
 type labelJoin struct {
-	wait    time.Duration
-	maxRows int // of waiters
+	wait     time.Duration
+	maxRows  int // of waiters
+	maxBytes int64
 
 	now    int64 // the latest time given; it never goes back while anything waits
 	queue  queue[*waiter]
 	byID   map[rowID]*waiter
-	labels int // how many of the waiters are labels
+	labels int   // how many of the waiters are labels
+	texts  int64 // bytes of their ids, labels and texts
 
 	expired, unmatched int64 // rows and labels that waited in vain
 }
@@ -39,38 +41,54 @@ func (w *waiter) isLabel() bool { return w.row == nil }
 
 var errNoWait = errors.New("labels.wait is 0, so no row waits for a label; set it to how late a label may be")
 
+var errWaitingFull = errors.New("the rows and labels that wait take their half of limits.state_bytes; raise it, or shorten labels.wait")
+
 func newLabelJoin(labels Labels, limits Limits) *labelJoin {
-	return &labelJoin{wait: labels.Wait, maxRows: limits.WaitingRows, byID: map[rowID]*waiter{}}
+	return &labelJoin{wait: labels.Wait, maxRows: limits.WaitingRows, maxBytes: newMemoryLimit(limits).forWaiting(), byID: map[rowID]*waiter{}}
 }
 
 func (j *labelJoin) waitingRows() int { return j.queue.len() - j.labels }
 
+// bytes estimates the memory that the waiters take, if their rows have that schema.
+func (j *labelJoin) bytes(s *schema) int64 {
+	return j.texts + int64(j.queue.len())*waiterBytes + int64(j.waitingRows())*(rowBytes+s.valueBytes())
+}
+
+func (w *waiter) textLength() int64 {
+	if w.isLabel() {
+		return int64(len(w.id.text) + len(w.label))
+	}
+	return w.row.textLength()
+}
+
 // addRows returns those of the rows whose label is waiting. The others wait.
-func (j *labelJoin) addRows(arrivals []arrival, report *reporter) (joined []arrival) {
+func (j *labelJoin) addRows(arrivals []arrival, s *schema, report *reporter) (joined []arrival) {
 	for _, a := range arrivals {
 		w := &waiter{lateLabel: lateLabel{id: a.id}, row: a.row}
 		if a.guess != nil {
 			w.guess = *a.guess
 		}
-		joined = j.meet(w, a.place, joined, report)
+		joined = j.meet(w, a.place, s, joined, report)
 	}
 	return joined
 }
 
 // addLabels returns the waiting rows that the labels are for. The other labels wait.
-func (j *labelJoin) addLabels(labels iter.Seq2[int, lateLabel], report *reporter) (joined []arrival) {
+func (j *labelJoin) addLabels(labels iter.Seq2[int, lateLabel], s *schema, report *reporter) (joined []arrival) {
 	for place, label := range labels {
-		joined = j.meet(&waiter{lateLabel: label}, place, joined, report)
+		joined = j.meet(&waiter{lateLabel: label}, place, s, joined, report)
 	}
 	return joined
 }
 
 // meet makes w wait or, if its other half is waiting, appends the two to joined.
-func (j *labelJoin) meet(w *waiter, place int, joined []arrival, report *reporter) []arrival {
+func (j *labelJoin) meet(w *waiter, place int, s *schema, joined []arrival, report *reporter) []arrival {
 	other := j.byID[w.id]
 	switch {
 	case other == nil && j.queue.len() >= j.maxRows:
 		report.refuse(place, codeLimit, fmt.Errorf("%d rows and labels are waiting, which is limits.waiting_rows; raise it, or shorten labels.wait", j.queue.len()))
+	case other == nil && j.bytes(s)+waiterBytes+rowBytes+s.valueBytes() > j.maxBytes:
+		report.refuse(place, codeLimit, errWaitingFull)
 	case other == nil:
 		w.since = j.now
 		j.add(w)
@@ -102,6 +120,7 @@ func (w *waiter) labelled(late lateLabel, place int) arrival {
 func (j *labelJoin) add(w *waiter) {
 	j.queue.push(w)
 	j.byID[w.id] = w
+	j.texts += w.textLength()
 	if w.isLabel() {
 		j.labels++
 	}
@@ -111,6 +130,7 @@ func (j *labelJoin) remove(w *waiter) {
 	w.gone = true
 	j.queue.dropped()
 	delete(j.byID, w.id)
+	j.texts -= w.textLength()
 	if w.isLabel() {
 		j.labels--
 	}
@@ -133,6 +153,7 @@ func (j *labelJoin) expire(at time.Time, report *reporter) {
 			continue
 		}
 		j.unmatched++
+		report.Unmatched = append(report.Unmatched, UnmatchedLabel{ID: w.id.String(), Since: time.Unix(0, w.since)})
 		if cause == nil {
 			cause = fmt.Errorf("no unlabelled row with the id %s was scored within labels.wait, which is %v, of its label", quote(w.id.String()), j.wait)
 		}

@@ -98,13 +98,13 @@ func TestTheJoinAlonePairsRowsWithLabels(t *testing.T) {
 	newJoin := func() *labelJoin { return newLabelJoin(Labels{Wait: time.Minute}, DefaultSpec().Limits) }
 	join, restored, report := newJoin(), newJoin(), newReporter()
 	join.expire(noon, report)
-	wantEqual(t, "joined before any label", len(join.addRows(arrivalsOf("??", 1, 2), report)), 0)
+	wantEqual(t, "joined before any label", len(join.addRows(arrivalsOf("??", 1, 2), oneNumber, report)), 0)
 	copyState(t, func(c *codec.Coder) { join.code(c, oneNumber, Text) }, func(c *codec.Coder) { restored.code(c, oneNumber, Text) })
 
 	joined := restored.addLabels(slices.All([]lateLabel{
 		{id: rowID{text: "stray"}, label: "a", weight: noWeight},
 		{id: rowID{number: 2, numbered: true}, label: "b", weight: 3},
-	}), report)
+	}), oneNumber, report)
 	wantEqual(t, "joined", fmt.Sprint(len(joined), joined[0].label, joined[0].numbers, joined[0].weight), "1b[2] 3")
 	restored.expire(noon.Add(time.Hour), report)
 	wantRefusal(t, report.Report, "unmatched_label", 1, `"stray"`)

@@ -2,8 +2,13 @@ package model
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"time"
 )
+
+// ErrTooFewRows is wrapped by the error of an Update or a Fit that has fewer rows than retrain.min_rows.
+var ErrTooFewRows = errors.New("a model needs more rows")
 
 // parts are those that a Learner and Fit both have. Each owns its state, and
 // knows of the others only what it is handed.
@@ -49,6 +54,9 @@ func (p *parts) refreeze(rows *rowStore, report *reporter) {
 func (p *parts) train(ctx context.Context, rows *rowStore) (*Model, error) {
 	began := time.Now()
 	classes, weights, err := p.task.chooseClasses(rows)
+	if least := p.spec.Retrain.MinRows; rows.len() < least {
+		err = fmt.Errorf("%w: there are %d rows, and retrain.min_rows is %d", ErrTooFewRows, rows.len(), least)
+	}
 	if err == nil {
 		err = p.features.place(rows.all())
 	}

@@ -1,10 +1,20 @@
 package model
 
+import "time"
+
 // Report says what a Learner did with a batch.
 type Report struct {
 	Accepted int // rows that were learned, or that now wait
 	Refused  []Refusal
-	Warnings []string // each is given once
+	Warnings []string // each is given once, or every ten minutes of input while its cause lasts
+
+	Unmatched []UnmatchedLabel // those that Refused counts as having expired, oldest first
+}
+
+// UnmatchedLabel is a label whose row did not come within labels.wait.
+type UnmatchedLabel struct {
+	ID    string
+	Since time.Time // when it began to wait; the same for all of a batch
 }
 
 // Refusal is a group of rows that were not used, for one kind of cause.

@@ -3,6 +3,7 @@ package model
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/hinge/hinge/model/internal/codec"
 )
@@ -11,12 +12,23 @@ import (
 type reportHistory struct {
 	refused int64           // rows
 	topics  map[string]bool // of the warnings that are given only once
+
+	now   time.Time            // of the latest batch
+	given map[string]time.Time // when each warning of a lasting cause was last given, by topic; a restart gives them anew
 }
 
-func newReportHistory() *reportHistory { return &reportHistory{topics: map[string]bool{}} }
+func newReportHistory() *reportHistory {
+	return &reportHistory{topics: map[string]bool{}, given: map[string]time.Time{}}
+}
 
 // begin starts a Report.
 func (h *reportHistory) begin() reporter { return reporter{history: h} }
+
+// beginAt starts the Report of a batch that arrived at the given time.
+func (h *reportHistory) beginAt(at time.Time) reporter {
+	h.now = at
+	return h.begin()
+}
 
 func (h *reportHistory) code(c *codec.Coder) {
 	codec.Int(c, &h.refused)

@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // The codes of a Refusal.
 const (
@@ -75,6 +78,18 @@ func (r *reporter) warnOnce(topic, warning string) {
 
 // warn gives a warning, unless the same was given before.
 func (r *reporter) warn(warning string) { r.warnOnce(warning, warning) }
+
+// repeatAfter keeps a lasting cause in view, without flooding a log.
+const repeatAfter = 10 * time.Minute
+
+// warnWhileItLasts gives a warning, unless one on its topic was given lately.
+func (r *reporter) warnWhileItLasts(topic, warning string) {
+	h := r.history
+	if last, given := h.given[topic]; !given || h.now.Sub(last) >= repeatAfter {
+		h.given[topic] = h.now
+		r.Warnings = append(r.Warnings, warning)
+	}
+}
 
 // warnOfColumn gives a column's note as a warning, once for each column.
 func (r *reporter) warnOfColumn(use ColumnUse) {

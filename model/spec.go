@@ -34,8 +34,9 @@ type Columns struct {
 
 // Retrain says when a Learner updates its model, and for how long at most.
 type Retrain struct {
-	Rows   int           `yaml:"rows"`   // new rows that make an update due; default 1
-	Budget time.Duration `yaml:"budget"` // 0, the default, is 10s for an update and 10m for Fit
+	Rows    int           `yaml:"rows"`     // new rows that make an update due; default 1
+	MinRows int           `yaml:"min_rows"` // no model is made from fewer rows; default 0
+	Budget  time.Duration `yaml:"budget"`   // 0, the default, is 10s for an update and 10m for Fit
 }
 
 // The defaults of retrain.budget.
@@ -58,6 +59,7 @@ type Limits struct {
 	WaitingRows  int   `yaml:"waiting_rows"`  // rows and labels that wait for each other; default 1000000
 	MessageRows  int   `yaml:"message_rows"`  // default 1000000
 	DecodedBytes Bytes `yaml:"decoded_bytes"` // of one message; default 256 MiB
+	StateBytes   Bytes `yaml:"state_bytes"`   // of the window and the waiting rows together; default, and 0, 4 GiB
 }
 
 // Bytes is a size, which a config may write as 256MiB.
@@ -70,7 +72,7 @@ func DefaultSpec() Spec {
 		Retrain: Retrain{Rows: 1},
 		Limits: Limits{
 			Classes: 64, Categories: 256, Features: 16384, WindowRows: 1_000_000,
-			WaitingRows: 1_000_000, MessageRows: 1_000_000, DecodedBytes: 256 << 20,
+			WaitingRows: 1_000_000, MessageRows: 1_000_000, DecodedBytes: 256 << 20, StateBytes: defaultStateBytes,
 		},
 	}
 }

@@ -20,6 +20,7 @@ func (s Spec) checkValues() error {
 		value, least int64
 	}{
 		{"retrain.rows", int64(s.Retrain.Rows), 1},
+		{"retrain.min_rows", int64(s.Retrain.MinRows), 0},
 		{"limits.classes", int64(s.Limits.Classes), 2},
 		{"limits.categories", int64(s.Limits.Categories), 1},
 		{"limits.features", int64(s.Limits.Features), 1},
@@ -33,6 +34,8 @@ func (s Spec) checkValues() error {
 		}
 	}
 	switch {
+	case s.Limits.StateBytes != 0 && s.Limits.StateBytes < 1<<20: // as when its unit is forgotten
+		return setting.Errorf("limits.state_bytes", "must be at least 1MiB, not %v", s.Limits.StateBytes)
 	case s.Retrain.Budget < 0:
 		return setting.Errorf("retrain.budget", "must not be negative")
 	case s.Labels.Wait < 0:

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -13,6 +14,13 @@ type rowWindow struct {
 	*rowStore
 	policy  Window
 	maxRows int
+	arrived int64 // when the last rows did, or 0
+}
+
+// clockedWindow is a Window that weighs the rows' times against their arrival, and tells of those that it doubts.
+type clockedWindow interface {
+	elapse(sinceLastBatch uint64)
+	warn(report *reporter)
 }
 
 func newRowWindow(choice Choice, limits Limits) (*rowWindow, error) {
@@ -23,9 +31,9 @@ func newRowWindow(choice Choice, limits Limits) (*rowWindow, error) {
 	return &rowWindow{rowStore: newRowStore(limits), policy: policy, maxRows: limits.WindowRows}, nil
 }
 
-// slide evicts what must leave for the newest rows, which have been admitted.
+// slide evicts what must leave for the newest rows, which have been admitted at a time.
 // It shows left each older row that goes. A new one that goes at once is only marked.
-func (w *rowWindow) slide(newest []arrival, left func(*row), report *reporter) {
+func (w *rowWindow) slide(newest []arrival, at int64, left func(*row), report *reporter) {
 	evict := func(key uint64) {
 		if r := w.remove(key); r != nil && key < newest[0].key {
 			left(r)
@@ -35,15 +43,39 @@ func (w *rowWindow) slide(newest []arrival, left func(*row), report *reporter) {
 	for i, a := range newest {
 		entries[i] = Entry{Key: a.key, Class: a.class.label, Time: time.Unix(0, a.time)}
 	}
+	if clocked, ok := w.policy.(clockedWindow); ok {
+		clocked.elapse(distance(cmp.Or(w.arrived, at), at))
+		defer clocked.warn(report)
+	}
+	w.arrived = at
 	for _, key := range w.policy.Add(entries) {
 		evict(key)
 	}
 	if w.len() >= w.maxRows && capacityOf(w.policy) != w.maxRows {
-		report.warn(fmt.Sprintf("the window has reached limits.window_rows, which is %d, so its oldest rows leave early", w.maxRows))
+		report.warnWhileItLasts("limits.window_rows", fmt.Sprintf("the window has reached limits.window_rows, which is %d, so its oldest rows leave early", w.maxRows))
 	}
 	for w.len() > w.maxRows {
 		evict(w.rows.oldest().key)
 	}
+}
+
+// bytes estimates the memory that the rows take with that schema, and points of
+// that width. Each pair of classes has its rows' points twice more, in float32.
+func (w *rowWindow) bytes(s *schema, width int) int64 {
+	point, pairs := 8*int64(width), int64(max(len(w.classes)-1, 1))
+	return w.texts + int64(w.len())*(rowBytes+s.valueBytes()+point+pairs*(pairBytes+point))
+}
+
+// shed evicts the oldest rows until the rest fit in room, and shows left each one. It says whether there were any.
+func (w *rowWindow) shed(room int64, s *schema, width int, left func(*row), report *reporter) bool {
+	before := w.len()
+	for w.len() > 1 && w.bytes(s, width) > room {
+		left(w.remove(w.rows.oldest().key))
+	}
+	if w.len() < before {
+		report.warnWhileItLasts("limits.state_bytes", fmt.Sprintf("the window has reached its share of limits.state_bytes at %d rows, so its oldest rows leave early; raise that limit, or shrink the window", w.len()))
+	}
+	return w.len() < before
 }
 
 // refill gives all the stored rows to a policy that has seen none, and evicts what it gives up.
@@ -53,7 +85,7 @@ func (w *rowWindow) refill(report *reporter) {
 		arrivals[i].row = r
 	}
 	if len(arrivals) > 0 {
-		w.slide(arrivals, func(*row) {}, report)
+		w.slide(arrivals, w.arrived, func(*row) {}, report)
 	}
 }
 
@@ -61,6 +93,6 @@ func (w *rowWindow) refill(report *reporter) {
 func (w *rowWindow) code(c *codec.Coder, s *schema, labelKind Kind, policyState *[]byte) {
 	c.Bytes(policyState)
 	codec.Int(c, &w.nextKey)
-	codec.Int(c, &w.seen)
+	codeInts(c, &w.seen, &w.arrived)
 	w.codeRows(c, s, labelKind)
 }

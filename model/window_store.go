@@ -25,7 +25,8 @@ type rowStore struct {
 	rows    queue[*row]
 	classes []*class // in the order of their labels
 	byLabel map[string]*class
-	gappy   int // rows with gaps
+	gappy   int   // rows with gaps
+	texts   int64 // bytes of the rows' ids and texts
 
 	nextKey uint64
 	seen    int64 // rows ever admitted
@@ -89,6 +90,7 @@ func (s *rowStore) add(r *row, label string, labelKind Kind) {
 	s.rows.push(r)
 	r.class.rows.push(r)
 	r.class.changes++
+	s.texts += r.textLength()
 	if r.gaps {
 		s.gappy++
 	}
@@ -115,6 +117,7 @@ func (s *rowStore) remove(key uint64) *row {
 	s.rows.dropped()
 	r.class.rows.dropped()
 	r.class.changes++
+	s.texts -= r.textLength()
 	if r.gaps {
 		s.gappy--
 	}

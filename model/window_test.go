@@ -101,8 +101,8 @@ func TestTheWindowAloneSaysWhichRowsLeft(t *testing.T) {
 	w, restored := newWindow(), newWindow()
 	var left []float64
 	leave := func(r *row) { left = append(left, r.numbers[0]) }
-	w.slide(storeIn(w.rowStore, "aabb", 1, 2, 3, 4), leave, newReporter())
-	w.slide(storeIn(w.rowStore, "c", 5), leave, newReporter())
+	w.slide(storeIn(w.rowStore, "aabb", 1, 2, 3, 4), 0, leave, newReporter())
+	w.slide(storeIn(w.rowStore, "c", 5), 0, leave, newReporter())
 	wantEqual(t, "older rows that left", fmt.Sprint(left), "[2]")
 
 	var policyState []byte

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"container/heap"
+	"fmt"
 	"slices"
 	"time"
 
@@ -27,10 +28,11 @@ func init() {
 // timeWindow keeps the rows that are less than a span older than its clock,
 // which is the latest time that it believes.
 //
-// It doubts a time more than a span ahead until a few rows in a run agree. If
-// an ordinary row comes first, the doubted ones count as of now. And if the
-// clock was set wrongly all the same, the rows that follow are all too old:
-// once they outnumber the window's, the clock goes back to them.
+// It doubts a jump ahead that would cost it many rows, unless as much time has
+// really passed since the last batch, or enough rows agree. If an ordinary row
+// comes first, the doubted ones count as of now. And if the clock was set
+// wrongly all the same, most rows that follow are too old: once they lead by
+// more than the window holds, the clock goes back to them.
 type timeWindow struct {
 	span  uint64
 	limit int
@@ -38,11 +40,22 @@ type timeWindow struct {
 	now     int64
 	rows    stampHeap
 	doubted []stamp
-	tooOld  int // rows in a run
+	// lead is by how many the rows that were too old (above 0) or doubted
+	// (below 0) have lately outnumbered the ordinary ones.
+	lead int
+
+	// These last from one batch to the next call of warn.
+	elapsed       uint64 // since the last batch arrived
+	ahead, behind uint64 // how far off a row was that was not believed, or 0
 }
 
-// witnesses is how many rows in a run it takes to move the clock by more than a span.
-const witnesses = 3
+const (
+	// It takes half as many rows as the window holds to make it believe a jump, within these bounds.
+	// More would resist a longer burst from a wrong clock, but keep stale rows for longer after a real gap.
+	minWitnesses, maxWitnesses = 3, 200
+	// A step of up to one part in so many of the span is always believed.
+	stepsInSpan = 10
+)
 
 type stamp struct {
 	time int64
@@ -51,7 +64,9 @@ type stamp struct {
 
 func (w *timeWindow) Add(entries []Entry) (leaving []uint64) {
 	for _, e := range entries {
+		before := w.now
 		leaving = w.add(stamp{time: e.Time.UnixNano(), key: e.Key}, leaving)
+		w.elapsed -= min(w.elapsed, distance(before, w.now))
 		for len(w.rows) > 0 && (w.passed(w.rows[0].time) || len(w.rows)+len(w.doubted) > w.limit) {
 			leaving = append(leaving, heap.Pop(&w.rows).(stamp).key)
 		}
@@ -63,35 +78,44 @@ func (w *timeWindow) add(s stamp, leaving []uint64) []uint64 {
 	if len(w.rows) == 0 {
 		w.now = s.time
 	}
-	if w.farAhead(s.time) {
-		w.doubted, w.tooOld = append(w.doubted, s), 0
-		if len(w.doubted) == witnesses {
-			w.now = slices.MinFunc(w.doubted, compareStamps).time
-			w.settle()
+	switch {
+	case w.doubts(s.time):
+		w.doubted, w.lead = append(w.doubted, s), min(w.lead, 0)-1
+		if -w.lead >= min(max(len(w.rows)/2, minWitnesses), maxWitnesses) {
+			w.now, w.lead = slices.MinFunc(w.doubted, compareStamps).time, 0
+			w.settle(w.span)
 		}
 		return leaving
-	}
-	if w.passed(s.time) {
-		w.tooOld++
-		if w.tooOld < witnesses || w.tooOld <= len(w.rows) {
+	case w.passed(s.time):
+		w.lead = max(w.lead, 0) + 1
+		if w.lead < minWitnesses || w.lead <= len(w.rows) {
+			w.behind = distance(s.time, w.now)
 			return append(leaving, s.key)
 		}
 		for _, ahead := range w.rows {
 			leaving = append(leaving, ahead.key)
 		}
-		w.rows, w.now = w.rows[:0], s.time
+		w.rows, w.now, w.lead = w.rows[:0], s.time, 0
 	}
-	w.now, w.tooOld = max(w.now, s.time), 0
+	w.now, w.lead = max(w.now, s.time), w.lead-cmp.Compare(w.lead, 0)
 	heap.Push(&w.rows, s)
-	w.settle()
+	w.settle(w.span / stepsInSpan)
 	return leaving
 }
 
-// settle takes the doubted rows in: at their own time if that is now credible, else as of now.
-func (w *timeWindow) settle() {
+func (w *timeWindow) doubts(t int64) bool {
+	jump := distance(w.now, t)
+	if jump <= w.span/stepsInSpan || jump-w.span/stepsInSpan <= w.elapsed {
+		return false
+	}
+	return jump >= w.span || w.rows.countUpTo(0, t-int64(w.span), minWitnesses+1) > minWitnesses
+}
+
+// settle takes the doubted rows in: at their own time if that is less than a step ahead, else as of now.
+func (w *timeWindow) settle(step uint64) {
 	for _, s := range w.doubted {
-		if w.farAhead(s.time) {
-			s.time = w.now
+		if jump := distance(w.now, s.time); jump >= step {
+			s.time, w.ahead = w.now, jump
 		}
 		w.now = max(w.now, s.time)
 		heap.Push(&w.rows, s)
@@ -99,9 +123,31 @@ func (w *timeWindow) settle() {
 	w.doubted = w.doubted[:0]
 }
 
-// These subtract without sign, since two times may be further apart than an int64 can say.
-func (w *timeWindow) passed(t int64) bool   { return t < w.now && uint64(w.now-t) >= w.span }
-func (w *timeWindow) farAhead(t int64) bool { return t > w.now && uint64(t-w.now) >= w.span }
+// distance is how far to lies after from, or 0. Two times may be further apart than an int64 can say.
+func distance(from, to int64) uint64 {
+	if to <= from {
+		return 0
+	}
+	return uint64(to - from)
+}
+
+func (w *timeWindow) passed(t int64) bool { return distance(t, w.now) >= w.span }
+
+func (w *timeWindow) elapse(sinceLastBatch uint64) { w.elapsed = sinceLastBatch }
+
+func (w *timeWindow) warn(report *reporter) {
+	inWords := func(d uint64) time.Duration { return time.Duration(min(d, 1<<62)).Round(time.Second) }
+	if len(w.doubted) > 0 {
+		w.ahead = distance(w.now, w.doubted[0].time)
+	}
+	if w.ahead > 0 {
+		report.warnWhileItLasts("clock ahead", fmt.Sprintf("rows are stamped %v ahead of the rest; the window keeps them, but does not move on until most rows agree; check columns.time and the producers' clocks", inWords(w.ahead)))
+	}
+	if w.behind > 0 {
+		report.warnWhileItLasts("clock behind", fmt.Sprintf("rows are stamped %v behind the newest, which is past window.span, so they are not learned; check columns.time and the producers' clocks", inWords(w.behind)))
+	}
+	w.ahead, w.behind = 0, 0
+}
 
 func (w *timeWindow) code(c *codec.Coder) {
 	codeStamp := func(c *codec.Coder, s *stamp) {
@@ -109,10 +155,10 @@ func (w *timeWindow) code(c *codec.Coder) {
 		codec.Int(c, &s.key)
 	}
 	codec.Int(c, &w.now)
-	codec.Int(c, &w.tooOld)
+	codec.Int(c, &w.lead)
 	codec.Slice(c, (*[]stamp)(&w.rows), 2, codeStamp)
 	codec.Slice(c, &w.doubted, 2, codeStamp)
-	c.Check(len(w.doubted) < witnesses, "count")
+	c.Check(len(w.doubted) < maxWitnesses, "count")
 }
 
 func (w *timeWindow) MarshalBinary() ([]byte, error)    { return codec.Encode(w.code), nil }
@@ -134,4 +180,13 @@ func (h *stampHeap) Pop() any {
 	last := (*h)[len(*h)-1]
 	*h = (*h)[:len(*h)-1]
 	return last
+}
+
+// countUpTo counts the stamps from node i down that are no later than t, and stops at most.
+func (h stampHeap) countUpTo(i int, t int64, most int) int {
+	if most == 0 || i >= len(h) || h[i].time > t {
+		return 0
+	}
+	n := 1 + h.countUpTo(2*i+1, t, most-1)
+	return n + h.countUpTo(2*i+2, t, most-n)
 }

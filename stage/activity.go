@@ -43,6 +43,7 @@ type activity struct {
 	updateGrace time.Duration
 	metrics     *metrics
 	log         *slog.Logger
+	guard       *guard.Guard
 
 	step  atomic.Int32
 	begun atomic.Uint64 // steps of work
@@ -95,6 +96,7 @@ func (a *activity) show(input *streams.Reader, learner *model.Learner) {
 func (a *activity) warn(warnings []string) {
 	for _, warning := range warnings {
 		a.log.Warn(warning)
+		a.guard.Warn(withoutCounts(warning), warning)
 	}
 }
 
@@ -103,14 +105,12 @@ func (a *activity) updated(took time.Duration, err error) {
 	switch {
 	case err == nil:
 		a.metrics.updates.Observe(took.Seconds())
-	case !errors.Is(err, context.Canceled) && !sameProblem(err.Error(), a.learner().Problem):
+	case !errors.Is(err, context.Canceled) && withoutCounts(err.Error()) != withoutCounts(a.learner().Problem):
 		a.log.Warn("no new model", "reason", err)
 	}
 }
 
 var digits = regexp.MustCompile(`\d+`)
 
-// sameProblem overlooks counts of rows, which change with every message.
-func sameProblem(a, b string) bool {
-	return digits.ReplaceAllString(a, "") == digits.ReplaceAllString(b, "")
-}
+// withoutCounts returns what stays the same of a message whose counts change with every batch.
+func withoutCounts(text string) string { return digits.ReplaceAllString(text, "") }

@@ -63,7 +63,7 @@ func resume(ctx context.Context, config configs.Config, b backend, term *ledger.
 		rejecter:  newRejecter(b.conn, box, subjects.Rejected, metrics),
 		publisher: newPublisher(config, b, term, box, metrics),
 		saver:     newSaver(term, learner, checkpoint, config.Failover.Checkpoint, inputs),
-		activity:  &activity{shown: shown, inputs: inputs, updateGrace: config.Retrain.Budget, metrics: metrics, log: b.conn.Log},
+		activity:  &activity{shown: shown, inputs: inputs, updateGrace: config.Retrain.Budget, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard},
 	}
 	if checkpoint == nil {
 		if term.Head.Checkpoint != nil {

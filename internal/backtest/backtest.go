@@ -211,7 +211,7 @@ func (r *replay) update(ctx context.Context, warming bool) error {
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.Is(err, model.ErrTooFewClasses):
+	case errors.Is(err, model.ErrTooFewClasses), errors.Is(err, model.ErrTooFewRows):
 		return nil
 	case err != nil:
 		r.notes.failed(err, r.read)

@@ -31,8 +31,8 @@ type Head struct {
 	Reset      string           `json:"reset,omitempty"` // the id of the last reset
 	Start      streams.Position `json:"start,omitzero"`  // the input up to here is forgotten
 
-	at         time.Time     // when the broker stored the record, or the one before it, or found none
-	skew       time.Duration // of the broker's clocks
+	at   time.Time     // when the broker stored the record, or the one before it, or found none
+	skew time.Duration // of the broker's clocks
 }
 
 // After reports whether h is a later state than other. A control stream that
