@@ -151,8 +151,14 @@ func FuzzRestoreLearner(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) { openCheckpoint(t, data) })
 }
 
-func TestCheckpointsOfEarlierReleasesOpen(t *testing.T) {
-	l, err := RestoreLearner(busySpec(), fixture(t, "v1.checkpoint", func() ([]byte, error) { return busyLearner(t).Checkpoint() }))
+func TestEachVersionOfTheCheckpointOpens(t *testing.T) {
+	for _, name := range []string{"v1.checkpoint", "v2.checkpoint"} {
+		t.Run(name, func(t *testing.T) { wantBusyCheckpoint(t, name) })
+	}
+}
+
+func wantBusyCheckpoint(t *testing.T, name string) {
+	l, err := RestoreLearner(busySpec(), fixture(t, name, func() ([]byte, error) { return busyLearner(t).Checkpoint() }))
 	if err != nil {
 		t.Fatal(err)
 	}

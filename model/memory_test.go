@@ -97,22 +97,26 @@ func TestACheckpointOverTheLimitOpensWhole(t *testing.T) {
 	wantWarning(t, l.Learn(listRows(1000, 1, 200, 2, false), noon), "limits.state_bytes")
 }
 
-func TestProbeHeap(t *testing.T) {
-	for _, c := range [][3]int{{4, 2, 60000}, {300, 2, 6000}, {300, 8, 3000}, {20, 20, 10000}, {4000, 2, 600}} {
-		for _, wait := range []bool{false, true} {
-			before := liveHeap()
-			l := learnerOf(t, limitedSpec(1<<30))
-			for first := 0; first < c[2]; first += 20 {
-				rows := listRows(first, 20, c[0], c[1], false)
-				if wait {
-					l.Await(rows, noon)
-				} else {
-					l.Learn(rows, noon)
-				}
+// The limit goes by an estimate, which must stay near what the rows really take.
+func TestTheEstimateOfKeptRowsIsNearTheHeap(t *testing.T) {
+	for _, c := range []struct {
+		width, classes, rows int
+		wait                 bool
+	}{{4, 2, 20_000, true}, {300, 2, 3000, true}, {300, 2, 3000, false}, {20, 20, 4000, false}} {
+		before := liveHeap()
+		l := learnerOf(t, limitedSpec(1<<30))
+		for first := 0; first < c.rows; first += 100 {
+			if rows := listRows(first, 100, c.width, c.classes, false); c.wait {
+				l.Await(rows, noon)
+			} else {
+				l.Learn(rows, noon)
 			}
-			l.Update(t.Context())
-			t.Log(c, wait, (liveHeap()-before)>>10, (l.window.bytes(l.columns.schema, l.features.width())+l.join.bytes(l.columns.schema))>>10)
-			runtime.KeepAlive(l)
+		}
+		_, _ = l.Update(t.Context()) // waiting rows give no model
+		heap := liveHeap() - before
+		estimate := l.window.bytes(l.columns.schema, l.features.width()) + l.join.bytes(l.columns.schema)
+		if heap > estimate*3/2 || heap < estimate/2 {
+			t.Errorf("%+v: the heap grew by %d KiB, and the estimate is %d KiB", c, heap>>10, estimate>>10)
 		}
 	}
 }

@@ -73,7 +73,7 @@ func (w *rowWindow) shed(room int64, s *schema, width int, left func(*row), repo
 		left(w.remove(w.rows.oldest().key))
 	}
 	if w.len() < before {
-		report.warnWhileItLasts("limits.state_bytes", fmt.Sprintf("the window has reached its share of limits.state_bytes at %d rows, so its oldest rows leave early; raise that limit, or shrink the window", w.len()))
+		report.warnWhileItLasts("limits.state_bytes", fmt.Sprintf("the window has reached its share of limits.state_bytes, so its oldest rows leave early; raise that limit, or shrink the window to %d rows", w.len()))
 	}
 	return w.len() < before
 }

@@ -55,6 +55,8 @@ const (
 	minWitnesses, maxWitnesses = 3, 200
 	// A step of up to one part in so many of the span is always believed.
 	stepsInSpan = 10
+	// So is a step of less than the span that costs no more rows than this, as in a window of a few rows.
+	cheapStepRows = 10
 )
 
 type stamp struct {
@@ -108,7 +110,7 @@ func (w *timeWindow) doubts(t int64) bool {
 	if jump <= w.span/stepsInSpan || jump-w.span/stepsInSpan <= w.elapsed {
 		return false
 	}
-	return jump >= w.span || w.rows.countUpTo(0, t-int64(w.span), minWitnesses+1) > minWitnesses
+	return jump >= w.span || w.rows.countUpTo(0, t-int64(w.span), cheapStepRows+1) > cheapStepRows
 }
 
 // settle takes the doubted rows in: at their own time if that is less than a step ahead, else as of now.
@@ -141,10 +143,10 @@ func (w *timeWindow) warn(report *reporter) {
 		w.ahead = distance(w.now, w.doubted[0].time)
 	}
 	if w.ahead > 0 {
-		report.warnWhileItLasts("clock ahead", fmt.Sprintf("rows are stamped %v ahead of the rest; the window keeps them, but does not move on until most rows agree; check columns.time and the producers' clocks", inWords(w.ahead)))
+		report.warnWhileItLasts("clock ahead", fmt.Sprintf("some rows are stamped ahead of the rest; the window keeps them, but does not move on until most rows agree; check columns.time and the producers' clocks, of which one is %v ahead", inWords(w.ahead)))
 	}
 	if w.behind > 0 {
-		report.warnWhileItLasts("clock behind", fmt.Sprintf("rows are stamped %v behind the newest, which is past window.span, so they are not learned; check columns.time and the producers' clocks", inWords(w.behind)))
+		report.warnWhileItLasts("clock behind", fmt.Sprintf("some rows are stamped more than window.span before the newest, so they are not learned; check columns.time and the producers' clocks, of which one is %v behind", inWords(w.behind)))
 	}
 	w.ahead, w.behind = 0, 0
 }

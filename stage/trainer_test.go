@@ -151,6 +151,21 @@ func TestStatusSaysWhyThereIsNoModel(t *testing.T) {
 	r.wantStored("hinge.summaries", 0)
 }
 
+func TestRowsWaitOnScoreUntilThereAreMinRows(t *testing.T) {
+	r := newRig(t, "retrain.min_rows=30")
+	r.start()
+	r.send("score", points(1000, 2000))
+	for id := range 29 {
+		r.send("train", points(id, 1))
+	}
+	r.awaitTrainer("the reason", func(s model.State) bool { return s.WindowRows == 29 && strings.Contains(s.Problem, "retrain.min_rows") })
+	r.wantStored("hinge.predictions", 0)
+	r.send("train", points(29, 1))
+	if first := r.read("predictions", 1)[0]; first.Len != 2000 || first.version() != r.learned(30).version() || !allRight(first.Rows) {
+		t.Errorf("version %d answered %d rows", first.version(), first.Len)
+	}
+}
+
 func TestResetForgetsTheWindowWhileVersionsRise(t *testing.T) {
 	r := newRig(t)
 	r.trained()

@@ -151,6 +151,15 @@ func TestRunSaysWhyItHasNoFigures(t *testing.T) {
 	}
 }
 
+func TestALastingWarningIsGivenOnce(t *testing.T) {
+	spec := model.DefaultSpec()
+	spec.Window, spec.Limits.WindowRows = "{type: time, span: 1h}", 50
+	result, err := Run(t.Context(), spec, inBatches(stream(2000, diagonal), 64), Options{Batch: 100, Warmup: 200})
+	if n := strings.Count(strings.Join(result.Warnings, "\n"), "limits.window_rows"); err != nil || n != 1 {
+		t.Errorf("%v; the warnings are %q", err, result.Warnings)
+	}
+}
+
 func TestRunStopsWhenCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/hinge/hinge/model"
 )
@@ -12,6 +13,7 @@ import (
 // notes gathers what the learner had to say, each kind of thing once.
 type notes struct {
 	warnings []string
+	causes   []string
 	refusals []refusal
 	refused  int
 
@@ -35,11 +37,20 @@ func (r refusal) String() string {
 	return fmt.Sprintf("%d rows were not learned; %s", r.count, r.first)
 }
 
-func (n *notes) warn(warning string) { n.warnings = append(n.warnings, warning) }
+// warn keeps the first warning of each cause, which is the text up to the first semicolon.
+// The learner repeats a cause for as long as it lasts, with new figures after that.
+func (n *notes) warn(warning string) {
+	cause, _, _ := strings.Cut(warning, ";")
+	if !slices.Contains(n.causes, cause) {
+		n.causes, n.warnings = append(n.causes, cause), append(n.warnings, warning)
+	}
+}
 
 // take files the report on a batch that starts at a row. What would spoil the whole replay is an error.
 func (n *notes) take(report model.Report, firstRow int) error {
-	n.warnings = append(n.warnings, report.Warnings...)
+	for _, warning := range report.Warnings {
+		n.warn(warning)
+	}
 	for _, r := range report.Refused {
 		if r.Code == "bad_columns" || r.Code == "limit" {
 			return errors.New(r.Reason)
