@@ -55,7 +55,8 @@ say in the choice. The output is a config file, with the figures as comments.`,
 	flags := command.Flags()
 	addReplayFlags(command, &options.Batch, &options.LabelDelay)
 	flags.IntVar(&options.Rows, "rows", backtest.DefaultTuneRows, "use the file's first `N` rows")
-	flags.DurationVar(&options.Budget, "budget", backtest.DefaultTuneBudget, "stop trying settings after this `TIME`")
+	options.Budget = backtest.DefaultTuneBudget
+	flags.Var((*durationFlag)(&options.Budget), "budget", "stop trying settings after this `TIME`")
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object, with every trial")
 	return command
 }

@@ -153,7 +153,7 @@ func decodeScalar(key string, node *yaml.Node, into reflect.Value) error {
 	case *int:
 		*value, err = parseInt(text)
 	case *time.Duration:
-		*value, err = parseDuration(text)
+		*value, err = setting.ParseDuration(text)
 	default:
 		err = (&yaml.Node{Kind: yaml.ScalarNode, Value: text}).Decode(value)
 	}
@@ -191,14 +191,6 @@ func parseInt(text string) (int, error) {
 		return 0, errors.New(text + " is too large")
 	}
 	return int(number), nil
-}
-
-func parseDuration(text string) (time.Duration, error) {
-	duration, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
-	if err != nil {
-		return 0, fmt.Errorf("%q is not a duration; give it a unit of ms, s, m or h, such as 10s or 48h", text)
-	}
-	return duration, nil
 }
 
 // fold forgives letter case, and a hyphen for an underscore.

@@ -55,6 +55,14 @@ func TestEmptyFilesAreTheDefaults(t *testing.T) {
 	}
 }
 
+func TestDaysMeanTheSameAsHours(t *testing.T) {
+	days := mustLoad(t, "labels: {wait: 1d12h}\nwindow: {type: time, span: 60d}", "streams.max_age=1.5d")
+	hours := mustLoad(t, "labels: {wait: 36h}\nwindow: {type: time, span: 1440h}", "streams.max_age=36h")
+	if !reflect.DeepEqual(days, hours) {
+		t.Errorf("got %+v, want %+v", days, hours)
+	}
+}
+
 func TestExamplesLoad(t *testing.T) {
 	checks := map[string]func(Config) bool{
 		"late-labels.yaml":  func(c Config) bool { return c.Labels.Wait == 24*time.Hour },

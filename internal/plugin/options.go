@@ -64,7 +64,11 @@ func decode[O any](plugin string, defaults O, set *yaml.Node) (O, error) {
 }
 
 func decodeValue(value *yaml.Node, into reflect.Value) error {
-	err := value.Decode(into.Interface())
+	respelled, err := respellDurations(value, into.Type())
+	if err != nil {
+		return err
+	}
+	err = respelled.Decode(into.Interface())
 	_, mistyped := errors.AsType[*yaml.TypeError](err)
 	// The decoder would round 2.5 down into an integer.
 	if err == nil && into.Elem().CanInt() && value.Tag == "!!float" {
@@ -80,7 +84,7 @@ func decodeValue(value *yaml.Node, into reflect.Value) error {
 func inWords(v reflect.Value) string {
 	switch {
 	case v.Type() == reflect.TypeFor[time.Duration]():
-		return "a duration with a unit of ms, s, m or h, such as 90s or 48h"
+		return "a duration, such as 10s or 7d"
 	case v.CanInt() || v.CanUint():
 		return "a whole number"
 	case v.CanFloat():

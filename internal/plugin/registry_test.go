@@ -45,7 +45,7 @@ func TestErrorsNameTheKey(t *testing.T) {
 		"{sise: 1}":    `gadget.sise: plain has no such option; did you mean "size"?`,
 		"{size: 2.5}":  "gadget.size: 2.5 is not a whole number",
 		"{size: many}": "gadget.size: many is not a whole number",
-		"{span: 10}":   "gadget.span: 10 is not a duration",
+		"{span: 10}":   `gadget.span: "10" is not a duration`,
 		"{size: 10}":   "gadget: too big",
 		"[plain]":      "gadget: write a name",
 	} {

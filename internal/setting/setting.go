@@ -1,5 +1,6 @@
 // Package setting describes what is wrong with one key of the configuration,
-// so that the loader can add the line on which the key stands.
+// so that the loader can add the line on which the key stands. It also reads
+// durations, which keys, plugin options and flags all write alike.
 package setting
 
 import (
