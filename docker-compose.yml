@@ -7,6 +7,7 @@ x-hinge: &hinge
   environment:
     NATS_URL: nats://nats:4222
   read_only: true
+  tmpfs: [/tmp]
   cap_drop: [ALL]
 
 x-client: &client

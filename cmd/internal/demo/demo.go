@@ -4,6 +4,7 @@ package demo
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"log/slog"
 	"os"
@@ -48,7 +49,7 @@ type Options struct {
 func Run(parent context.Context, config configs.Config, options Options) error {
 	store, err := os.MkdirTemp("", "hinge-demo-")
 	if err != nil {
-		return err
+		return fmt.Errorf("the demo needs a temporary folder: %w; set TMPDIR to a writable one, or give a read-only container --tmpfs /tmp", err)
 	}
 	defer os.RemoveAll(store)
 	own := configs.Default()
