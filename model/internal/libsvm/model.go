@@ -48,11 +48,11 @@ func (t *Model) parameter(key string) float64 {
 
 // KernelOptions returns the kernel and its parameters as a config file would give them.
 func (t *Model) KernelOptions() string {
-	options := "{type: " + t.Kernel
+	options := []string{"type: " + t.Kernel}
 	for _, key := range kernelKeys[t.Kernel] {
-		options += fmt.Sprintf(", %s: %v", key, t.parameter(key))
+		options = append(options, fmt.Sprintf("%s: %v", key, t.parameter(key)))
 	}
-	return options + "}"
+	return "{" + strings.Join(options, ", ") + "}"
 }
 
 var headerKeys = strings.Fields("svm_type kernel_type degree gamma coef0 nr_class total_sv rho label probA probB nr_sv")
