@@ -64,7 +64,7 @@ func (s *site) cutInputs() {
 }
 
 // documented runs the nats commands of docs/operations.md that have a word in them.
-func (s *site) documented(word, folder string) {
+func (s *site) documented(word, folder string) error {
 	commands := regexp.MustCompile(`(?m)^nats account `+word+`[^#\n]*`).FindAllString(readFile(s.t, "docs/operations.md"), -1)
 	if len(commands) == 0 {
 		s.t.Fatalf("the manual has no command to %s", word)
@@ -73,9 +73,10 @@ func (s *site) documented(word, folder string) {
 		command := exec.CommandContext(s.t.Context(), outside.Program(s.t, "nats"), strings.Fields(line)[1:]...)
 		command.Dir, command.Env = folder, []string{"HOME=" + folder, "NATS_URL=nats://" + s.nodes[0].address, "NATS_TIMEOUT=30s"}
 		if out, err := command.CombinedOutput(); err != nil {
-			s.t.Fatalf("%s: %v\n%s", line, err, out)
+			return fmt.Errorf("%s: %w\n%s", line, err, out)
 		}
 	}
+	return nil
 }
 
 // backUpAndRestore follows the manual: it stops the workers, backs up, restores into an empty broker, and starts them.
@@ -86,7 +87,24 @@ func (s *site) backUpAndRestore() {
 		w.stop()
 	}
 	folder := s.t.TempDir()
-	s.documented("backup", folder)
+	must(s.t, s.documented("backup", folder))
+	for try := 1; ; try++ {
+		s.emptyNodes()
+		err := s.documented("restore", folder)
+		// On a cluster, a stream's first chunk can outrun the news of the subscription that awaits it.
+		if err == nil || try == 5 || !strings.Contains(err.Error(), "no responders") {
+			must(s.t, err)
+			break
+		}
+		s.t.Log("the restore found no responders, and starts over")
+	}
+	for _, w := range s.workers {
+		w.restart()
+	}
+}
+
+// emptyNodes starts every node again with nothing stored, and waits until they can hold streams.
+func (s *site) emptyNodes() {
 	for _, n := range s.nodes {
 		n.kill()
 		must(s.t, os.RemoveAll(filepath.Join(n.store, "jetstream")))
@@ -98,10 +116,6 @@ func (s *site) backUpAndRestore() {
 		return s.js.CreateStream(s.t.Context(), jetstream.StreamConfig{Name: "probe", Replicas: len(s.nodes)})
 	})
 	must(s.t, s.js.DeleteStream(s.t.Context(), "probe"))
-	s.documented("restore", folder)
-	for _, w := range s.workers {
-		w.restart()
-	}
 }
 
 // changeStreams changes the user's stream and hinge's own between two restarts
