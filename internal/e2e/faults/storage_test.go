@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -241,6 +242,28 @@ func TestEveryRowAfterAPowerCutIsPredictedAndLearned(t *testing.T) {
 func (s *site) awaitGaps(n int) {
 	s.t.Helper()
 	eventually(s.t, "the gaps are reported", func() bool { return len(s.rejects()) >= n })
+}
+
+// A broker writes a consumer's state a moment late. After kill -9 it can hand out as new what was scored already.
+func TestDeliveriesThatTheBrokerForgetsAreNotPredictedTwice(t *testing.T) {
+	t.Parallel()
+	s, data := smallSite(t, "nats.duplicates=1s"), newSource(1, 0)
+	w, n := s.addWorker(), s.nodes[0]
+	s.feed(data, 2)
+	s.quiet()()
+	path := filepath.Join(n.store, "jetstream", "$G", "streams", "inputs", "obs", s.scorers().Name, "o.dat")
+	early, err := os.ReadFile(path)
+	must(t, err)
+	s.scoreEach(data.rows(5))
+	s.quiet()()
+	w.kill()
+	n.kill()
+	must(t, os.WriteFile(path, early, 0o600))
+	time.Sleep(s.config.NATS.Duplicates) // the outage outlasts the broker's memory of ids
+	n.start()
+	w.restart()
+	s.feed(data, 1)
+	audit(s.finish()).expectNone(t)
 }
 
 // Neither the checkpoint nor the scorers' note reaches the place of the cut.

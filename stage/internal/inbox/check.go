@@ -70,7 +70,9 @@ func (in *Inbox) check(ctx context.Context, report Reporter) error {
 	if err := note(in.relocate(ctx, noted, stream, life)); err != nil {
 		return err
 	}
-	in.checked = life
+	if life != in.checked {
+		in.checked, in.resumed = life, nil
+	}
 	if err := reportGap(); err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package inbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"regexp"
@@ -17,6 +18,8 @@ import (
 const (
 	// maxAckPending leaves room for about thirty busy scorers.
 	maxAckPending = 1 << 16
+	// maxForgotten is more deliveries than a broker makes between two writes of a consumer's state.
+	maxForgotten = 1 << 16
 	// retireAfter is how long a replaced consumer outlives its last request.
 	retireAfter = time.Second
 )
@@ -24,8 +27,9 @@ const (
 // source is the shared consumer as it was at one moment.
 type source struct {
 	info    *jetstream.ConsumerInfo
-	checked time.Time     // on our clock, just before that moment
-	skew    time.Duration // of the broker's clocks
+	checked time.Time               // on our clock, just before that moment
+	skew    time.Duration           // of the broker's clocks
+	resumed *jetstream.ConsumerInfo // as first seen since the broker may have restarted
 }
 
 func (s *source) lag() uint64 { return s.info.NumPending + uint64(s.info.NumAckPending) }
@@ -34,7 +38,13 @@ func (s *source) lag() uint64 { return s.info.NumPending + uint64(s.info.NumAckP
 // checked. The count of deliveries is not enough: a new consumer starts it again.
 func (s *source) isFirstDelivery(meta *nats.MsgMetadata) bool {
 	return meta.NumDelivered == 1 && meta.Sequence.Consumer > s.info.Delivered.Consumer &&
-		meta.Timestamp.After(s.info.Created.Add(s.skew))
+		meta.Timestamp.After(s.info.Created.Add(s.skew)) && !s.mayBeForgotten(meta)
+}
+
+// mayBeForgotten reports whether a message may have been delivered just before
+// the broker was killed, too late for the consumer's state to reach the disk.
+func (s *source) mayBeForgotten(meta *nats.MsgMetadata) bool {
+	return !meta.Timestamp.After(s.resumed.TimeStamp.Add(s.skew)) && meta.Sequence.Consumer <= s.resumed.Delivered.Consumer+maxForgotten
 }
 
 // attach finds the shared consumer, or creates it to start past what is acked.
@@ -58,7 +68,8 @@ func (in *Inbox) attach(ctx context.Context, p progress) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &source{consumer.CachedInfo(), checked, in.conn.ClockSkew()}, nil
+	in.resumed = cmp.Or(in.resumed, consumer.CachedInfo())
+	return &source{consumer.CachedInfo(), checked, in.conn.ClockSkew(), in.resumed}, nil
 }
 
 var lastNumber = regexp.MustCompile(`\d+$`)

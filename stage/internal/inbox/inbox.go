@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/conn"
@@ -35,8 +36,9 @@ type Inbox struct {
 	acked  atomic.Uint64          // batches
 
 	// These are Check's.
-	noted   progress     // as this scorer last saw it
-	checked streams.Life // in which noted was found to hold
+	noted   progress                // as this scorer last saw it
+	checked streams.Life            // in which noted was found to hold
+	resumed *jetstream.ConsumerInfo // as first seen in that life
 
 	mu   sync.Mutex
 	held map[*Batch]bool
