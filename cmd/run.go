@@ -1,13 +1,16 @@
 package cmd
 
 import (
+	"errors"
 	"log/slog"
 	"os"
+	"syscall"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/configs"
+	"github.com/hinge/hinge/internal/nats/broker"
 	"github.com/hinge/hinge/stage"
 )
 
@@ -27,9 +30,23 @@ Ctrl-C or SIGTERM stops it cleanly, and the next run carries on from there.`,
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
 			logger := newLogger(a.config.Log)
 			limitMemory(logger, memlimit.FromCgroup)
-			return stage.Run(c.Context(), a.config, stage.WithLogger(logger))
+			err := stage.Run(c.Context(), a.config, stage.WithLogger(logger))
+			if errors.Is(err, broker.ErrStuck) && c.Context().Err() == nil {
+				logger.Error("the embedded broker hangs after a failed write; starting afresh")
+				return errors.Join(err, startAfresh())
+			}
+			return err
 		}),
 	}
+}
+
+// startAfresh replaces this program with itself, under the same process id. It returns only if it cannot, as on Windows.
+func startAfresh() error {
+	program, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(program, os.Args, os.Environ())
 }
 
 func newLogger(log configs.Log) *slog.Logger {

@@ -55,10 +55,12 @@ func Run(ctx context.Context, config configs.Config, opts ...Option) error {
 	metrics := newMetrics(monitor)
 	o.log.Info("starting", "stage", config.Name, "worker", monitor.id, "roles", config.Roles, "version", buildinfo.Version(), "simd", simd.Path())
 
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
 	var at Addresses
 	dial := conn.Options{Log: o.log, Guard: monitor.guard}
 	if config.NATS.URL == "" {
-		embedded, stop, err := startBroker(config.NATS, o.log, monitor.guard)
+		embedded, stop, err := startBroker(config.NATS, o.log, monitor.guard, fail)
 		if err != nil {
 			return err
 		}
@@ -84,17 +86,25 @@ func Run(ctx context.Context, config configs.Config, opts ...Option) error {
 	if ctx.Err() == nil {
 		return err
 	}
+	if cause := context.Cause(ctx); errors.Is(cause, broker.ErrStuck) {
+		return cause
+	}
 	o.log.Info("stopped")
 	return nil
 }
 
-func startBroker(config configs.NATS, log *slog.Logger, g *guard.Guard) (b *broker.Broker, stop func(), err error) {
+// startBroker calls fail if the broker is lost for good.
+func startBroker(config configs.NATS, log *slog.Logger, g *guard.Guard, fail func(error)) (b *broker.Broker, stop func(), err error) {
 	if b, err = broker.Start(config, log); err != nil {
 		return nil, nil, err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	var keeper sync.WaitGroup
-	keeper.Go(func() { b.Keep(ctx, g) })
+	keeper.Go(func() {
+		if err := b.Keep(ctx, g); err != nil {
+			fail(err)
+		}
+	})
 	return b, func() { cancel(); keeper.Wait(); b.Close() }, nil
 }
 

@@ -358,3 +358,32 @@ func TestAFullDiskIsNamedAndOutlasted(t *testing.T) {
 	}
 	audit(s.finish()).expectNone(t)
 }
+
+// nats-server 2.15.3 deadlocks when a purge finds the disk full. This test can go with that fault.
+func TestABrokerThatHangsOnAFullDiskIsOutlasted(t *testing.T) {
+	t.Parallel()
+	s, data := hostSite(t, "hinge", brisk...), newSource(1, 0)
+	if s.disk == nil {
+		outside.Missing(t, "the right to mount a file system")
+	}
+	s.feed(data, 2)
+	other, err := s.js.CreateStream(t.Context(), jetstream.StreamConfig{Name: "other", Subjects: []string{"other.*"}})
+	must(t, err)
+	for i := range 600 { // so many that the marks of their removal need another page of the disk
+		_, err := s.js.Publish(t.Context(), fmt.Sprint("other.", i%2), nil)
+		must(t, err)
+	}
+	s.quiet()()
+	free := s.disk.fill(t)
+	if other.Purge(t.Context(), jetstream.WithPurgeSubject("other.0")) == nil {
+		t.Fatal("the purge has not failed")
+	}
+	var producer sync.WaitGroup
+	producer.Go(func() { s.sendRows("train", data.rows(1000)) })
+	s.awaitReadiness(s.host, http.StatusServiceUnavailable, s.disk.folder+" is full")
+	free()
+	s.host.awaitLog(readyLine, 2)
+	producer.Wait()
+	s.feed(data, 2)
+	audit(s.finish()).expectNone(t)
+}

@@ -23,12 +23,21 @@ import (
 // ErrInUse means that another process has the store open.
 var ErrInUse = errors.New("in use by another hinge process")
 
+// ErrStuck means that the server hangs, and only the end of the process frees its store.
+// nats-server 2.15 deadlocks when the write that finds the disk full is a purge's.
+var ErrStuck = errors.New("the embedded broker hangs, as nats-server can after a failed write; start hinge again, and it carries on as after a crash")
+
+// stopWait is far longer than a server takes to write out its indexes.
+const stopWait = 10 * time.Second
+
 // Broker is a running server, or one after another on the same store and port.
 type Broker struct {
-	config  configs.NATS
-	options *server.Options
-	log     *slog.Logger
-	lock    *flock.Flock
+	config   configs.NATS
+	options  *server.Options
+	log      *slog.Logger
+	lock     *flock.Flock
+	stopWait time.Duration
+	stuck    bool // the server has been told to stop, and has not
 
 	server      atomic.Pointer[server.Server]
 	writeFailed chan struct{} // holds a signal once the server has failed to write
@@ -111,7 +120,7 @@ func start(options *server.Options, config configs.NATS, log *slog.Logger) (*Bro
 	// full sizes against the free disk, and refuse to reopen on a fuller one.
 	options.JetStreamMaxStore, options.JetStreamMaxMemory = 1<<60, 1<<30
 	options.JetStreamDomain = config.Domain
-	b := &Broker{config: config, options: options, log: log, lock: lock, writeFailed: make(chan struct{}, 1)}
+	b := &Broker{config: config, options: options, log: log, lock: lock, stopWait: stopWait, writeFailed: make(chan struct{}, 1)}
 	if err := b.serve(); err != nil {
 		return nil, errors.Join(err, lock.Unlock())
 	}
@@ -140,10 +149,21 @@ func (b *Broker) serve() error {
 	return nil
 }
 
-func (b *Broker) stop() {
-	s := b.server.Load()
-	s.Shutdown()
-	s.WaitForShutdown()
+func (b *Broker) stop() error {
+	stopped := make(chan struct{})
+	go func() {
+		s := b.server.Load()
+		s.Shutdown()
+		s.WaitForShutdown()
+		close(stopped)
+	}()
+	select {
+	case <-stopped:
+		return nil
+	case <-time.After(b.stopWait):
+		b.stuck = true
+		return ErrStuck
+	}
 }
 
 // advise goes by the server's words, which are all that it gives of a fatal error.
@@ -169,8 +189,10 @@ func lockStore(folder string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// Close stops the server and unlocks the store. Keep must have returned.
+// Close stops the server and unlocks the store, unless the server is stuck
+// and may still write there. Keep must have returned.
 func (b *Broker) Close() {
-	b.stop()
-	_ = b.lock.Unlock() // the lock ends with the process anyway
+	if !b.stuck && b.stop() == nil {
+		_ = b.lock.Unlock() // the lock ends with the process anyway
+	}
 }

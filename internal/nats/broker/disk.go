@@ -27,22 +27,25 @@ func isWriteFailure(line string) bool {
 
 // Keep restarts the server after a failed write, once the disk takes writes
 // again, until ctx ends. The server never recovers by itself. Meanwhile it stays
-// up, so that `hinge status` can say what is wrong.
-func (b *Broker) Keep(ctx context.Context, g *guard.Guard) {
+// up, so that `hinge status` can say what is wrong. Its only error is ErrStuck.
+func (b *Broker) Keep(ctx context.Context, g *guard.Guard) error {
 	task := g.Task("the embedded broker")
 	defer task.End()
 	for {
 		select {
 		case <-b.writeFailed:
 		case <-ctx.Done():
-			return
+			return nil
 		}
 		for err := errors.New("a write has failed"); err != nil; err = b.recover() {
+			if errors.Is(err, ErrStuck) {
+				return err
+			}
 			task.Fail(fmt.Errorf("the disk that holds %s is full or failing (%w); free %d MiB or more there, and hinge carries on by itself", b.config.Store, err, headroom>>20))
 			select {
 			case <-time.After(probeEvery):
 			case <-ctx.Done():
-				return
+				return nil
 			}
 		}
 		task.Report(nil)
@@ -54,7 +57,9 @@ func (b *Broker) recover() error {
 		return err
 	}
 	b.log.Warn("the disk takes writes again; restarting the embedded broker")
-	b.stop()
+	if err := b.stop(); err != nil {
+		return err
+	}
 	select {
 	case <-b.writeFailed: // the old server's
 	default:
