@@ -247,3 +247,18 @@ func TestStatusWarnsOfRejectsAndOfRowsWithNoPrediction(t *testing.T) {
 	wantAll(t, "the warnings", fmt.Sprint(must(r.client.Status(t.Context())).Workers[0].Warnings), "rejected as not_arrow", `bad_row, and no prediction: there is no column "y"`)
 	wantAll(t, "the log", w.log.String(), "bad_row")
 }
+
+func TestADeletedStreamIsMadeAgainWithAWarning(t *testing.T) {
+	r := newRig(t)
+	w := r.trained()
+	for _, stream := range []string{"hinge_outputs", "hinge_reports", "OBJ_hinge_models"} {
+		r.ok(r.conn.JS.DeleteStream(t.Context(), stream))
+	}
+	for _, stream := range []string{"hinge_outputs", "hinge_reports", "OBJ_hinge_models"} {
+		warning := "stream " + stream + " was deleted"
+		natstest.Await(t, "status warns that "+warning, func() bool {
+			return strings.Contains(fmt.Sprint(must(r.client.Status(t.Context())).Workers[0].Warnings), warning)
+		})
+		wantAll(t, "the log", w.log.String(), warning)
+	}
+}

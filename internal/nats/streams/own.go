@@ -54,7 +54,11 @@ func (p planner) own(ctx context.Context, want ownStream) (*jetstream.StreamInfo
 	want.Duplicates = within(want.Duplicates, want.MaxAge)
 	info, err := p.conn.Info(ctx, want.Name)
 	if errors.Is(err, jetstream.ErrStreamNotFound) {
-		return p.withinLimits(ctx, want, p.conn.JS.CreateStream)
+		info, err = p.withinLimits(ctx, want, p.conn.JS.CreateStream)
+		if err == nil && p.before != nil {
+			warnOfLoss(p.conn, want.Name, "stream "+want.Name+" was deleted or lost, with all that it held; hinge has made it again, empty")
+		}
+		return info, err
 	}
 	if err != nil {
 		return nil, err

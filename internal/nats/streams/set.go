@@ -114,7 +114,8 @@ func (s *Set) refresh(ctx context.Context) error {
 			return fmt.Errorf("%w: %s", errChanged, info.Config.Name)
 		}
 		if info.Config.Replicas == 1 && info.State.LastSeq < old.State.LastSeq {
-			s.warnOfLoss(info)
+			warnOfLoss(s.conn, info.Config.Name, fmt.Sprintf(
+				"the broker has lost what it had confirmed in stream %s after sequence %d; against power cuts, set nats.sync or nats.replicas", info.Config.Name, info.State.LastSeq))
 		}
 		next.holders[subject] = info
 	}
@@ -123,10 +124,9 @@ func (s *Set) refresh(ctx context.Context) error {
 }
 
 // warnOfLoss is the only report of outputs that the broker has lost: their input is acked, and is not scored again.
-func (s *Set) warnOfLoss(info *jetstream.StreamInfo) {
-	text := fmt.Sprintf("the broker has lost what it had confirmed in stream %s after sequence %d; against power cuts, set nats.sync or nats.replicas", info.Config.Name, info.State.LastSeq)
-	s.conn.Log.Error(text)
-	s.conn.Guard.Warn("loss in "+info.Config.Name, text)
+func warnOfLoss(nc *conn.Conn, stream, text string) {
+	nc.Log.Error(text)
+	nc.Guard.Warn("loss in "+stream, text)
 }
 
 // StreamFor returns the stream that holds a subject in use, as it was seconds ago.
