@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/hinge/hinge/configs"
@@ -23,6 +24,9 @@ const (
 	maxWaitingBytes    = 32 << 20
 )
 
+// slowStart is how long a start may take before status tells of it.
+const slowStart = 2 * time.Second
+
 // service makes a worker discoverable as a NATS micro service, with its two endpoints.
 type service struct {
 	conn     *conn.Conn
@@ -33,6 +37,21 @@ type service struct {
 	micro micro.Service
 }
 
+// explainSlowStart answers status until ctx ends, while a start is held up. A
+// quick one stays silent, so that a script can take an answer as the sign to go on.
+func (s *service) explainSlowStart(ctx context.Context) {
+	for conn.Sleep(ctx, slowStart) {
+		if s.conn.Guard.Trouble() == "" {
+			continue
+		}
+		subscription, err := s.conn.NATS.Subscribe(streams.Names(s.config.Name).Status(), func(request *nats.Msg) { s.answerStatus(request.Respond) })
+		if err == nil {
+			<-ctx.Done()
+			_ = subscription.Unsubscribe() // fails only with the connection
+		}
+	}
+}
+
 func (s *service) start() error {
 	started, err := micro.AddService(s.conn.NATS, micro.Config{
 		Name: s.config.Name, Version: buildinfo.Version(), Description: "hinge: a kernel SVM on a sliding window",
@@ -41,7 +60,9 @@ func (s *service) start() error {
 	if err != nil {
 		return fmt.Errorf("starting the NATS service: %w", err)
 	}
-	err = started.AddEndpoint("status", micro.HandlerFunc(s.answerStatus),
+	err = started.AddEndpoint("status", micro.HandlerFunc(func(request micro.Request) {
+		s.answerStatus(func(reply []byte) error { return request.Respond(reply) })
+	}),
 		micro.WithEndpointSubject(streams.Names(s.config.Name).Status()), micro.WithEndpointQueueGroupDisabled())
 	if err == nil && s.requests != nil {
 		err = started.AddEndpoint("predict", micro.HandlerFunc(s.requests.take),
@@ -72,7 +93,7 @@ func (s *service) run(ctx context.Context) error {
 	return s.micro.Stop()
 }
 
-func (s *service) answerStatus(request micro.Request) {
+func (s *service) answerStatus(respond func([]byte) error) {
 	status := s.monitor.status()
 	reply, err := json.Marshal(status)
 	if err == nil && int64(len(reply)) > s.conn.NATS.MaxPayload() && status.Trainer != nil {
@@ -81,7 +102,7 @@ func (s *service) answerStatus(request micro.Request) {
 		reply, err = json.Marshal(status)
 	}
 	if err == nil {
-		err = request.Respond(reply)
+		err = respond(reply)
 	}
 	if err != nil {
 		s.conn.Log.Warn("could not answer a status request", "error", err)

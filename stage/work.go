@@ -73,6 +73,11 @@ func newRoles(ctx context.Context, config configs.Config, b backend, id string, 
 
 // work sets up the stage, and runs the roles until ctx ends or one of them cannot go on.
 func work(ctx context.Context, config configs.Config, nc *conn.Conn, monitor *monitor, metrics *metrics, ready func()) error {
+	service := &service{conn: nc, config: config, monitor: monitor}
+	starting, started := context.WithCancel(ctx)
+	defer started()
+	go service.explainSlowStart(starting)
+
 	b, err := openBackend(ctx, config, nc)
 	if err != nil {
 		return err
@@ -81,7 +86,7 @@ func work(ctx context.Context, config configs.Config, nc *conn.Conn, monitor *mo
 	if err != nil {
 		return err
 	}
-	service := &service{conn: nc, config: config, monitor: monitor}
+	started()
 	if roles.scorer != nil {
 		service.requests = newRequests(nc, config.ResolvedSubjects().Score, roles.scorer.predictor, metrics)
 	}

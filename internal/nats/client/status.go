@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -30,6 +31,10 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	status := Status{Name: c.config.Name}
 	head, err := c.head(ctx)
 	if err != nil {
+		// A worker that cannot make the stage's streams knows better why there are none.
+		if workers, _ := roster.Ask(ctx, c.conn, c.config.Name, nil); len(workers) > 0 && workers[0].NotReady != "" {
+			err = fmt.Errorf("worker %s is not ready: %s", workers[0].ID, workers[0].NotReady)
+		}
 		return status, err
 	}
 	status.Newest, status.Pinned = head.Versions()
