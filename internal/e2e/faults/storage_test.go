@@ -3,6 +3,7 @@
 package faults
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -28,6 +29,11 @@ import (
 // scored, learned and in a checkpoint. The audit then knows what a loss must leave.
 func (s *site) quiet() (resume func()) {
 	s.sending.Lock()
+	defer func() {
+		if resume == nil { // the test has failed, and its producers must be able to end
+			s.sending.Unlock()
+		}
+	}()
 	learned, _ := s.inputs()
 	s.awaitModel(len(learned))
 	s.awaitScored()
@@ -47,9 +53,11 @@ func (n *node) cutBlock(stream string, share float64) {
 	blocks, err := filepath.Glob(filepath.Join(n.store, "jetstream", "$G", "streams", stream, "msgs", "*.blk"))
 	must(n.t, err)
 	last := slices.MaxFunc(blocks, func(a, b string) int { return cmp.Or(len(a)-len(b), strings.Compare(a, b)) })
-	file, err := os.Stat(last)
+	block, err := os.ReadFile(last)
 	must(n.t, err)
-	must(n.t, os.Truncate(last, int64(share*float64(file.Size()))))
+	// If a young stream's block ends in zeros, nats-server corrupts the stream, as the manual says.
+	kept := bytes.TrimRight(block[:int(share*float64(len(block)))], "\x00")
+	must(n.t, os.Truncate(last, int64(len(kept))))
 }
 
 // cutInputs kills the only node, takes the end off the input stream, and starts the node again.
@@ -357,6 +365,23 @@ func TestAFullDiskIsNamedAndOutlasted(t *testing.T) {
 		t.Errorf("the worker started %d times", starts)
 	}
 	audit(s.finish()).expectNone(t)
+}
+
+func TestStatusNamesAFullDiskThatHoldsUpTheFirstStart(t *testing.T) {
+	t.Parallel()
+	disk, address := newDisk(t), freeAddress(t)
+	if disk == nil {
+		outside.Missing(t, "the right to mount a file system")
+	}
+	must(t, os.WriteFile(filepath.Join(disk.folder, "other"), []byte("a disk of no blocks would have no limit"), 0o600))
+	free := disk.fill(t)
+	host := launch(t, "host", "hinge", nil, "run", "--set=nats.listen="+address, "--set=nats.store="+disk.folder, "--set=http.listen=")
+	eventually(t, "status names the disk", func() bool {
+		status := launch(t, "status", "hinge", []string{"NATS_URL=nats://" + address}, "status")
+		return status.wait() != 0 && strings.Contains(status.log.String(), disk.folder+" is full")
+	})
+	free()
+	host.awaitLog(readyLine, 1)
 }
 
 // nats-server 2.15.3 deadlocks when a purge finds the disk full. This test can go with that fault.
