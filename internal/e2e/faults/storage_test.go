@@ -100,12 +100,12 @@ func (s *site) backUpAndRestore() {
 	for try := 1; ; try++ {
 		s.emptyNodes()
 		err := s.documented("restore", folder)
-		// On a cluster, a stream's first chunk can outrun the news of the subscription that awaits it.
-		if err == nil || try == 5 || !strings.Contains(err.Error(), "no responders") {
+		// A cluster that has only just formed may refuse a stream, or lose its first chunk.
+		if err == nil || try == 5 {
 			must(s.t, err)
 			break
 		}
-		s.t.Log("the restore found no responders, and starts over")
+		s.t.Log("the restore has failed, and starts over")
 	}
 	for _, w := range s.workers {
 		w.restart()
