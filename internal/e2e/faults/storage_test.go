@@ -372,6 +372,7 @@ func TestStatusNamesAFullDiskThatHoldsUpTheFirstStart(t *testing.T) {
 	disk, address := newDisk(t), freeAddress(t)
 	if disk == nil {
 		outside.Missing(t, "the right to mount a file system")
+		return
 	}
 	must(t, os.WriteFile(filepath.Join(disk.folder, "other"), []byte("a disk of no blocks would have no limit"), 0o600))
 	free := disk.fill(t)
