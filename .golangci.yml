@@ -113,6 +113,7 @@ linters:
           allow:
             - github.com/hinge/hinge/configs
             - github.com/hinge/hinge/internal/buildinfo
+            - github.com/hinge/hinge/internal/nats/token # which imports nothing of ours
             - github.com/hinge/hinge/internal/plugin
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored

@@ -19,6 +19,7 @@ type Config struct {
 	Subjects   Subjects `yaml:"subjects"`
 	model.Spec `yaml:",inline"`
 	Publish    Publish  `yaml:"publish"`
+	Route      Route    `yaml:"route"`
 	Models     Models   `yaml:"models"`
 	Streams    Streams  `yaml:"streams"`
 	Failover   Failover `yaml:"failover"`
@@ -73,10 +74,17 @@ type Subjects struct {
 	Rejected    string `yaml:"rejected"`
 }
 
-// Publish paces the trainer's output.
+// Publish shapes the outputs, and paces the trainer's.
 type Publish struct {
 	Interval time.Duration `yaml:"interval"` // at most one model in this time; default 200ms
 	Vectors  int           `yaml:"vectors"`  // support vectors listed for each model; default 100
+	Format   string        `yaml:"format"`   // of every output: "arrow" (the default, and "") or "json"
+}
+
+// Route stores predictions once more, a row a message, on subjects made from their own values.
+type Route struct {
+	Subject string   `yaml:"subject"` // a template such as alerts.{prediction}.{device}; default: no routing
+	Only    []string `yaml:"only"`    // the predicted classes to route; default: all
 }
 
 // Models bounds the history of models.
@@ -89,6 +97,7 @@ type Streams struct {
 	Inputs  model.Bytes `yaml:"inputs"`  // train, score and labels; default 1 GiB
 	Outputs model.Bytes `yaml:"outputs"` // predictions and rejected; default 1 GiB
 	Reports model.Bytes `yaml:"reports"` // summaries and vectors; default 256 MiB
+	Routed  model.Bytes `yaml:"routed"`  // the subjects of route.subject; default, and 0, 256 MiB
 
 	MaxAge time.Duration `yaml:"max_age"` // of a message in any of them; default 0, no limit
 }
@@ -109,9 +118,9 @@ func Default() Config {
 		HTTP:     HTTP{Listen: "127.0.0.1:8642"},
 		Log:      Log{Level: "info", Format: "auto"},
 		Spec:     model.DefaultSpec(),
-		Publish:  Publish{Interval: 200 * time.Millisecond, Vectors: 100},
+		Publish:  Publish{Interval: 200 * time.Millisecond, Vectors: 100, Format: "arrow"},
 		Models:   Models{MaxBytes: 1 << 30},
-		Streams:  Streams{Inputs: 1 << 30, Outputs: 1 << 30, Reports: 256 << 20},
+		Streams:  Streams{Inputs: 1 << 30, Outputs: 1 << 30, Reports: 256 << 20, Routed: 256 << 20},
 		Failover: Failover{Lease: 6 * time.Second, AckWait: 10 * time.Second, Checkpoint: 5 * time.Second},
 	}
 }

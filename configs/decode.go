@@ -31,6 +31,8 @@ func (l *loader) decode(key string, node *yaml.Node, field reflect.Value) error 
 		return l.decodeSection(key, node, field)
 	case field.Kind() == reflect.Slice:
 		return decodeList(key, node, field)
+	case field.Kind() == reflect.Map:
+		return l.decodeMap(key, node, field)
 	}
 	return decodeScalar(key, node, field)
 }
@@ -130,6 +132,25 @@ func decodeList(key string, node *yaml.Node, into reflect.Value) error {
 		if err := decodeScalar(key, item, into.Index(i)); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// decodeMap reads a mapping whose keys are the user's own names.
+func (l *loader) decodeMap(key string, node *yaml.Node, into reflect.Value) error {
+	if node.Kind != yaml.MappingNode {
+		return setting.Errorf(key, "gives each name a value, as in {device: 2}")
+	}
+	if err := l.noteKeys(key, node, nil); err != nil {
+		return err
+	}
+	into.Set(reflect.MakeMap(into.Type()))
+	for pair := range slices.Chunk(node.Content, 2) {
+		value := reflect.New(into.Type().Elem()).Elem()
+		if err := decodeScalar(join(key, pair[0].Value), pair[1], value); err != nil {
+			return err
+		}
+		into.SetMapIndex(reflect.ValueOf(pair[0].Value), value)
 	}
 	return nil
 }

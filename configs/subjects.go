@@ -1,9 +1,12 @@
 package configs
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/hinge/hinge/internal/nats/token"
 	"github.com/hinge/hinge/internal/setting"
 )
 
@@ -64,22 +67,38 @@ func (s subject) problem() string {
 	if strings.HasPrefix(tokens[0], "$") || tokens[0] == "_INBOX" {
 		return "is among the subjects that NATS keeps for itself"
 	}
-	for i, token := range tokens {
-		switch wild := strings.ContainsAny(token, "*>"); {
-		case token == "":
+	for i, word := range tokens {
+		switch wild := strings.ContainsAny(word, "*>"); {
+		case word == "":
 			return "has an empty token; remove the extra dot"
 		case !wild:
 		case !s.input:
 			return "holds a wildcard, which only an input may"
-		case len(token) > 1:
+		case len(word) > 1:
 			return "has a wildcard inside a token; * and > stand alone between dots"
 		case i == 0:
 			return "starts with a wildcard; give it a fixed first token"
-		case token == ">" && i < len(tokens)-1:
+		case word == ">" && i < len(tokens)-1:
 			return "goes on after >, which must come last"
 		}
 	}
 	return ""
+}
+
+// validateFromSubject refuses a position that no input would ever fill.
+func (c Config) validateFromSubject() error {
+	s := c.ResolvedSubjects()
+	for _, name := range slices.Sorted(maps.Keys(c.Columns.FromSubject)) {
+		position := c.Columns.FromSubject[name]
+		switch {
+		case strings.TrimSpace(name) == "":
+			return setting.Errorf("columns.from_subject", "a column needs a name")
+		case !slices.ContainsFunc([]string{s.Train, s.Score, s.Labels}, func(subject string) bool { return token.IsWild(subject, position) }):
+			return setting.Errorf("columns.from_subject."+name,
+				"token %d, counted from 1, is a wildcard in none of subjects.train (%s), subjects.score (%s) and subjects.labels (%s)", position, s.Train, s.Score, s.Labels)
+		}
+	}
+	return nil
 }
 
 // overlap reports whether some message could match both subjects.

@@ -20,6 +20,7 @@ var choices = map[string][]string{
 	"log.level":       {"debug", "info", "warn", "error"},
 	"log.format":      {"auto", "json", "text"},
 	"columns.missing": {"mean", "reject"},
+	"publish.format":  {"arrow", "json"},
 }
 
 const (
@@ -39,10 +40,12 @@ func (c Config) Validate() error {
 		oneOf("log.level", c.Log.Level),
 		oneOf("log.format", c.Log.Format),
 		c.validateSubjects(),
+		c.validateFromSubject(),
 		c.Spec.Validate(),
 		validateCopied(c.Columns),
 		atLeast("publish.interval", c.Publish.Interval, 0),
 		atLeast("publish.vectors", c.Publish.Vectors, 0),
+		oneOf("publish.format", cmp.Or(c.Publish.Format, "arrow")),
 		atLeast("models.max_bytes", c.Models.MaxBytes, smallest),
 		atLeast("streams.inputs", c.Streams.Inputs, smallest),
 		atLeast("streams.outputs", c.Streams.Outputs, smallest),

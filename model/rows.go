@@ -16,6 +16,10 @@ import (
 type Rows struct {
 	Len     int
 	Columns []Column
+
+	// AbsentIsMissing says that the source leaves out what is missing, as JSON does.
+	// A column that Rows lacks then counts as missing in every row, and not as a fault.
+	AbsentIsMissing bool
 }
 
 // Kind is the sort of value that a Column holds.

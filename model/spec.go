@@ -30,6 +30,9 @@ type Columns struct {
 	Time     string   `yaml:"time"`     // for time windows; default: when the batch arrived
 	Positive string   `yaml:"positive"` // the class that score and probability speak of; default: the predicted one
 	Missing  string   `yaml:"missing"`  // "mean" (the default) or "reject"
+
+	// FromSubject makes text columns of a subject's tokens, counted from 1. It is the stage that adds them to the rows.
+	FromSubject map[string]int `yaml:"from_subject"`
 }
 
 // Retrain says when a Learner updates its model, and for how long at most.
