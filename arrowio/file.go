@@ -5,19 +5,22 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"os"
+	"slices"
 
 	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/arrowio/internal/csv"
 	"github.com/hinge/hinge/arrowio/internal/input"
 	"github.com/hinge/hinge/arrowio/internal/ipc"
+	"github.com/hinge/hinge/arrowio/internal/json"
 	"github.com/hinge/hinge/arrowio/internal/libsvm"
 	"github.com/hinge/hinge/arrowio/internal/parquet"
 	"github.com/hinge/hinge/model"
 )
 
 // inputFormats are the formats that Open reads, in the order that input.Detect tries them.
-var inputFormats = []input.Format{parquet.Format, ipc.Format, libsvm.Format, csv.Format}
+var inputFormats = []input.Format{parquet.Format, ipc.Format, json.Format, libsvm.Format, csv.Format}
 
 // FileOptions say how to read a data file. The zero value reads it as the default config would.
 type FileOptions struct {
@@ -38,6 +41,7 @@ func (o FileOptions) withDefaults() FileOptions {
 	if o.Columns.Label == "" {
 		o.Columns.Label, o.Columns.ID = defaults.Columns.Label, cmp.Or(o.Columns.ID, defaults.Columns.ID)
 	}
+	o.Columns.Text = slices.Concat(o.Columns.Text, slices.Sorted(maps.Keys(o.Columns.FromSubject))) // as a worker has them
 	o.Limits.Features = cmp.Or(o.Limits.Features, defaults.Limits.Features)
 	o.Limits.DecodedBytes = cmp.Or(o.Limits.DecodedBytes, defaults.Limits.DecodedBytes)
 	// A file's own batches are not messages: one may hold the whole table, if it fits in memory.
@@ -61,7 +65,7 @@ type File struct {
 	batches input.Batches
 }
 
-// Open opens a file of delimited text, Parquet, Arrow IPC or LIBSVM text, perhaps gzipped. Its content
+// Open opens a file of delimited text, JSON, Parquet, Arrow IPC or LIBSVM text, perhaps gzipped. Its content
 // tells which. Text that is not a long pipe is checked to its end before Open returns.
 func Open(path string, options FileOptions) (*File, error) {
 	f := &File{name: path}

@@ -3,6 +3,7 @@ package arrowio
 import (
 	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/arrowio/internal/ipc"
+	"github.com/hinge/hinge/arrowio/internal/json"
 	"github.com/hinge/hinge/model"
 )
 
@@ -12,17 +13,32 @@ type Table struct {
 	data columnar.Table
 }
 
-// Decode reads one self-contained Arrow IPC stream or file, and joins its
-// batches. Whatever the payload holds, Decode takes time and memory in
+// Decode reads a message: one self-contained Arrow IPC stream or file, whose batches it
+// joins, or JSON objects. Whatever the payload holds, Decode takes time and memory in
 // proportion to its size and limits.DecodedBytes, and its error is an *Error.
 //
 // The Table shares memory with the payload, which must not change afterwards.
 func Decode(payload []byte, limits model.Limits) (*Table, error) {
-	data, err := ipc.Decode(payload, limits)
+	if IsJSON(payload) {
+		return publicTable(json.Decode(payload, limits))
+	}
+	return publicTable(ipc.Decode(payload, limits))
+}
+
+// IsJSON reports whether Decode takes a payload for JSON, and not Arrow.
+func IsJSON(payload []byte) bool { return json.Starts(payload) }
+
+func publicTable(data columnar.Table, err error) (*Table, error) {
 	if err != nil {
 		return nil, publicError(err)
 	}
 	return &Table{data}, nil
+}
+
+// WithConstants returns t with a text column for each name, whose value is the same in every row,
+// or null if it is empty. It takes the place of any column of that name. Its error is an *Error.
+func (t *Table) WithConstants(names, values []string, limits model.Limits) (*Table, error) {
+	return publicTable(t.data.WithConstants(names, values, limits))
 }
 
 // FromRows returns rows as a Table, sharing their numbers. NaN, a faulty cell
@@ -50,3 +66,6 @@ func (t *Table) Rows() model.Rows { return t.data.Rows() }
 // largest optional cells become null: the id and kept columns of predictions,
 // the id and features of vectors, or the payload of a reject.
 func (t *Table) Encode(maxBytes int) ([][]byte, error) { return ipc.Encode(t.data, maxBytes) }
+
+// EncodeJSON is Encode for messages of an object a line. A table with no rows is one empty message.
+func (t *Table) EncodeJSON(maxBytes int) ([][]byte, error) { return json.Encode(t.data, maxBytes) }

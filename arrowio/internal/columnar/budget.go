@@ -87,16 +87,28 @@ func (f *Form) fixedCost() int {
 // faultBytes is about what an entry in model.Column.Faults takes.
 const faultBytes = 48
 
-// ChargeListPadding charges for what readLists will add to t: one long list among
-// many nulls or short ones makes every row that long.
+// ChargeListPadding is ChargePadding for each column of t.
 func (b *Budget) ChargeListPadding(t Table) {
 	for i := range t.Columns {
-		if c := &t.Columns[i]; c.isEmbedding() {
-			if width, others := c.majorityLength(0, c.Len); others > 0 || c.Validity != nil {
-				_, from, to := c.items(0, c.Len) // which are charged already
-				b.charge(max(0, c.Len*width-(to-from)), CellBytes)
-				b.charge(others, faultBytes)
-			}
-		}
+		b.ChargePadding(&t.Columns[i])
 	}
 }
+
+// ChargePadding charges for what readLists will add to c: one long list among
+// many nulls or short ones makes every row that long.
+func (b *Budget) ChargePadding(c *Column) {
+	if !c.isEmbedding() {
+		return
+	}
+	if width, others := c.majorityLength(0, c.Len); others > 0 || c.Validity != nil {
+		_, from, to := c.items(0, c.Len) // which are charged already
+		b.charge(max(0, c.Len*width-(to-from)), CellBytes)
+		b.charge(others, faultBytes)
+	}
+}
+
+// ChargeCells counts cells of a form, apart from any texts or items that they hold.
+func (b *Budget) ChargeCells(count int, f *Form) { b.charge(count, f.fixedCost()) }
+
+// ChargeTexts counts texts that have size bytes between them.
+func (b *Budget) ChargeTexts(count, size int) { b.charge(1, count*textCellBytes+size) }

@@ -21,6 +21,7 @@ type Column struct {
 	Data     []byte
 	Heaps    [][]byte
 	Children []Column
+	Reading  *Reading // may be set if the form is SourceForm; a copy of the cells does not have it
 }
 
 // EmptyColumn returns a column of a plain form, to add cells to.
@@ -35,6 +36,9 @@ func EmptyColumn(f *Form) Column {
 func (c *Column) isNull(i int) bool {
 	return c.Shape == Nulls || c.Validity != nil && bitutil.BitIsNotSet(c.Validity, i)
 }
+
+// Null reports whether cell i is null.
+func (c *Column) Null(i int) bool { return c.isNull(i) }
 
 // intAt returns the i-th number of a buffer whose numbers have the form's width.
 func (f *Form) intAt(buffer []byte, i int) int {

@@ -175,6 +175,9 @@ const maxTypeName = 60
 
 // typeName names a type for people to read.
 func typeName(f *Form) string {
+	if f == SourceForm {
+		return "JSON array"
+	}
 	switch f.Shape {
 	case List, FixedList:
 		if f.Type.ID() != arrow.MAP {

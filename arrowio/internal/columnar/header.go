@@ -13,14 +13,16 @@ import (
 // Header describes a Table's columns. Tables of one schema share one, and with
 // it all the work that depends on the schema alone.
 type Header struct {
-	Fields []Field
+	Fields          []Field
+	AbsentIsMissing bool // as in model.Rows
 
 	// What other packages work out from Fields, kept here so that it is done once.
 	EncodedSchema  Lazy[[]byte]                   // the start of an IPC stream
 	StreamOverhead Lazy[int]                      // the most that such a stream takes beyond its cells
 	Predictions    atomic.Pointer[PredictionPlan] // the last that was made for these columns
 
-	types Lazy[[]string]
+	types     Lazy[[]string]
+	constants atomic.Pointer[constantsPlan] // the last that was made
 }
 
 // Field describes one column.
@@ -46,6 +48,23 @@ type PredictionPlan struct {
 
 // NewHeader returns the Header of fields, which must not change afterwards.
 func NewHeader(fields []Field) *Header { return &Header{Fields: fields} }
+
+// WithFields returns a Header that is like h in all but its fields.
+func (h *Header) WithFields(fields []Field) *Header {
+	return &Header{Fields: fields, AbsentIsMissing: h.AbsentIsMissing}
+}
+
+// OptionalColumns returns the positions of the optional columns, largest first.
+func (h *Header) OptionalColumns(size func(int) int) []int {
+	var positions []int
+	for i := range h.Fields {
+		if h.Fields[i].Optional {
+			positions = append(positions, i)
+		}
+	}
+	slices.SortStableFunc(positions, func(a, b int) int { return size(b) - size(a) })
+	return positions
+}
 
 // Find returns the position of the named column, or −1. Names match as they do for a model.
 func (h *Header) Find(name string) int {

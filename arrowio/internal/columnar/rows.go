@@ -25,13 +25,15 @@ func (t Table) Rows() model.Rows {
 		out.Sparse, out.FromZero = f.Sparse != "", f.Sparse == "0"
 		t.Columns[i].read(out, t.First, t.First+t.Len)
 	}
-	return model.Rows{Len: t.Len, Columns: columns}
+	return model.Rows{Len: t.Len, Columns: columns, AbsentIsMissing: t.AbsentIsMissing}
 }
 
 // read fills in the kind and values of out from the cells lo up to hi.
 func (c *Column) read(out *model.Column, lo, hi int) {
 	out.Null = c.nullsIn(lo, hi)
 	switch id := c.Type.ID(); {
+	case c.Reading != nil:
+		c.Reading.read(out, lo, hi)
 	case id == arrow.NULL:
 		out.Kind = model.Empty
 	case c.text:

@@ -16,8 +16,6 @@ var unsupported = []struct{ start, advice string }{
 	{"\xfd7zXZ\x00", "it is packed with xz; unpack it, or use gzip"},
 	{"BZh9", "it is packed with bzip2; unpack it, or use gzip"},
 	{"FEA1", "it is Feather version 1; write version 2, which is Arrow IPC"},
-	{`{"`, "it is JSON; save it as CSV, Parquet or Arrow"},
-	{`[{`, "it is JSON; save it as CSV, Parquet or Arrow"},
 }
 
 // sampleBytes is how much of the head Format.LooksLike sees, which bounds the time that a pattern takes.
@@ -51,5 +49,5 @@ func Detect(formats []Format, path string, head []byte) (Format, error) {
 			return format, nil
 		}
 	}
-	return Format{}, errors.New("it is not CSV in UTF-8, Parquet, Arrow IPC or LIBSVM text")
+	return Format{}, errors.New("it is not CSV in UTF-8, JSON, Parquet, Arrow IPC or LIBSVM text")
 }

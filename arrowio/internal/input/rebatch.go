@@ -64,5 +64,5 @@ func respell(h *columnar.Header, known colname.Set) *columnar.Header {
 	for i, name := range known.Respell(names) {
 		fields[i].Name = name
 	}
-	return columnar.NewHeader(fields)
+	return h.WithFields(fields)
 }

@@ -2,7 +2,6 @@ package ipc
 
 import (
 	"fmt"
-	"slices"
 	"sort"
 
 	"github.com/hinge/hinge/arrowio/internal/columnar"
@@ -42,7 +41,7 @@ func Encode(t columnar.Table, maxBytes int) ([][]byte, error) {
 // dropOversizedTypes gives up optional columns whose types alone, of thousands of
 // fields, would leave next to no room for rows in each part.
 func dropOversizedTypes(t columnar.Table, maxBytes int) columnar.Table {
-	for _, i := range optionalColumns(t, func(i int) int { return fieldOverhead(t.Fields[i]) }) {
+	for _, i := range t.OptionalColumns(func(i int) int { return fieldOverhead(t.Fields[i]) }) {
 		overhead := headerOverhead(t.Header)
 		room := maxBytes - overhead
 		if room > 0 {
@@ -59,7 +58,7 @@ func dropOversizedTypes(t columnar.Table, maxBytes int) columnar.Table {
 // shrinkRow nulls the optional cells of a single row, largest first, until it
 // fits. A cell that is large even when null loses its type as well.
 func shrinkRow(t columnar.Table, maxBytes int) columnar.Table {
-	for _, i := range optionalColumns(t, func(i int) int { return maxColumnBytes(&t.Columns[i], t.First, t.First+t.Len) }) {
+	for _, i := range t.OptionalColumns(func(i int) int { return maxColumnBytes(&t.Columns[i], t.First, t.First+t.Len) }) {
 		if maxStreamBytes(t, 0, t.Len) <= maxBytes {
 			break
 		}
@@ -69,16 +68,4 @@ func shrinkRow(t columnar.Table, maxBytes int) columnar.Table {
 		}
 	}
 	return t
-}
-
-// optionalColumns returns the positions of the optional columns, largest first.
-func optionalColumns(t columnar.Table, size func(int) int) []int {
-	var positions []int
-	for i := range t.Fields {
-		if t.Fields[i].Optional {
-			positions = append(positions, i)
-		}
-	}
-	slices.SortStableFunc(positions, func(a, b int) int { return size(b) - size(a) })
-	return positions
 }

@@ -95,3 +95,10 @@ func (s *schema) check(f *columnar.Form) {
 		s.check(child)
 	}
 }
+
+var schemas columnar.Cache[schema]
+
+// schemaOf returns the schema that a flatbuffer Message holds.
+func schemaOf(message []byte) *schema {
+	return schemas.Get(message, func() *schema { return parseSchema(message) })
+}

@@ -80,13 +80,13 @@ const startBytes = 16
 // checkStart refuses bytes, by their first eight, that cannot begin a stream.
 func checkStart(start []byte) {
 	if len(start) == 0 {
-		refusal.Raise(refusal.NotArrow, "the message is empty; send an Arrow IPC stream or file")
+		refusal.Raise(refusal.NotArrow, "the message is empty; send JSON, or an Arrow IPC stream or file")
 	}
 	if bytes.HasPrefix(start, []byte(streamMagic)[:min(len(streamMagic), len(start))]) {
 		return
 	}
 	if len(start) < 8 || le.Uint32(start)%8 != 4 || le.Uint32(start) > maxLegacySchemaBytes || le.Uint32(start[4:]) > maxLegacyRootOffset {
-		refusal.Raise(refusal.NotArrow, "the message is not an Arrow IPC stream or file: it starts with %q", start[:min(len(start), startBytes)])
+		refusal.Raise(refusal.NotArrow, "the message is not JSON objects, nor an Arrow IPC stream or file: it starts with %q", start[:min(len(start), startBytes)])
 	}
 }
 

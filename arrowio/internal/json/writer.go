@@ -1,4 +1,3 @@
-// Package json writes tables as JSON Lines.
 package json
 
 import (

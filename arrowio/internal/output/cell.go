@@ -1,13 +1,13 @@
 package output
 
 import (
-	"encoding/json"
 	"math"
 	"strconv"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // CellText spells one cell: nothing for a null, base64 for bytes, and JSON for a list or a struct.
@@ -28,7 +28,7 @@ func CellText(column arrow.Array, i int) string {
 	case *array.Decimal256:
 		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
 	case *array.Struct, array.ListLike:
-		return string(appendJSON(nil, column, i))
+		return string(AppendJSON(nil, column, i))
 	}
 	return column.ValueStr(i)
 }
@@ -42,11 +42,21 @@ func IsNull(column arrow.Array, i int) bool {
 const minPlainFloat, maxPlainFloat = 1e-6, 1e21
 
 // floatText is the shortest spelling that reads back the same, with an exponent only at the extremes.
-func floatText(v float64, bits int) string {
+func floatText(v float64, bits int) string { return string(appendFloat(nil, v, bits)) }
+
+func appendFloat(dst []byte, v float64, bits int) []byte {
 	if size := math.Abs(v); size != 0 && (size < minPlainFloat || size >= maxPlainFloat) {
-		return strconv.FormatFloat(v, 'e', -1, bits)
+		return strconv.AppendFloat(dst, v, 'e', -1, bits)
 	}
-	return strconv.FormatFloat(v, 'f', -1, bits)
+	return strconv.AppendFloat(dst, v, 'f', -1, bits)
+}
+
+// AppendJSONFloat adds a number, or null for NaN and infinity.
+func AppendJSONFloat(dst []byte, v float64) []byte {
+	if math.IsNaN(v) || math.IsInf(v, 0) {
+		return append(dst, "null"...)
+	}
+	return appendFloat(dst, v, 64)
 }
 
 // IsNumber reports whether cells of a type are written as numbers.
@@ -54,8 +64,8 @@ func IsNumber(t arrow.DataType) bool {
 	return arrow.IsInteger(t.ID()) || arrow.IsFloating(t.ID()) || arrow.IsDecimal(t.ID())
 }
 
-// appendJSON adds one cell as JSON, which can write NaN and infinity only as null.
-func appendJSON(dst []byte, column arrow.Array, i int) []byte {
+// AppendJSON adds one cell as JSON, which can write NaN and infinity only as null.
+func AppendJSON(dst []byte, column arrow.Array, i int) []byte {
 	if IsNull(column, i) {
 		return append(dst, "null"...)
 	}
@@ -74,14 +84,14 @@ func appendJSON(dst []byte, column arrow.Array, i int) []byte {
 			if j > start {
 				dst = append(dst, ',')
 			}
-			dst = appendJSON(dst, c.ListValues(), int(j))
+			dst = AppendJSON(dst, c.ListValues(), int(j))
 		}
 		return append(dst, ']')
 	}
 	text := CellText(column, i)
 	switch t := column.DataType(); {
 	case t.ID() != arrow.BOOL && !IsNumber(t):
-		return appendJSONString(dst, text)
+		return AppendJSONString(dst, text)
 	case text == "NaN" || text == "+Inf" || text == "-Inf":
 		return append(dst, "null"...)
 	}
@@ -93,10 +103,11 @@ func AppendJSONMember(dst []byte, position int, name string, column arrow.Array,
 	if position > 0 {
 		dst = append(dst, ',')
 	}
-	return appendJSON(append(appendJSONString(dst, name), ':'), column, i)
+	return AppendJSON(append(AppendJSONString(dst, name), ':'), column, i)
 }
 
-func appendJSONString(dst []byte, s string) []byte {
-	quoted, _ := json.Marshal(s) // any string can be marshalled
-	return append(dst, quoted...)
+// AppendJSONString adds text in quotes.
+func AppendJSONString[T string | []byte](dst []byte, text T) []byte {
+	dst, _ = jsontext.AppendQuote(dst, text) // it replaces what is not UTF-8
+	return dst
 }

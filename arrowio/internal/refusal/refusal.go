@@ -19,6 +19,7 @@ func (e *Error) Error() string { return e.Reason }
 // The codes of an Error, as docs/messages.md lists them.
 const (
 	NotArrow    = "not_arrow"
+	BadJSON     = "bad_json"
 	NoSchema    = "no_schema"
 	Truncated   = "truncated"
 	Trailing    = "trailing_bytes"

@@ -1,0 +1,81 @@
+package json
+
+import (
+	"bytes"
+	"encoding/binary"
+	"sync"
+
+	"github.com/hinge/hinge/arrowio/internal/columnar"
+	"github.com/hinge/hinge/arrowio/internal/refusal"
+	"github.com/hinge/hinge/model"
+)
+
+var byteOrderMark = []byte("\uFEFF")
+
+// Starts reports whether a payload starts as JSON rows do. No Arrow message does.
+func Starts(payload []byte) bool {
+	for _, c := range bytes.TrimPrefix(payload, byteOrderMark) {
+		if c != ' ' && c != '\t' && c != '\r' && c != '\n' {
+			return c == '{' || c == '['
+		}
+	}
+	return false
+}
+
+// decoder is the memory of one message after another, which saves a small one most of its time.
+type decoder struct {
+	scanner
+	payload bytes.Buffer // the tokenizer reads this type in place
+	schema  []byte
+	held    int // no fewer than the cells that its columns have room for
+}
+
+var (
+	decoders = sync.Pool{New: func() any { return new(decoder) }}
+	headers  columnar.Cache[columnar.Header]
+)
+
+// Decode reads an object, an array of objects, or several of either. It takes time and memory
+// in proportion to the payload's size and limits.DecodedBytes, and its error is a *refusal.Error.
+func Decode(payload []byte, limits model.Limits) (_ columnar.Table, err error) {
+	defer refusal.Catch(&err)
+	d := decoders.Get().(*decoder)
+	defer d.release()
+	d.payload = *bytes.NewBuffer(bytes.TrimPrefix(payload, byteOrderMark))
+	d.reset(&d.payload, limits)
+	for d.next() {
+		d.budget.Check(d.rows*len(d.columns), columnar.CellBytes) // an absent field is a cell too
+	}
+	columns := make([]columnar.Column, len(d.columns))
+	d.schema = d.schema[:0]
+	for i, c := range d.columns {
+		k := c.tally.commonest()
+		if c.tally.fits(k) {
+			columns[i] = d.convert(c, k)
+		} else {
+			columns[i], k = d.convertMixed(c, k), source
+		}
+		d.schema = append(binary.AppendUvarint(append(d.schema, byte(k)), uint64(len(c.name))), c.name...)
+	}
+	header := headers.Get(d.schema, func() *columnar.Header {
+		return headerOf(func(i int) string { return d.columns[i].name }, columns)
+	})
+	return columnar.Table{Header: header, Columns: columns, Len: d.rows}, nil
+}
+
+// release lets go of a decoder that has met many names or cells, since each name keeps its memory.
+func (d *decoder) release() {
+	const manyNames, manyCells = 1 << 11, 1 << 18
+	d.held += d.rows * len(d.columns)
+	if len(d.known) < manyNames && d.held < manyCells {
+		decoders.Put(d)
+	}
+}
+
+func headerOf(name func(int) string, converted []columnar.Column) *columnar.Header {
+	fields := make([]columnar.Field, len(converted))
+	for i := range fields {
+		fields[i] = columnar.Field{Name: name(i), Form: converted[i].Form}
+	}
+	return &columnar.Header{Fields: fields, AbsentIsMissing: true}
+}

@@ -1,0 +1,185 @@
+package json
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/hinge/hinge/arrowio/internal/colname"
+	"github.com/hinge/hinge/arrowio/internal/columnar"
+	"github.com/hinge/hinge/arrowio/internal/input"
+	"github.com/hinge/hinge/arrowio/internal/refusal"
+	"github.com/hinge/hinge/model"
+)
+
+// Format reads a file of objects, one after another or in an array.
+var Format = input.Format{Extensions: []string{".json", ".jsonl", ".ndjson"}, LooksLike: firstRow.Match, Open: open}
+
+var firstRow = regexp.MustCompile(`^\x{feff}?\s*(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|\})`)
+
+// batchBytes of cells are read before they are converted.
+const batchBytes = 1 << 20
+
+// layout is a file's columns. Unlike a message's, each has one kind throughout.
+type layout struct {
+	input.Options
+	names []string
+	kinds []kind
+	whole bool // the survey saw the whole file, and not only the head of a pipe
+}
+
+func open(source *input.Source, options input.Options) (input.Batches, error) {
+	surveyed, err := source.FirstPass()
+	if err != nil {
+		return input.Batches{}, err
+	}
+	l := layout{Options: options, whole: surveyed != nil}
+	if !l.whole {
+		surveyed = bytes.NewReader(source.Head)
+	}
+	if err := l.survey(surveyed); err != nil {
+		return input.Batches{}, err
+	}
+	r, err := source.Reader()
+	return input.Batches{Tables: l.tables(r)}, err
+}
+
+func (l *layout) newScanner(r io.Reader) *scanner {
+	s := new(scanner)
+	s.reset(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), l.Limits)
+	return s
+}
+
+// fill replaces the scanner's rows with the next batch, and reports whether more may follow.
+func (s *scanner) fill() (more bool, err error) {
+	defer refusal.Catch(&err)
+	for s.clear(); len(s.text) < batchBytes && s.rows*max(len(s.columns), 1) < batchBytes/columnar.CellBytes; {
+		if !s.next() {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
+// example is the first value of some kind in a column.
+type example struct {
+	row   int // from 1
+	value string
+}
+
+// survey checks the file, and chooses the kinds.
+func (l *layout) survey(r io.Reader) error {
+	s := l.newScanner(r)
+	var tallies []tally
+	var examples [][kinds]example
+	for more, err := true, error(nil); more; {
+		if more, err = s.fill(); err != nil && (l.whole || !strings.HasPrefix(err.Error(), errCutShort)) {
+			return err
+		}
+		for i, c := range s.columns {
+			if i == len(tallies) {
+				tallies, examples = append(tallies, tally{}), append(examples, [kinds]example{})
+			}
+			for _, cell := range c.cells {
+				if tallies[i][cell.kind]++; tallies[i][cell.kind] == 1 {
+					examples[i][cell.kind] = s.example(cell)
+				}
+			}
+		}
+	}
+	for i, c := range s.columns {
+		k := l.kindFor(c.name, &tallies[i])
+		for value, first := range examples[i] {
+			if first.row > 0 && !k.holds(kind(value)) {
+				return fmt.Errorf("row %d: in column %q, %s; mend it, or add the column to columns.text or columns.ignore", first.row, c.name, misfit(first.value, k))
+			}
+		}
+		l.names, l.kinds = append(l.names, c.name), append(l.kinds, k)
+	}
+	if s.total == 1 {
+		l.doubtOneRow(examples)
+	}
+	return nil
+}
+
+func (s *scanner) example(c cell) example {
+	return example{s.total - s.rows + int(c.row) + 1, s.excerpt(c)}
+}
+
+func (l *layout) kindFor(name string, t *tally) kind {
+	among := func(names ...string) bool { return colname.Of(model.Columns{Features: names}).Has(name) }
+	columns, k := l.Columns, t.commonest()
+	switch {
+	case among(columns.Text...) && t.fits(text), among(columns.ID) && !t.fits(k):
+		return text
+	case !t.fits(k) && (among(columns.Ignore...) || among(columns.Text...) || len(columns.Features) > 0 && !colname.Of(columns).Has(name)):
+		return source
+	case !l.whole && k == integer && !among(columns.ID):
+		return float // a fraction may still come
+	}
+	return k
+}
+
+// doubtOneRow points out the two common ways in which a whole table is saved as one object.
+func (l *layout) doubtOneRow(examples [][kinds]example) {
+	for i, name := range l.names {
+		if strings.HasPrefix(strings.Join(strings.Fields(examples[i][source].value), ""), "[{") {
+			l.Warn(fmt.Sprintf("the file is one row, whose field %q holds objects; if those are the rows, save that array alone", name))
+			return
+		}
+	}
+	if slices.ContainsFunc(l.names, func(name string) bool { return strings.HasSuffix(name, ".1") }) {
+		l.Warn(`the file is one row; if pandas wrote it, use to_json(orient="records")`)
+	}
+}
+
+func (l *layout) tables(r io.Reader) iter.Seq2[columnar.Table, error] {
+	return func(yield func(columnar.Table, error) bool) {
+		s := l.newScanner(r)
+		var header *columnar.Header
+		for more, known := true, len(l.names); more; {
+			var columns []columnar.Column
+			var err error
+			if more, err = s.fill(); err == nil {
+				columns, err = l.convert(s)
+			}
+			if err != nil {
+				yield(columnar.Table{}, err)
+				return
+			}
+			for ; known < len(s.columns); known++ {
+				l.Warn(fmt.Sprintf("the field %q comes too late in the pipe, and is left out; read from a file to use it", s.columns[known].name))
+			}
+			if header == nil {
+				header = headerOf(func(i int) string { return l.names[i] }, columns)
+			}
+			if !yield(columnar.Table{Header: header, Columns: columns, Len: s.rows}, nil) {
+				return
+			}
+		}
+	}
+}
+
+// convert returns the scanner's rows in the layout's columns, which it meets in the same order as the survey did.
+func (l *layout) convert(s *scanner) (columns []columnar.Column, err error) {
+	defer refusal.Catch(&err)
+	for i, k := range l.kinds {
+		c := new(column)
+		if i < len(s.columns) {
+			c = s.columns[i]
+		}
+		if !c.tally.fits(k) {
+			at := s.example(c.cells[slices.IndexFunc(c.cells, func(c cell) bool { return !k.holds(c.kind) })])
+			return nil, fmt.Errorf("row %d: in column %q, %s is unlike the values at the start of the pipe; read from a file", at.row, c.name, at.value)
+		}
+		columns = append(columns, s.convert(c, k))
+	}
+	return columns, nil
+}
