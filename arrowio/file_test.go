@@ -187,7 +187,6 @@ func TestUnreadableFiles(t *testing.T) {
 		{"a.csv", "x,y\n1,2\n3,4\nfive,6\n", `a.csv: line 4: column "x"`},
 		{"a.csv.gz", cut(string(gzipped([]byte("x\n1\n2\n")))), "gzip file is damaged or cut short"},
 		{"a.xlsx", "PK\x03\x04....", "save it as CSV"},
-		{"a.json", `{"x": 1}`, "it is JSON"},
 		{"a.bin", "\x7fELF\x02\x01\x01\x00", "it is not CSV"},
 		{"a.parquet", "x,y\n1,2\n", "does not start as Parquet does"},
 		{"a.parquet", cut(written(t, "parquet", table)), "damaged or cut short"},

@@ -29,19 +29,19 @@ func TestBadMessagesLeaveTheirNeighboursAlone(t *testing.T) {
 	r := newRig(t)
 	r.trained()
 	good := encode(points(100, 10))
-	r.sendBytes("score", good, []byte(`{"x": 1}`), good[:len(good)/2], good)
+	r.sendBytes("score", good, []byte("x,y"), good[:len(good)/2], good)
 	for _, p := range r.read("predictions", 2) {
 		if p.Len != 10 || !allRight(p.Rows) {
 			t.Errorf("predictions: %+v", p.Rows)
 		}
 	}
 	for i, reject := range r.read("rejected", 2) {
-		if reject.int("sequence") != int64(3+i) || reject.text("subject") != "hinge.score" || !strings.Contains(reject.text("reason"), []string{"not an Arrow", "cut short"}[i]) {
+		if reject.int("sequence") != int64(3+i) || reject.text("subject") != "hinge.score" || !strings.Contains(reject.text("reason"), []string{"nor an Arrow", "cut short"}[i]) {
 			t.Errorf("reject %d: sequence %d, %s", i, reject.int("sequence"), reject.text("reason"))
 		}
 	}
-	if _, err := r.client.Predict(t.Context(), []byte(`{"x": 1}`)); err == nil || !strings.Contains(err.Error(), "not_arrow") {
-		t.Errorf("predict of JSON: %v", err)
+	if _, err := r.client.Predict(t.Context(), []byte("x,y")); err == nil || !strings.Contains(err.Error(), "not_arrow") {
+		t.Errorf("predict of CSV: %v", err)
 	}
 }
 

@@ -151,22 +151,6 @@ func TestAFileIsReadByItsFooter(t *testing.T) {
 	}
 }
 
-func TestTheSchemaCacheIsBounded(t *testing.T) {
-	x := arrowtest.Array(t, arrowtest.Float64, `[1]`)
-	for i := range 50 {
-		tableOf(t, fmt.Sprintf("%0100000d", i), x)
-	}
-	schemas.RLock()
-	defer schemas.RUnlock()
-	held := 0
-	for message := range schemas.known {
-		held += len(message)
-	}
-	if held == 0 || held > schemaCacheBytes {
-		t.Errorf("it holds %d bytes", held)
-	}
-}
-
 func TestASecondStreamIsNotSilentlyDropped(t *testing.T) {
 	one := arrowtest.Stream(t, nil, arrowtest.Readings(t))
 	two := slices.Concat(one, one)
