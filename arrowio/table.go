@@ -4,6 +4,7 @@ import (
 	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/arrowio/internal/ipc"
 	"github.com/hinge/hinge/arrowio/internal/json"
+	"github.com/hinge/hinge/arrowio/internal/output"
 	"github.com/hinge/hinge/model"
 )
 
@@ -55,6 +56,27 @@ func (t *Table) Slice(lo, hi int) *Table { return &Table{t.data.Slice(lo, hi)} }
 // shared, not copied. The texts of a column share one allocation, so clone any
 // that is kept for long.
 func (t *Table) Rows() model.Rows { return t.data.Rows() }
+
+// Texts returns the cells of each named column as a CSV file spells them, with nothing for a null.
+// A column that t lacks is all null.
+func (t *Table) Texts(names ...string) ([][]string, error) {
+	columns := make([][]string, len(names))
+	for i, name := range names {
+		columns[i] = make([]string, t.Len())
+		at := t.data.Find(name)
+		if at < 0 || t.data.CopyTexts(columns[i], at) {
+			continue
+		}
+		record, err := ipc.ToRecord(t.data)
+		if err != nil {
+			return nil, err
+		}
+		for row := range columns[i] {
+			columns[i][row] = output.CellText(record.Column(at), row)
+		}
+	}
+	return columns, nil
+}
 
 // Encode returns t as uncompressed Arrow IPC streams of at most maxBytes, each
 // with its own schema and the next run of rows. A table with no rows is one stream.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -81,7 +82,7 @@ func (a *app) sendFile(ctx context.Context, stage *client.Client, path string, s
 	for batch, err := range data.batches() {
 		if err == nil && s.rows == 0 {
 			s.columns = batch.Slice(0, 0).Rows()
-			err = a.checkColumns(s.columns, s.to)
+			err = cmp.Or(a.checkColumns(s.columns, s.to), checkSubjectColumns(s.columns, s.to, stage.SubjectColumns(s.to)))
 		}
 		if err == nil && s.rate > 0 {
 			err = sleepUntil(ctx, start.Add(time.Duration(float64(s.rows)/s.rate*float64(time.Second))))
@@ -123,15 +124,29 @@ func (a *app) doubt(ctx context.Context, stage *client.Client, s *sender) string
 		present.List(missing, 5))
 }
 
+// publish keeps the order of the rows, so a message ends wherever their subject changes.
 func (s *sender) publish(ctx context.Context, stage *client.Client, batch *arrowio.Table, limit int) error {
-	if batch.Len() == 0 {
-		return nil
+	columns, err := batch.Texts(stage.SubjectColumns(s.to)...)
+	for lo, hi := 0, 0; lo < batch.Len() && err == nil; lo = hi {
+		differs := func(cells []string) bool { return cells[hi] != cells[lo] }
+		for hi < batch.Len() && !slices.ContainsFunc(columns, differs) {
+			hi++
+		}
+		values := make([]string, len(columns))
+		for i, cells := range columns {
+			values[i] = cells[lo]
+		}
+		err = s.publishOn(ctx, stage, values, batch.Slice(lo, hi), limit)
 	}
+	return err
+}
+
+func (s *sender) publishOn(ctx context.Context, stage *client.Client, values []string, batch *arrowio.Table, limit int) error {
 	payloads, err := batch.Encode(limit)
 	if err != nil {
 		return fmt.Errorf("in the batch that starts at row %d: %w", s.rows, err)
 	}
-	if err := stage.Send(ctx, s.to, payloads...); err != nil {
+	if err := stage.SendWith(ctx, s.to, values, payloads...); err != nil {
 		return err
 	}
 	s.rows, s.messages = s.rows+batch.Len(), s.messages+len(payloads)
@@ -156,6 +171,16 @@ func (a *app) checkColumns(rows model.Rows, to string) error {
 		return need("label", columns.Label)
 	case "labels":
 		return cmp.Or(need("label", columns.Label), need("id", columns.ID))
+	}
+	return nil
+}
+
+// checkSubjectColumns stops a file that cannot fill the subject's wildcards. A label has no use for them.
+func checkSubjectColumns(rows model.Rows, to string, names []string) error {
+	for _, name := range names {
+		if to != "labels" && rows.Column(name) == nil {
+			return fmt.Errorf("columns.from_subject takes %q from the subject, but the file has no such column to fill it from; add one", name)
+		}
 	}
 	return nil
 }

@@ -86,6 +86,9 @@ func addWorkers(page *present.Page, workers []client.Worker) {
 		if w.Trainer != nil {
 			behind = max(behind, w.Trainer.Lag)
 		}
+		if w.Router != nil {
+			behind = max(behind, w.Router.Lag)
+		}
 		page.Row(w.ID, w.Activity, time.Since(w.Started).Round(time.Second).String(), version, scored, present.Count(behind), w.HTTP)
 	}
 	for _, w := range workers {

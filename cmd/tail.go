@@ -1,12 +1,14 @@
 package cmd
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -22,9 +24,9 @@ type tailFlags struct {
 
 func (a *app) tail() *cobra.Command {
 	var f tailFlags
-	outputs := []string{"predictions", "summaries", "vectors", "rejected"}
+	outputs := []string{"predictions", "summaries", "vectors", "rejected", "routed"}
 	command := &cobra.Command{
-		Use:   "tail predictions|summaries|vectors|rejected",
+		Use:   "tail predictions|summaries|vectors|rejected|routed",
 		Short: "Follow one of the worker's outputs",
 		Long: `Prints the rows of an output as they are published, until Ctrl-C or --rows.
 It takes nothing from other readers.`,
@@ -69,18 +71,30 @@ func (a *app) follow(ctx context.Context, stage *client.Client, output string, f
 		} else if err != nil {
 			return err
 		}
-		table, err := arrowio.Decode(message.Data, a.config.Limits)
+		printed, err := a.printRows(writer, f.format, message, left)
 		if err != nil {
-			warn(fmt.Sprintf("skipped a message on %s: %v", message.Subject, err))
-			continue
-		}
-		table = table.Slice(0, min(left, table.Len()))
-		if err := writer.Write(table); err != nil {
 			return err
 		}
-		if left -= table.Len(); left == 0 {
+		if left -= printed; left == 0 {
 			break
 		}
 	}
 	return writer.Close()
+}
+
+// printRows prints at most so many of a message's rows, and returns how many.
+func (a *app) printRows(writer *arrowio.Writer, format string, message client.Message, most int) (int, error) {
+	if len(message.Data) == 0 || format == "json" && arrowio.IsJSON(message.Data) { // a table would flatten its objects
+		lines := slices.Collect(bytes.Lines(message.Data))
+		lines = lines[:min(most, len(lines))]
+		_, err := os.Stdout.Write(slices.Concat(lines...))
+		return len(lines), err
+	}
+	table, err := arrowio.Decode(message.Data, a.config.Limits)
+	if err != nil {
+		warn(fmt.Sprintf("skipped a message on %s: %v", message.Subject, err))
+		return 0, nil
+	}
+	table = table.Slice(0, min(most, table.Len()))
+	return table.Len(), writer.Write(table)
 }

@@ -93,9 +93,9 @@ func (c Config) validateFromSubject() error {
 		switch {
 		case strings.TrimSpace(name) == "":
 			return setting.Errorf("columns.from_subject", "a column needs a name")
-		case !slices.ContainsFunc([]string{s.Train, s.Score, s.Labels}, func(subject string) bool { return token.IsWild(subject, position) }):
+		case !slices.ContainsFunc([]string{s.Train, s.Score, s.Labels, s.Predict}, func(subject string) bool { return token.IsWild(subject, position) }):
 			return setting.Errorf("columns.from_subject."+name,
-				"token %d, counted from 1, is a wildcard in none of subjects.train (%s), subjects.score (%s) and subjects.labels (%s)", position, s.Train, s.Score, s.Labels)
+				"token %d, counted from 1, is a wildcard in no input's subject; subjects.train is %s, and subjects.score is %s", position, s.Train, s.Score)
 		}
 	}
 	return nil

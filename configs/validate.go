@@ -46,10 +46,12 @@ func (c Config) Validate() error {
 		atLeast("publish.interval", c.Publish.Interval, 0),
 		atLeast("publish.vectors", c.Publish.Vectors, 0),
 		oneOf("publish.format", cmp.Or(c.Publish.Format, "arrow")),
+		c.validateRoute(),
 		atLeast("models.max_bytes", c.Models.MaxBytes, smallest),
 		atLeast("streams.inputs", c.Streams.Inputs, smallest),
 		atLeast("streams.outputs", c.Streams.Outputs, smallest),
 		atLeast("streams.reports", c.Streams.Reports, smallest),
+		atLeast("streams.routed", cmp.Or(c.Streams.Routed, smallest), smallest),
 		c.Streams.validateAge(),
 		atLeast("failover.lease", c.Failover.Lease, shortest),
 		atLeast("failover.ack_wait", c.Failover.AckWait, shortest),
@@ -156,16 +158,18 @@ func (u URL) validate() error {
 	return nil
 }
 
+// predictionColumns are those that every prediction has.
+var predictionColumns = []string{"row", "prediction", "score", "probability", "model_version", "status", "reason"}
+
 // validateCopied refuses input columns that would take the name of another column of the predictions.
 func validateCopied(columns model.Columns) error {
-	own := []string{"row", "prediction", "score", "probability", "model_version", "status", "reason"}
 	const clash = "the predictions have a column %q of their own; rename yours in the data"
-	if slices.Contains(own, columns.ID) {
+	if slices.Contains(predictionColumns, columns.ID) {
 		return setting.Errorf("columns.id", clash, columns.ID)
 	}
 	for i, name := range columns.Keep {
 		switch {
-		case slices.Contains(own, name):
+		case slices.Contains(predictionColumns, name):
 			return setting.Errorf("columns.keep", clash, name)
 		case name == columns.ID:
 			return setting.Errorf("columns.keep", "%q is the id, which is always copied; take it off the list", name)

@@ -41,6 +41,22 @@ func TestValidateNamesTheKey(t *testing.T) {
 		"subjects: {score: hinge.train}":             "a subject of its own",
 		"subjects: {score: a.>, predictions: a.b.c}": "would read its own output",
 		"subjects: {score: a.*.c, rejected: a.b.c}":  "would read its own output",
+		"publish: {format: csv}":                     "publish.format: ",
+		"columns: {from_subject: {device: 2}}":       "is a wildcard in no input",
+		"columns: {from_subject: [device]}":          "as in {device: 2}",
+		"route: {only: [a]}":                         "needs route.subject",
+		"route: {subject: '{prediction}.a'}":         "fixed first token",
+		"route: {subject: 'a{prediction}'}":          "fixed first token",
+		"route: {subject: 'a.{prediction'}":          "without its partner",
+		"route: {subject: 'a.*'}":                    "holds a wildcard",
+		"route: {subject: 'a.b {row}'}":              "holds a space",
+		"route: {subject: 'a..{row}'}":               "empty token",
+		"route: {subject: '$JS.{row}'}":              "keeps for itself",
+		"route: {subject: 'a.{predicton}'}":          `did you mean "prediction"?`,
+		"route: {subject: 'a.{device}'}":             "add it to columns.keep",
+		"route: {subject: 'hinge.{prediction}'}":     "would read its own output",
+		"route: {subject: hinge.predictions}":        "would read its own output",
+		"route: {subject: hinge.vectors}":            "subjects of its own",
 	} {
 		if _, err := load(t, text); err == nil || !strings.Contains(err.Error(), "c.yaml:1: ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s:\n got %v\nwant %s", text, err, want)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 
-	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
@@ -15,8 +14,17 @@ import (
 type feeder struct {
 	learner  *model.Learner
 	subjects configs.Subjects
-	limits   model.Limits
 	wait     time.Duration // labels.wait
+
+	train, score, labels decoder
+}
+
+func newFeeder(config configs.Config, learner *model.Learner) feeder {
+	s := config.ResolvedSubjects()
+	return feeder{
+		learner: learner, subjects: s, wait: config.Labels.Wait,
+		train: newDecoder(config.Spec, s.Train), score: newDecoder(config.Spec, s.Score), labels: newDecoder(config.Spec, s.Labels),
+	}
 }
 
 // reads returns the subjects that the learner needs. With no labels.wait, a label is read to be rejected.
@@ -28,18 +36,21 @@ func (f feeder) reads() []string {
 }
 
 func (f feeder) feed(msg streams.Message) model.Report {
-	table, err := arrowio.Decode(msg.Data, f.limits)
-	switch toScore := server.SubjectMatchesFilter(msg.Subject, f.subjects.Score); {
-	case err != nil && toScore:
-		return model.Report{} // a scorer rejects it
-	case err != nil:
-		return model.Report{Refused: []model.Refusal{refusalOf(err)}}
-	case toScore:
-		return f.learner.Await(table.Rows(), msg.At())
-	case server.SubjectMatchesFilter(msg.Subject, f.subjects.Labels):
-		return f.learner.Label(table.Rows(), msg.At())
+	input, take := f.train, f.learner.Learn
+	toScore := server.SubjectMatchesFilter(msg.Subject, f.subjects.Score)
+	if toScore {
+		input, take = f.score, f.learner.Await
+	} else if server.SubjectMatchesFilter(msg.Subject, f.subjects.Labels) {
+		input, take = f.labels, f.learner.Label
 	}
-	return f.learner.Learn(table.Rows(), msg.At())
+	switch table, err := input.decode(msg.Subject, msg.Data); {
+	case err == nil:
+		return take(table.Rows(), msg.At())
+	case toScore:
+		return model.Report{} // a scorer rejects it
+	default:
+		return model.Report{Refused: []model.Refusal{refusalOf(err)}}
+	}
 }
 
 // expire returns the labels that have found no row by the given time.

@@ -27,6 +27,10 @@ func TestWhatALaterReleaseStoredIsRefusedAndLeftAlone(t *testing.T) {
 		"control record": func(r *rig, _ *ledger.Ledger) {
 			must(r.conn.JS.Publish(r.Context(), "$HINGE.hinge.control.claim", []byte(record)))
 		},
+		"router's progress": func(r *rig, _ *ledger.Ledger) {
+			r.config.Route.Subject = "alerts"
+			must(r.conn.JS.Publish(r.Context(), "$KV.hinge_progress.router", []byte(record)))
+		},
 		"scorers' progress": func(r *rig, _ *ledger.Ledger) {
 			must(r.conn.JS.Publish(r.Context(), "$KV.hinge_progress.scorers", []byte(record)))
 		},

@@ -84,6 +84,10 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	if s := status.Scorer; s != nil {
 		gauge("score_lag_messages", "Messages that no scorer has finished.", float64(s.Lag))
 	}
+	if r := status.Router; r != nil {
+		gauge("route_lag_messages", "Messages of predictions that wait to be routed.", float64(r.Lag))
+		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("hinge_rows_routed_total", "Rows that this worker has routed.", nil, nil), prometheus.CounterValue, float64(r.Rows))
+	}
 	r := g.monitor.running.Load()
 	if r == nil || r.models.serving.Load() == nil {
 		return

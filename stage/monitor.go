@@ -58,6 +58,12 @@ func (m *monitor) status() roster.Worker {
 		status.Scorer = r.scorer.status()
 		doing = append(doing, "scoring")
 	}
+	if r.routing != nil {
+		status.Router = r.routing.status()
+	}
+	if status.Router != nil {
+		doing = []string{strings.Join(doing, ", "), "routing"}
+	}
 	status.Activity = strings.Join(doing, " and ")
 	return status
 }

@@ -16,7 +16,6 @@ import (
 // predictor is all that a score message and a predict request have in common. It is safe for concurrent use.
 type predictor struct {
 	models  *models
-	limits  model.Limits
 	columns model.Columns
 	metrics *metrics
 	log     *slog.Logger
@@ -28,16 +27,9 @@ type predictor struct {
 
 func newPredictor(spec model.Spec, b backend, metrics *metrics) *predictor {
 	return &predictor{
-		models: b.models, limits: spec.Limits, columns: spec.Columns, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard,
+		models: b.models, columns: spec.Columns, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard,
 		logging: rate.Sometimes{Interval: time.Minute},
 	}
-}
-
-// decodeWithin reads a message only if it has at most so many rows and decoded bytes.
-func (p *predictor) decodeWithin(payload []byte, rows int, bytes model.Bytes) (*arrowio.Table, error) {
-	limits := p.limits
-	limits.MessageRows, limits.DecodedBytes = min(limits.MessageRows, rows), min(limits.DecodedBytes, bytes)
-	return arrowio.Decode(payload, limits)
 }
 
 // predict returns the predictions for a message's rows.

@@ -190,7 +190,7 @@ func (p *publisher) report(ctx context.Context) error {
 }
 
 func (p *publisher) append(ctx context.Context, kind, subject string, table *arrowio.Table) error {
-	parts, err := table.Encode(p.outbox.MaxPayload(subject))
+	parts, err := outputEncoder(p.config)(table, p.outbox.MaxPayload(subject))
 	if err != nil {
 		p.backend.conn.Log.Warn("a model's report does not fit in a message, and is left out", "subject", subject, "error", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/guard"
 	"github.com/hinge/hinge/internal/nats/ledger"
@@ -31,14 +32,18 @@ func refusalOf(err error) model.Refusal {
 type rejecter struct {
 	outbox  *outbox.Outbox
 	subject string
+	encode  encoder
 	metrics *metrics
 	log     *slog.Logger
 	guard   *guard.Guard
 	logging rate.Sometimes // a flood of bad input must not flood the log
 }
 
-func newRejecter(nc *conn.Conn, box *outbox.Outbox, subject string, metrics *metrics) *rejecter {
-	return &rejecter{outbox: box, subject: subject, metrics: metrics, log: nc.Log, guard: nc.Guard, logging: rate.Sometimes{First: 10, Interval: 10 * time.Second}}
+func newRejecter(config configs.Config, nc *conn.Conn, box *outbox.Outbox, metrics *metrics) *rejecter {
+	return &rejecter{
+		outbox: box, subject: config.ResolvedSubjects().Rejected, encode: outputEncoder(config.Publish),
+		metrics: metrics, log: nc.Log, guard: nc.Guard, logging: rate.Sometimes{First: 10, Interval: 10 * time.Second},
+	}
 }
 
 // message returns the output for the nth refusal of a message.
@@ -93,7 +98,7 @@ func (r *rejecter) output(kind string, source streams.Message, rows int, rejects
 		r.log.Warn("rejected input; `hinge tail rejected --all` lists all of it",
 			"subject", first.Subject, "sequence", first.Sequence, "rows", rows, "code", first.Code, "reason", first.Reason)
 	})
-	parts, err := arrowio.Rejected(rejects...).Encode(r.outbox.MaxPayload(r.subject))
+	parts, err := r.encode(arrowio.Rejected(rejects...), r.outbox.MaxPayload(r.subject))
 	if err != nil {
 		r.log.Error("a reject does not fit in a message", "sequence", first.Sequence, "reason", first.Reason, "error", err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/micro"
 
 	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/model"
@@ -32,6 +33,7 @@ const (
 type requests struct {
 	conn      *conn.Conn
 	score     string // the subject for what is too large to be a request
+	decoder   decoder
 	predictor *predictor
 	metrics   *metrics
 
@@ -42,18 +44,22 @@ type requests struct {
 // failure is a request's error, in the terms of a NATS service.
 type failure struct{ code, reason string }
 
-func newRequests(nc *conn.Conn, score string, predictor *predictor, metrics *metrics) *requests {
-	return &requests{conn: nc, score: score, predictor: predictor, metrics: metrics, queue: make(chan *nats.Msg, maxQueuedRequests)}
+func newRequests(config configs.Config, nc *conn.Conn, predictor *predictor, metrics *metrics) *requests {
+	subjects := config.ResolvedSubjects()
+	return &requests{
+		conn: nc, score: subjects.Score, decoder: newDecoder(config.Spec, subjects.Predict),
+		predictor: predictor, metrics: metrics, queue: make(chan *nats.Msg, maxQueuedRequests),
+	}
 }
 
 // take answers a small request, and queues a large one.
 func (r *requests) take(request micro.Request) {
 	cores.Spare()
-	msg := &nats.Msg{Reply: request.Reply(), Header: nats.Header(request.Headers()), Data: request.Data()}
+	msg := &nats.Msg{Subject: request.Subject(), Reply: request.Reply(), Header: nats.Header(request.Headers()), Data: request.Data()}
 	var failed *failure
 	if m := r.predictor.models.serving.Load(); m == nil {
 		failed = &failure{"503", "there is no model yet; `hinge status` says why"}
-	} else if in, err := r.predictor.decodeWithin(msg.Data, quickRows, quickBytes); err == nil {
+	} else if in, err := r.decoder.within(quickRows, quickBytes).decode(msg.Subject, msg.Data); err == nil {
 		failed = r.answer(m, msg, in)
 	} else if refusalOf(err).Code == "too_large" {
 		failed = r.enqueue(msg)
@@ -93,19 +99,19 @@ func (r *requests) answerLarge(ctx context.Context) {
 
 func (r *requests) answerIfItFits(request *nats.Msg) *failure {
 	cores.Spare()
-	in, err := arrowio.Decode(request.Data, r.predictor.limits)
+	in, err := r.decoder.decode(request.Subject, request.Data)
 	if err != nil {
 		return unreadable(err)
 	}
 	m := r.predictor.models.serving.Load()
-	if failed := r.checkSize(r.leastSize(m, in)); failed != nil {
+	if failed := r.checkSize(r.leastSize(m, in, replyEncoder(request.Data))); failed != nil {
 		return failed
 	}
 	return r.answer(m, request, in)
 }
 
 // leastSize returns a size that a reply cannot be under, without scoring any row.
-func (r *requests) leastSize(m *model.Model, in *arrowio.Table) int {
+func (r *requests) leastSize(m *model.Model, in *arrowio.Table, encode encoder) int {
 	n := in.Len()
 	if numbers := 8 * n; r.checkSize(numbers) != nil { // the column row alone
 		return numbers
@@ -114,7 +120,7 @@ func (r *requests) leastSize(m *model.Model, in *arrowio.Table) int {
 	shortest := slices.Index(blank.Classes, slices.MinFunc(blank.Classes, func(a, b string) int { return len(a) - len(b) }))
 	blank.Class, blank.Status = slices.Repeat([]int{shortest}, n), make([]model.RowStatus, n)
 	blank.Score, blank.Probability = make([]float64, n), make([]float64, n)
-	reply, _ := encodeWhole(arrowio.Predictions(in, blank, r.predictor.columns, 0)) // the real answer will meet the same error
+	reply, _ := encode.whole(arrowio.Predictions(in, blank, r.predictor.columns, 0)) // the real answer will meet the same error
 	return len(reply)
 }
 
@@ -126,7 +132,7 @@ func (r *requests) checkSize(size int) *failure {
 }
 
 func (r *requests) answer(m *model.Model, request *nats.Msg, in *arrowio.Table) *failure {
-	predictions, err := encodeWhole(r.predictor.predict(m, in))
+	predictions, err := replyEncoder(request.Data).whole(r.predictor.predict(m, in))
 	if err != nil {
 		return unreadable(err)
 	}
@@ -135,6 +141,9 @@ func (r *requests) answer(m *model.Model, request *nats.Msg, in *arrowio.Table) 
 	}
 	header := nats.Header{conn.ModelHeader: {strconv.FormatUint(m.Version(), 10)}}
 	conn.PassTrace(header, request.Header)
+	if conn.HasRoomFor(header, request.Subject) {
+		header.Set(conn.SubjectHeader, request.Subject)
+	}
 	r.reply(request, header, predictions)
 	r.metrics.answered.Inc()
 	return nil
@@ -144,11 +153,11 @@ func (r *requests) reply(request *nats.Msg, header nats.Header, data []byte) {
 	_ = r.conn.NATS.PublishMsg(&nats.Msg{Subject: request.Reply, Header: header, Data: data})
 }
 
-func encodeWhole(table *arrowio.Table, err error) ([]byte, error) {
+func (encode encoder) whole(table *arrowio.Table, err error) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts, err := table.Encode(math.MaxInt)
+	parts, err := encode(table, math.MaxInt)
 	if err != nil {
 		return nil, err
 	}

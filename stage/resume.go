@@ -59,8 +59,8 @@ func resume(ctx context.Context, config configs.Config, b backend, term *ledger.
 	inputs := func() *jetstream.StreamInfo { return b.streams.StreamFor(subjects.Train) }
 	t := &trainer{
 		conn: b.conn, learner: learner, updatedAt: time.Now(),
-		feeder:    feeder{learner: learner, subjects: subjects, limits: config.Limits, wait: config.Labels.Wait},
-		rejecter:  newRejecter(b.conn, box, subjects.Rejected, metrics),
+		feeder:    newFeeder(config, learner),
+		rejecter:  newRejecter(config, b.conn, box, metrics),
 		publisher: newPublisher(config, b, term, box, metrics),
 		saver:     newSaver(term, learner, checkpoint, config.Failover.Checkpoint, inputs),
 		activity:  &activity{shown: shown, inputs: inputs, updateGrace: config.Retrain.Budget, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard},

@@ -208,7 +208,9 @@ func (r *rig) sendBytes(to string, payloads ...[]byte) {
 // output is a stored message, decoded.
 type output struct {
 	model.Rows
-	header nats.Header
+	header  nats.Header
+	subject string
+	payload []byte
 }
 
 func (o output) int(column string) int64   { return o.Column(column).Ints[0] }
@@ -224,7 +226,7 @@ func (r *rig) readUntil(subject string, last func(output) bool) (outputs []outpu
 		if err != nil {
 			r.Fatalf("after %d messages on %s: %v", len(outputs), subject, err)
 		}
-		if outputs = append(outputs, output{decode(msg.Data), msg.Header}); last(outputs[len(outputs)-1]) {
+		if outputs = append(outputs, output{decode(msg.Data), msg.Header, msg.Subject, msg.Data}); last(outputs[len(outputs)-1]) {
 			break
 		}
 	}

@@ -22,7 +22,10 @@ import (
 type scorer struct {
 	subjects  configs.Subjects
 	inbox     *inbox.Inbox
+	decoder   decoder
 	predictor *predictor
+	encode    encoder
+	routed    bool // route.subject is set
 	outbox    *outbox.Outbox
 	rejecter  *rejecter // its own outbox is for gaps, which another goroutine stores
 	guard     *guard.Guard
@@ -32,8 +35,10 @@ func newScorer(ctx context.Context, config configs.Config, b backend, metrics *m
 	s := &scorer{
 		subjects: config.ResolvedSubjects(), inbox: inbox.New(b.conn, b.streams, config), predictor: newPredictor(config.Spec, b, metrics),
 		outbox: outbox.New(b.conn, b.streams, config.Name, "score"), guard: b.conn.Guard,
+		encode: outputEncoder(config.Publish), routed: config.Route.Subject != "",
 	}
-	s.rejecter = newRejecter(b.conn, outbox.New(b.conn, b.streams, config.Name, "score"), s.subjects.Rejected, metrics)
+	s.decoder = newDecoder(config.Spec, s.subjects.Score)
+	s.rejecter = newRejecter(config, b.conn, outbox.New(b.conn, b.streams, config.Name, "score"), metrics)
 	return s, s.inbox.Check(ctx, s.reportGap)
 }
 
@@ -127,7 +132,7 @@ func (s *scorer) scoreLarge(ctx context.Context, messages []inbox.Message, maxPa
 			if i >= len(messages) {
 				return
 			}
-			table, err := arrowio.Decode(messages[i].Data, s.predictor.limits)
+			table, err := s.decoder.decode(messages[i].Subject, messages[i].Data)
 			if err == nil {
 				table, err = s.predictor.predict(m, table)
 			}
@@ -142,12 +147,12 @@ func (s *scorer) scoreLarge(ctx context.Context, messages []inbox.Message, maxPa
 func (s *scorer) output(m *model.Model, msg streams.Message, maxPayload int, table *arrowio.Table, err error) outbox.Output {
 	var parts [][]byte
 	if err == nil {
-		parts, err = table.Encode(maxPayload)
+		parts, err = s.encode(table, maxPayload)
 	}
 	if err != nil {
 		return s.rejecter.message(msg, 0, refusalOf(err))
 	}
-	return outbox.Output{Subject: s.subjects.Predictions, Kind: "predictions", Parts: parts, Model: m.Version(), Source: msg}
+	return outbox.Output{Subject: s.subjects.Predictions, Kind: "predictions", Parts: parts, Model: m.Version(), Source: msg, ToRoute: s.routed}
 }
 
 func (s *scorer) reportGap(ctx context.Context, gap streams.Gap) error {

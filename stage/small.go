@@ -29,14 +29,15 @@ type group struct {
 func (s *scorer) scoreSmall(messages []inbox.Message, maxPayload int) []outbox.Output {
 	messages = messages[:min(len(messages), smallTogether)]
 	tables := make([]*arrowio.Table, 0, len(messages))
+	small := s.decoder.within(smallRows, smallBytes)
 	var groups []group
 	for i := range messages {
-		in, err := s.predictor.decodeWithin(messages[i].Data, smallRows, smallBytes)
+		in, err := small.decode(messages[i].Subject, messages[i].Data)
 		if err != nil {
 			break
 		}
 		rows := in.Rows()
-		at := slices.IndexFunc(groups, func(p group) bool { return slices.EqualFunc(p.rows.Columns, rows.Columns, alike) })
+		at := slices.IndexFunc(groups, func(p group) bool { return sameColumns(p.rows, rows) })
 		if at < 0 {
 			at, groups = len(groups), append(groups, group{rows: emptyLike(rows)})
 		}
@@ -56,6 +57,10 @@ func (s *scorer) scoreSmall(messages []inbox.Message, maxPayload int) []outbox.O
 	return outputs
 }
 
+func sameColumns(a, b model.Rows) bool {
+	return a.AbsentIsMissing == b.AbsentIsMissing && slices.EqualFunc(a.Columns, b.Columns, alike)
+}
+
 // alike reports whether a model would read two columns in the same way, and say the same of them.
 func alike(a, b model.Column) bool {
 	return a.Name == b.Name && a.Kind == b.Kind && a.Width == b.Width && a.Type == b.Type &&
@@ -68,7 +73,7 @@ func emptyLike(rows model.Rows) model.Rows {
 		c := &columns[i]
 		c.Ints, c.Floats, c.Texts, c.Null, c.Faults = nil, nil, nil, nil, nil
 	}
-	return model.Rows{Columns: columns}
+	return model.Rows{Columns: columns, AbsentIsMissing: rows.AbsentIsMissing}
 }
 
 // appendRows copies rows to the end of all, whose columns are alike.

@@ -50,15 +50,15 @@ func newStandby(ctx context.Context, config configs.Config, b backend, worker st
 			return nil, fmt.Errorf("cannot resume training: %w", err)
 		}
 	}
-	holder := worker
+	return &standby{config: config, backend: b, worker: worker, metrics: metrics, log: b.conn.Log, lease: newLease(config, b.conn, "trainer", worker)}, nil
+}
+
+func newLease(config configs.Config, nc *conn.Conn, job, worker string) *lease.Lease {
 	if config.NATS.URL == "" {
 		// The store's lock proves that the embedded broker's last host is dead, so its lease can be ours at once.
-		holder = "host"
+		worker = "host"
 	}
-	return &standby{
-		config: config, backend: b, worker: worker, metrics: metrics, log: b.conn.Log,
-		lease: lease.New(b.conn, streams.Names(config.Name).Lease(), holder, config.Failover.Lease),
-	}, nil
+	return lease.New(nc, streams.Names(config.Name).Lease(), job, worker, config.Failover.Lease)
 }
 
 // run trains whenever this worker can get the lease, until the worker stops.

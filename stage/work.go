@@ -56,12 +56,18 @@ func openBackend(ctx context.Context, config configs.Config, nc *conn.Conn) (b b
 type roles struct {
 	standby *standby
 	scorer  *scorer
+	routing *routing
 }
 
 // newRoles does all that may refuse a start.
 func newRoles(ctx context.Context, config configs.Config, b backend, id string, metrics *metrics) (r roles, err error) {
 	if config.HasRole("train") {
 		if r.standby, err = newStandby(ctx, config, b, id, metrics); err != nil {
+			return r, err
+		}
+	}
+	if config.HasRole("score") && config.Route.Subject != "" { // before the scorer, whose first predictions are to be routed
+		if r.routing, err = newRouting(ctx, config, b, id, metrics); err != nil {
 			return r, err
 		}
 	}
@@ -88,7 +94,7 @@ func work(ctx context.Context, config configs.Config, nc *conn.Conn, monitor *mo
 	}
 	started()
 	if roles.scorer != nil {
-		service.requests = newRequests(nc, config.ResolvedSubjects().Score, roles.scorer.predictor, metrics)
+		service.requests = newRequests(config, nc, roles.scorer.predictor, metrics)
 	}
 	if err := service.start(); err != nil {
 		return err
@@ -111,6 +117,9 @@ func work(ctx context.Context, config configs.Config, nc *conn.Conn, monitor *mo
 	}
 	if roles.scorer != nil {
 		group.Go(func() error { return roles.scorer.run(life) })
+	}
+	if roles.routing != nil {
+		group.Go(func() error { return roles.routing.run(life) })
 	}
 	monitor.running.Store(&running{b, roles})
 	ready()

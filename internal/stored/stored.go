@@ -1,5 +1,5 @@
 // Package stored holds what hinge's stored formats have in common: the model
-// file, the checkpoint, the control record and the scorers' progress.
+// file, the checkpoint, the control record, and the scorers' and the router's progress.
 //
 // Each carries a version, and any change to one takes the next. A reader
 // migrates every older version, and refuses a newer one with a [NewerError].

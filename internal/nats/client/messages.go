@@ -15,22 +15,45 @@ import (
 
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/internal/nats/token"
 )
 
-// Message is a stored output: Data is Arrow, and Header has Hinge-Model and the rest.
+// maxSubjectBytes stays clear of a broker's max_control_line, past which it drops the connection.
+const maxSubjectBytes = 2 << 10
+
+// Message is a stored output: Data is Arrow or JSON, and Header has Hinge-Model and the rest.
 type Message = streams.Message
 
-// subject returns where to publish or read for a key of the config's subjects.
-func (c *Client) subject(key string) (string, error) {
+// pattern returns the subject, perhaps with wildcards, for a key of the config's subjects or for "routed".
+func (c *Client) pattern(key string) (string, error) {
 	s := c.config.ResolvedSubjects()
-	subject, ok := map[string]string{
+	pattern, ok := map[string]string{
 		"train": s.Train, "score": s.Score, "labels": s.Labels, "predict": s.Predict,
 		"predictions": s.Predictions, "summaries": s.Summaries, "vectors": s.Vectors, "rejected": s.Rejected,
+		"routed": streams.RoutedSubjects(c.config),
 	}[key]
-	if !ok {
+	switch {
+	case !ok:
 		return "", fmt.Errorf("a stage has no subject %q", key)
+	case pattern == "":
+		return "", errors.New("route.subject is not set; give the worker's config with -c")
 	}
-	return strings.NewReplacer("*", "hinge", ">", "hinge").Replace(subject), nil
+	return pattern, nil
+}
+
+// SubjectColumns returns the columns that a worker takes from the subject of an input.
+func (c *Client) SubjectColumns(to string) (names []string) {
+	pattern, _ := c.pattern(to) // an unknown one has none
+	for _, field := range token.Fields(pattern, c.config.Columns.FromSubject) {
+		names = append(names, field.Name)
+	}
+	return names
+}
+
+// subject returns where to publish on an input, with a value for each of its SubjectColumns, or with none.
+func (c *Client) subject(to string, values ...string) (string, error) {
+	pattern, err := c.pattern(to)
+	return token.Fill(pattern, token.Fields(pattern, c.config.Columns.FromSubject)[:len(values)], values), err
 }
 
 // MaxPayload returns the largest payload that Send can store on train, score or labels.
@@ -48,9 +71,17 @@ func (c *Client) MaxPayload(ctx context.Context, to string) (int, error) {
 
 // Send stores payloads on train, score or labels, in order and each once.
 func (c *Client) Send(ctx context.Context, to string, payloads ...[]byte) error {
-	subject, err := c.subject(to)
+	return c.SendWith(ctx, to, nil, payloads...)
+}
+
+// SendWith is Send on the subject that has a value for each of SubjectColumns.
+func (c *Client) SendWith(ctx context.Context, to string, values []string, payloads ...[]byte) error {
+	subject, err := c.subject(to, values...)
 	if err != nil {
 		return err
+	}
+	if len(subject) > maxSubjectBytes {
+		return fmt.Errorf("the values of %s make a subject of %d bytes, and it may have %d; shorten them", strings.Join(c.SubjectColumns(to), ", "), len(subject), maxSubjectBytes)
 	}
 	for _, payload := range payloads {
 		id := jetstream.WithMsgID(rand.Text())
@@ -72,7 +103,7 @@ func (c *Client) Send(ctx context.Context, to string, payloads ...[]byte) error 
 	return nil
 }
 
-// Tail follows predictions, summaries, vectors or rejected, from the oldest
+// Tail follows predictions, summaries, vectors, rejected or routed, from the oldest
 // message or from the moment of the call. It yields an error last, which is
 // ctx's if ctx ends.
 func (c *Client) Tail(ctx context.Context, output string, fromStart bool) iter.Seq2[Message, error] {
@@ -98,7 +129,7 @@ func (c *Client) Tail(ctx context.Context, output string, fromStart bool) iter.S
 }
 
 func (c *Client) reader(ctx context.Context, output string, fromStart bool) (*streams.Reader, error) {
-	subject, err := c.subject(output)
+	subject, err := c.pattern(output)
 	if err != nil {
 		return nil, err
 	}

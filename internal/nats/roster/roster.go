@@ -35,8 +35,15 @@ type Worker struct {
 
 	Warnings []guard.Warning `json:"warnings"` // what has gone wrong lately without stopping it, newest first
 
-	Scorer  *Scorer  `json:"scorer"`  // nil without the score role
-	Trainer *Trainer `json:"trainer"` // nil unless it is the active trainer
+	Scorer  *Scorer  `json:"scorer"`           // nil without the score role
+	Trainer *Trainer `json:"trainer"`          // nil unless it is the active trainer
+	Router  *Router  `json:"router,omitempty"` // nil unless it is the one that routes
+}
+
+// Router is the state of the worker that routes predictions.
+type Router struct {
+	Rows uint64 `json:"rows"` // routed since the worker started
+	Lag  uint64 `json:"lag"`  // messages of predictions yet to route
 }
 
 // Scorer is the state of a worker's score role.

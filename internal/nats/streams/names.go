@@ -17,6 +17,9 @@ func (n Names) Outputs() string { return string(n) + "_outputs" }
 // Reports is the stream for summaries and vectors, unless the user has one.
 func (n Names) Reports() string { return string(n) + "_reports" }
 
+// Routed is the stream for the subjects of route.subject, unless the user has one.
+func (n Names) Routed() string { return string(n) + "_routed" }
+
 // Control is the stream of claims, manifests, checkpoint records and the pin.
 func (n Names) Control() string { return string(n) + "_control" }
 
@@ -29,10 +32,10 @@ func (n Names) Status() string { return "$HINGE." + string(n) + ".status" }
 // Objects is the object store of models and checkpoints.
 func (n Names) Objects() string { return string(n) + "_models" }
 
-// Lease is the bucket that holds the trainer's lease.
+// Lease is the bucket that holds the trainer's lease, and the router's.
 func (n Names) Lease() string { return string(n) + "_lease" }
 
-// Progress is the bucket in which scorers note how far they have come.
+// Progress is the bucket in which the scorers and the router note how far they have come.
 func (n Names) Progress() string { return string(n) + "_progress" }
 
 // Scorers is a durable consumer on the input stream. Its creation time, in

@@ -1,6 +1,7 @@
 package streams
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/token"
 	"github.com/hinge/hinge/internal/setting"
 	"github.com/hinge/hinge/model"
 )
@@ -37,7 +39,7 @@ type member struct {
 	holder       *jetstream.StreamInfo
 }
 
-func (p planner) groups() (inputs, outputs, reports group) {
+func (p planner) groups() (inputs, outputs, reports, routed group) {
 	s, sizes := p.config.ResolvedSubjects(), p.config.Streams
 	trains, scores := p.config.HasRole("train"), p.config.HasRole("score")
 	joins := trains && p.config.Labels.Wait > 0
@@ -47,19 +49,29 @@ func (p planner) groups() (inputs, outputs, reports group) {
 	inputs = group{p.names.Inputs(), sizes.Inputs, []member{use("train", s.Train, trains), use("score", s.Score, scores || joins), use("labels", s.Labels, joins)}}
 	outputs = group{p.names.Outputs(), sizes.Outputs, []member{use("predictions", s.Predictions, scores), use("rejected", s.Rejected, true)}}
 	reports = group{p.names.Reports(), sizes.Reports, []member{use("summaries", s.Summaries, trains), use("vectors", s.Vectors, trains)}}
-	return inputs, outputs, reports
+	routed = group{stream: p.names.Routed(), size: cmp.Or(sizes.Routed, configs.Default().Streams.Routed)}
+	if filter := RoutedSubjects(p.config); filter != "" {
+		routed.members = []member{{key: "route.subject", subject: filter, used: true}}
+	}
+	return inputs, outputs, reports, routed
+}
+
+// RoutedSubjects returns the wildcard that covers the subjects of route.subject, or nothing if that is not set.
+func RoutedSubjects(config configs.Config) string {
+	template, _ := token.ParseTemplate(config.Route.Subject) // the config is valid
+	return template.Filter()
 }
 
 // arrange checks all it can before it creates anything, so a refusal leaves no litter.
 func (p planner) arrange(ctx context.Context, holders map[string]*jetstream.StreamInfo) error {
-	inputs, outputs, reports := p.groups()
-	groups := []group{inputs, outputs, reports}
+	inputs, outputs, reports, routed := p.groups()
+	groups := []group{inputs, outputs, reports, routed}
 	for _, g := range groups {
 		if err := p.survey(ctx, g); err != nil {
 			return err
 		}
 	}
-	if err := p.check(ctx, inputs, slices.Concat(outputs.members, reports.members)); err != nil {
+	if err := p.check(ctx, inputs, slices.Concat(outputs.members, reports.members, routed.members)); err != nil {
 		return err
 	}
 	for _, g := range groups {

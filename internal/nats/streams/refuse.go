@@ -54,6 +54,8 @@ func (p planner) checkConfig() error {
 		return setting.Errorf("streams.outputs", "must be at least %d bytes, to hold a message", least)
 	case p.config.Streams.Reports < least:
 		return setting.Errorf("streams.reports", "must be at least %d bytes, to hold a message", least)
+	case p.config.Streams.Routed < least && p.config.Streams.Routed > 0:
+		return setting.Errorf("streams.routed", "must be at least %d bytes, to hold a message", least)
 	case p.conn.NATS.MaxPayload() < least:
 		return setting.Errorf("nats.url", "this broker's max_payload is %d bytes; raise it to %d or more", p.conn.NATS.MaxPayload(), least)
 	}
@@ -99,7 +101,12 @@ func (p planner) checkInput(m member) error {
 }
 
 func (p planner) checkOutput(m member) error {
+	readBack := m.subject == p.config.ResolvedSubjects().Predictions && p.config.Route.Subject != ""
 	switch c := m.holder.Config; {
+	case readBack && c.Retention != jetstream.LimitsPolicy:
+		return m.refuse("has %s retention, which removes predictions before route.subject can read them back; use a stream with limits retention", c.Retention)
+	case readBack && c.MaxMsgsPerSubject > 0 && !c.DiscardNewPerSubject:
+		return m.refuse("limits messages per subject, which can drop predictions with no trace before they are routed; limit its bytes, messages or age instead")
 	case c.NoAck:
 		return m.refuse("does not confirm what it stores; switch off its no_ack")
 	case c.Sealed:
@@ -146,9 +153,9 @@ func Explain(err error, nc *conn.Conn, config configs.NATS) error {
 	case server.JSNoLimitsErr:
 		return setting.Errorf("nats.replicas", "this account has no tier for streams of %d replicas; choose a number that it has", config.Replicas)
 	case server.JSStorageResourcesExceededErr, server.JSAccountResourcesExceededErr, server.JSStreamMaxStreamBytesExceeded:
-		return setting.Errorf("streams", "%s; lower streams.inputs, outputs and reports, and models.max_bytes, or give JetStream more storage", words)
+		return setting.Errorf("streams", "%s; lower streams.inputs, outputs, reports and routed, and models.max_bytes, or give JetStream more storage", words)
 	case server.JSMaximumStreamsLimitErr:
-		return setting.Errorf("nats.url", "%s, and a stage has up to seven; raise the account's max_streams", words)
+		return setting.Errorf("nats.url", "%s, and a stage has up to seven, or eight with routing; raise the account's max_streams", words)
 	case server.JSStreamMaxBytesRequired, server.JSStreamInvalidConfigF:
 		return setting.Errorf("nats.url", "the broker will not create hinge's streams: %s; change the account's limits", words)
 	}

@@ -1,6 +1,7 @@
-// Package lease chooses one worker to train. The lease is a key in a bucket
-// whose entries expire, so it passes on when its holder falls silent. It only
-// settles who should train: the ledger's fence stops one who wrongly thinks so.
+// Package lease chooses one worker for a job: to train, or to route. The lease is
+// a key in a bucket whose entries expire, so it passes on when its holder falls
+// silent. It only settles who should work: the ledger's fence stops a trainer
+// who wrongly thinks so, and a second router stores nothing twice.
 package lease
 
 import (
@@ -13,22 +14,21 @@ import (
 	"github.com/hinge/hinge/internal/nats/conn"
 )
 
-const key = "trainer"
-
 // ErrLost means that another worker holds the lease.
-var ErrLost = errors.New("another worker holds the trainer's lease")
+var ErrLost = errors.New("another worker holds the lease")
 
 // Lease is one worker's handle on the lease.
 type Lease struct {
 	conn   *conn.Conn
 	bucket string
+	job    string // the key
 	holder string
 	ttl    time.Duration
 }
 
 // New returns the handle of holder, a name that no other running worker has.
-func New(nc *conn.Conn, bucket, holder string, ttl time.Duration) *Lease {
-	return &Lease{nc, bucket, holder, ttl}
+func New(nc *conn.Conn, bucket, job, holder string, ttl time.Duration) *Lease {
+	return &Lease{nc, bucket, job, holder, ttl}
 }
 
 // Take takes or renews the lease, or returns ErrLost.
@@ -39,8 +39,8 @@ func (l *Lease) Release(ctx context.Context) error { return l.write(ctx, "") }
 
 // write reads the key first each time, which also settles whether a write that timed out was stored.
 func (l *Lease) write(ctx context.Context, value string) error {
-	stored, publish := l.conn.KeySubject(l.bucket, key)
-	return l.conn.Retry(ctx, "keeping the trainer's lease", func() error {
+	stored, publish := l.conn.KeySubject(l.bucket, l.job)
+	return l.conn.Retry(ctx, "keeping the "+l.job+"'s lease", func() error {
 		entry, err := l.conn.Last(ctx, "KV_"+l.bucket, stored)
 		if err != nil {
 			return err

@@ -17,7 +17,7 @@ func rivals(t *testing.T, ttl time.Duration) (a, b *Lease) {
 	if _, err := conn.JS.CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: "lease", TTL: ttl}); err != nil {
 		t.Fatal(err)
 	}
-	a, b = New(conn, "lease", "a", ttl), New(conn, "lease", "b", ttl)
+	a, b = New(conn, "lease", "trainer", "a", ttl), New(conn, "lease", "trainer", "b", ttl)
 	if err := a.Take(t.Context()); err != nil {
 		t.Fatal(err)
 	}

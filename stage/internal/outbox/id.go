@@ -11,6 +11,9 @@ import (
 // sequence of its input. Releases that wrote control records of format 1 had
 // the input stream's creation time in place of @TIME. What they stored counts too.
 
+// Prefix returns what the ids of a stage's role start with.
+func Prefix(stage, role string) string { return stage + ":" + role + ":" }
+
 // idOf returns the id of a part, counted from 0.
 func idOf(prefix, kind string, source streams.Position, part int) string {
 	return prefix + kind + ":@" + strconv.FormatInt(source.Time, 36) + ":" + strconv.FormatUint(source.Seq, 10) + ":" + strconv.Itoa(part+1)

@@ -7,6 +7,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,7 +46,7 @@ type Outbox struct {
 // New returns an Outbox whose ids differ from those of every other stage and role.
 func New(nc *conn.Conn, set *streams.Set, stage, role string) *Outbox {
 	return &Outbox{
-		conn: nc, streams: set, prefix: stage + ":" + role + ":", searchUntil: set.Now().Add(oldWorkersLinger),
+		conn: nc, streams: set, prefix: Prefix(stage, role), searchUntil: set.Now().Add(oldWorkersLinger),
 		searches: map[searchKey]*search{}, tails: map[string]tail{},
 	}
 }
@@ -60,10 +61,25 @@ type Output struct {
 	Parts   [][]byte // each within MaxPayload
 	Model   uint64   // the version behind it, or 0
 
+	ToRoute bool // it is a prediction that routing is to copy
+	// Filter is set on such a copy. It is the wildcard that covers Subject, and Source is the prediction.
+	Filter string
+
 	Source streams.Message
 	// Fresh is a time on our own clock at which nobody had stored this output.
 	// It is zero if we know of none.
 	Fresh time.Time
+}
+
+// filter returns the subject under which the output's stream is known, and searched.
+func (out *Output) filter() string { return cmp.Or(out.Filter, out.Subject) }
+
+// input returns the place and the subject of the input that the output stems from.
+func (out *Output) input() (place, subject string) {
+	if out.Filter != "" {
+		return out.Source.Header.Get(conn.SourceHeader), out.Source.Header.Get(conn.SubjectHeader)
+	}
+	return out.Source.Position.String(), out.Source.Subject
 }
 
 // Size is the number of bytes in all the parts.
@@ -103,7 +119,7 @@ func (o *Outbox) parts(outputs []Output) []part {
 // envelope is the memory of one message after another.
 type envelope struct {
 	msg    nats.Msg
-	values [4]string
+	values [8]string // no fewer than the headers
 }
 
 // wrap returns part i of an output as a message, which is good until the next call.
@@ -118,13 +134,20 @@ func (e *envelope) wrap(out *Output, i int, id string) *nats.Msg {
 		e.values[n] = value
 		header[key] = e.values[n : n+1 : n+1]
 	}
-	set(conn.SourceHeader, out.Source.Position.String())
+	place, subject := out.input()
+	set(conn.SourceHeader, place)
 	set(conn.PartHeader, strconv.Itoa(i+1)+"/"+strconv.Itoa(len(out.Parts)))
 	set(jetstream.MsgIDHeader, id)
 	if out.Model > 0 {
 		set(conn.ModelHeader, strconv.FormatUint(out.Model, 10))
 	}
+	if out.ToRoute {
+		set(conn.RouteHeader, "on")
+	}
 	conn.PassTrace(header, out.Source.Header)
+	if conn.HasRoomFor(header, subject) {
+		set(conn.SubjectHeader, subject)
+	}
 	e.msg = nats.Msg{Subject: out.Subject, Header: header, Data: out.Parts[i]}
 	return &e.msg
 }
@@ -177,7 +200,7 @@ func (o *Outbox) try(ctx context.Context, parts []part) (failure error) {
 // stale reports whether the broker might hold a copy of a part that it would
 // not know by its id. Half the window is left for the way there.
 func (o *Outbox) stale(p *part) bool {
-	stream := &o.streams.StreamFor(p.Subject).Config
+	stream := &o.streams.StreamFor(p.filter()).Config
 	if stream.Retention != jetstream.LimitsPolicy {
 		return false // such a stream drops what is read, so it cannot be searched
 	}

@@ -2,6 +2,7 @@ package outbox
 
 import (
 	"context"
+	"maps"
 	"strings"
 	"time"
 
@@ -27,7 +28,8 @@ type searchKey struct {
 type search struct {
 	first  streams.Position
 	reader *streams.Reader
-	ids    map[string]bool
+	ids    map[string]uint64    // with the sequence of each one's input
+	kept   int                  // ids after the last trim
 	oldIDs map[string]time.Time // when each of the old form was last stored, by its timeless form
 	used   time.Time
 }
@@ -48,7 +50,8 @@ func (o *Outbox) searchForStale(ctx context.Context, parts []part) error {
 			}
 			s.used = asked
 		}
-		p.stored, p.fresh = s.ids[p.id] || o.storedByOldRelease(s, p), s.used
+		_, found := s.ids[p.id]
+		p.stored, p.fresh = found || o.storedByOldRelease(s, p), s.used
 	}
 	return nil
 }
@@ -64,10 +67,11 @@ func (o *Outbox) storedByOldRelease(s *search, p *part) bool {
 }
 
 func (o *Outbox) searchFor(p *part) *search {
-	subject, source := p.Subject, p.Source.Position
+	subject, source := p.filter(), p.Source.Position
 	key := searchKey{subject, source.Seq > 0}
 	if s := o.searches[key]; s != nil {
 		if s.spans(source.Seq) && source.Time >= s.first.Time {
+			s.trim(source)
 			return s
 		}
 		s.reader.Close()
@@ -77,8 +81,16 @@ func (o *Outbox) searchFor(p *part) *search {
 		Subjects: []string{subject}, HeadersOnly: true,
 		Since: p.Source.At().Add(-o.conn.ClockSkew()), // no copy can be older than its source
 	})
-	o.searches[key] = &search{first: source, reader: reader, ids: map[string]bool{}, oldIDs: map[string]time.Time{}}
+	o.searches[key] = &search{first: source, reader: reader, ids: map[string]uint64{}, oldIDs: map[string]time.Time{}}
 	return o.searches[key]
+}
+
+// trim lets go of the ids behind a source, once there are many. Routing makes thousands from each.
+func (s *search) trim(source streams.Position) {
+	if len(s.ids) > 2*s.kept+searchSpan {
+		maps.DeleteFunc(s.ids, func(_ string, seq uint64) bool { return seq < source.Seq })
+		s.first, s.kept = source, len(s.ids)
+	}
 }
 
 func (s *search) spans(seq uint64) bool { return seq >= s.first.Seq && seq-s.first.Seq < searchSpan }
@@ -90,7 +102,7 @@ func (s *search) note(m streams.Message, prefix string) {
 	case parsed.old:
 		s.oldIDs[parsed.timeless] = m.At()
 	default:
-		s.ids[strings.Clone(id)] = true
+		s.ids[strings.Clone(id)] = parsed.seq
 	}
 }
 
