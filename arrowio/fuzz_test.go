@@ -1,7 +1,9 @@
 package arrowio
 
 import (
+	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"math/rand/v2"
 	"slices"
@@ -21,6 +23,8 @@ func seedMessages(t testing.TB) [][]byte {
 		arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithLZ4()}, r),
 		arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithZstd()}, r, r),
 		arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithDictionaryDeltas(true)}, arrowtest.Coded(t, `["a"]`, `[0]`), arrowtest.Coded(t, `["a", "b"]`, `[1]`)),
+		[]byte(`[{"id": 18446744073709551616, "a": {"b": [1, null], "c": "x\u00e9"}, "t": "2024-01-31T10:00:00+01:00"}, {"id": "b", "a": {"b": [[true]], "c": 1.5e3}}]`),
+		[]byte("{\"id\": 1, \"v\": [\"a\", {}], \"b\": false}\n{\"v\": 2, \"b\": \"\"}\n"),
 	}
 	for _, c := range arrowtest.TypeCases {
 		seeds = append(seeds, arrowtest.Stream(t, nil, arrowtest.Record("id", arrowtest.Array(t, c.Type, c.JSON))))
@@ -48,12 +52,14 @@ func survive(t *testing.T, payload []byte) bool {
 		return false
 	}
 	arrowtest.CheckRows(t, in.Rows())
-	rows := 0
-	for _, part := range mustEncode(t, keepingAll(t, in), 64<<10) {
+	predictions, rows := keepingAll(t, in), 0
+	for _, part := range mustEncode(t, predictions, 64<<10) {
 		rows += mustDecode(t, part).Len()
 	}
-	if rows != in.Len() {
-		t.Fatalf("%d predictions for %d rows", rows, in.Len())
+	parts, err := predictions.EncodeJSON(64 << 10)
+	lines := slices.Collect(bytes.Lines(bytes.Join(parts, nil)))
+	if rows != in.Len() || len(lines) != rows || slices.ContainsFunc(lines, func(line []byte) bool { return !json.Valid(line) }) {
+		t.Fatalf("%d predictions for %d rows, and as JSON %s, %v", rows, in.Len(), parts, err)
 	}
 	return true
 }

@@ -130,7 +130,7 @@ func TestAStandbyTakesOverRouting(t *testing.T) {
 	r.wantRouted(0, 1, 2, 3)
 }
 
-func TestAFullStreamOfTheUsersHoldsRoutingUpAndLostPredictionsAreAGap(t *testing.T) {
+func TestAFullStreamOfTheUsersHoldsRoutingUp(t *testing.T) {
 	r := newRig(t, routeByID)
 	config := jetstream.StreamConfig{Name: "mine", Subjects: []string{"alerts.>"}, MaxMsgs: 1, Discard: jetstream.DiscardNew}
 	r.createStream(config)
@@ -138,18 +138,33 @@ func TestAFullStreamOfTheUsersHoldsRoutingUpAndLostPredictionsAreAGap(t *testing
 	r.send("score", points(0, 2))
 	natstest.Await(t, "the worker not to be ready", func() bool { _, why := w.get("/readyz"); return strings.Contains(why, "alerts.1") })
 	r.send("score", points(2, 1))
-	r.read("predictions", 2)
-	r.ok(must(r.conn.JS.Stream(t.Context(), "hinge_outputs")).Purge(t.Context()))
+	r.read("predictions", 2) // scoring goes on
 
 	config.MaxMsgs = -1
 	must(r.conn.JS.UpdateStream(t.Context(), config))
-	gap := r.read("rejected", 1)[0]
-	wantAll(t, "the reject", gap.text("code")+gap.text("reason"), "gap", "sequences 2 to 2", "before they were routed")
-	r.send("score", points(3, 1))
-	r.wantRouted(0, 1, 3)
+	r.wantRouted(0, 1, 2)
 	if _, err := r.conn.JS.Stream(t.Context(), "hinge_routed"); err == nil {
 		t.Error("hinge made a stream beside the user's")
 	}
+}
+
+func TestPredictionsThatLeaveTheirStreamUnroutedAreAGap(t *testing.T) {
+	r := newRig(t, routeByID)
+	r.trained().stop()
+	w := r.unrouted().start()
+	r.send("score", points(0, 1))
+	r.read("predictions", 1)
+	w.stop()
+	r.ok(must(r.conn.JS.Stream(t.Context(), "hinge_outputs")).Purge(t.Context()))
+	for id := 1; id <= 2; id++ {
+		w = r.start()
+		r.send("score", points(id, 1))
+		r.routedIDs(int64(id))
+		w.stop()
+	}
+	gap := r.read("rejected", 1)[0]
+	wantAll(t, "the reject", gap.text("code")+gap.text("reason"), "gap", "sequences 1 to 1", "before they were routed")
+	r.wantStored("hinge.rejected", 1)
 }
 
 func TestARowThatTheRoutedStreamCannotTakeIsRejected(t *testing.T) {

@@ -203,7 +203,7 @@ func TestHealthMetricsAndPageOnAWorkerThatOnlyScores(t *testing.T) {
 	r.send("train", only(points(0, 40), "x", "y"))
 	r.send("train", points(0, 40))
 	r.send("score", points(0, 7))
-	r.sendBytes("score", []byte("{}"))
+	r.sendBytes("score", []byte("{"))
 	r.read("predictions", 1)
 	r.read("rejected", 2)
 	r.awaitTrainer("40 rows", func(s model.State) bool { return s.WindowRows == 40 })

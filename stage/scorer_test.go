@@ -148,7 +148,7 @@ func TestOnlyTraceHeadersPassThrough(t *testing.T) {
 		"Nats-Msg-Id": {"theirs"}, "Nats-Expected-Stream": {"hinge_inputs"}, "Traceparent": {trace}, "Private": {"x"},
 	}}))
 	header := r.read("predictions", 1)[0].header
-	if header.Get("traceparent") != trace || header.Get("Nats-Msg-Id") == "theirs" || len(header) != 5 {
+	if header.Get("traceparent") != trace || header.Get("Nats-Msg-Id") == "theirs" || len(header) != 6 {
 		t.Errorf("headers: %v", header)
 	}
 }

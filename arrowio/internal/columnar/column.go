@@ -21,7 +21,7 @@ type Column struct {
 	Data     []byte
 	Heaps    [][]byte
 	Children []Column
-	Reading  *Reading // may be set if the form is SourceForm; a copy of the cells does not have it
+	Source   *Source // nil unless the column came as JSON, and its type leaves something out; a copy of the cells does not have it
 }
 
 // EmptyColumn returns a column of a plain form, to add cells to.

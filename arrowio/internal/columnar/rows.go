@@ -23,7 +23,11 @@ func (t Table) Rows() model.Rows {
 		f, out := &t.Fields[i], &columns[i]
 		out.Name, out.Type, out.Index = f.Name, types[i], f.Index
 		out.Sparse, out.FromZero = f.Sparse != "", f.Sparse == "0"
-		t.Columns[i].read(out, t.First, t.First+t.Len)
+		if c := &t.Columns[i]; c.Source != nil {
+			c.readWithSource(out, t.First, t.First+t.Len)
+		} else {
+			c.read(out, t.First, t.First+t.Len)
+		}
 	}
 	return model.Rows{Len: t.Len, Columns: columns, AbsentIsMissing: t.AbsentIsMissing}
 }
@@ -32,8 +36,6 @@ func (t Table) Rows() model.Rows {
 func (c *Column) read(out *model.Column, lo, hi int) {
 	out.Null = c.nullsIn(lo, hi)
 	switch id := c.Type.ID(); {
-	case c.Reading != nil:
-		c.Reading.read(out, lo, hi)
 	case id == arrow.NULL:
 		out.Kind = model.Empty
 	case c.text:

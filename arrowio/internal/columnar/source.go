@@ -14,21 +14,44 @@ var SourceForm = func() *Form {
 	return f
 }()
 
-// Reading is what a model gets of a column of SourceForm whose cells are mostly of one kind.
-type Reading struct {
-	Column                // those cells, and nulls for the others
-	Faults map[int]string // why each of the others is of no use
+// Source is what a column's type leaves out of the JSON that it came from.
+type Source struct {
+	Written Column // of SourceForm, so that an id or a kept cell goes out as it came
+
+	// Where the cells are of several kinds, a model gets those of the commonest, and a fault for each of the others.
+	Commonest *Column
+	Faults    map[int]string
 }
 
-func (r *Reading) read(out *model.Column, lo, hi int) {
-	r.Column.read(out, lo, hi)
-	out.Type = typeName(r.Form)
-	for row := lo; row < hi; row++ {
-		if fault, faulty := r.Faults[row]; faulty {
-			if out.Faults == nil {
-				out.Faults = map[int]string{}
+// readWithSource is read, and also gives a model the cells as text, for an id or a category.
+func (c *Column) readWithSource(out *model.Column, lo, hi int) {
+	if c.Source.Commonest == nil {
+		c.read(out, lo, hi)
+		if out.Kind == model.Timestamp {
+			out.Texts = c.Source.Written.texts(lo, hi)
+			for i, quoted := range out.Texts {
+				if quoted != "" {
+					out.Texts[i] = quoted[1 : len(quoted)-1] // a time has no escapes
+				}
 			}
-			out.Faults[row-lo] = fault
+		}
+		return
+	}
+	c.Source.Commonest.read(out, lo, hi)
+	out.Type, out.Faults = typeName(c.Source.Commonest.Form), copyFaults(out.Faults, c.Source.Faults, lo, hi)
+	if c.text {
+		out.Texts = c.texts(lo, hi)
+	}
+}
+
+func copyFaults(to, from map[int]string, lo, hi int) map[int]string {
+	for row := lo; row < hi; row++ {
+		if fault, faulty := from[row]; faulty {
+			if to == nil {
+				to = map[int]string{}
+			}
+			to[row-lo] = fault
 		}
 	}
+	return to
 }

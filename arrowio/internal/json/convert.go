@@ -74,21 +74,6 @@ func (s *scanner) convert(c *column, k kind) columnar.Column {
 	return out
 }
 
-// convertMixed keeps each cell as it was written, while a model gets those of kind k and a fault for the others.
-func (s *scanner) convertMixed(c *column, k kind) columnar.Column {
-	reading := &columnar.Reading{Column: s.convert(c, k), Faults: map[int]string{}}
-	for _, cell := range c.cells {
-		if !k.holds(cell.kind) {
-			fault := misfit(s.excerpt(cell), k)
-			s.budget.ChargeTexts(1, len(fault))
-			reading.Faults[int(cell.row)] = fault
-		}
-	}
-	out := s.convert(c, source)
-	out.Reading = reading
-	return out
-}
-
 // excerpt returns the start of a cell, for a message.
 func (s *scanner) excerpt(c cell) string {
 	const shown = 40

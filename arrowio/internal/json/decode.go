@@ -49,12 +49,8 @@ func Decode(payload []byte, limits model.Limits) (_ columnar.Table, err error) {
 	columns := make([]columnar.Column, len(d.columns))
 	d.schema = d.schema[:0]
 	for i, c := range d.columns {
-		k := c.tally.commonest()
-		if c.tally.fits(k) {
-			columns[i] = d.convert(c, k)
-		} else {
-			columns[i], k = d.convertMixed(c, k), source
-		}
+		var k kind
+		columns[i], k = d.convertAsFound(c)
 		d.schema = append(binary.AppendUvarint(append(d.schema, byte(k)), uint64(len(c.name))), c.name...)
 	}
 	header := headers.Get(d.schema, func() *columnar.Header {

@@ -20,9 +20,14 @@ import (
 )
 
 // Format reads a file of objects, one after another or in an array.
-var Format = input.Format{Extensions: []string{".json", ".jsonl", ".ndjson"}, LooksLike: firstRow.Match, Open: open}
+var Format = input.Format{Extensions: []string{".json", ".jsonl", ".ndjson"}, LooksLike: looksLikeRows, Open: open}
 
-var firstRow = regexp.MustCompile(`^\x{feff}?\s*(?:\[\s*)?\{\s*(?:"[^"]*"\s*:|\})`)
+var firstRow = regexp.MustCompile(`^\s*(?:\[\s*)?\{\s*(?:["'][^"']*["']\s*:|\})`)
+
+func looksLikeRows(head []byte) bool {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head) // as much as there is
+	return firstRow.Match(text)
+}
 
 // batchBytes of cells are read before they are converted.
 const batchBytes = 1 << 20
@@ -51,16 +56,38 @@ func open(source *input.Source, options input.Options) (input.Batches, error) {
 	return input.Batches{Tables: l.tables(r)}, err
 }
 
-func (l *layout) newScanner(r io.Reader) *scanner {
-	s := new(scanner)
-	s.reset(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), l.Limits)
+// fileScanner reads a batch at a time.
+type fileScanner struct {
+	scanner
+	file      io.Reader
+	batchRows int // 0 for no limit
+	left      int // bytes that the present row may still read
+}
+
+func (l *layout) newScanner(r io.Reader, batchRows int) *fileScanner {
+	s := &fileScanner{file: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), batchRows: batchRows}
+	s.reset(s, l.Limits)
 	return s
 }
 
+// Read stops a value that never ends, which the tokenizer would hold whole.
+func (s *fileScanner) Read(p []byte) (int, error) {
+	if s.left < 0 {
+		refusal.Raise(refusal.TooLarge, "row %d is over limits.decoded_bytes; if it holds the whole table, save the array of rows alone", s.total)
+	}
+	n, err := s.file.Read(p[:min(len(p), batchBytes)])
+	s.left -= n
+	return n, err
+}
+
 // fill replaces the scanner's rows with the next batch, and reports whether more may follow.
-func (s *scanner) fill() (more bool, err error) {
+func (s *fileScanner) fill() (more bool, err error) {
 	defer refusal.Catch(&err)
 	for s.clear(); len(s.text) < batchBytes && s.rows*max(len(s.columns), 1) < batchBytes/columnar.CellBytes; {
+		if s.batchRows > 0 && s.rows == s.batchRows { // a live pipe may be long in giving another
+			break
+		}
+		s.left = int(s.limits.DecodedBytes)
 		if !s.next() {
 			return false, nil
 		}
@@ -76,7 +103,7 @@ type example struct {
 
 // survey checks the file, and chooses the kinds.
 func (l *layout) survey(r io.Reader) error {
-	s := l.newScanner(r)
+	s := l.newScanner(r, 0)
 	var tallies []tally
 	var examples [][kinds]example
 	for more, err := true, error(nil); more; {
@@ -117,7 +144,7 @@ func (l *layout) kindFor(name string, t *tally) kind {
 	among := func(names ...string) bool { return colname.Of(model.Columns{Features: names}).Has(name) }
 	columns, k := l.Columns, t.commonest()
 	switch {
-	case among(columns.Text...) && t.fits(text), among(columns.ID) && !t.fits(k):
+	case among(columns.Text...) && t.fits(text), among(columns.ID) && t.fits(text) && (!t.fits(k) || k == nearTime || k == farTime):
 		return text
 	case !t.fits(k) && (among(columns.Ignore...) || among(columns.Text...) || len(columns.Features) > 0 && !colname.Of(columns).Has(name)):
 		return source
@@ -142,13 +169,13 @@ func (l *layout) doubtOneRow(examples [][kinds]example) {
 
 func (l *layout) tables(r io.Reader) iter.Seq2[columnar.Table, error] {
 	return func(yield func(columnar.Table, error) bool) {
-		s := l.newScanner(r)
+		s := l.newScanner(r, l.BatchRows)
 		var header *columnar.Header
 		for more, known := true, len(l.names); more; {
 			var columns []columnar.Column
 			var err error
 			if more, err = s.fill(); err == nil {
-				columns, err = l.convert(s)
+				columns, err = l.convert(&s.scanner)
 			}
 			if err != nil {
 				yield(columnar.Table{}, err)
