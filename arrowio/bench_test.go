@@ -53,6 +53,18 @@ func BenchmarkScoreMessage(b *testing.B) {
 				}
 			}
 		})
+		lines, _ := mustDecode(b, payload).EncodeJSON(1 << 20)
+		b.Run(name+"/json", func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				in, _ := Decode(lines[0], arrowtest.DefaultLimits)
+				in.Rows()
+				out, _ := Predictions(in, p, model.Columns{ID: "id"}, 0)
+				if _, err := out.EncodeJSON(1 << 20); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
 		answer := arrowtest.ReadBack(b, ipc.Marshal(mustPredict(b, mustDecode(b, payload), p).data))
 		b.Run(name+"/library", func(b *testing.B) {
 			b.ReportAllocs()

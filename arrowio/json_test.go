@@ -73,11 +73,13 @@ func marshal[T any](t *testing.T, value T) []byte {
 }
 
 func asArrow(t *testing.T, events []event) [][]byte {
-	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, eventSchema, bytes.NewReader(marshal(t, events)))
-	if err != nil {
-		t.Fatal(err)
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, eventSchema)
+	for _, e := range events {
+		if err := builder.UnmarshalJSON(marshal(t, e)); err != nil {
+			t.Fatal(err)
+		}
 	}
-	return [][]byte{arrowtest.Stream(t, nil, record)}
+	return [][]byte{arrowtest.Stream(t, nil, builder.NewRecord())}
 }
 
 // asJSON cuts the events into messages of at most so many rows, as arrays or as lines.

@@ -5,6 +5,7 @@ import (
 	"github.com/hinge/hinge/arrowio/internal/ipc"
 	"github.com/hinge/hinge/arrowio/internal/json"
 	"github.com/hinge/hinge/arrowio/internal/output"
+	"github.com/hinge/hinge/arrowio/internal/refusal"
 	"github.com/hinge/hinge/model"
 )
 
@@ -59,8 +60,9 @@ func (t *Table) Rows() model.Rows { return t.data.Rows() }
 
 // Texts returns the cells of each named column as a CSV file spells them, with nothing for a null.
 // A column that t lacks is all null.
-func (t *Table) Texts(names ...string) ([][]string, error) {
-	columns := make([][]string, len(names))
+func (t *Table) Texts(names ...string) (columns [][]string, err error) {
+	defer refusal.Catch(&err) // the Arrow library spells the rarer types, and trusts their values
+	columns = make([][]string, len(names))
 	for i, name := range names {
 		columns[i] = make([]string, t.Len())
 		at := t.data.Find(name)

@@ -11,6 +11,7 @@ import (
 	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/arrowio/internal/ipc"
 	"github.com/hinge/hinge/arrowio/internal/output"
+	"github.com/hinge/hinge/arrowio/internal/refusal"
 )
 
 // escapeBytes is the most that a byte of text takes in JSON. A number's bytes take less.
@@ -28,6 +29,7 @@ type encoder struct {
 // Encode returns t as an object a line, in parts of at most maxBytes. As in ipc.Encode, a field
 // with MaxCellBytes is given its largest size, and a row that cannot fit even alone loses its largest Optional cells.
 func Encode(t columnar.Table, maxBytes int) (parts [][]byte, err error) {
+	defer refusal.Catch(&err) // the Arrow library spells the rarer types, and trusts their values
 	const usualCellBytes = 32 // with its name
 	e := encoder{Table: t, sizes: make([]int, len(t.Fields))}
 	lines := make([]byte, 0, min(maxBytes, usualCellBytes*t.Len*len(t.Fields)))

@@ -2,6 +2,7 @@ package output
 
 import (
 	"math"
+	"math/big"
 	"strconv"
 	"time"
 
@@ -24,13 +25,24 @@ func CellText(column arrow.Array, i int) string {
 		unit := c.DataType().(*arrow.TimestampType).Unit
 		return c.Value(i).ToTime(unit).UTC().Format(time.RFC3339Nano)
 	case *array.Decimal128:
-		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
+		return decimalText(c.Value(i).BigInt(), c.DataType())
 	case *array.Decimal256:
-		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
+		return decimalText(c.Value(i).BigInt(), c.DataType())
 	case *array.Struct, array.ListLike:
 		return string(AppendJSON(nil, column, i))
 	}
 	return column.ValueStr(i)
+}
+
+// maxPlainScale is the most digits that a decimal can have. The library's own spelling panics on a larger scale.
+const maxPlainScale = 76
+
+func decimalText(unscaled *big.Int, t arrow.DataType) string {
+	scale := int64(t.(arrow.DecimalType).GetScale())
+	if scale < 0 || scale > maxPlainScale {
+		return unscaled.String() + "e" + strconv.FormatInt(-scale, 10)
+	}
+	return new(big.Rat).SetFrac(unscaled, new(big.Int).Exp(big.NewInt(10), big.NewInt(scale), nil)).FloatString(int(scale))
 }
 
 // IsNull reports whether a cell is null. It also covers the null type, which has no bitmap to ask.
