@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -39,7 +40,11 @@ func (l *link) store(subject string, payload []byte) { must(l.js.Publish(l.ctx, 
 // flood sends count messages to score, with at most inFlight of them unanswered, and returns messages a second.
 func (l *link) flood(payloads [][]byte, count, inFlight int) float64 {
 	answered := make(chan struct{}, inFlight)
-	sub := must(l.conn.Subscribe("hinge.predictions", func(*nats.Msg) { answered <- struct{}{} }))
+	sub := must(l.conn.Subscribe("hinge.predictions", func(m *nats.Msg) {
+		if part, parts, _ := strings.Cut(m.Header.Get("Hinge-Part"), "/"); part == parts {
+			answered <- struct{}{}
+		}
+	}))
 	defer func() { check(sub.Unsubscribe()) }()
 	deadline := time.After(patience)
 	return float64(count) / timed(func() {

@@ -45,6 +45,7 @@ var sections = []section{
 	{"classes", "Many classes", (*bench).compareClasses},
 	{"linear", "The linear kernel", (*bench).compareLinear},
 	{"stage", "The whole stage", (*bench).measureStage},
+	{"json", "JSON beside Arrow", (*bench).compareJSON},
 	{"growth", "Growth with the window", (*bench).measureGrowth},
 	{"memory", "Memory of the default worker", (*bench).measureMemory},
 	{"writes", "Disk writes", (*bench).measureWrites},

@@ -3,26 +3,36 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/configs"
 )
 
+func (b *bench) weather() (workload, *arrowio.Table) {
+	all := b.readWorkloads()
+	return all[slices.IndexFunc(all, func(w workload) bool { return w.name == "weather" })], load(b.workloads, "weather.arrow")
+}
+
+// startTrained runs a worker that serves the model of a workload's first window.
+func (b *bench) startTrained(w workload, table *arrowio.Table, settings ...string) *process {
+	spec, window := svmSpec(w.job), w.job.Train
+	worker := b.startWorker(append(settings, fmt.Sprint("window.size=", window.To), "scaler="+string(spec.Scaler), "kernel="+string(spec.Kernel), "solver="+string(spec.Solver))...)
+	worker.store("hinge.train", messages(table, window, window.To)[0])
+	worker.awaitModel(messages(table, span{0, 1}, 1)[0], "")
+	return worker
+}
+
 // measureStage runs `hinge run`, a producer and a reader on the same cores, with the weather workload's model.
 func (b *bench) measureStage() {
-	var weather workload
-	for _, w := range b.readWorkloads() {
-		if w.name == "weather" {
-			weather = w
-		}
-	}
-	table, window := load(b.workloads, "weather.arrow"), weather.job.Train
-	spec := svmSpec(weather.job)
-	inMemory, _ := b.fit(spec, table, window.To)
+	weather, table := b.weather()
+	window := weather.job.Train
+	inMemory, _ := b.fit(svmSpec(weather.job), table, window.To)
 
-	worker := b.startWorker(fmt.Sprint("window.size=", window.To), "scaler="+string(spec.Scaler), "kernel="+string(spec.Kernel), "solver="+string(spec.Solver))
+	worker := b.startTrained(weather, table)
 	defer worker.stop()
 	idle := b.startIdleWorker()
 	defer idle.stop()
@@ -30,8 +40,6 @@ func (b *bench) measureStage() {
 	all := span{0, table.Len()}
 	large, single := messages(table, all, 1000), messages(table, span{0, 1000}, 1)
 	slides := append(messages(table, span{window.To, all.To}, slideRows), messages(table, window, slideRows)...)
-	worker.store("hinge.train", messages(table, window, window.To)[0])
-	worker.awaitModel(single[0], "")
 
 	var tails [2]series  // with the trainer busy, and at rest
 	var delays [2]series // after a pause, and straight after another model

@@ -18,6 +18,7 @@ type Header struct {
 
 	// What other packages work out from Fields, kept here so that it is done once.
 	EncodedSchema  Lazy[[]byte]                   // the start of an IPC stream
+	JSONKeys       Lazy[[][]byte]                 // the names, as each row of JSON repeats them
 	StreamOverhead Lazy[int]                      // the most that such a stream takes beyond its cells
 	Predictions    atomic.Pointer[PredictionPlan] // the last that was made for these columns
 

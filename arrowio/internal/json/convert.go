@@ -34,6 +34,16 @@ func (s *scanner) convert(c *column, k kind) columnar.Column {
 		out.Offsets = make([]byte, 4, 4*(s.rows+1))
 	}
 	var items []float64
+	if k == list {
+		count := 0
+		for _, cell := range c.cells {
+			if cell.kind == list {
+				count += bytes.Count(s.text[cell.from:cell.to], []byte(",")) + 1
+			}
+		}
+		s.budget.ChargeCells(count, columnar.FloatForm)
+		items = make([]float64, 0, count)
+	}
 	// endCells closes the cells of variable size that come before a row.
 	endCells := func(row int) {
 		for out.Offsets != nil && len(out.Offsets) < 4*(row+1) {
@@ -55,7 +65,6 @@ func (s *scanner) convert(c *column, k kind) columnar.Column {
 		case columnar.Fixed:
 			putFixed(out.Data[row*out.Width:], k, value)
 		case columnar.List:
-			s.budget.ChargeCells(bytes.Count(value, []byte(","))+1, columnar.FloatForm)
 			items = appendItems(items, value)
 		default:
 			before := len(out.Data)
@@ -111,19 +120,32 @@ func parseFloat(number []byte) float64 {
 
 // appendItems flattens an array of numbers, booleans and nulls.
 func appendItems(items []float64, array []byte) []float64 {
-	for item := range bytes.FieldsFuncSeq(array, func(r rune) bool { return r == ',' || r == '[' || r == ']' || r <= ' ' }) {
-		switch item[0] {
-		case 'n':
+	for item := range bytes.SplitSeq(array, []byte(",")) {
+		switch item = trimPunctuation(item); {
+		case len(item) == 0: // an empty array
+		case item[0] == 'n':
 			items = append(items, math.NaN())
-		case 't':
+		case item[0] == 't':
 			items = append(items, 1)
-		case 'f':
+		case item[0] == 'f':
 			items = append(items, 0)
 		default:
 			items = append(items, parseFloat(item))
 		}
 	}
 	return items
+}
+
+// trimPunctuation takes the brackets and spaces off an item.
+func trimPunctuation(item []byte) []byte {
+	isPunctuation := func(c byte) bool { return c <= ' ' || c == '[' || c == ']' }
+	for len(item) > 0 && isPunctuation(item[0]) {
+		item = item[1:]
+	}
+	for len(item) > 0 && isPunctuation(item[len(item)-1]) {
+		item = item[:len(item)-1]
+	}
+	return item
 }
 
 func appendText(dst []byte, k kind, value []byte) []byte {

@@ -22,8 +22,9 @@ type encoder struct {
 	columnar.Table
 	record  arrow.Record // the same cells, once a rarer type needs the Arrow library
 	err     error
-	sizes   []int  // of each cell of the last row
-	dropped []bool // the cells of this row that are written as null; may be nil
+	keys    [][]byte // what comes before each cell
+	sizes   []int    // of each cell of the last row
+	dropped []bool   // the cells of this row that are written as null; may be nil
 }
 
 // Encode returns t as an object a line, in parts of at most maxBytes. As in ipc.Encode, a field
@@ -31,7 +32,7 @@ type encoder struct {
 func Encode(t columnar.Table, maxBytes int) (parts [][]byte, err error) {
 	defer refusal.Catch(&err) // the Arrow library spells the rarer types, and trusts their values
 	const usualCellBytes = 32 // with its name
-	e := encoder{Table: t, sizes: make([]int, len(t.Fields))}
+	e := encoder{Table: t, keys: t.JSONKeys.Get(func() [][]byte { return keysOf(t.Fields) }), sizes: make([]int, len(t.Fields))}
 	lines := make([]byte, 0, min(maxBytes, usualCellBytes*t.Len*len(t.Fields)))
 	part, used := 0, 0
 	for row := range t.Len {
@@ -51,15 +52,23 @@ func Encode(t columnar.Table, maxBytes int) (parts [][]byte, err error) {
 	return append(parts, lines[part:]), e.err
 }
 
+func keysOf(fields []columnar.Field) [][]byte {
+	keys := make([][]byte, len(fields))
+	for i, f := range fields {
+		if i > 0 {
+			keys[i] = []byte(",")
+		}
+		keys[i] = append(output.AppendJSONString(keys[i], f.Name), ':')
+	}
+	return keys
+}
+
 // appendRow also returns the most that the line could take, whichever model had answered.
 func (e *encoder) appendRow(dst []byte, row int) (_ []byte, room int) {
 	start, spare := len(dst), 0
 	dst = append(dst, '{')
 	for i := range e.Fields {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		dst = append(output.AppendJSONString(dst, e.Fields[i].Name), ':')
+		dst = append(dst, e.keys[i]...)
 		before := len(dst)
 		dst = e.appendCell(dst, i, row)
 		e.sizes[i] = len(dst) - before

@@ -1,6 +1,7 @@
 package json
 
 import (
+	"bytes"
 	"math"
 	"slices"
 
@@ -54,17 +55,15 @@ const exactDigits = 15
 
 // isFlatAndExact reports whether a list has only numbers that a float64 holds, and nulls.
 func isFlatAndExact(array []byte) bool {
-	digits := 0 // of the present number; far below 0 once it has a fraction
-	for _, c := range array[1:] {
-		switch {
-		case c == '[' || c == 't' || c == 'f' || digits > exactDigits:
+	if bytes.IndexByte(array[1:], '[') >= 0 || bytes.IndexByte(array, 't') >= 0 || bytes.IndexByte(array, 'f') >= 0 {
+		return false
+	}
+	if bytes.Count(array, []byte(".")) > bytes.Count(array, []byte(",")) { // each has a fraction
+		return true
+	}
+	for item := range bytes.SplitSeq(array, []byte(",")) {
+		if len(item) > exactDigits && bytes.IndexByte(item, '.') < 0 {
 			return false
-		case c == ',':
-			digits = 0
-		case c == '.':
-			digits = math.MinInt
-		case '0' <= c && c <= '9':
-			digits++
 		}
 	}
 	return true

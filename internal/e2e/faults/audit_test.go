@@ -16,6 +16,7 @@ import (
 // The promises that an audit can find broken.
 const (
 	predictedOnce = "each row is predicted once"
+	routedOnce    = "each alert is stored once, on its subject"
 	reproducible  = "each prediction follows from the model it names"
 	rising        = "versions only rise"
 	learnedOnce   = "each row is learned once, in order"
@@ -44,6 +45,7 @@ func (f findings) expectNone(t *testing.T) {
 func audit(e evidence) findings {
 	f := findings{}
 	f.checkPredictions(e)
+	f.checkAlerts(e)
 	f.checkVersions(e)
 	f.checkLearning(e)
 	f.checkRejects(e)
@@ -88,6 +90,23 @@ func (f findings) checkPredictions(e evidence) {
 	for id := range e.scored {
 		if times[id] != 1 {
 			f.add(predictedOnce, "row %d was predicted %d times", id, times[id])
+		}
+	}
+}
+
+func (f findings) checkAlerts(e evidence) {
+	owed := map[alert]int{}
+	for _, p := range e.predictions {
+		if e.routes && p.Prediction == 1 {
+			owed[alert{p, fmt.Sprint("alerts.1.", p.Version)}]++
+		}
+	}
+	for _, a := range e.alerts {
+		owed[a]--
+	}
+	for a, n := range owed {
+		if n != 0 {
+			f.add(routedOnce, "%+v is stored %+d times too often", a, -n)
 		}
 	}
 }
@@ -162,7 +181,7 @@ func (f findings) compare(e, calm evidence) findings {
 
 func TestAuditFindsDoctoredEvidence(t *testing.T) {
 	t.Parallel()
-	s, data := smallSite(t), newSource(1, 0)
+	s, data := smallSite(t, routing), newSource(1, 0)
 	s.addWorker()
 	for n := 1; n <= 3; n++ {
 		s.sendRows("train", data.rows(200))
@@ -177,6 +196,9 @@ func TestAuditFindsDoctoredEvidence(t *testing.T) {
 		broken string
 	}{
 		"a lost prediction":   {func(e *evidence) { e.predictions = e.predictions[1:] }, predictedOnce},
+		"a lost alert":        {func(e *evidence) { e.alerts = e.alerts[1:] }, routedOnce},
+		"a repeated alert":    {func(e *evidence) { e.alerts = append(e.alerts, e.alerts[0]) }, routedOnce},
+		"the wrong subject":   {func(e *evidence) { e.alerts[0].subject += "0" }, routedOnce},
 		"the wrong version":   {func(e *evidence) { e.predictions[0].Version++ }, reproducible},
 		"the wrong class":     {func(e *evidence) { e.predictions[0].Prediction ^= 1 }, reproducible},
 		"a late summary":      {func(e *evidence) { slices.Reverse(e.summaries) }, rising},
@@ -188,6 +210,7 @@ func TestAuditFindsDoctoredEvidence(t *testing.T) {
 	} {
 		e := honest
 		e.predictions, e.summaries = slices.Clone(e.predictions), slices.Clone(e.summaries)
+		e.alerts = slices.Clone(e.alerts)
 		e.learned, e.models = slices.Clone(e.learned), maps.Clone(e.models)
 		c.doctor(&e)
 		if f := audit(e).compare(e, honest); f[c.broken] == "" {

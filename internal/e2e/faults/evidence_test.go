@@ -4,6 +4,7 @@ package faults
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,7 +22,9 @@ type evidence struct {
 	learned     []row         // the input's labelled rows, in the order in which their labels were stored
 	scored      map[int64]row // the input's rows to score
 	predictions []prediction
-	split       int // messages whose predictions came in parts
+	split       int  // messages whose predictions came in parts
+	routes      bool // routing was on
+	alerts      []alert
 	rejects     []reject
 	cuts        int // times that the input stream lost its end
 	summaries   []summary
@@ -81,6 +84,9 @@ func (s *site) finish() evidence {
 	e.learned, e.scored = s.inputs()
 	s.awaitModel(len(e.learned))
 	s.awaitScored()
+	if e.routes = s.config.Route.Subject != ""; e.routes {
+		s.awaitRouted()
+	}
 	for _, w := range s.workers {
 		if w.alive() {
 			w.stop()
@@ -96,6 +102,13 @@ func (s *site) finish() evidence {
 			e.split++
 		}
 	}
+	if e.routes {
+		for _, m := range s.read("hinge_routed", "alerts.>") {
+			for _, p := range decode[prediction](s.t, m.Data) {
+				e.alerts = append(e.alerts, alert{p, m.Subject})
+			}
+		}
+	}
 	for _, m := range s.read("hinge_reports", "hinge.summaries") {
 		e.summaries = append(e.summaries, decode[summary](s.t, m.Data)...)
 	}
@@ -107,6 +120,16 @@ func (s *site) finish() evidence {
 	defer s.archive.mu.Unlock()
 	e.announced, e.models = s.archive.announced, s.archive.models
 	return e
+}
+
+// awaitRouted waits until a router has noted that it is past the last prediction.
+func (s *site) awaitRouted() {
+	last := s.newest("predictions").Seq
+	eventually(s.t, "all is routed", func() bool {
+		var progress struct{ Position struct{ Seq uint64 } }
+		note, _ := s.conn.Last(s.t.Context(), "KV_hinge_progress", "$KV.hinge_progress.router")
+		return note != nil && json.Unmarshal(note.Data, &progress) == nil && progress.Position.Seq >= last
+	})
 }
 
 // inputs works out from the input stream what should have been learned and scored.
@@ -191,5 +214,5 @@ func (s *site) undisturbed() evidence {
 }
 
 func (e evidence) String() string {
-	return fmt.Sprintf("%d rows learned, %d predicted (%d messages in parts), %d models", len(e.learned), len(e.predictions), e.split, len(e.announced))
+	return fmt.Sprintf("%d rows learned, %d predicted (%d messages in parts), %d alerts, %d models", len(e.learned), len(e.predictions), e.split, len(e.alerts), len(e.announced))
 }

@@ -36,19 +36,38 @@ func someFlights(t *testing.T) string {
 var afterFaults = []string{
 	"$JS.API.STREAM.MSG.GET.OBJ_hinge_models", // when a replica lacks a chunk
 	// A reader that finds nothing checks whether its consumer has died.
-	"$JS.API.STREAM.MSG.GET.hinge_inputs", "$JS.API.STREAM.MSG.GET.hinge_outputs", "$JS.API.STREAM.MSG.GET.hinge_reports",
+	"$JS.API.STREAM.MSG.GET.hinge_inputs", "$JS.API.STREAM.MSG.GET.hinge_outputs", "$JS.API.STREAM.MSG.GET.hinge_reports", "$JS.API.STREAM.MSG.GET.hinge_routed",
 }
 
 func TestTheDocumentedPermissionsAreEnoughAndAllUsed(t *testing.T) {
 	t.Parallel()
+	t.Run("by default", func(t *testing.T) { usePermissions(t, documentedPermissions(t)) })
+	t.Run("with routing", func(t *testing.T) {
+		block := documentedPermissions(t)
+		for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| `(\".*\")` \\|$").FindAllStringSubmatch(readFile(t, "docs/security.md"), -1) {
+			list := regexp.MustCompile(`user: ` + row[1] + `,.*\n *publish: \[`).FindString(block)
+			block = strings.Replace(block, list, list+row[2]+",", 1)
+		}
+		usePermissions(t, block, "--set=route.subject=alerts.{prediction}")
+	})
+}
+
+func documentedPermissions(t *testing.T) string {
 	block := regexp.MustCompile("(?s)```conf\n(.*?)```").FindStringSubmatch(readFile(t, "docs/security.md"))[1]
-	block = regexp.MustCompile(`\$\w+_PASSWORD`).ReplaceAllString(block, "p")
+	return regexp.MustCompile(`\$\w+_PASSWORD`).ReplaceAllString(block, "p")
+}
+
+// usePermissions puts each user through its work, with routing if a flag turns that on.
+func usePermissions(t *testing.T, block string, routing ...string) {
+	t.Parallel()
 	broker := startNode(t, "node", "trace: true\n"+block)
 	url := func(user string) string { return "nats://" + user + ":p@" + broker.address }
-	as := func(user string, args ...string) { hinge(t, []string{"NATS_URL=" + url(user)}, args...) }
+	as := func(user string, args ...string) {
+		hinge(t, []string{"NATS_URL=" + url(user)}, append(args, routing...)...)
+	}
 	start := func(user, role, duplicates string) *worker {
-		w := &worker{process: launch(t, user, "hinge", []string{"NATS_URL=" + url(user)}, "run", "--set=roles="+role,
-			"--set=http.listen=127.0.0.1:0", "--set=labels.wait=1h", "--set=nats.duplicates="+duplicates)}
+		w := &worker{process: launch(t, user, "hinge", []string{"NATS_URL=" + url(user)}, append([]string{"run", "--set=roles=" + role,
+			"--set=http.listen=127.0.0.1:0", "--set=labels.wait=1h", "--set=nats.duplicates=" + duplicates}, routing...)...)}
 		w.awaitLog(readyLine, 1)
 		return w
 	}
@@ -70,6 +89,9 @@ func TestTheDocumentedPermissionsAreEnoughAndAllUsed(t *testing.T) {
 	sendJunk()
 	for output, rows := range map[string]string{"predictions": "4", "rejected": "2", "summaries": "1", "vectors": "1"} {
 		as("reader", "tail", output, "--all", "--rows", rows)
+	}
+	if routing != nil {
+		as("reader", "tail", "routed", "--all", "--rows", "4")
 	}
 	_, err = producer.Request("hinge.predict", nil, *patience)
 	must(t, err)

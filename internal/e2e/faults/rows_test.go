@@ -15,7 +15,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 )
 
-// Messages are written and read with Arrow's own library here, not with hinge's reader.
+// Messages are written and read with Arrow's library and encoding/json here, not with hinge's reader.
 
 // row is an input row. A message has only the columns that its subject needs.
 type row struct {
@@ -32,6 +32,12 @@ type prediction struct {
 	Score      float64
 	Version    uint64 `json:"model_version"`
 	Status     string
+}
+
+// alert is a routed prediction.
+type alert struct {
+	prediction
+	subject string
 }
 
 type summary struct {
@@ -76,7 +82,11 @@ func (s *site) sendRows(to string, rows []row) {
 	if err != nil {
 		panic(err)
 	}
-	s.send(to, encode(record))
+	payload := encode(record)
+	if s.mixesJSON && rows[0].ID%2 == 0 {
+		payload, _ = json.Marshal(record) // plain numbers
+	}
+	s.send(to, payload)
 }
 
 func encode(record arrow.Record, options ...ipc.Option) []byte {
@@ -91,6 +101,17 @@ func encode(record arrow.Record, options ...ipc.Option) []byte {
 // decode returns a message's rows, matching columns to fields as JSON does.
 func decode[Row any](t *testing.T, payload []byte) (rows []Row) {
 	t.Helper()
+	if payload[0] == '[' {
+		must(t, json.Unmarshal(payload, &rows))
+		return rows
+	}
+	if payload[0] == '{' {
+		for line := range bytes.Lines(payload) {
+			rows = append(rows, *new(Row))
+			must(t, json.Unmarshal(line, &rows[len(rows)-1]))
+		}
+		return rows
+	}
 	reader, err := ipc.NewReader(bytes.NewReader(payload))
 	must(t, err)
 	for reader.Next() {

@@ -27,6 +27,9 @@ var brisk = []string{
 	"labels.wait=1h", "publish.vectors=5", fmt.Sprint("window.size=", windowRows),
 }
 
+// routing sends class 1 to a subject that also depends on which model answered.
+const routing = "route={subject: 'alerts.{prediction}.{model_version}', only: [1]}"
+
 // site is one stage: its broker, its workers, and the test's own connection, which no link carries.
 type site struct {
 	t        *testing.T
@@ -37,6 +40,8 @@ type site struct {
 	conn     *conn.Conn
 	js       jetstream.JetStream
 	archive  *archive
+
+	mixesJSON bool // about half of the producers' messages are JSON
 
 	host *worker // the one that embeds the only node, if any; it is not among the workers
 	disk *disk   // of the host, if it can be filled

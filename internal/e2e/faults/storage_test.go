@@ -41,7 +41,7 @@ func (s *site) quiet() (resume func()) {
 	eventually(s.t, "the trainer and the scorers have noted it", func() bool {
 		head, err := s.archive.ledger.Head(s.t.Context())
 		var progress struct{ Clear uint64 }
-		note, _ := s.conn.Last(s.t.Context(), "KV_hinge_progress", ">")
+		note, _ := s.conn.Last(s.t.Context(), "KV_hinge_progress", "$KV.hinge_progress.scorers")
 		return err == nil && head.Checkpoint != nil && head.Checkpoint.Position.Seq >= end &&
 			note != nil && json.Unmarshal(note.Data, &progress) == nil && progress.Clear >= end
 	})
@@ -281,7 +281,7 @@ func TestAPowerCutThatTakesTheNotesToo(t *testing.T) {
 	w := s.addWorker()
 	s.sendRows("train", data.rows(50))
 	s.awaitModel(50)
-	note, err := s.conn.Last(t.Context(), "KV_hinge_progress", ">")
+	note, err := s.conn.Last(t.Context(), "KV_hinge_progress", "$KV.hinge_progress.scorers")
 	must(t, err)
 	s.scoreEach(data.rows(40))
 	s.sendRows("train", data.rows(10)) // lost

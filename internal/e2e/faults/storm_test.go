@@ -133,9 +133,14 @@ func TestStorm(t *testing.T) {
 	}
 	t.Parallel()
 	settings, program := slices.Concat(brisk, []string{"nats.duplicates=10s"}), cmp.Or(*oldProgram, "hinge")
+	onCluster := settings
+	if *oldProgram == "" { // an earlier release may know neither
+		settings = append(settings, routing)
+		onCluster = slices.Concat(settings, []string{"publish.format=json"})
+	}
 	t.Run("cluster", func(t *testing.T) {
 		t.Parallel()
-		if e := storm(newSite(t, startCluster(t), settings...), program); e.split == 0 {
+		if e := storm(newSite(t, startCluster(t), onCluster...), program); e.split == 0 {
 			t.Error("no predictions were split in parts")
 		}
 	})
@@ -157,6 +162,7 @@ func plan(random *rand.Rand, kinds []fault, count int) (faults []fault) {
 
 func storm(s *site, program string) evidence {
 	t := s.t
+	s.mixesJSON = *oldProgram == ""
 	for range 3 {
 		s.addWorker(programVariable + "=" + program)
 	}
