@@ -12,6 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/hinge/hinge/internal/testkit/outside"
 )
 
 // The pages' commands run as they are written, in order, in one scratch folder.
@@ -34,6 +36,30 @@ func TestThePagesCommandsWork(t *testing.T) {
 	}
 }
 
+func TestTheFirstPipelineGivesItsAlert(t *testing.T) {
+	t.Parallel()
+	outside.Program(t, "nats")
+	text, err := os.ReadFile("../docs/pipeline.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	section, _, _ := strings.Cut(string(text), "\n## Arrow")
+	reader, score := newReader(t), regexp.MustCompile(`"score":[\d.]+`)
+	for _, block := range fenced.FindAllStringSubmatch(section, -1) {
+		if block[1] == "json" {
+			if got := score.ReplaceAllString(reader.output, ""); !strings.Contains(got, score.ReplaceAllString(block[2], "")) || !strings.Contains(got, "alerts.fault.p7") {
+				t.Errorf("the subscriber printed:\n%s", reader.output)
+			}
+			return
+		}
+		reader.follow(block[1], block[2])
+		if reader.ran == 1 && !awaitWorker(strings.TrimPrefix(reader.env[1], "TEST_HTTP=")) {
+			t.Fatal("the worker did not become ready")
+		}
+	}
+	t.Error("the page shows no alert")
+}
+
 var (
 	fenced    = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 	namedYAML = regexp.MustCompile(`^# (\S+\.yaml)\n`)
@@ -47,6 +73,8 @@ type reader struct {
 	dir string
 	env []string
 	ran int
+
+	output string // of the last command
 }
 
 func newReader(t *testing.T) *reader {
@@ -55,6 +83,7 @@ func newReader(t *testing.T) *reader {
 		t.Fatal(err)
 	}
 	r := &reader{t: t, dir: t.TempDir(), env: append(ports, "TEST_PATIENT=1", "PATH="+os.Getenv("PATH"))}
+	r.env = append(r.env, "HOME="+r.dir, "TEST_URL=nats://"+strings.TrimPrefix(ports[0], "TEST_NATS="))
 	for _, folder := range []string{"configs", "cmd"} {
 		target, _ := filepath.Abs(filepath.Join("..", folder))
 		if err := os.Symlink(target, filepath.Join(r.dir, folder)); err != nil {
@@ -72,14 +101,21 @@ func (r *reader) follow(language, block string) {
 	}
 	for line := range strings.Lines(strings.ReplaceAll(block, "\\\n", "")) {
 		line = lineEnd.ReplaceAllString(strings.Replace(line, "go run ./cmd/hinge ", "hinge ", 1), "")
-		if language != "sh" || !strings.HasPrefix(line, "hinge ") || strings.Contains(line, "../shared") {
+		if rest, isNATS := strings.CutPrefix(line, "nats "); isNATS {
+			line = "nats --server $TEST_URL " + rest
+		}
+		if language != "sh" || !strings.HasPrefix(line, "hinge ") && !strings.HasPrefix(line, "nats ") || strings.Contains(line, "../shared") {
 			continue
 		}
 		if r.ran++; strings.HasPrefix(line, "hinge run") {
 			r.startWorker(line)
-		} else if output, err := r.command(line).CombinedOutput(); err != nil {
+			continue
+		}
+		output, err := r.command(line).CombinedOutput()
+		if err != nil {
 			r.t.Fatalf("%s: %v\n%s", line, err, output)
 		}
+		r.output = string(output)
 	}
 }
 
