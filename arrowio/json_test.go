@@ -184,11 +184,11 @@ func readJSON(content string, options FileOptions) (shown map[string]string, sai
 }
 
 func TestAJSONFileHasOneKindForEachColumn(t *testing.T) {
-	content := `[{"ID": 1, "zip": 7, "n": 1, "junk": 1}, {"ID": "a", "zip": 8, "n": 1.5, "junk": [""], "late": true}]`
+	content := `[{"ID": 1, "zip": "u\u0308", "n": 1, "junk": 1}, {"ID": "a", "zip": 8, "n": 1.5, "junk": [""], "late": true}]`
 	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(content)
 	for _, content := range []string{content, wide} {
 		got, said := readJSON(content, FileOptions{Columns: model.Columns{Text: []string{"zip"}, Ignore: []string{"junk"}}})
-		if want := map[string]string{"id": "text 1 a", "zip": "text 7 8", "n": "float 1 1.5", "junk": "other ? ?", "late": "bool - 1"}; !maps.Equal(got, want) {
+		if want := map[string]string{"id": "text 1 a", "zip": "text ü 8", "n": "float 1 1.5", "junk": "other ? ?", "late": "bool - 1"}; !maps.Equal(got, want) {
 			t.Errorf("got %v, %s", got, said)
 		}
 	}

@@ -11,10 +11,12 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/hinge/hinge/arrowio/internal/colname"
 	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/arrowio/internal/input"
+	"github.com/hinge/hinge/arrowio/internal/output"
 	"github.com/hinge/hinge/arrowio/internal/refusal"
 	"github.com/hinge/hinge/model"
 )
@@ -194,6 +196,20 @@ func (l *layout) tables(r io.Reader) iter.Seq2[columnar.Table, error] {
 	}
 }
 
+// composeAccents makes a column's texts compare equal however their accents are stored, as they do in CSV.
+func (s *scanner) composeAccents(c *column) {
+	for i := range c.cells {
+		cell := &c.cells[i]
+		value := s.text[cell.from:cell.to]
+		if cell.kind != text || bytes.IndexByte(value, '\\') < 0 && norm.NFC.IsNormal(value) {
+			continue
+		}
+		cell.from = len(s.text)
+		s.text = output.AppendJSONString(s.text, norm.NFC.Bytes(appendUnquoted(nil, value)))
+		cell.to = len(s.text)
+	}
+}
+
 // convert returns the scanner's rows in the layout's columns, which it meets in the same order as the survey did.
 func (l *layout) convert(s *scanner) (columns []columnar.Column, err error) {
 	defer refusal.Catch(&err)
@@ -205,6 +221,9 @@ func (l *layout) convert(s *scanner) (columns []columnar.Column, err error) {
 		if !c.tally.fits(k) {
 			at := s.example(c.cells[slices.IndexFunc(c.cells, func(c cell) bool { return !k.holds(c.kind) })])
 			return nil, fmt.Errorf("row %d: in column %q, %s is unlike the values at the start of the pipe; read from a file", at.row, c.name, at.value)
+		}
+		if k == text && !colname.Of(model.Columns{Features: []string{l.Columns.ID}}).Has(l.names[i]) {
+			s.composeAccents(c)
 		}
 		columns = append(columns, s.convert(c, k))
 	}

@@ -34,7 +34,8 @@ func someFlights(t *testing.T) string {
 
 // afterFaults are the entries that this test's work need not use.
 var afterFaults = []string{
-	"$JS.API.STREAM.MSG.GET.OBJ_hinge_models", // when a replica lacks a chunk
+	"$JS.API.STREAM.MSG.GET.OBJ_hinge_models",  // when a replica lacks a chunk
+	"$JS.API.CONSUMER.MSG.NEXT.hinge_routed.*", // when a router repeats what its predecessor had stored
 	// A reader that finds nothing checks whether its consumer has died.
 	"$JS.API.STREAM.MSG.GET.hinge_inputs", "$JS.API.STREAM.MSG.GET.hinge_outputs", "$JS.API.STREAM.MSG.GET.hinge_reports", "$JS.API.STREAM.MSG.GET.hinge_routed",
 }
