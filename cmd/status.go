@@ -3,7 +3,9 @@ package cmd
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -69,6 +71,7 @@ func printStatus(status client.Status) error {
 	if trainer != nil {
 		addTraining(&page, trainer.Learner)
 	}
+	addUnseen(&page, status.Workers)
 	return page.Print(os.Stdout)
 }
 
@@ -95,6 +98,27 @@ func addWorkers(page *present.Page, workers []client.Worker) {
 		for _, warning := range w.Warnings {
 			page.Line("  %s warned %v ago: %s", w.ID, max(time.Since(warning.At), 0).Round(time.Second), warning.Text)
 		}
+	}
+}
+
+// addUnseen adds, over all workers, the scored rows whose text the model had no feature for.
+func addUnseen(page *present.Page, workers []client.Worker) {
+	unseen, scored := map[string]uint64{}, uint64(0)
+	for _, w := range workers {
+		if w.Scorer == nil {
+			continue
+		}
+		scored += w.Scorer.Rows
+		for column, rows := range w.Scorer.Unseen {
+			unseen[column] += rows
+		}
+	}
+	if len(unseen) == 0 {
+		return
+	}
+	page.Heading("Scored rows with a category that the model had not seen")
+	for _, column := range slices.Sorted(maps.Keys(unseen)) {
+		page.Row(column, present.Count(unseen[column]), present.Percent(float64(unseen[column])/float64(scored)))
 	}
 }
 

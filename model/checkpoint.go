@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -10,8 +11,8 @@ import (
 
 var checkpointFormat = codec.Format{Name: "hinge checkpoint", Version: 2}
 
-// ErrNeedsReset is wrapped by the error of RestoreLearner when the kept rows do
-// not have the columns that the Spec asks for.
+// ErrNeedsReset is wrapped by the error of RestoreLearner when the kept rows have
+// another label than the Spec asks for, or it leaves them no feature.
 var ErrNeedsReset = errors.New("change it back, or run `hinge reset` to forget the rows learned so far")
 
 // checkpoint is a Learner, and what can be taken up only once its old Spec is known.
@@ -36,6 +37,7 @@ func (s *checkpoint) size() int {
 	if m := s.Model(); m != nil {
 		size += m.fileBytes()
 	}
+	size += int(s.join.texts)
 	if layout := s.columns.schema; layout != nil {
 		size += (s.window.len() + s.join.queue.len()) * (40 + 8*layout.numbers + 8*layout.texts)
 	}
@@ -43,10 +45,10 @@ func (s *checkpoint) size() int {
 }
 
 // RestoreLearner returns a Learner that carries on where the one that made the
-// checkpoint stood. If the Spec has another scaler, window, kernel or solver,
-// an Update is due, which refits the kept rows. Another label or other features
-// are an error that wraps ErrNeedsReset. It reads the checkpoints of every
-// earlier release, and refuses those of a later one.
+// checkpoint stood. If the Spec has other features, or another scaler, window,
+// kernel or solver, an Update is due, which refits the kept rows. They are missing
+// a feature that was added. Another label is an error that wraps ErrNeedsReset.
+// It reads the checkpoints of every earlier release, and refuses those of a later one.
 func RestoreLearner(spec Spec, data []byte) (*Learner, error) {
 	l, err := NewLearner(spec)
 	if err != nil {
@@ -60,24 +62,25 @@ func RestoreLearner(spec Spec, data []byte) (*Learner, error) {
 	if stored.IsNewer(errModel) {
 		return nil, fmt.Errorf("the checkpoint's model: %w", errModel)
 	}
-	if err := l.columns.checkRestored(saved.was.Columns.Label); err != nil {
+	newColumns, err := l.reconfigure()
+	if err = cmp.Or(l.columns.checkLabel(saved.was.Columns.Label), err); err != nil {
 		return nil, fmt.Errorf("%w; %w", err, ErrNeedsReset)
 	}
 	// A kernel that was replaced may be a plugin that this program no longer has.
 	if errModel != nil && saved.was.Kernel == l.spec.Kernel {
 		return nil, fmt.Errorf("the checkpoint is damaged: %w", errModel)
 	}
-	if err := saved.resume(); err != nil {
+	if err := saved.resume(newColumns); err != nil {
 		return nil, fmt.Errorf("the checkpoint is damaged: %w", err)
 	}
 	return l, nil
 }
 
 // resume rebuilds what is not stored, and follows the changes to the Spec.
-func (s *checkpoint) resume() error {
+func (s *checkpoint) resume(newColumns bool) error {
 	was, now := s.was, s.spec
 	newWindow := was.Window != now.Window || was.Limits.WindowRows != now.Limits.WindowRows
-	newFeatures := was.Scaler != now.Scaler || was.Limits.Categories != now.Limits.Categories || was.Limits.Features != now.Limits.Features
+	newFeatures := newColumns || was.Scaler != now.Scaler || was.Limits.Categories != now.Limits.Categories || was.Limits.Features != now.Limits.Features
 	newPositive := was.Columns.Positive != now.Columns.Positive
 	newTask := was.Kernel != now.Kernel || was.Solver != now.Solver || was.Columns.Missing != now.Columns.Missing
 

@@ -88,22 +88,19 @@ func TestRestoringUnderAnotherSpecRefits(t *testing.T) {
 		wantNear(t, name, got.Predict(rows).Score[0], want.Predict(rows).Score[0], 0.02)
 	}
 	respelled := busySpec()
-	respelled.Kernel, respelled.Columns.Features = "{type: rbf, gamma: auto}", []string{"y", "x"}
+	respelled.Kernel, respelled.Columns.Ignore = "{type: rbf, gamma: auto}", []string{"absent"}
 	wantEqual(t, "due under another spelling", restored(t, respelled, l).Due(), false)
 }
 
-func TestRestoringWithOtherColumnsNeedsAReset(t *testing.T) {
+func TestRestoringWithAnotherLabelOrNoFeatureNeedsAReset(t *testing.T) {
 	spec := busySpec()
 	spec.Columns.Ignore = []string{"y"}
 	l := learnerOf(t, spec)
 	teach(t, l, newClouds(1).batch(40, 0, 1))
 	data, _ := l.Checkpoint()
 	for key, change := range map[string]func(*Columns){
-		"columns.label":            func(c *Columns) { c.Label = "class" },
-		"columns.features":         func(c *Columns) { c.Features = []string{"x", "z"} },
-		"columns.ignore now":       func(c *Columns) { c.Ignore = []string{"x", "y"} },
-		"columns.ignore no longer": func(c *Columns) { c.Ignore = nil },
-		"columns.weight":           func(c *Columns) { c.Weight = "x" },
+		"columns.label":  func(c *Columns) { c.Label = "class" },
+		"columns.ignore": func(c *Columns) { c.Ignore = []string{"x", "y"} },
 	} {
 		changed := spec
 		change(&changed.Columns)
@@ -177,7 +174,7 @@ func TestNewerFormatsAreNeitherDamageNorSkipped(t *testing.T) {
 	file, _ := l.Model().MarshalBinary()
 	newer := func(data []byte) []byte {
 		data = slices.Clone(data)
-		data[bytes.IndexByte(data, '\n')+1]++
+		data[bytes.IndexByte(data, '\n')+1] = 99
 		return resealed(data)
 	}
 	otherKernel := busySpec()

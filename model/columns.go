@@ -3,102 +3,151 @@ package model
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"time"
 
-	"github.com/hinge/hinge/internal/setting"
 	"github.com/hinge/hinge/model/internal/codec"
 )
 
 // columnReader is the first part that a batch meets. It knows which columns are
-// used and their kinds, which the first usable batch settles, and turns cells into rows.
+// used and their kinds, which labelled rows decide, and turns cells into rows.
 type columnReader struct {
 	config    Columns
 	limits    Limits
 	readsTime bool // false for Fit, which has no use for columns.time
 
-	schema            *schema // nil before the first batch
+	schema            *schema // nil before the first labelled row
 	labelKind, idKind Kind
 	trends            []trend // for each input
 	imputed           int64   // rows with a cell filled in
+	settled           bool    // it has told of the columns that never came
 
 	uses    []ColumnUse // the last answer of describe; nil when out of date
 	usesFor *transform
 }
 
-// openLabelled prepares to read rows with their labels. It returns nil if it refuses the whole batch.
-// frozen, which may be nil, says which text columns are left out, and how their values are spelled.
-func (cr *columnReader) openLabelled(rows Rows, frozen *transform, at time.Time, report *reporter) *intake {
-	in := cr.open(rows, true, frozen, at, report)
-	if in == nil {
+// openLabelled prepares to read rows with their labels, after so many have been learned. It returns nil if it
+// refuses the whole batch. frozen, which may be nil, says which text columns are left out, and how their values are spelled.
+func (cr *columnReader) openLabelled(rows Rows, learned int64, frozen *transform, at time.Time, report *reporter) *intake {
+	if rows.Len == 0 {
 		return nil
 	}
-	in.labels, in.labelKind = cr.readLabels(rows, report)
+	in := cr.newIntake(rows, at, report)
+	labels, errLabel := rows.role("label", cr.config.Label, true)
+	errRoles := cr.findRoles(in, rows, true)
+	s, err := cr.propose(rows, learned)
+	if err == nil {
+		err = cr.bind(in, s, rows, frozen)
+	}
+	if in.refusesAll(cmp.Or(errLabel, errRoles, err)) {
+		return nil
+	}
+	in.labels, in.labelKind = cr.readLabels(labels, rows, report)
 	if in.labels == nil {
 		return nil
 	}
 	return in
 }
 
-// openUnlabelled is openLabelled for rows that will wait for their labels. They
-// need an id, and may leave their weight to the label.
-func (cr *columnReader) openUnlabelled(rows Rows, frozen *transform, at time.Time, report *reporter) *intake {
-	return cr.open(rows, false, frozen, at, report)
-}
-
-func (cr *columnReader) open(rows Rows, labelled bool, frozen *transform, at time.Time, report *reporter) *intake {
+// openUnlabelled is openLabelled for rows that will wait for their labels. They need an id,
+// and may leave their weight to the label. If they would change the schema, their cells are held.
+func (cr *columnReader) openUnlabelled(rows Rows, learned int64, frozen *transform, at time.Time, report *reporter) *intake {
 	if rows.Len == 0 {
 		return nil
 	}
-	in := &intake{len: rows.Len, reject: cr.config.Missing == "reject", report: report, at: nanoseconds(at)}
-	var errLabel, errID, errWeight, errTime error
-	_, errLabel = rows.role("label", cr.config.Label, labelled)
-	in.id, errID = rows.role("id", cr.config.ID, !labelled)
-	in.weight, errWeight = rows.role("weight", cr.config.Weight, labelled)
-	if cr.readsTime {
-		in.time, errTime = rows.role("time", cr.config.Time, true)
+	in := cr.newIntake(rows, at, report)
+	errRoles := cr.findRoles(in, rows, false)
+	s, err := cr.propose(rows, learned)
+	if err == nil {
+		err = cr.bind(in, s, rows, frozen)
 	}
-	s, errFeatures := cr.schemaFor(rows)
-	if errFeatures == nil {
-		if s.numbers > cr.limits.Features {
-			report.refuseAll(rows, codeLimit, fmt.Errorf("the rows have %d features, more than limits.features, which is %d", s.numbers, cr.limits.Features))
-			return nil
-		}
-		if s == cr.schema {
-			in.frozen = frozen
-		}
-		in.binding, errFeatures = s.bind(rows, in.frozen, nil)
+	if err == nil && s != cr.schema {
+		in.binding = binding{schema: noInputs}
+		in.holder, err = newHolder(rows, cr.config)
 	}
-	if err := cmp.Or(errLabel, errID, errWeight, errTime, errFeatures); err != nil {
-		report.refuseAll(rows, codeColumns, err)
+	if in.refusesAll(cmp.Or(errRoles, err)) {
+		return nil
+	}
+	if cr.idKind == Empty {
+		cr.idKind = in.id.idKind()
+	}
+	return in
+}
+
+// openHeld prepares to read the features of a held row, now that it has its label.
+func (cr *columnReader) openHeld(rows Rows, learned int64, frozen *transform, report *reporter) *intake {
+	in := cr.newIntake(rows, time.Time{}, report)
+	s, err := cr.propose(rows, learned)
+	if err == nil {
+		rows.AbsentIsMissing = true // the row was accepted, and could not know of the features chosen since
+		err = cr.bind(in, s, rows, frozen)
+	}
+	if in.refusesAll(err) {
 		return nil
 	}
 	return in
 }
 
-func (cr *columnReader) schemaFor(rows Rows) (*schema, error) {
-	if cr.schema == nil {
-		return inferSchema(rows, cr.config)
-	}
-	return cr.schema.grown(rows), nil
+func (cr *columnReader) newIntake(rows Rows, at time.Time, report *reporter) *intake {
+	return &intake{len: rows.Len, typed: !rows.AbsentIsMissing, reject: cr.config.Missing == "reject", report: report, at: nanoseconds(at)}
 }
 
-// outgrownBy says whether adopting the batch would widen the schema. The rows
-// that were read before must then be widened too.
+func (cr *columnReader) findRoles(in *intake, rows Rows, labelled bool) error {
+	var errID, errWeight, errTime error
+	in.id, errID = rows.role("id", cr.config.ID, !labelled)
+	in.weight, errWeight = rows.role("weight", cr.config.Weight, labelled)
+	in.mayLackWeight = rows.AbsentIsMissing && !labelled
+	if cr.readsTime {
+		in.time, errTime = rows.role("time", cr.config.Time, true)
+	}
+	return cmp.Or(errID, errWeight, errTime)
+}
+
+// tooManyFeatures is the error for rows that pass limits.features.
+type tooManyFeatures struct{ have, limit int }
+
+func (e tooManyFeatures) Error() string {
+	return fmt.Sprintf("the rows have %d features, more than limits.features, which is %d", e.have, e.limit)
+}
+
+// bind matches the rows to the schema that was proposed for them.
+func (cr *columnReader) bind(in *intake, s *schema, rows Rows, frozen *transform) (err error) {
+	if s.numbers > cr.limits.Features {
+		return tooManyFeatures{s.numbers, cr.limits.Features}
+	}
+	if frozen != nil && cr.schema.sameLayout(s) {
+		in.frozen = frozen.under(s)
+	}
+	in.binding, err = s.bind(rows, in.frozen, nil)
+	return err
+}
+
+// outgrownBy says whether adopting the batch would change how rows are laid out.
+// The rows that were read before must then be moved too.
 func (cr *columnReader) outgrownBy(batch *intake) bool {
-	return cr.schema != nil && batch.schema != cr.schema
+	return cr.schema != nil && batch.holder == nil && !cr.schema.sameLayout(batch.schema)
+}
+
+// take makes s the schema.
+func (cr *columnReader) take(s *schema) {
+	trends := make([]trend, len(s.inputs))
+	for i, in := range s.inputs {
+		if at, known := cmp.Or(cr.schema, noInputs).places[in.name]; known && at < len(cr.trends) {
+			trends[i] = cr.trends[at]
+		}
+	}
+	cr.schema, cr.trends, cr.uses = s, trends, nil
 }
 
 // adopt takes on what a batch has shown of the columns, once it has given usable rows.
 func (cr *columnReader) adopt(batch *intake, arrivals []arrival, report *reporter) {
-	first := cr.schema == nil
-	if batch.schema != cr.schema {
-		cr.schema, cr.uses = batch.schema, nil
+	if first := cr.schema == nil; batch.schema != cr.schema {
+		cr.take(batch.schema)
+		cr.warnOfUnused(report)
+		if first && batch.typed {
+			cr.warnOfAbsentColumns(report)
+		}
 	}
-	if first {
-		cr.trends = make([]trend, len(batch.inputs))
-		cr.warnOfAbsentColumns(report)
-	}
+	warnOfLapses(batch.lapses, report)
 	if !batch.unlabelled() {
 		cr.labelKind = batch.labelKind
 	}
@@ -127,34 +176,6 @@ func (cr *columnReader) describe(frozen *transform) []ColumnUse {
 		}
 	}
 	return cr.uses
-}
-
-// warnOfClocks tells of the features that only rise.
-func (cr *columnReader) warnOfClocks(report *reporter) {
-	for i, t := range cr.trends {
-		if name := cr.schema.inputs[i].name; t.clock && !report.warned(name) {
-			cr.uses = nil
-			report.warnOfColumn(ColumnUse{Name: name, Note: clockNote})
-		}
-	}
-}
-
-// warnOfAbsentColumns tells of the names in columns.ignore and columns.text that the first
-// batch lacks. A slip in one would otherwise change nothing, and say nothing.
-func (cr *columnReader) warnOfAbsentColumns(report *reporter) {
-	var names []string
-	for _, use := range cr.schema.uses(nil) {
-		names = append(names, use.Name)
-	}
-	check := func(key string, listed []string) {
-		for _, name := range listed {
-			if !slices.ContainsFunc(names, func(known string) bool { return sameName(known, name) }) {
-				report.warn(fmt.Sprintf("%s names %s, but there is no such column; %s", key, quote(name), clip(setting.Suggest(name, names), MaxReasonBytes)))
-			}
-		}
-	}
-	check("columns.ignore", cr.config.Ignore)
-	check("columns.text", cr.config.Text)
 }
 
 func (cr *columnReader) code(c *codec.Coder) {

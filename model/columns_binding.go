@@ -1,8 +1,9 @@
 package model
 
 import (
-	"fmt"
+	"cmp"
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -19,59 +20,79 @@ const maxRealigned = 1 << 27
 type binding struct {
 	*schema
 	columns []*Column // one for each input; nil if it has no values in this batch
+	lapses  []lapse
+	// The first input that is not optional and has had no value, and the first such whose column has a feature's type.
+	valueless, typedValueless *input
+	// loose says that the batch need not have any of the inputs, so each row is checked for one.
+	loose bool
 }
 
 // bind finds the inputs among rows, and keeps them in space if that is large
 // enough. A text column may be absent if frozen, unless nil, makes no use of it.
 func (s *schema) bind(rows Rows, frozen *transform, space []*Column) (binding, error) {
-	b := binding{schema: s, columns: space[:0]}
+	b := binding{schema: s, columns: slices.Grow(space[:0], len(s.inputs)), loose: true}
 	search := finder{rows: rows}
 	for i := range s.inputs {
 		in := &s.inputs[i]
-		c := search.find(in.name)
-		if c != nil && in.twinned && c.Name != in.name {
-			c = nil
+		c := search.findInput(in)
+		b.loose = b.loose && (c == nil || rows.AbsentIsMissing)
+		if in.kind == Empty {
+			b.noteValueless(in, c, rows)
+			b.columns = append(b.columns, nil)
+			continue
 		}
-		err := in.accepts(c, rows)
-		if err != nil && in.kind != Empty && !frozen.leavesOut(i) {
+		c, err := b.conform(in, c, rows, frozen)
+		if err != nil && !frozen.leavesOut(i) {
 			return b, err
-		}
-		if err != nil || c.Kind == Empty || in.kind == Empty {
-			c = nil
-		} else if c.Sparse && c.Kind == List && c.FromZero != in.fromZero {
-			if rows.Len > maxRealigned/(in.width+1) {
-				return b, fmt.Errorf("column %s starts at another index than in training, so send at most %d rows at a time", quote(in.name), maxRealigned/(in.width+1))
-			}
-			c = c.realigned(in, rows.Len)
 		}
 		b.columns = append(b.columns, c)
 	}
 	return b, nil
 }
 
-func (in *input) accepts(c *Column, rows Rows) error {
-	if c == nil {
-		return fmt.Errorf("there is no column %s, which was a feature in training", quote(in.name))
+// noteValueless takes note of an input that has no kind, and takes none from this batch. c may be nil.
+func (b *binding) noteValueless(in *input, c *Column, rows Rows) {
+	switch {
+	case c == nil && in.optional && !rows.AbsentIsMissing:
+		b.lapses = append(b.lapses, lapse{in, absentLapse})
+	case c != nil && c.hasValue(rows.Len):
+		b.lapses = append(b.lapses, lapse{in, "its type cannot be learned from, or " + noRoomNote})
 	}
-	fits := c.Kind == in.kind || c.Kind == Empty
-	switch in.kind {
-	case Float, Bool:
-		fits = fits || c.Kind == Int || c.Kind == Float || c.Kind == Bool
-	case Text:
-		fits = fits || c.Kind == Int || c.Kind == Bool // a file of the codes 1 and 2, without the x
-	case Timestamp:
-		fits = fits || c.Kind == Float // seconds, as Vectors gives it
-	case List:
-		fits = fits && (c.Kind == Empty || c.Width == in.width || c.Sparse || (in.sparse && c.Width < in.width))
+	if in.optional {
+		return
 	}
-	if !fits {
-		was, remedy := Column{Kind: in.kind, Width: in.width}, "cast it, or add it to columns.ignore"
-		if in.kind == Text {
-			remedy = "cast it or, for a CSV file, add it to columns.text"
+	b.valueless = cmp.Or(b.valueless, in)
+	if c != nil && c.Kind != Empty && c.Kind < Timestamp {
+		b.typedValueless = cmp.Or(b.typedValueless, in)
+	}
+}
+
+// lacksAll says whether a row of a loose batch has no value that frozen, which may be nil, makes use of.
+func (b *binding) lacksAll(row int, frozen *transform) bool {
+	for i := 0; b.loose && i < len(b.columns); i++ {
+		if !b.columns[i].isBlank(row) && !frozen.leavesOut(i) {
+			return false
 		}
-		return fmt.Errorf("column %s is %s here but was %s in training; %s", quote(in.name), c.inWords(), was.inWords(), remedy)
 	}
-	return c.check(rows.Len)
+	return b.loose
+}
+
+// requiredGap returns gap, an input that a row is missing, unless that is optional.
+// Then it returns another that is not, or nil. frozen may be nil.
+func (b *binding) requiredGap(gap *input, row int, frozen *transform) *input {
+	if !gap.optional {
+		return gap
+	}
+	for i, c := range b.columns {
+		in := &b.inputs[i]
+		if in.optional || in.kind == Empty || frozen.leavesOut(i) {
+			continue
+		}
+		if c.isBlank(row) || (c.Kind == List && slices.ContainsFunc(c.Floats[row*c.Width:][:c.Width], math.IsNaN)) {
+			return in
+		}
+	}
+	return nil
 }
 
 // realigned copies a sparse list whose first index is not the input's. An index

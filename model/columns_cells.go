@@ -22,6 +22,12 @@ func (c *Column) usable(row int, what string) error {
 	return nil
 }
 
+// isAbsent says whether a cell is null, and not because it could not be read.
+func (c *Column) isAbsent(row int) bool {
+	_, faulty := c.Faults[row]
+	return !faulty && c.isNull(row)
+}
+
 func (c *Column) fault(why string) string {
 	if strings.Contains(why, strconv.Quote(c.Name)) {
 		return why

@@ -17,10 +17,13 @@ type intake struct {
 	labels    []string // "" for a row that is refused; nil if the rows are to wait for theirs
 	labelKind Kind
 	frozen    *transform // nil if it does not fit the schema
+	holder    *holder    // not nil if the cells are held instead of read
+	typed     bool       // the source gives its columns types, and has them in every batch
 	reject    bool
 	report    *reporter
 
 	id, weight, time *Column // each may be nil
+	mayLackWeight    bool    // a null weight is none, since the source cannot tell the two apart
 	at               int64
 
 	imputed int // rows with a cell filled in, since the last adopt
@@ -38,12 +41,29 @@ func nanoseconds(t time.Time) int64 {
 func (r Rows) role(key, name string, required bool) (*Column, error) {
 	c := r.Column(name)
 	switch {
+	case c != nil && len(c.Misfits) > 0 && (key == "label" || key == "id" || c.Kind == Timestamp) && c.check(r.Len) == nil:
+		return c.asText(r.Len), nil
 	case c != nil:
 		return c, c.check(r.Len)
+	case required && name != "" && r.AbsentIsMissing:
+		return &Column{Name: name}, nil
 	case required && name != "":
 		return nil, fmt.Errorf("%w (columns.%s names it)", r.lacks(name), key)
 	}
 	return nil, nil
+}
+
+// refusesAll refuses the whole batch, unless err is nil.
+func (in *intake) refusesAll(err error) bool {
+	if err == nil {
+		return false
+	}
+	code := codeColumns
+	if errors.As(err, new(tooManyFeatures)) {
+		code = codeLimit
+	}
+	in.report.refuseAll(Rows{Len: in.len}, code, err)
+	return true
 }
 
 func (in *intake) unlabelled() bool { return in.labels == nil }
@@ -103,7 +123,7 @@ func (in *intake) slab(lo, hi int) []row {
 
 // complete checks a row's numbers and reads its other cells.
 func (in *intake) complete(r *row, place int) (code string, err error) {
-	if in.weight != nil {
+	if in.weight != nil && !(in.mayLackWeight && in.weight.isAbsent(place)) {
 		r.weight, err = in.weight.weight(place)
 		if err != nil || !in.counts(r) {
 			return codeWeight, err
@@ -121,22 +141,46 @@ func (in *intake) complete(r *row, place int) (code string, err error) {
 			return codeTime, err
 		}
 	}
+	if in.holder != nil {
+		r.held = in.holder.hold(place)
+		return "", nil
+	}
+	return codeRow, in.readFeatures(r, place)
+}
+
+// readFeatures checks a row's numbers, and reads its texts.
+func (in *intake) readFeatures(r *row, place int) error {
+	if in.lacksAll(place, nil) {
+		return errors.New(in.noFeatures)
+	}
 	var gap *input
 	if r.gaps {
 		missing, wild := inspect(r.numbers)
 		if wild >= 0 {
-			return codeRow, errors.New(in.numberInput(wild).tooLarge())
+			return errors.New(in.numberInput(wild).tooLarge())
 		}
 		gap = in.numberInput(missing)
 	}
-	gap = cmp.Or(gap, in.readTexts(r, place))
-	if gap != nil && in.reject {
-		return codeRow, errors.New(gap.rejected())
+	gap = cmp.Or(gap, in.readTexts(r, place), in.gapInAll())
+	if gap == nil {
+		return nil
 	}
-	if gap != nil {
-		in.imputed++
+	if in.reject {
+		if required := cmp.Or(in.requiredGap(gap, place, in.frozen), in.gapInAll()); required != nil {
+			return errors.New(required.rejected())
+		}
 	}
-	return "", nil
+	in.imputed++
+	return nil
+}
+
+// gapInAll returns an input that has had no value yet, if that makes it a gap in each row.
+// Where a source has types, a column without one is taken to be of no account.
+func (in *intake) gapInAll() *input {
+	if in.typed {
+		return in.typedValueless
+	}
+	return in.valueless
 }
 
 // readTexts fills in a row's texts, and returns an input in use that has none.

@@ -10,8 +10,14 @@ import (
 
 // readLabels returns each row's label, or "" for one that it refuses, and their
 // kind. It refuses the whole batch, and returns nil, if that alone has too many classes.
-func (cr *columnReader) readLabels(rows Rows, report *reporter) ([]string, Kind) {
-	c, kind := rows.Column(cr.config.Label), cr.labelKind
+func (cr *columnReader) readLabels(c *Column, rows Rows, report *reporter) ([]string, Kind) {
+	if rows.AbsentIsMissing && c.Kind == Timestamp { // text that looks like a time
+		c = c.asText(rows.Len)
+	}
+	kind := cr.labelKind
+	if sent := rows.Column(c.Name); kind == Empty && sent != nil && sent.Kind != Timestamp {
+		kind = sent.labelKind() // that of most, if c is the text of values of several kinds
+	}
 	if kind == Empty {
 		kind = c.labelKind()
 	}
@@ -53,19 +59,23 @@ const noWeight = -1
 // lateLabels yields the usable labels of a batch that has no features, with their places, and refuses the others.
 func (cr *columnReader) lateLabels(rows Rows, report *reporter) iter.Seq2[int, lateLabel] {
 	return func(yield func(int, lateLabel) bool) {
-		_, errLabel := rows.role("label", cr.config.Label, true)
+		column, errLabel := rows.role("label", cr.config.Label, true)
 		ids, errID := rows.role("id", cr.config.ID, true)
 		weights, errWeight := rows.role("weight", cr.config.Weight, false)
 		if err := cmp.Or(errLabel, errID, errWeight); err != nil {
 			report.refuseAll(rows, codeColumns, err)
 			return
 		}
-		labels, kind := cr.readLabels(rows, report)
+		labels, kind := cr.readLabels(column, rows, report)
 		for i, label := range labels {
 			if label == "" {
 				continue
 			}
-			late, code, err := readLateLabel(label, ids, weights, i)
+			weight := weights
+			if rows.AbsentIsMissing && weights != nil && weights.isAbsent(i) {
+				weight = nil
+			}
+			late, code, err := readLateLabel(label, ids, weight, i)
 			if err != nil {
 				report.refuse(i, code, err)
 				continue

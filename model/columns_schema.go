@@ -1,7 +1,6 @@
 package model
 
 import (
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -14,10 +13,12 @@ import (
 // values. It is immutable.
 type schema struct {
 	inputs []input
-	others []ColumnUse // the first batch's remaining columns
+	others []ColumnUse // the remaining columns that labelled rows have had
 	named  bool        // the user listed the features
 
-	numbers, texts int // lengths of an example's slices
+	numbers, texts int            // lengths of an example's slices
+	places         map[string]int // by exact name: among the inputs or, counting on, among the others
+	noFeatures     string         // the reason given for a row that has none of the inputs, made once
 }
 
 // input is a feature column.
@@ -26,23 +27,26 @@ type input struct {
 	kind             Kind // Float, Bool, Timestamp, List or Text; Empty until it has shown a value
 	width            int  // how many numbers it gives
 	sparse, fromZero bool
+	optional         bool // it joined after the first message, so it refuses no row
 
 	at      int    // its place among an example's numbers, or its texts
 	missing string // the reason given for a null, made once
 	twinned bool   // another's name differs only in letter case or spaces, so it must match exactly
 }
 
-const ignoredNote = "it is in columns.ignore"
-
 // newSchema lays the inputs out.
 func newSchema(inputs []input, others []ColumnUse, named bool) *schema {
-	s := &schema{inputs: inputs, others: others, named: named}
+	s := &schema{inputs: inputs, others: others, named: named, places: make(map[string]int, len(inputs)+len(others))}
+	for i, other := range others {
+		s.places[other.Name] = len(inputs) + i
+	}
 	spellings := map[string]int{}
 	for _, in := range inputs {
 		spellings[foldName(in.name)]++
 	}
 	for i := range inputs {
 		in := &inputs[i]
+		s.places[in.name] = i
 		in.twinned = spellings[foldName(in.name)] > 1
 		in.missing = "column " + quote(in.name) + " is missing a value"
 		if in.kind == Text {
@@ -51,84 +55,53 @@ func newSchema(inputs []input, others []ColumnUse, named bool) *schema {
 			in.at, s.numbers = s.numbers, s.numbers+in.width
 		}
 	}
+	s.noFeatures = describeNoFeatures(inputs)
 	return s
 }
 
-// inferSchema chooses the features from the first batch.
-func inferSchema(rows Rows, columns Columns) (*schema, error) {
-	var inputs []input
-	var others []ColumnUse
-	uses := map[*Column]ColumnUse{}
-	for _, role := range columns.roles() {
-		uses[rows.Column(role.Name)] = role
+func describeNoFeatures(inputs []input) string {
+	const few = 3 // so that it fits MaxReasonBytes
+	reason := "the row has none of the features"
+	for i, in := range inputs[:min(len(inputs), few)] {
+		reason += [...]string{", such as ", ", ", ", "}[i] + quote(in.name)
 	}
-	chosen, search := map[*Column]bool{}, finder{rows: rows}
-	for _, name := range columns.Features {
-		c := search.find(name)
-		if c == nil {
-			return nil, fmt.Errorf("%w (columns.features names it)", rows.lacks(name))
-		}
-		if c.Kind >= Other {
-			return nil, fmt.Errorf("column %s is %s; cast it, or take it out of columns.features", quote(name), c.inWords())
-		}
-		inputs, chosen[c] = append(inputs, inputOf(name, c)), true
-	}
-	seen := map[string]bool{}
-	for i := range rows.Columns {
-		c := &rows.Columns[i]
-		use, hasRole := uses[c]
-		why := whyUnused(c, columns)
-		switch {
-		case seen[c.Name] && (why == "" || slices.Contains(columns.Features, c.Name)):
-			return nil, fmt.Errorf("two columns are named %s; rename one", quote(c.Name))
-		case chosen[c]:
-		case hasRole:
-			others = append(others, use)
-		case why != "":
-			others = append(others, ColumnUse{Name: c.Name, Use: "unused", Note: why})
-		default:
-			inputs = append(inputs, inputOf(c.Name, c))
-		}
-		seen[c.Name] = true
-	}
-	if len(inputs) == 0 {
-		return nil, errors.New("no column can be a feature; a feature is a number, a boolean, a list of numbers or text")
-	}
-	return newSchema(inputs, others, len(columns.Features) > 0), nil
+	return reason
 }
 
-func whyUnused(c *Column, columns Columns) string {
-	switch {
-	case len(columns.Features) > 0:
-		return "it is not in columns.features"
-	case columns.ignores(c.Name):
-		return ignoredNote
-	case c.Name == "":
-		return "it has no name"
-	case c.Index:
-		return "it is a data frame's index; name it in columns.features to use it"
-	case c.Kind == Timestamp:
-		return "it is a timestamp; name it in columns.features to use it"
-	case c.Kind >= Other:
-		return "it is " + c.inWords()
-	}
-	return ""
-}
-
-func inputOf(name string, c *Column) input {
+// as returns the input with the kind of a column that has values.
+func (in input) as(c *Column) input {
 	switch c.Kind {
 	case Int, Float:
-		return input{name: name, kind: Float, width: 1}
+		in.kind, in.width = Float, 1
 	case Bool, Timestamp:
-		return input{name: name, kind: c.Kind, width: 1}
+		in.kind, in.width = c.Kind, 1
 	case List:
 		if c.Width > 0 || c.Sparse {
-			return input{name: name, kind: List, width: max(c.Width, 0), sparse: c.Sparse, fromZero: c.Sparse && c.FromZero}
+			in.kind, in.width, in.sparse, in.fromZero = List, max(c.Width, 0), c.Sparse, c.Sparse && c.FromZero
 		}
 	case Text:
-		return input{name: name, kind: Text}
+		in.kind = Text
 	}
-	return input{name: name}
+	return in
+}
+
+// lengthened returns a sparse input with room for the indices of c.
+func (in input) lengthened(c *Column) input {
+	if in.sparse && c.Kind == List && c.Sparse {
+		last := max(in.width-oneIf(in.fromZero), c.Width-oneIf(c.FromZero))
+		in.fromZero = in.fromZero || c.FromZero
+		in.width = last + oneIf(in.fromZero)
+	}
+	return in
+}
+
+// findInput returns the column that holds an input's cells, or nil.
+func (f *finder) findInput(in *input) *Column {
+	c := f.find(in.name)
+	if c != nil && in.twinned && c.Name != in.name {
+		return nil
+	}
+	return c
 }
 
 // lacks is the error for a column that is not there.
@@ -144,54 +117,48 @@ func (r Rows) lacks(name string) error {
 	return fmt.Errorf("there is no column %s; %s", quote(name), setting.Suggest(name, names))
 }
 
-// grown returns s, or a wider schema if rows show the type of a column that was
-// empty so far, or bring a longer sparse list.
-func (s *schema) grown(rows Rows) *schema {
-	var inputs []input
-	search := finder{rows: rows}
-	for i, in := range s.inputs {
-		if in.kind != Empty && !in.sparse {
-			continue
-		}
-		c := search.find(in.name)
-		if c == nil || (c.Kind == Timestamp && !s.named) {
-			continue
-		}
-		found := inputOf(in.name, c)
-		if in.sparse && found.sparse {
-			last := max(in.width-oneIf(in.fromZero), found.width-oneIf(found.fromZero))
-			found.fromZero = found.fromZero || in.fromZero
-			found.width = last + oneIf(found.fromZero)
-		}
-		if (in.kind == Empty && found.kind != Empty) || (found.sparse && found.width > in.width) {
-			if inputs == nil {
-				inputs = slices.Clone(s.inputs)
-			}
-			inputs[i] = found
-		}
+// sameLayout says whether an example of s is one of other as it stands. They
+// may differ in the columns that give no feature.
+func (s *schema) sameLayout(other *schema) bool {
+	if s == other {
+		return true
 	}
-	if inputs == nil {
-		return s
+	valued := func(inputs []input) []input {
+		return slices.DeleteFunc(slices.Clone(inputs), func(in input) bool { return in.kind == Empty })
 	}
-	return newSchema(inputs, s.others, s.named)
+	return s.named == other.named && slices.Equal(valued(s.inputs), valued(other.inputs))
 }
 
-// widen copies an example of the schema that s grew from.
-func (s *schema) widen(e *example, from *schema) *example {
-	wide := &example{key: e.key, id: e.id, numbers: make([]float64, s.numbers), texts: make([]string, s.texts)}
-	for i, in := range s.inputs {
-		switch old := from.inputs[i]; old.kind {
-		case Text:
-			wide.texts[in.at] = e.texts[old.at]
-		case Empty:
-			if in.kind != Text {
-				fill(wide.numbers[in.at:in.at+in.width], math.NaN())
-			}
-		default:
-			copy(wide.numbers[in.at+oneIf(in.fromZero != old.fromZero):], e.numbers[old.at:old.at+old.width])
+// relayout copies examples from one schema to another. What the first lacks is missing.
+type relayout struct {
+	to      *schema
+	sources []*input // for each of its inputs; nil if there is none
+}
+
+func newRelayout(from, to *schema) relayout {
+	r := relayout{to: to, sources: make([]*input, len(to.inputs))}
+	for i, in := range to.inputs {
+		if at, known := from.places[in.name]; known && at < len(from.inputs) && from.inputs[at].kind == in.kind {
+			r.sources[i] = &from.inputs[at]
 		}
 	}
-	return wide
+	return r
+}
+
+func (r relayout) apply(e *example) *example {
+	moved := &example{key: e.key, id: e.id, numbers: make([]float64, r.to.numbers), texts: make([]string, r.to.texts)}
+	for i, old := range r.sources {
+		switch in := &r.to.inputs[i]; {
+		case in.kind == Text && old != nil:
+			moved.texts[in.at] = e.texts[old.at]
+		case in.kind == Text:
+		case old != nil:
+			copy(moved.numbers[in.at+oneIf(in.fromZero != old.fromZero):], e.numbers[old.at:old.at+old.width])
+		default:
+			fill(moved.numbers[in.at:in.at+in.width], math.NaN())
+		}
+	}
+	return moved
 }
 
 // numberInput returns the input that an example's jth number belongs to.

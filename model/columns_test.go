@@ -9,7 +9,7 @@ import (
 func TestTheColumnsAloneTurnCellsIntoRows(t *testing.T) {
 	columns, report := newColumnReader(), newReporter()
 	rows := batchOf(floatCol("x", 1, math.Inf(1), math.NaN()), textCol("site", "n", "s", "s"), textCol("label", "a", "b", "b"))
-	batch := columns.openLabelled(rows, nil, noon, report)
+	batch := columns.openLabelled(rows, 0, nil, noon, report)
 	arrivals := batch.read()
 	wantRefusal(t, report.Report, "bad_row", 1, `"x"`)
 	last := arrivals[1]

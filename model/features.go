@@ -62,7 +62,7 @@ func (f *featureSpace) enter(newest []arrival, windowRows int) (drifted bool) {
 	return windowRows > 0 && f.drift.moved(f.frozen, windowRows)
 }
 
-// thaw drops a transform that no longer suits the rows, as when their schema has grown.
+// thaw drops a transform that no longer suits the rows, as when their schema has changed.
 func (f *featureSpace) thaw() { f.frozen = nil }
 
 // refreeze sets the scaling, gamma and vocabulary from the rows as they are.
@@ -73,7 +73,9 @@ func (f *featureSpace) refreeze(s *schema, rows *rowStore, report *reporter) (ch
 	if rows.len() == 0 {
 		return false
 	}
-	f.frozen, f.drift = freeze(s, rows.all(), f.scaler, f.limits)
+	extents := measure(rows.all(), s.numbers)
+	f.frozen, f.drift = freeze(s, rows.all(), extents, f.scaler, f.limits)
+	warnOfWild(s, rows.all(), extents, report)
 	_ = f.makeKernel() // place tries again, and reports the error
 	f.warnOfTexts(report)
 	if old != nil && old.samePoints(f.frozen, rows.gappy > 0) && reflect.DeepEqual(oldKernel, f.kernel) {

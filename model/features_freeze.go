@@ -14,12 +14,12 @@ import (
 const idLikeRows, idLikePercent = 20, 90
 
 // freeze makes the transform that suits the rows, and the drift that watches it.
-func freeze(s *schema, rows []*row, scaler Scaler, limits Limits) (*transform, drift) {
+func freeze(s *schema, rows []*row, extents []extent, scaler Scaler, limits Limits) (*transform, drift) {
 	t := &transform{schema: s, scalings: make([]Scaling, s.numbers), vocabularies: make([]vocabulary, s.texts)}
 	t.beyond = scaler.Fit(Sample{Values: func(func(float64) bool) {}}).Factor
 	watch := drift{frozenRows: len(rows), moments: make([]moments, s.numbers), unseen: make([]int, s.texts)}
 
-	for j, e := range measure(rows, s.numbers) {
+	for j, e := range extents {
 		sample := e.sample()
 		sample.Values = func(yield func(float64) bool) {
 			for _, r := range rows {

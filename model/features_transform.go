@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hinge/hinge/solver"
 )
@@ -36,7 +37,7 @@ type vocabulary struct {
 
 	at        int // its first feature
 	index     map[string]int
-	spellings map[string]string // of the values that read as a whole number or a boolean: "007" under "7"
+	spellings map[string]string // of the values that read as a number, a boolean or a time: "007" under "7"
 }
 
 // spelling returns the value that a number or a boolean stands for. A file that
@@ -53,12 +54,27 @@ func (v *vocabulary) noteSpelling(value string) {
 	plain := strings.ToLower(value)
 	if n, err := strconv.ParseInt(value, 10, 64); err == nil {
 		plain = formatInt(n)
+	} else if other, ok := respelled(value); ok {
+		plain = other
 	} else if plain != "true" && plain != "false" {
 		return
 	}
 	if v.spellings[plain] != plain {
 		v.spellings[plain] = value
 	}
+}
+
+// respelled returns a fraction or a time as it is written once it has been read as one.
+func respelled(value string) (string, bool) {
+	if value == "" || (value[0] != '-' && (value[0] < '0' || value[0] > '9')) {
+		return "", false
+	}
+	if v, err := strconv.ParseFloat(value, 64); err == nil {
+		_, isWhole := whole(v)
+		return formatFloat(v), !isWhole
+	}
+	t, err := time.Parse(time.RFC3339, value)
+	return formatTime(t), err == nil
 }
 
 // vocabularyOf returns that of a text input. It is nil if t is.
@@ -83,6 +99,16 @@ func (t *transform) prepare() *transform {
 	}
 	t.identity = !slices.ContainsFunc(t.scalings, func(s Scaling) bool { return s != unscaled })
 	return t
+}
+
+// under returns the transform for another schema of the same layout. t may be nil.
+func (t *transform) under(s *schema) *transform {
+	if t == nil || t.schema == s {
+		return t
+	}
+	moved := *t
+	moved.schema = s
+	return &moved
 }
 
 func (t *transform) shape() solver.Shape {
@@ -121,17 +147,19 @@ func (t *transform) scale(dst, numbers []float64) (missing, wild int) {
 }
 
 // oneHot writes a text cell's features into the point x. A value outside the
-// vocabulary leaves them all 0.
-func (t *transform) oneHot(x []float64, v *vocabulary, text string) {
+// vocabulary leaves them all 0, and is reported.
+func (t *transform) oneHot(x []float64, v *vocabulary, text string) (unseen bool) {
 	run := x[v.at : v.at+len(v.values)]
 	if text == "" {
 		copy(run, t.means[v.at:])
-		return
+		return false
 	}
 	clear(run)
-	if j, ok := v.index[text]; ok {
+	j, known := v.index[text]
+	if known {
 		run[j] = 1
 	}
+	return !known
 }
 
 // point writes an example's point into x.
@@ -158,7 +186,7 @@ func (s *schema) uses(frozen *transform) []ColumnUse {
 		use := ColumnUse{Name: in.name, Use: "number", Features: in.width}
 		switch in.kind {
 		case Empty:
-			use.Use, use.Note = "unused", "it has had no value yet"
+			use.Use, use.Note = "unused", noValueNote
 		case Bool:
 			use.Use = "boolean"
 		case List:

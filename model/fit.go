@@ -36,6 +36,7 @@ func Fit(ctx context.Context, spec Spec, batches iter.Seq2[Rows, error], options
 	began := time.Now()
 	m, err := f.fit(ctx, options, &report)
 	f.columns.warnOfClocks(&report)
+	f.columns.settle(&report)
 	if err != nil {
 		return nil, report.finish(), err
 	}
@@ -70,13 +71,13 @@ func (f *fitting) read(rows Rows, report *reporter) error {
 		return fmt.Errorf("there are more rows than limits.window_rows, which is %d", limit)
 	}
 	firstKey := f.rows.reserveKeys(rows.Len)
-	batch := f.columns.openLabelled(rows, nil, time.Time{}, report)
+	batch := f.columns.openLabelled(rows, f.rows.seen, nil, time.Time{}, report)
 	if batch == nil {
 		return report.fatal
 	}
 	if arrivals := batch.read(); len(arrivals) > 0 {
 		if f.columns.outgrownBy(batch) {
-			f.rows.widen(f.columns.schema, batch.schema)
+			f.rows.move(newRelayout(f.columns.schema, batch.schema))
 		}
 		f.columns.adopt(batch, arrivals, report)
 		keyByPlace(arrivals, firstKey)

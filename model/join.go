@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"time"
+	"unique"
 
 	"github.com/hinge/hinge/model/internal/codec"
 )
@@ -21,7 +22,10 @@ type labelJoin struct {
 	queue  queue[*waiter]
 	byID   map[rowID]*waiter
 	labels int   // how many of the waiters are labels
-	texts  int64 // bytes of their ids, labels and texts
+	texts  int64 // bytes of their ids, labels, texts and held cells
+
+	held    int // how many of the rows have their cells held
+	headers heldHeaders
 
 	expired, unmatched int64 // rows and labels that waited in vain
 }
@@ -44,14 +48,30 @@ var errNoWait = errors.New("labels.wait is 0, so no row waits for a label; set i
 var errWaitingFull = errors.New("the rows and labels that wait take their half of limits.state_bytes; raise it, or shorten labels.wait")
 
 func newLabelJoin(labels Labels, limits Limits) *labelJoin {
-	return &labelJoin{wait: labels.Wait, maxRows: limits.WaitingRows, maxBytes: newMemoryLimit(limits).forWaiting(), byID: map[rowID]*waiter{}}
+	return &labelJoin{wait: labels.Wait, maxRows: limits.WaitingRows, maxBytes: newMemoryLimit(limits).forWaiting(), byID: map[rowID]*waiter{}, headers: heldHeaders{}}
 }
 
 func (j *labelJoin) waitingRows() int { return j.queue.len() - j.labels }
 
 // bytes estimates the memory that the waiters take, if their rows have that schema.
 func (j *labelJoin) bytes(s *schema) int64 {
-	return j.texts + int64(j.queue.len())*waiterBytes + int64(j.waitingRows())*(rowBytes+s.valueBytes())
+	return j.texts + int64(j.queue.len())*waiterBytes + int64(j.waitingRows())*rowBytes + int64(j.waitingRows()-j.held)*s.valueBytes()
+}
+
+// held returns the cells that wait to be read, or nil.
+func (w *waiter) held() *heldCells {
+	if w.isLabel() {
+		return nil
+	}
+	return w.row.held
+}
+
+// valueBytes is the size of a waiter's values: held, or else laid out by s.
+func (w *waiter) valueBytes(s *schema) int64 {
+	if held := w.held(); held != nil {
+		return int64(len(held.cells) + len(held.header.Value()))
+	}
+	return s.valueBytes()
 }
 
 func (w *waiter) textLength() int64 {
@@ -87,7 +107,7 @@ func (j *labelJoin) meet(w *waiter, place int, s *schema, joined []arrival, repo
 	switch {
 	case other == nil && j.queue.len() >= j.maxRows:
 		report.refuse(place, codeLimit, fmt.Errorf("%d rows and labels are waiting, which is limits.waiting_rows; raise it, or shorten labels.wait", j.queue.len()))
-	case other == nil && j.bytes(s)+waiterBytes+rowBytes+s.valueBytes() > j.maxBytes:
+	case other == nil && j.bytes(s)+waiterBytes+rowBytes+w.valueBytes(s) > j.maxBytes:
 		report.refuse(place, codeLimit, errWaitingFull)
 	case other == nil:
 		w.since = j.now
@@ -120,19 +140,24 @@ func (w *waiter) labelled(late lateLabel, place int) arrival {
 func (j *labelJoin) add(w *waiter) {
 	j.queue.push(w)
 	j.byID[w.id] = w
-	j.texts += w.textLength()
-	if w.isLabel() {
-		j.labels++
-	}
+	j.count(w, 1)
 }
 
 func (j *labelJoin) remove(w *waiter) {
 	w.gone = true
 	j.queue.dropped()
 	delete(j.byID, w.id)
-	j.texts -= w.textLength()
+	j.count(w, -1)
+}
+
+// count takes note of a waiter that comes (sign +1) or goes (−1).
+func (j *labelJoin) count(w *waiter, sign int) {
+	j.texts += int64(sign) * w.textLength()
 	if w.isLabel() {
-		j.labels--
+		j.labels += sign
+	} else if w.row.held != nil {
+		j.held += sign
+		j.texts += j.headers.count(w.row.held, sign)
 	}
 }
 
@@ -161,11 +186,11 @@ func (j *labelJoin) expire(at time.Time, report *reporter) {
 	}
 }
 
-// widen moves the waiting rows to a schema that has grown.
-func (j *labelJoin) widen(from, to *schema) {
+// move lays the waiting rows out by another schema.
+func (j *labelJoin) move(to relayout) {
 	for _, w := range j.queue.all() {
-		if !w.isLabel() {
-			w.row.widen(from, to)
+		if !w.isLabel() && w.row.held == nil {
+			w.row.move(to)
 		}
 	}
 }
@@ -185,7 +210,7 @@ func (j *labelJoin) code(c *codec.Coder, s *schema, labelKind Kind) {
 
 func (j *labelJoin) codeWaiters(c *codec.Coder, s *schema, labelKind Kind) {
 	codec.Int(c, &j.now)
-	waiters := j.queue.all()
+	waiters, headers := j.queue.all(), headerTable{numbers: map[unique.Handle[string]]int{}}
 	codec.Slice(c, &waiters, 14, func(c *codec.Coder, at **waiter) {
 		if c.Reading() {
 			*at = new(waiter)
@@ -194,7 +219,12 @@ func (j *labelJoin) codeWaiters(c *codec.Coder, s *schema, labelKind Kind) {
 		w.id.code(c)
 		codec.Int(c, &w.since)
 		if codeOptional(c, &w.row) {
-			w.row.code(c, s)
+			layout := s
+			if c.Version() != 1 && codeOptional(c, &w.row.held) {
+				headers.code(c, w.row.held)
+				layout = noInputs
+			}
+			w.row.code(c, layout)
 			w.guess.code(c)
 		} else {
 			codeClass(c, &w.label)

@@ -43,17 +43,18 @@ func NewLearner(spec Spec) (*Learner, error) {
 func (l *Learner) Learn(rows Rows, at time.Time) Report {
 	report := l.history.beginAt(at)
 	firstKey := l.window.reserveKeys(rows.Len)
-	batch := l.columns.openLabelled(rows, l.features.frozen, at, &report)
-	if batch == nil || !l.hasRoomFor(batch, rows, &report) {
+	batch := l.columns.openLabelled(rows, l.window.seen, l.features.frozen, at, &report)
+	if batch == nil || !l.hasRoomFor(batch, 0, &report) {
 		return report.finish()
 	}
 	// Older predictions would fall off the judge's record at once.
 	guesses := l.guess(rows, max(rows.Len-recentRows, 0))
-	if arrivals := l.read(batch, guesses, &report); len(arrivals) > 0 {
+	if arrivals := l.read(batch, nil, &report); len(arrivals) > 0 {
+		guesses.attach(arrivals)
 		keyByPlace(arrivals, firstKey)
 		l.admit(arrivals, at, &report)
 	}
-	l.columns.warnOfClocks(&report)
+	l.warnOfColumns(&report)
 	return report.finish()
 }
 
@@ -66,14 +67,13 @@ func (l *Learner) Await(rows Rows, at time.Time) Report {
 	}
 	report := l.history.beginAt(at)
 	l.join.expire(at, &report)
-	batch := l.columns.openUnlabelled(rows, l.features.frozen, at, &report)
-	if batch == nil || !l.hasRoomFor(batch, rows, &report) {
+	batch := l.columns.openUnlabelled(rows, l.window.seen, l.features.frozen, at, &report)
+	if batch == nil || !l.hasRoomFor(batch, 0, &report) {
 		return report.finish()
 	}
-	joined := l.join.addRows(l.read(batch, l.guess(rows, 0), &report), l.columns.schema, &report)
-	l.window.keyInOrder(joined)
-	l.admit(joined, at, &report)
-	l.columns.warnOfClocks(&report)
+	arrivals := l.read(batch, nil, &report)
+	l.guess(rows, 0).attach(arrivals)
+	l.admitJoined(l.join.addRows(arrivals, l.columns.schema, &report), at, &report)
 	return report.finish()
 }
 
@@ -86,9 +86,7 @@ func (l *Learner) Label(rows Rows, at time.Time) Report {
 		report.refuseAll(rows, codeUnmatched, errNoWait)
 		return report.finish()
 	}
-	joined := l.join.addLabels(l.columns.lateLabels(rows, &report), l.columns.schema, &report)
-	l.window.keyInOrder(joined)
-	l.admit(joined, at, &report)
+	l.admitJoined(l.join.addLabels(l.columns.lateLabels(rows, &report), l.columns.schema, &report), at, &report)
 	return report.finish()
 }
 
@@ -108,18 +106,6 @@ func (l *Learner) guess(rows Rows, first int) guesses {
 	return l.judge.guesses(l.Model().predict(rows, first), first, l.window.majority())
 }
 
-// hasRoomFor refuses a batch that limits.state_bytes has no room for, before any of it is read.
-func (l *Learner) hasRoomFor(batch *intake, rows Rows, report *reporter) bool {
-	err := l.memory.checkBatch(rows.Len, batch.schema)
-	if err == nil && l.columns.outgrownBy(batch) {
-		err = l.memory.checkWidening(l.join.bytes(batch.schema))
-	}
-	if err != nil {
-		report.refuseAll(rows, codeLimit, err)
-	}
-	return err == nil
-}
-
 // shed drops the window's oldest rows if they have no room with that schema and width of point. It says whether it did.
 func (l *Learner) shed(s *schema, width int, report *reporter) bool {
 	dropped := l.window.shed(l.memory.forWindow(l.join.bytes(s)), s, width, l.features.leave, report)
@@ -129,21 +115,12 @@ func (l *Learner) shed(s *schema, width int, report *reporter) bool {
 	return dropped
 }
 
-// read returns a batch's usable rows. If they have a wider schema, it moves the kept rows to that.
-func (l *Learner) read(batch *intake, guesses guesses, report *reporter) []arrival {
-	arrivals := batch.read()
-	if len(arrivals) == 0 {
-		return nil
-	}
-	guesses.attach(arrivals)
-	if l.columns.outgrownBy(batch) {
-		l.shed(batch.schema, batch.numbers, report)
-		l.join.widen(l.columns.schema, batch.schema)
-		l.window.widen(l.columns.schema, batch.schema)
-		l.features.thaw()
-	}
-	l.columns.adopt(batch, arrivals, report)
-	return arrivals
+// admitJoined is admit for rows that have just met their labels.
+func (l *Learner) admitJoined(joined []arrival, at time.Time, report *reporter) {
+	joined = l.readHeld(joined, report)
+	l.window.keyInOrder(joined)
+	l.admit(joined, at, report)
+	l.warnOfColumns(report)
 }
 
 // admit takes labelled rows into the window, and lets the other parts follow.

@@ -80,6 +80,7 @@ func TestWiderRowsStayWithinTheLimit(t *testing.T) {
 	wantRefusal(t, l.Learn(listRows(0, 20_000, 2, 2, true), noon), "limit", 20_000, "smaller batches")
 
 	l = learnerOf(t, limitedSpec(16<<20))
+	l.Learn(listRows(0, 2, 2, 2, true), noon)
 	l.Await(listRows(0, 10_000, 2, 2, true), noon)
 	wantRefusal(t, l.Learn(listRows(0, 1, 10_000, 2, true), noon), "limit", 1, "wait for labels")
 	wantEqual(t, "waiting rows", l.State().WaitingRows, 10_000)

@@ -12,7 +12,17 @@ import (
 // The code functions define the stored formats. A change to one takes a new
 // version of each format that uses it, and must still read the older versions,
 // which the Coder tells apart. A checkpoint uses those of this file too.
-var modelFormat = codec.Format{Name: "hinge model", Version: 1}
+var modelFormat = codec.Format{Name: "hinge model", Version: 2}
+
+// format is the oldest that can hold the Model, so that the workers of an earlier
+// release can go on scoring during an upgrade. Version 2 adds optional inputs.
+func (m *Model) format() codec.Format {
+	format := modelFormat
+	if !slices.ContainsFunc(m.frozen.inputs, func(in input) bool { return in.optional }) {
+		format.Version = 1
+	}
+	return format
+}
 
 // maxCells bounds the points that a file may ask for, since one-hot features
 // take far more room in memory than their text does in the file.
@@ -21,7 +31,7 @@ const maxCells = 1 << 30
 // MarshalBinary returns the model file, which Decode reads. It has a version
 // and a checksum, and keeps every number exactly.
 func (m *Model) MarshalBinary() ([]byte, error) {
-	return modelFormat.Encode(m.fileBytes(), m.code), nil
+	return m.format().Encode(m.fileBytes(), m.code), nil
 }
 
 // fileBytes is about the size of the model file.
@@ -148,7 +158,10 @@ func (s *schema) code(c *codec.Coder) {
 		codec.Int(c, &in.width)
 		c.Bool(&in.sparse)
 		c.Bool(&in.fromZero)
-		like := inputOf(in.name, &Column{Kind: in.kind, Width: in.width, Sparse: in.sparse})
+		if c.Version() != 1 { // of the model file, or of the checkpoint
+			c.Bool(&in.optional)
+		}
+		like := input{}.as(&Column{Kind: in.kind, Width: in.width, Sparse: in.sparse})
 		c.Check(like.kind == in.kind && like.width == in.width && like.sparse == in.sparse && in.width <= maxCells, "width of column")
 	})
 	codec.Slice(c, &s.others, 3, func(c *codec.Coder, use *ColumnUse) { codeStrings(c, &use.Name, &use.Use, &use.Note) })

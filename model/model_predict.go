@@ -52,7 +52,7 @@ type scoring struct {
 	space workspace
 
 	out     Predictions
-	reasons sync.Mutex // guards out.Reasons
+	reasons sync.Mutex // guards out.Reasons and out.Unseen
 }
 
 // workspace is the memory that one chunk needs.
@@ -93,7 +93,7 @@ func (m *Model) newScoring(rows Rows, first int) *scoring {
 // release gives the job's memory back, without its hold on the batch or the Model.
 func (job *scoring) release() {
 	clear(job.batch.columns)
-	job.Model, job.batch.schema, job.out = nil, nil, Predictions{}
+	job.Model, job.batch, job.out = nil, binding{columns: job.batch.columns}, Predictions{}
 	scorings.Put(job)
 }
 
@@ -115,11 +115,26 @@ func (job *scoring) mark(i int, status RowStatus, reason string) {
 }
 
 func (job *scoring) markMissing(i int, in *input) {
-	if job.reject {
-		job.mark(i, BadRow, in.rejected())
-	} else {
-		job.mark(i, Imputed, in.missing)
+	row := job.first + i
+	if job.out.Status[i] == OK && job.batch.lacksAll(row, job.frozen) {
+		job.mark(i, BadRow, job.frozen.noFeatures)
 	}
+	if job.reject {
+		if required := job.batch.requiredGap(in, row, job.frozen); required != nil {
+			job.mark(i, BadRow, required.rejected())
+		}
+	}
+	job.mark(i, Imputed, in.missing)
+}
+
+// countUnseen adds rows whose text in a column has no feature.
+func (job *scoring) countUnseen(in *input, rows int) {
+	job.reasons.Lock()
+	defer job.reasons.Unlock()
+	if job.out.Unseen == nil {
+		job.out.Unseen = map[string]int{}
+	}
+	job.out.Unseen[in.name] += rows
 }
 
 func (job *scoring) score(space *workspace, lo, hi int) {
@@ -219,13 +234,17 @@ func (job *scoring) encodeTexts(points solver.Rows, lo int) {
 		if in.kind != Text || t.leavesOut(j) {
 			continue
 		}
-		v := t.vocabularyOf(in)
+		v, unseen := t.vocabularyOf(in), 0
 		for i, x := range points {
 			text := c.category(job.first+lo+i, v)
-			t.oneHot(x, v, text)
-			if text == "" {
+			if t.oneHot(x, v, text) {
+				unseen++
+			} else if text == "" {
 				job.markMissing(lo+i, in)
 			}
+		}
+		if unseen > 0 {
+			job.countUnseen(in, unseen)
 		}
 	}
 }

@@ -12,6 +12,9 @@ type Predictions struct {
 	Probability []float64 // NaN until the model is calibrated
 	Status      []RowStatus
 	Reasons     map[int]string // by row, for each that is not OK; at most MaxReasonBytes long
+
+	// Unseen counts, by column, the rows whose text is not among the model's categories. It is nil if there are none.
+	Unseen map[string]int
 }
 
 // Bounds on text in Predictions, which let a writer size its output in advance.

@@ -40,7 +40,7 @@ type State struct {
 	Rescales      int64 `json:"rescales"` // times that the scaler, gamma and vocabulary were set
 
 	Classes []ClassRows `json:"classes"`
-	Columns []ColumnUse `json:"columns"` // none before the first batch
+	Columns []ColumnUse `json:"columns"` // none before the first labelled row
 	Metrics Metrics     `json:"metrics"`
 	Problem string      `json:"problem"` // why there is no new model; empty when all is well
 }

@@ -26,8 +26,9 @@ type row struct {
 	// The columns make these.
 	*example
 	weight float64
-	time   int64 // nanoseconds since 1970
-	gaps   bool  // a cell is missing
+	time   int64      // nanoseconds since 1970
+	held   *heldCells // in place of numbers and texts, while it waits for a label; mostly nil
+	gaps   bool       // a cell is missing
 
 	// The window sets these, and the example's key.
 	gone  bool // it has left
@@ -39,9 +40,9 @@ type row struct {
 
 func (r *row) isGone() bool { return r.gone }
 
-// widen moves the row from one schema to another that grew from it.
-func (r *row) widen(from, to *schema) {
-	r.example = to.widen(r.example, from)
+// move lays the row out by another schema.
+func (r *row) move(to relayout) {
+	r.example = to.apply(r.example)
 	r.gaps = r.hasGaps()
 }
 

@@ -22,9 +22,9 @@ type Choice string
 type Columns struct {
 	Label    string   `yaml:"label"`    // default "label"
 	ID       string   `yaml:"id"`       // default "id"; optional in the data unless labels come late
-	Features []string `yaml:"features"` // default: every other usable column of the first training batch
+	Features []string `yaml:"features"` // default: every other usable column of the first 200 labelled rows
 	Ignore   []string `yaml:"ignore"`   // left out of the default features
-	Text     []string `yaml:"text"`     // read from a CSV file as text, though they look like numbers
+	Text     []string `yaml:"text"`     // read from CSV or JSON as text, though they look like numbers
 	Keep     []string `yaml:"keep"`     // copied to predictions
 	Weight   string   `yaml:"weight"`   // multiplies C for its row; default none
 	Time     string   `yaml:"time"`     // for time windows; default: when the batch arrived

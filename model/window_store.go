@@ -144,11 +144,11 @@ func (s *rowStore) classRows() (counts []ClassRows) {
 	return counts
 }
 
-// widen moves the rows to a schema that has grown.
-func (s *rowStore) widen(from, to *schema) {
+// move lays the rows out by another schema.
+func (s *rowStore) move(to relayout) {
 	s.gappy = 0
 	for _, r := range s.all() {
-		r.widen(from, to)
+		r.move(to)
 		s.gappy += oneIf(r.gaps)
 	}
 }

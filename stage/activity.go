@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"regexp"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -86,8 +87,20 @@ func (a *activity) show(input *streams.Reader, learner *model.Learner) {
 	if before != nil {
 		a.metrics.learned.Add(float64(now.Learner.RowsSeen - before.Learner.RowsSeen))
 	}
-	if before == nil || len(before.Learner.Columns) == 0 {
-		for _, c := range now.Learner.Columns {
+	a.logColumns(cmp.Or(before, new(roster.Trainer)).Learner.Columns, now.Learner.Columns)
+}
+
+// logColumns tells of each column that is new, or has another use than before.
+func (a *activity) logColumns(before, now []model.ColumnUse) {
+	if slices.EqualFunc(before, now, func(b, n model.ColumnUse) bool { return b.Name == n.Name && b.Use == n.Use }) {
+		return
+	}
+	uses := map[string]string{}
+	for _, c := range before {
+		uses[c.Name] = c.Use
+	}
+	for _, c := range now {
+		if uses[c.Name] != c.Use {
 			a.log.Info("column", "name", c.Name, "use", c.Use, "features", c.Features, "note", c.Note)
 		}
 	}

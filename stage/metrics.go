@@ -23,10 +23,11 @@ type metrics struct {
 	answered     prometheus.Counter // the requests with code 200
 	published    prometheus.Counter
 	updates      prometheus.Histogram
+	unseen       *unseenCategories
 }
 
 func newMetrics(monitor *monitor) *metrics {
-	m := &metrics{registry: prometheus.NewRegistry()}
+	m := &metrics{registry: prometheus.NewRegistry(), unseen: monitor.unseen}
 	m.registry.MustRegister(gauges{monitor}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return promauto.With(m.registry).NewCounterVec(prometheus.CounterOpts{Namespace: "hinge", Name: name, Help: help}, labels)
@@ -61,6 +62,9 @@ func (m *metrics) countPredictions(p model.Predictions) {
 	}
 }
 
+var unseenMetric = prometheus.NewDesc("hinge_unseen_category_rows_total",
+	"Rows that this worker has predicted whose text in a column is not among the model's categories.", []string{"column"}, nil)
+
 // gauges leaves out what a worker does not know, such as the age of no model.
 type gauges struct{ monitor *monitor }
 
@@ -83,6 +87,9 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	if s := status.Scorer; s != nil {
 		gauge("score_lag_messages", "Messages that no scorer has finished.", float64(s.Lag))
+		for column, rows := range s.Unseen {
+			out <- prometheus.MustNewConstMetric(unseenMetric, prometheus.CounterValue, float64(rows), column)
+		}
 	}
 	r := g.monitor.running.Load()
 	if r == nil || r.models.serving.Load() == nil {

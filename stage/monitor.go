@@ -21,6 +21,7 @@ type monitor struct {
 	started time.Time
 	httpURL string
 	guard   *guard.Guard
+	unseen  *unseenCategories
 
 	running  atomic.Pointer[running] // nil while the worker starts
 	stopping atomic.Bool
@@ -34,7 +35,7 @@ type running struct {
 
 func newMonitor(g *guard.Guard) *monitor {
 	host, _ := os.Hostname() // only to help a person tell workers apart
-	return &monitor{id: host + "-" + strings.ToLower(rand.Text()[:8]), started: time.Now(), guard: g}
+	return &monitor{id: host + "-" + strings.ToLower(rand.Text()[:8]), started: time.Now(), guard: g, unseen: newUnseenCategories()}
 }
 
 func (m *monitor) status() roster.Worker {
@@ -56,6 +57,7 @@ func (m *monitor) status() roster.Worker {
 	}
 	if r.scorer != nil {
 		status.Scorer = r.scorer.status()
+		status.Scorer.Unseen = m.unseen.counts()
 		doing = append(doing, "scoring")
 	}
 	status.Activity = strings.Join(doing, " and ")

@@ -49,6 +49,7 @@ func (p *predictor) classify(m *model.Model, rows model.Rows) model.Predictions 
 	predictions := m.Predict(rows)
 	p.rows.Add(uint64(rows.Len))
 	p.metrics.countPredictions(predictions)
+	p.metrics.unseen.add(predictions.Unseen, p.log)
 	if bad := slices.Index(predictions.Status, model.BadRow); bad >= 0 {
 		text := "rows got the status bad_row, and no prediction: " + predictions.Reasons[bad]
 		p.guard.Warn("bad rows", text)

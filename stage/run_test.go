@@ -75,16 +75,18 @@ func TestChangedColumnsRefuseToStartUntilReset(t *testing.T) {
 	r.learned(50)
 	w.stop()
 
-	config.Columns.Features = []string{"x"}
+	config.Columns.Label = "class"
 	if _, err := launch(t, config); err == nil || !strings.Contains(err.Error(), "hinge reset") {
-		t.Fatalf("start with other features: %v", err)
+		t.Fatalf("start with another label: %v", err)
 	}
 	offline := must(client.Open(config)) // no broker runs
 	r.ok(offline.Reset(t.Context()))
 	offline.Close()
 
 	r = rigOn(t, configs.URL(must(launch(t, config)).NATS))
-	r.send("train", only(points(100, 20), "x", "label"))
+	relabelled := only(points(100, 20), "x", "label")
+	relabelled.Columns[1].Name = "class"
+	r.send("train", relabelled)
 	if second := r.read("summaries", 2)[1]; second.version() != 2 || second.int("rows_seen") != 20 {
 		t.Errorf("after the reset: version %d of %d rows", second.version(), second.int("rows_seen"))
 	}

@@ -18,6 +18,7 @@ var SourceForm = func() *Form {
 type Reading struct {
 	Column                // those cells, and nulls for the others
 	Faults map[int]string // why each of the others is of no use
+	Texts  map[int]string // of those that are single values
 }
 
 func (r *Reading) read(out *model.Column, lo, hi int) {
@@ -26,9 +27,12 @@ func (r *Reading) read(out *model.Column, lo, hi int) {
 	for row := lo; row < hi; row++ {
 		if fault, faulty := r.Faults[row]; faulty {
 			if out.Faults == nil {
-				out.Faults = map[int]string{}
+				out.Faults, out.Misfits = map[int]string{}, map[int]string{}
 			}
 			out.Faults[row-lo] = fault
+			if text, single := r.Texts[row]; single {
+				out.Misfits[row-lo] = text
+			}
 		}
 	}
 }

@@ -76,12 +76,15 @@ func (s *scanner) convert(c *column, k kind) columnar.Column {
 
 // convertMixed keeps each cell as it was written, while a model gets those of kind k and a fault for the others.
 func (s *scanner) convertMixed(c *column, k kind) columnar.Column {
-	reading := &columnar.Reading{Column: s.convert(c, k), Faults: map[int]string{}}
+	reading := &columnar.Reading{Column: s.convert(c, k), Faults: map[int]string{}, Texts: map[int]string{}}
 	for _, cell := range c.cells {
 		if !k.holds(cell.kind) {
 			fault := misfit(s.excerpt(cell), k)
-			s.budget.ChargeTexts(1, len(fault))
+			s.budget.ChargeTexts(2, len(fault)+int(cell.to-cell.from))
 			reading.Faults[int(cell.row)] = fault
+			if text.holds(cell.kind) {
+				reading.Texts[int(cell.row)] = string(appendText(nil, text, s.text[cell.from:cell.to]))
+			}
 		}
 	}
 	out := s.convert(c, source)

@@ -44,6 +44,8 @@ type Scorer struct {
 	Model uint64 `json:"model_version"` // 0 while it waits for the first
 	Rows  uint64 `json:"rows"`          // scored since the worker started
 	Lag   uint64 `json:"lag"`           // messages that no scorer has finished
+
+	Unseen map[string]uint64 `json:"unseen_categories"` // of those rows, by column: the ones with a category that the model had not seen
 }
 
 // Trainer is the state of the active trainer.

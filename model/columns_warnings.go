@@ -1,0 +1,70 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/hinge/hinge/internal/setting"
+)
+
+// warnOfUnused tells of the columns that are left out though the config does not say so.
+func (cr *columnReader) warnOfUnused(report *reporter) {
+	for _, use := range cr.schema.others {
+		if !use.onPurpose() {
+			report.warnOfColumn(use)
+		}
+	}
+	if len(cr.schema.others) >= maxOthers && !cr.schema.named {
+		report.warn(fmt.Sprintf("%d or more columns are not used, and any further ones are left out without being named", maxOthers))
+	}
+}
+
+// warnOfLapses tells of the optional features that a batch lacks, or has in another kind.
+func warnOfLapses(lapses []lapse, report *reporter) {
+	for _, l := range lapses {
+		report.warnWhileItLasts("lapse "+l.input.name,
+			fmt.Sprintf("column %s is taken as missing in some rows; %s", quote(l.input.name), l.why))
+	}
+}
+
+// warnOfClocks tells of the features that only rise.
+func (cr *columnReader) warnOfClocks(report *reporter) {
+	for i, t := range cr.trends {
+		if name := cr.schema.inputs[i].name; t.clock && !report.warned(name) {
+			cr.uses = nil
+			report.warnOfColumn(ColumnUse{Name: name, Note: clockNote})
+		}
+	}
+}
+
+// settle tells, once no more columns can join, of those that have not come.
+func (cr *columnReader) settle(report *reporter) {
+	if cr.settled || cr.schema == nil {
+		return
+	}
+	cr.settled = true
+	for _, in := range cr.schema.inputs {
+		if in.kind == Empty {
+			report.warn("column " + quote(in.name) + " is left out: " + noValueNote)
+		}
+	}
+	cr.warnOfAbsentColumns(report)
+}
+
+// warnOfAbsentColumns tells of the names in columns.ignore and columns.text that the
+// rows have lacked. A slip in one would otherwise change nothing, and say nothing.
+func (cr *columnReader) warnOfAbsentColumns(report *reporter) {
+	var names []string
+	for _, use := range cr.schema.uses(nil) {
+		names = append(names, use.Name)
+	}
+	check := func(key string, listed []string) {
+		for _, name := range listed {
+			if !slices.ContainsFunc(names, func(known string) bool { return sameName(known, name) }) {
+				report.warn(fmt.Sprintf("%s names %s, but there is no such column; %s", key, quote(name), clip(setting.Suggest(name, names), MaxReasonBytes)))
+			}
+		}
+	}
+	check("columns.ignore", cr.config.Ignore)
+	check("columns.text", cr.config.Text)
+}

@@ -1,0 +1,90 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A wild cell, such as 99999 for "unknown", sets a feature's scale alone, and the other
+// rows can then hardly be told apart. It stands out by a gap that a long tail does not have.
+const (
+	// wildGap is how many times further out than all ordinary values it lies.
+	wildGap = 40
+	// A feature of fewer than wildLevels values is a flag or a small count, whose next value may well be large.
+	wildLevels, wildGapOfFew = 10, 10_000
+	// wildRows is the least that show what is ordinary, and no more than one in that many may be wild.
+	wildRows = 50
+)
+
+// wildCell is a number that lies far from the others of its feature.
+type wildCell struct {
+	row         *row
+	least, most float64 // of the ordinary values
+}
+
+// findWild looks at the value of the jth number that lies furthest out. Most features show
+// within a few rows that they have no gap, so this costs little beside measuring them.
+func findWild(rows []*row, j int, e extent) (wildCell, bool) {
+	if e.count < wildRows || e.min == e.max || (e.min == 0 && e.max == 1) {
+		return wildCell{}, false
+	}
+	centre, extreme := roughMedian(rows, j), e.max
+	if centre-e.min > e.max-centre {
+		extreme = e.min
+	}
+	reach := math.Abs(extreme - centre)
+	cell, far := wildCell{least: centre, most: centre}, 0
+	levels := make([]float64, 0, wildLevels)
+	for _, r := range rows {
+		v := r.numbers[j]
+		switch distance := math.Abs(v - centre); {
+		case math.IsNaN(v):
+		case distance*wildGap <= reach:
+			cell.least, cell.most = min(cell.least, v), max(cell.most, v)
+			if len(levels) < wildLevels && !slices.Contains(levels, v) {
+				levels = append(levels, v)
+			}
+		case distance*2 < reach || float64((far+1)*wildRows) > e.count:
+			return wildCell{}, false
+		default:
+			far++
+			if v == extreme {
+				cell.row = r
+			}
+		}
+	}
+	spread := cell.most - cell.least
+	return cell, cell.row != nil && spread > 0 && (len(levels) == wildLevels || spread*wildGapOfFew <= reach)
+}
+
+// roughMedian is that of the first few values of the jth number, which must have one.
+func roughMedian(rows []*row, j int) float64 {
+	const few = 7
+	values := make([]float64, 0, few)
+	for i := 0; i < len(rows) && len(values) < few; i++ {
+		if v := rows[i].numbers[j]; !math.IsNaN(v) {
+			values = append(values, v)
+		}
+	}
+	slices.Sort(values)
+	return values[len(values)/2]
+}
+
+// warnOfWild names each column that has a wild cell.
+func warnOfWild(s *schema, rows []*row, extents []extent, report *reporter) {
+	for j, e := range extents {
+		cell, found := findWild(rows, j, e)
+		if !found {
+			continue
+		}
+		where := fmt.Sprintf("labelled row %d", cell.row.key)
+		if id := cell.row.id.String(); id != "" {
+			where = "the row with the id " + quote(id)
+		}
+		name := s.numberInput(j).name
+		report.warnWhileItLasts("wild "+name, fmt.Sprintf(
+			"column %s has a wild value; %s has %g, and the other rows lie from %.4g to %.4g, so the model can hardly tell them apart while it learns from that row; if it stands for an unknown value, send a null",
+			quote(name), where, cell.row.numbers[j], cell.least, cell.most))
+	}
+}
