@@ -28,7 +28,7 @@ func batchOf(columns ...Column) Rows {
 	return Rows{Len: max(len(c.Ints), len(c.Texts), len(c.Floats)/max(c.Width, 1)), Columns: columns}
 }
 
-// cut returns rows lo to hi of a batch without nulls or faults.
+// cut returns rows lo to hi of a batch without faults.
 func cut(rows Rows, lo, hi int) Rows {
 	part := Rows{Len: hi - lo}
 	for _, c := range rows.Columns {
@@ -40,9 +40,22 @@ func cut(rows Rows, lo, hi int) Rows {
 		default:
 			c.Ints = c.Ints[lo:hi]
 		}
+		if c.Null != nil {
+			c.Null = c.Null[lo:hi]
+		}
 		part.Columns = append(part.Columns, c)
 	}
 	return part
+}
+
+// oneByOne cuts batches into their rows.
+func oneByOne(batches ...Rows) (all []Rows) {
+	for _, rows := range batches {
+		for i := range rows.Len {
+			all = append(all, cut(rows, i, i+1))
+		}
+	}
+	return all
 }
 
 // clouds makes rows of overlapping classes round a circle, with ids that count up.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -34,7 +35,7 @@ func wantOptimum(t *testing.T, m *Model, window []Rows, cost func(label string, 
 			}
 			var x []float64
 			for _, f := range features {
-				x = append(x, (row.Column(f.Name).Floats[0]-f.Scaling.Centre)*f.Scaling.Factor)
+				x = append(x, (valueOf(row, f)-f.Scaling.Centre)*f.Scaling.Factor)
 			}
 			problem.X, problem.Y, problem.C = append(problem.X, x), append(problem.Y, y), append(problem.C, cost(label, row))
 			alpha = append(alpha, alphas[row.Column("id").Ints[0]])
@@ -47,6 +48,24 @@ func wantOptimum(t *testing.T, m *Model, window []Rows, cost func(label string, 
 		wantNear(t, "objective", pair.Objective, report.Dual, 1e-3*math.Abs(report.Dual))
 	}
 }
+
+// valueOf returns a feature of a one-row batch, or its mean if the cell is missing.
+func valueOf(row Rows, f Feature) float64 {
+	name, category, _ := strings.Cut(f.Name, "=")
+	switch c := row.Column(name); {
+	case c == nil || c.isNull(0):
+		return f.Mean
+	case f.OneHot:
+		return float64(oneIf(c.Texts[0] == category))
+	case c.Kind == Float:
+		return c.Floats[0]
+	default:
+		return float64(c.Ints[0])
+	}
+}
+
+// defaultCost is the default solver.c.
+func defaultCost(string, Rows) float64 { return 10 }
 
 // rowLabel is the label of a one-row batch.
 func rowLabel(row Rows) string {
