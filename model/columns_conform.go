@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -34,7 +35,7 @@ func (b *binding) conform(in *input, c *Column, rows Rows, frozen *transform) (*
 	switch fits := in.fits(c); {
 	case c.Kind == Empty || (!fits && !c.hasValue(rows.Len)):
 		return nil, nil
-	case rows.AbsentIsMissing && (!fits || (len(c.Misfits) > 0 && in.kind != List)):
+	case rows.AbsentIsMissing && (!fits || (c.isMixed() && in.kind != List)):
 		c = in.converted(c, rows.Len, frozen)
 	case !fits && in.optional:
 		b.lapses = append(b.lapses, lapse{in, "it " + in.mismatch(c)})
@@ -91,7 +92,7 @@ func (in *input) converted(c *Column, rows int, frozen *transform) *Column {
 		text, ok := c.written(row)
 		switch {
 		case !ok || text == "":
-		case in.kind == Text && c.Misfits[row] != "":
+		case in.kind == Text && (c.Kind == Text || c.asWritten(row) != ""):
 			out.Texts[row] = text
 		case in.kind == Text:
 			out.Texts[row] = frozen.vocabularyOf(in).spelling(text)
@@ -108,16 +109,30 @@ func (in *input) converted(c *Column, rows int, frozen *transform) *Column {
 	return out
 }
 
+// isMixed says whether the column's faults are values of another kind, which Texts has.
+func (c *Column) isMixed() bool { return c.Kind != Text && len(c.Faults) > 0 && len(c.Texts) > 0 }
+
+// asWritten returns the source's text for a cell that is not of the kind Text, or "".
+func (c *Column) asWritten(row int) string {
+	if c.Kind == Text || row >= len(c.Texts) {
+		return ""
+	}
+	return c.Texts[row]
+}
+
 // written returns a cell as text, which is empty if it is null. It fails unless the cell is a single value.
 func (c *Column) written(row int) (string, bool) {
+	text := c.asWritten(row)
 	if _, faulty := c.Faults[row]; faulty {
-		text, ok := c.Misfits[row]
-		return text, ok
+		return text, text != ""
+	}
+	if text != "" && (c.Kind != Float || !strings.HasSuffix(text, ".0")) { // 1.0 is 1, as it would be alone
+		return text, true
 	}
 	if c.isNull(row) {
 		return "", true
 	}
-	switch c.exactKind() {
+	switch c.Kind {
 	case Text:
 		return c.Texts[row], true
 	case Int:
@@ -127,7 +142,7 @@ func (c *Column) written(row int) (string, bool) {
 	case Float:
 		return formatFloat(c.Floats[row]), true
 	case Timestamp:
-		return formatTime(time.Unix(0, c.Ints[row])), true
+		return time.Unix(0, c.Ints[row]).UTC().Format(time.RFC3339Nano), true
 	}
 	return "", false
 }
@@ -138,8 +153,6 @@ func formatFloat(v float64) string {
 	}
 	return strconv.FormatFloat(v, 'g', -1, 64)
 }
-
-func formatTime(t time.Time) string { return t.UTC().Format(time.RFC3339Nano) }
 
 // parse reads what written gave as the input's one number.
 func (in *input) parse(text string) (float64, bool) {

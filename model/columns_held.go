@@ -91,61 +91,40 @@ func (r *Rows) codeHeader(c *codec.Coder) {
 	})
 }
 
-// The states of a held cell.
-const (
-	valueCell uint8 = iota
-	nullCell
-	faultyCell
-	misfitCell
-)
-
-func (c *Column) cellState(row int) uint8 {
-	_, faulty := c.Faults[row]
-	switch _, misfit := c.Misfits[row]; {
-	case faulty && misfit:
-		return misfitCell
-	case faulty:
-		return faultyCell
-	case c.Null != nil && c.Null[row]:
-		return nullCell
-	}
-	return valueCell
-}
-
 // codeCell writes a row's cell, or reads it as the column's only one.
 func (c *Column) codeCell(coder *codec.Coder, row int) {
+	const nullBit, faultBit, writtenBit = 1, 2, 4
 	if c.Kind == Empty {
 		return
 	}
-	var state uint8
 	if coder.Reading() {
 		c.clearToOneCell()
-	} else {
-		state = c.cellState(row)
 	}
-	codec.Int(coder, &state)
-	if state == valueCell {
+	why, faulty := c.Faults[row]
+	written := clip(c.asWritten(row), maxCategoryBytes)
+	flags := nullBit*oneIf(c.Null != nil && c.Null[row]) | faultBit*oneIf(faulty) | writtenBit*oneIf(written != "")
+	codec.Int(coder, &flags)
+	if flags&nullBit == 0 {
 		c.codeValue(coder, row)
-		return
+	} else if coder.Reading() {
+		c.Null = []bool{true}
 	}
-	why, text := c.Faults[row], c.Misfits[row]
-	if state != nullCell {
-		codeStrings(coder, &why, &text)
+	if flags&faultBit != 0 {
+		codec.String(coder, &why)
+		if coder.Reading() {
+			c.Faults = map[int]string{0: why}
+		}
 	}
-	if !coder.Reading() {
-		return
-	}
-	c.Null = []bool{true}
-	if state != nullCell {
-		c.Faults = map[int]string{0: why}
-	}
-	if state == misfitCell {
-		c.Misfits = map[int]string{0: text}
+	if flags&writtenBit != 0 {
+		codec.String(coder, &written)
+		if coder.Reading() {
+			c.Texts = []string{written}
+		}
 	}
 }
 
 func (c *Column) clearToOneCell() {
-	c.Null, c.Faults, c.Misfits, c.Width = nil, nil, nil, 0
+	c.Null, c.Faults, c.Texts, c.Width = nil, nil, c.Texts[:0], 0
 	switch c.Kind {
 	case Int, Bool, Timestamp:
 		c.Ints = append(c.Ints[:0], 0)

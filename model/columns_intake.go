@@ -41,7 +41,7 @@ func nanoseconds(t time.Time) int64 {
 func (r Rows) role(key, name string, required bool) (*Column, error) {
 	c := r.Column(name)
 	switch {
-	case c != nil && len(c.Misfits) > 0 && (key == "label" || key == "id" || c.Kind == Timestamp) && c.check(r.Len) == nil:
+	case c != nil && c.isMixed() && (key == "label" || key == "id" || c.Kind == Timestamp) && c.check(r.Len) == nil:
 		return c.asText(r.Len), nil
 	case c != nil:
 		return c, c.check(r.Len)
@@ -175,12 +175,12 @@ func (in *intake) readFeatures(r *row, place int) error {
 }
 
 // gapInAll returns an input that has had no value yet, if that makes it a gap in each row.
-// Where a source has types, a column without one is taken to be of no account.
+// One without a type is of no account, unless the config names it and the source has no types.
 func (in *intake) gapInAll() *input {
-	if in.typed {
-		return in.typedValueless
+	if in.named && !in.typed {
+		return in.valueless
 	}
-	return in.valueless
+	return in.typedValueless
 }
 
 // readTexts fills in a row's texts, and returns an input in use that has none.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/hinge/hinge/solver"
 )
@@ -37,7 +36,7 @@ type vocabulary struct {
 
 	at        int // its first feature
 	index     map[string]int
-	spellings map[string]string // of the values that read as a number, a boolean or a time: "007" under "7"
+	spellings map[string]string // of the values that read as a number or a boolean: "007" under "7"
 }
 
 // spelling returns the value that a number or a boolean stands for. A file that
@@ -54,27 +53,14 @@ func (v *vocabulary) noteSpelling(value string) {
 	plain := strings.ToLower(value)
 	if n, err := strconv.ParseInt(value, 10, 64); err == nil {
 		plain = formatInt(n)
-	} else if other, ok := respelled(value); ok {
-		plain = other
+	} else if v, err := strconv.ParseFloat(value, 64); err == nil && finite(v) && v != math.Trunc(v) {
+		plain = formatFloat(v)
 	} else if plain != "true" && plain != "false" {
 		return
 	}
 	if v.spellings[plain] != plain {
 		v.spellings[plain] = value
 	}
-}
-
-// respelled returns a fraction or a time as it is written once it has been read as one.
-func respelled(value string) (string, bool) {
-	if value == "" || (value[0] != '-' && (value[0] < '0' || value[0] > '9')) {
-		return "", false
-	}
-	if v, err := strconv.ParseFloat(value, 64); err == nil {
-		_, isWhole := whole(v)
-		return formatFloat(v), !isWhole
-	}
-	t, err := time.Parse(time.RFC3339, value)
-	return formatTime(t), err == nil
 }
 
 // vocabularyOf returns that of a text input. It is nil if t is.

@@ -44,9 +44,9 @@ type Column struct {
 
 	Ints   []int64
 	Floats []float64
-	Texts  []string
-	Width  int    // the length of a List's rows
-	Null   []bool // nil when no cell is null
+	Texts  []string // a column of another kind than Text may have these too: its cells as they were written
+	Width  int      // the length of a List's rows
+	Null   []bool   // nil when no cell is null
 
 	// Sparse marks a List that goes on with zeros past its Width, as the rows
 	// of a LIBSVM file do. Its Width may differ from batch to batch.
@@ -57,9 +57,6 @@ type Column struct {
 	// Faults says, by row, why a cell could not be read, such as a list of
 	// another length. Such a row is unusable if the column is in use.
 	Faults map[int]string
-	// Misfits has the text of each cell whose only fault is that it is a value of
-	// another kind, as in JSON. It is read where a feature, id or label can take it.
-	Misfits map[int]string
 
 	Type  string // the source's name for the type, for messages
 	Index bool   // a data frame's index, which is a feature only if named

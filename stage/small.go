@@ -64,7 +64,7 @@ func sameColumns(a, b model.Rows) bool {
 // alike reports whether a model would read two columns in the same way, and say the same of them.
 func alike(a, b model.Column) bool {
 	return a.Name == b.Name && a.Kind == b.Kind && a.Width == b.Width && a.Type == b.Type &&
-		a.Sparse == b.Sparse && a.FromZero == b.FromZero && a.Index == b.Index
+		a.Sparse == b.Sparse && a.FromZero == b.FromZero && a.Index == b.Index && (len(a.Texts) > 0) == (len(b.Texts) > 0)
 }
 
 func emptyLike(rows model.Rows) model.Rows {
@@ -81,9 +81,7 @@ func appendRows(all *model.Rows, rows model.Rows) {
 	for i := range rows.Columns {
 		to, from := &all.Columns[i], &rows.Columns[i]
 		to.Ints, to.Floats = append(to.Ints, from.Ints...), append(to.Floats, from.Floats...)
-		if from.Kind == model.Text { // only some columns of numbers have texts too, which scoring does not read
-			to.Texts = append(to.Texts, from.Texts...)
-		}
+		to.Texts = append(to.Texts, from.Texts...)
 		if to.Null != nil || from.Null != nil {
 			to.Null = append(to.Null, make([]bool, all.Len+rows.Len-len(to.Null))...)
 			copy(to.Null[all.Len:], from.Null)

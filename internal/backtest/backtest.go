@@ -240,6 +240,7 @@ func (r *replay) result() (Result, error) {
 	if imputed := r.learner.State().Imputed; imputed > 0 {
 		r.notes.warn(fmt.Sprintf("missing cells were filled in, in %d of the rows", imputed))
 	}
+	r.notes.warnOfEmpty(r.learner.State().Columns)
 	result := r.score.result()
 	result.RowsRead, result.Refused, result.Warnings = r.read, r.notes.refused, r.notes.all()
 	result.Updates, result.ScoreSeconds = r.updates, r.scoring.Seconds()

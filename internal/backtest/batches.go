@@ -64,7 +64,7 @@ func slice(rows model.Rows, from, to int) model.Rows {
 			}
 		}
 	}
-	return model.Rows{Len: to - from, Columns: columns}
+	return model.Rows{Len: to - from, Columns: columns, AbsentIsMissing: rows.AbsentIsMissing}
 }
 
 func cut[T any](values []T, from, to int) []T {

@@ -46,6 +46,15 @@ func (n *notes) warn(warning string) {
 	}
 }
 
+// warnOfEmpty names the columns that never had a value. The learner does so only after 200 rows.
+func (n *notes) warnOfEmpty(columns []model.ColumnUse) {
+	for _, c := range columns {
+		if strings.Contains(c.Note, "no value yet") {
+			n.warn(fmt.Sprintf("column %q is left out: %s", c.Name, c.Note))
+		}
+	}
+}
+
 // take files the report on a batch that starts at a row. What would spoil the whole replay is an error.
 func (n *notes) take(report model.Report, firstRow int) error {
 	for _, warning := range report.Warnings {
