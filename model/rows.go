@@ -44,9 +44,9 @@ type Column struct {
 
 	Ints   []int64
 	Floats []float64
-	Texts  []string
-	Width  int    // the length of a List's rows
-	Null   []bool // nil when no cell is null
+	Texts  []string // a column of another kind than Text may have these too: its cells as they were written
+	Width  int      // the length of a List's rows
+	Null   []bool   // nil when no cell is null
 
 	// Sparse marks a List that goes on with zeros past its Width, as the rows
 	// of a LIBSVM file do. Its Width may differ from batch to batch.
