@@ -13,17 +13,17 @@ import (
 
 // decodeChoice returns the text of a model.Choice. It only tidies spellings and
 // notes lines: the plugin's own declaration decodes the options.
-func (l *loader) decodeChoice(kind string, node *yaml.Node) (string, error) {
-	types, options := declared(kind)
+func (l *loader) decodeChoice(section string, node *yaml.Node) (string, error) {
+	types, options := declared(section[strings.LastIndex(section, ".")+1:]) // its last word is the kind
 	switch node.Kind {
 	case yaml.ScalarNode:
 		node.Value = spelling(node.Value, types)
 	case yaml.MappingNode:
-		if err := l.noteKeys(kind, node, options); err != nil {
+		if err := l.noteKeys(section, node, options); err != nil {
 			return "", err
 		}
 		for pair := range slices.Chunk(node.Content, 2) {
-			key, value := join(kind, pair[0].Value), pair[1]
+			key, value := join(section, pair[0].Value), pair[1]
 			if pair[0].Value != "type" {
 				if err := l.tidyOption(key, value); err != nil {
 					return "", err

@@ -27,6 +27,13 @@ func (l *loader) decode(key string, node *yaml.Node, field reflect.Value) error 
 		choice, err := l.decodeChoice(key, node)
 		field.SetString(choice)
 		return err
+	case field.Type() == reflect.TypeFor[model.Pool]():
+		pool, err := l.decodePool(key, node)
+		field.Set(reflect.ValueOf(pool))
+		return err
+	case field.Kind() == reflect.Pointer:
+		field.Set(reflect.New(field.Type().Elem()))
+		return l.decode(key, node, field.Elem())
 	case field.Kind() == reflect.Struct:
 		return l.decodeSection(key, node, field)
 	case field.Kind() == reflect.Slice:

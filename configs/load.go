@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -117,6 +118,9 @@ func (l *loader) apply(root *yaml.Node, set string) error {
 
 // child returns the value of word in a mapping, and makes room for it if need be.
 func (l *loader) child(parent *yaml.Node, word string) *yaml.Node {
+	if at := slices.IndexFunc(parent.Content, func(item *yaml.Node) bool { return nameOf(item) == word }); at >= 0 && parent.Kind == yaml.SequenceNode {
+		return parent.Content[at] // a member of the pool
+	}
 	if parent.Kind != yaml.MappingNode {
 		// "kernel: rbf" with --set kernel.gamma=1 is still rbf.
 		name := *parent

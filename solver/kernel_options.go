@@ -1,8 +1,10 @@
 package solver
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -19,26 +21,26 @@ func init() {
 }
 
 type rbfOptions struct {
-	Gamma auto `yaml:"gamma" doc:"auto is 0.1 over the summed variance of the scaled features"`
-	Sigma auto `yaml:"sigma" doc:"the width, instead of gamma: γ = 1/(2σ²)"`
+	Gamma gamma `yaml:"gamma" doc:"auto is 0.1 over the summed variance of the scaled features; auto*10 is ten times that"`
+	Sigma auto  `yaml:"sigma" doc:"the width, instead of gamma: γ = 1/(2σ²)"`
 }
 
 func newRBF(o rbfOptions, shape Shape) (Kernel, error) {
 	if o.Sigma == 0 {
 		return RBF{Gamma: gammaFor(o.Gamma, shape)}, nil
 	}
-	if o.Gamma != 0 {
+	if o.Gamma != (gamma{}) {
 		return nil, setting.Errorf("sigma", "give gamma or sigma, not both")
 	}
-	gamma := float64(1 / (2 * o.Sigma * o.Sigma))
-	if !positive(gamma) {
+	value := float64(1 / (2 * o.Sigma * o.Sigma))
+	if !positive(value) {
 		return nil, setting.Errorf("sigma", "%v is out of range", o.Sigma)
 	}
-	return RBF{Gamma: gamma}, nil
+	return RBF{Gamma: value}, nil
 }
 
 type dotOptions struct {
-	Gamma auto    `yaml:"gamma" doc:"auto is 0.1 over the summed variance of the scaled features"`
+	Gamma gamma   `yaml:"gamma" doc:"auto is 0.1 over the summed variance of the scaled features; auto*10 is ten times that"`
 	Coef0 float64 `yaml:"coef0" doc:"added to γ x·x′"`
 }
 
@@ -72,14 +74,40 @@ func newPolynomial(o polynomialOptions, shape Shape) (Kernel, error) {
 // squared, on average, so their RBF value is about e^−0.2: a wide kernel, and a smooth boundary.
 const autoGamma = 0.1
 
-func gammaFor(given auto, shape Shape) float64 {
-	if given != 0 {
-		return float64(given)
+func gammaFor(given gamma, shape Shape) float64 {
+	if given.value != 0 {
+		return float64(given.value)
 	}
-	if gamma := autoGamma / shape.Variance; positive(gamma) {
-		return gamma
+	scale := autoGamma * cmp.Or(given.times, 1)
+	if value := scale / shape.Variance; positive(value) {
+		return value
 	}
-	return autoGamma // every feature is constant, so any gamma does
+	return scale // every feature is constant, so any gamma does
+}
+
+// gamma is a number, "auto", or a multiple of that, such as "auto*10".
+type gamma struct {
+	value auto
+	times float64 // 0 unless it is a multiple
+}
+
+func (g *gamma) UnmarshalYAML(node *yaml.Node) (err error) {
+	word, factor, isMultiple := strings.Cut(node.Value, "*")
+	if !isMultiple {
+		return g.value.UnmarshalYAML(node)
+	}
+	g.times, err = strconv.ParseFloat(strings.TrimSpace(factor), 64)
+	if err != nil || !positive(g.times) || !strings.EqualFold(strings.TrimSpace(word), "auto") {
+		return fmt.Errorf("%q is not a multiple such as auto*10", node.Value)
+	}
+	return nil
+}
+
+func (g gamma) MarshalYAML() (any, error) {
+	if g.times != 0 && g.times != 1 {
+		return "auto*" + strconv.FormatFloat(g.times, 'g', -1, 64), nil
+	}
+	return g.value.MarshalYAML()
 }
 
 func positive(v float64) bool { return v > 0 && v <= math.MaxFloat64 }
