@@ -38,6 +38,7 @@ func printModel(m *model.Model, asJSON bool) error {
 	page.Summary(summary)
 	page.ModelMetrics(summary)
 	page.Columns(m.Columns())
+	page.Relevance(summary.Relevance)
 	page.Weights(m.Features(), m.Weights())
 	return page.Print(os.Stdout)
 }
@@ -54,15 +55,16 @@ type description struct {
 	FitSeconds     *float64            `json:"fit_seconds"`
 	Pairs          []model.PairSummary `json:"pairs"`
 
-	Version    uint64            `json:"model_version"`
-	ClassNames []string          `json:"class_names"`
-	Scaler     model.Choice      `json:"scaler"`
-	Kernel     model.Choice      `json:"kernel"`
-	Solver     model.Choice      `json:"solver"`
-	Gamma      *float64          `json:"gamma"`
-	Calibrated bool              `json:"calibrated"`
-	Columns    []model.ColumnUse `json:"columns"`
-	Weights    []weights         `json:"weights,omitempty"`
+	Version    uint64              `json:"model_version"`
+	ClassNames []string            `json:"class_names"`
+	Scaler     model.Choice        `json:"scaler"`
+	Kernel     model.Choice        `json:"kernel"`
+	Solver     model.Choice        `json:"solver"`
+	Gamma      *float64            `json:"gamma"`
+	Calibrated bool                `json:"calibrated"`
+	Columns    []model.ColumnUse   `json:"columns"`
+	Relevance  []model.ColumnShare `json:"relevance,omitempty"`
+	Weights    []weights           `json:"weights,omitempty"`
 }
 
 type weights struct {
@@ -78,7 +80,7 @@ func describe(m *model.Model) description {
 		Rows: counted(s.Rows), Features: s.Features, Classes: len(s.Classes), SupportVectors: counted(s.SupportVectors),
 		Converged: s.Converged, Objective: finite(s.Objective), KKTGap: finite(s.KKTGap), FitSeconds: finite(s.FitSeconds), Pairs: s.Pairs,
 		Version: s.Version, ClassNames: s.Classes, Scaler: s.Scaler, Kernel: s.Kernel, Solver: s.Solver, Gamma: finite(s.Gamma),
-		Calibrated: s.Calibrated, Columns: m.Columns(),
+		Calibrated: s.Calibrated, Columns: m.Columns(), Relevance: s.Relevance,
 	}
 	for _, f := range m.Weights() {
 		named := weights{For: f.For, Against: f.Against, Bias: finite(f.Bias), Values: map[string]*float64{}}

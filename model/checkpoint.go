@@ -81,6 +81,11 @@ func (s *checkpoint) resume() error {
 	newPositive := was.Columns.Positive != now.Columns.Positive
 	newTask := was.Kernel != now.Kernel || was.Solver != now.Solver || was.Columns.Missing != now.Columns.Missing
 
+	newRelevance := was.Relevance != now.Relevance || was.Scaler != now.Scaler
+	if newRelevance {
+		s.features.relevance.forget(s.window.len())
+		newFeatures = true
+	}
 	if (newWindow || newFeatures || newPositive || newTask) && s.window.len() > 0 {
 		s.schedule.makeDue()
 	}
@@ -100,6 +105,9 @@ func (s *checkpoint) resume() error {
 		s.refreeze(s.window.rowStore, &unheard)
 	}
 	s.features.resume()
+	if newRelevance {
+		s.reweigh(s.window.rowStore, &unheard)
+	}
 	return nil
 }
 
@@ -126,4 +134,5 @@ func (s *checkpoint) codeSpec(c *codec.Coder) {
 	codeStrings(c, &was.Columns.Label, &was.Columns.Positive, &was.Columns.Missing)
 	codeStrings(c, &was.Scaler, &was.Window, &was.Kernel, &was.Solver)
 	codeInts(c, &was.Limits.WindowRows, &was.Limits.Categories, &was.Limits.Features)
+	c.Float((*float64)(&was.Relevance))
 }

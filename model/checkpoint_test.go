@@ -177,7 +177,7 @@ func TestNewerFormatsAreNeitherDamageNorSkipped(t *testing.T) {
 	file, _ := l.Model().MarshalBinary()
 	newer := func(data []byte) []byte {
 		data = slices.Clone(data)
-		data[bytes.IndexByte(data, '\n')+1]++
+		data[bytes.IndexByte(data, '\n')+1] = 99
 		return resealed(data)
 	}
 	otherKernel := busySpec()

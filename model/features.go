@@ -16,6 +16,9 @@ type featureSpace struct {
 	scaler       Scaler
 	kernelChoice Choice
 	limits       Limits
+	unclamped    bool // for a task that must see how far past the window's range a value lies
+
+	relevance relevance
 
 	frozen *transform // nil while there are no rows
 	drift  drift
@@ -51,6 +54,7 @@ func (f *featureSpace) leave(r *row) {
 // enter takes note of the newest rows of a window that now has that many, and
 // says whether to freeze anew.
 func (f *featureSpace) enter(newest []arrival, windowRows int) (drifted bool) {
+	f.relevance.fresh += len(newest)
 	if f.frozen == nil || f.drift.outgrown(windowRows) {
 		return true
 	}
@@ -74,6 +78,8 @@ func (f *featureSpace) refreeze(s *schema, rows *rowStore, report *reporter) (ch
 		return false
 	}
 	f.frozen, f.drift = freeze(s, rows.all(), f.scaler, f.limits)
+	f.frozen.unclamped = f.unclamped
+	f.relevance.weigh(f.frozen)
 	_ = f.makeKernel() // place tries again, and reports the error
 	f.warnOfTexts(report)
 	if old != nil && old.samePoints(f.frozen, rows.gappy > 0) && reflect.DeepEqual(oldKernel, f.kernel) {
@@ -147,6 +153,7 @@ func (t *transform) placeAll(rows []*row) {
 // code takes the schema that the columns have, which may be nil.
 func (f *featureSpace) code(c *codec.Coder, s *schema) {
 	codec.Int(c, &f.rescales)
+	f.relevance.code(c)
 	f.codeFrozen(c, s)
 }
 
@@ -161,6 +168,10 @@ func (f *featureSpace) codeFrozen(c *codec.Coder, s *schema) {
 	codec.Int(c, &f.drift.frozenRows)
 	codec.Slice(c, &f.drift.moments, 24, func(c *codec.Coder, m *moments) { codeFloats(c, &m.count, &m.sum, &m.squares) })
 	codec.Slice(c, &f.drift.unseen, 1, codec.Int)
+	if f.frozen.compressions != nil {
+		codec.Slice(c, &f.drift.outside, 1, codec.Int)
+		c.Check(len(f.drift.outside) == s.numbers, "number of features")
+	}
 	c.Check(len(f.drift.moments) == s.numbers && len(f.drift.unseen) == s.texts, "number of features")
 }
 

@@ -11,10 +11,15 @@ type drift struct {
 	frozenRows int
 	moments    []moments // for each number
 	unseen     []int     // for each text: rows whose value is outside the vocabulary
+	outside    []int     // for each compressed number: how many more rows lie outside its range than at first
 }
 
 // moments are the sums of a number's distances from some origin.
 type moments struct{ count, sum, squares float64 }
+
+func (m *moments) add(distance, sign float64) {
+	m.count, m.sum, m.squares = m.count+sign, m.sum+sign*distance, m.squares+sign*distance*distance
+}
 
 // spread returns the mean's distance from the origin, and the variance.
 func (m moments) spread() (shift, variance float64) {
@@ -27,19 +32,41 @@ func (m moments) spread() (shift, variance float64) {
 
 // count takes in an example that enters the window (sign +1) or leaves it (−1).
 func (d *drift) count(t *transform, e *example, sign float64) {
-	all, means := d.moments[:len(e.numbers)], t.means[:len(e.numbers)]
-	for j, v := range e.numbers {
-		v -= means[j]
-		if !math.IsNaN(v) {
-			m := &all[j]
-			m.count, m.sum, m.squares = m.count+sign, m.sum+sign*v, m.squares+sign*v*v
-		}
+	if t.compressions != nil {
+		d.countCompressed(t, e.numbers, sign)
+	} else {
+		d.countNumbers(t, e.numbers, sign)
 	}
 	for i, text := range e.texts {
 		if v := &t.vocabularies[i]; text != "" && !v.idLike {
 			if _, known := v.index[text]; !known {
 				d.unseen[i] += int(sign)
 			}
+		}
+	}
+}
+
+func (d *drift) countNumbers(t *transform, numbers []float64, sign float64) {
+	all, means := d.moments[:len(numbers)], t.means[:len(numbers)]
+	for j, v := range numbers {
+		v -= means[j]
+		if !math.IsNaN(v) {
+			all[j].add(v, sign)
+		}
+	}
+}
+
+// countCompressed sums the compressed values, among which a wild one is no larger than the rest.
+func (d *drift) countCompressed(t *transform, numbers []float64, sign float64) {
+	for j, v := range numbers {
+		if math.IsNaN(v) {
+			continue
+		}
+		c := &t.compressions[j]
+		clamped := c.clamp(v)
+		d.moments[j].add(c.bend(clamped)-c.mean, sign)
+		if clamped != v {
+			d.outside[j] += int(sign)
 		}
 	}
 }
@@ -54,6 +81,9 @@ const (
 	shutOutAllowance = 1.25
 	// unscaledNoise is the shift, as a share of the total deviation, that rounding may leave in the sums.
 	unscaledNoise = 1e-9
+	// Clamping hides how far a number has gone, so its range is renewed once outsideShare of
+	// the rows have left it, or newValueShare if it was constant. A few strays never count.
+	outsideShare, strayRows = 0.15, 2
 )
 
 // moved says whether a mean has moved half a deviation, a spread has halved or
@@ -64,13 +94,36 @@ func (d *drift) moved(t *transform, rows int) bool {
 			return true
 		}
 	}
+	if t.compressions != nil {
+		return d.movedCompressed(t, rows)
+	}
 	if t.identity {
 		return d.movedUnscaled(t)
 	}
 	for j, m := range d.moments {
-		shift, variance := m.spread()
-		was, now, noise := t.deviations[j], math.Sqrt(variance), 2*roundingOf(t.means[j])
-		if m.count > 0 && (math.Abs(shift) > was/2+noise || now > 2*was+noise || now < was/2) {
+		if m.movedFrom(t.means[j], t.deviations[j]) {
+			return true
+		}
+	}
+	return false
+}
+
+func (m moments) movedFrom(mean, deviation float64) bool {
+	shift, variance := m.spread()
+	now, noise := math.Sqrt(variance), 2*roundingOf(mean)
+	return m.count > 0 && (math.Abs(shift) > deviation/2+noise || now > 2*deviation+noise || now < deviation/2)
+}
+
+func (d *drift) movedCompressed(t *transform, rows int) bool {
+	for j, c := range t.compressions {
+		share := newValueShare
+		if c.deviation > 0 {
+			share = outsideShare
+			if d.moments[j].movedFrom(c.mean, c.deviation) {
+				return true
+			}
+		}
+		if float64(d.outside[j]) > strayRows+share*float64(rows) {
 			return true
 		}
 	}

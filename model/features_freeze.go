@@ -16,6 +16,11 @@ const idLikeRows, idLikePercent = 20, 90
 // freeze makes the transform that suits the rows, and the drift that watches it.
 func freeze(s *schema, rows []*row, scaler Scaler, limits Limits) (*transform, drift) {
 	t := &transform{schema: s, scalings: make([]Scaling, s.numbers), vocabularies: make([]vocabulary, s.texts)}
+	var space []float64
+	compressor, compresses := scaler.(Compressor)
+	if compresses {
+		space = make([]float64, len(rows))
+	}
 	t.beyond = scaler.Fit(Sample{Values: func(func(float64) bool) {}}).Factor
 	watch := drift{frozenRows: len(rows), moments: make([]moments, s.numbers), unseen: make([]int, s.texts)}
 
@@ -28,11 +33,17 @@ func freeze(s *schema, rows []*row, scaler Scaler, limits Limits) (*transform, d
 				}
 			}
 		}
-		t.scalings[j] = scaler.Fit(sample)
+		shown := sample // to the scaler's Fit
+		if compresses {
+			var c compression
+			c, sample, shown = compress(compressor, sample, space)
+			t.compressions, watch.outside = append(t.compressions, c), append(watch.outside, 0)
+		}
+		t.scalings[j] = scaler.Fit(shown)
 		t.means, t.deviations = append(t.means, sample.Mean), append(t.deviations, sample.Deviation)
-		scaled := sample.Deviation * t.scalings[j].Factor
+		scaled := shown.Deviation * t.scalings[j].Factor
 		t.variance += scaled * scaled
-		watch.moments[j] = moments{count: e.count, squares: e.count * sample.Deviation * sample.Deviation}
+		watch.moments[j] = moments{count: e.count, squares: e.count * shown.Deviation * shown.Deviation}
 	}
 
 	room := max(limits.Features-s.numbers, 0)

@@ -8,7 +8,7 @@ import (
 
 // Scaler chooses how each numeric feature is scaled. Its answers are its whole
 // state: a Learner keeps them until the feature drifts, and saves them in
-// checkpoints and model files.
+// checkpoints and model files. It may be a Compressor as well.
 type Scaler interface {
 	Fit(feature Sample) Scaling
 }
@@ -43,6 +43,7 @@ func init() {
 	}
 	register("standard", "to mean 0 and standard deviation 1", standardScaler{})
 	register("minmax", "to the range from −1 to 1, as svm-scale does", minMaxScaler{})
+	register("robust", "draws in long tails and wild values, then as standard", robustScaler{})
 	register("none", "leaves the values as they are", noScaler{})
 }
 

@@ -20,6 +20,13 @@ type transform struct {
 	vocabularies []vocabulary // for each text
 	beyond       float64      // the Factor of a sparse list's values past its width
 
+	compressions []compression // for each number, before it is scaled; nil unless the scaler is a Compressor
+	unclamped    bool          // they leave a value outside their range where it is
+
+	// These are nil without relevance.
+	weights []float64 // for each feature; those of the numbers are in their scalings too
+	shares  []ColumnShare
+
 	// These have a value for each feature. A mean fills in for a missing cell.
 	means, deviations []float64
 	variance          float64 // of the scaled features, summed
@@ -81,7 +88,7 @@ func (t *transform) prepare() *transform {
 		}
 		t.width += len(v.values)
 	}
-	t.identity = !slices.ContainsFunc(t.scalings, func(s Scaling) bool { return s != unscaled })
+	t.identity = t.compressions == nil && t.weights == nil && !slices.ContainsFunc(t.scalings, func(s Scaling) bool { return s != unscaled })
 	return t
 }
 
@@ -100,6 +107,9 @@ func (t *transform) plain() bool { return t.identity && t.width == t.numbers }
 // scale writes the scaled numbers to dst, which may be the same slice, and
 // returns what inspect would.
 func (t *transform) scale(dst, numbers []float64) (missing, wild int) {
+	if t.compressions != nil {
+		return t.compressAndScale(dst, numbers)
+	}
 	missing, wild = -1, -1
 	scalings, dst := t.scalings[:len(numbers)], dst[:len(numbers)]
 	for j, v := range numbers {
@@ -140,11 +150,13 @@ func (t *transform) point(x []float64, e *example) {
 	for i, text := range e.texts {
 		t.oneHot(x, &t.vocabularies[i], text)
 	}
+	t.weighOneHot(x)
 }
 
 // samePoints says whether u gives the points that t does, for examples with or without gaps.
 func (t *transform) samePoints(u *transform, gaps bool) bool {
 	return t.schema == u.schema && slices.Equal(t.scalings, u.scalings) &&
+		slices.Equal(t.compressions, u.compressions) && slices.Equal(t.weights, u.weights) &&
 		slices.EqualFunc(t.vocabularies, u.vocabularies, func(a, b vocabulary) bool { return slices.Equal(a.values, b.values) }) &&
 		(!gaps || slices.Equal(t.means, u.means))
 }

@@ -93,6 +93,7 @@ func (f *fitting) fit(ctx context.Context, options FitOptions, report *reporter)
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(f.spec.Retrain.Budget, fitBudget))
 	defer cancel()
+	f.learnRelevance(ctx, report)
 	m, err := f.train(ctx, f.rows)
 	if errors.Is(err, ErrTooFewClasses) && len(report.Refused) > 0 {
 		err = fmt.Errorf("%w; %d rows were refused, the first because %s", err, report.Refused[0].Count, report.Refused[0].Reason)

@@ -46,19 +46,23 @@ func (f *fitting) crossValidate(ctx context.Context, m *Model, report *reporter)
 }
 
 // guessFold trains on the rows that are not held out, and guesses the others.
-// The fold has its own rows and task, and shares the features of the whole.
+// The fold has its own rows and task, and shares the features of the whole unless those learn from labels.
 func (f *fitting) guessFold(ctx context.Context, heldOut func(i int) bool, guesses []guess) error {
 	fold := fitting{parts: f.parts, rows: newRowStore(f.spec.Limits)}
 	fold.task, fold.spec.Retrain.MinRows = f.task.blank(), 0
 	var places []int
 	var points solver.Rows
+	var others []*row
 	for i, r := range f.rows.all() {
 		if heldOut(i) {
-			places, points = append(places, i), append(points, r.x)
+			places, points, others = append(places, i), append(points, r.x), append(others, r)
 			continue
 		}
 		twin := *r
 		fold.rows.add(&twin, r.class.label, f.columns.labelKind)
+	}
+	if f.spec.Relevance > 0 && fold.rows.len() > 0 {
+		points = fold.relearnRelevance(ctx, others)
 	}
 	m, err := fold.train(ctx, fold.rows)
 	if err != nil || ctx.Err() != nil {

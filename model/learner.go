@@ -11,6 +11,9 @@ import (
 // Learner keeps a window of labelled rows, and a Model that is the optimum on
 // it. What it holds depends only on the batches and times that it was given,
 // not on when Update was called. It is for one goroutine at a time.
+//
+// With Spec.Relevance, a call that adds rows also solves the window whenever half
+// of it is new, and so may take as long as an Update.
 type Learner struct {
 	parts
 	join     *labelJoin
@@ -166,6 +169,7 @@ func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) {
 		l.refreeze(l.window.rowStore, report)
 	}
 	if len(arrivals) > 0 {
+		l.reweigh(l.window.rowStore, report)
 		l.task.warnOfClasses(l.window.rowStore, l.columns.labelKind, report)
 	}
 }
@@ -201,9 +205,9 @@ func (l *Learner) State() State {
 		Columns: l.columns.describe(l.features.frozen), Imputed: l.columns.imputed,
 		WaitingRows: l.join.waitingRows(), WaitingLabels: l.join.labels, Expired: l.join.expired, Unmatched: l.join.unmatched,
 		RowsSeen: l.window.seen, WindowRows: l.window.len(), Classes: l.window.classRows(),
-		Rescales: l.features.rescales,
-		Metrics:  l.judge.metrics(l.columns.labelKind),
-		Refused:  l.history.refused,
-		Problem:  l.schedule.describeProblem(l.window.len()),
+		Rescales: l.features.rescales, Relevance: l.features.shares(),
+		Metrics: l.judge.metrics(l.columns.labelKind),
+		Refused: l.history.refused,
+		Problem: l.schedule.describeProblem(l.window.len()),
 	}
 }

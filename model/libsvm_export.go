@@ -11,17 +11,23 @@ import (
 
 // ExportLIBSVM returns files with which svm-scale and svm-predict give the
 // Model's own predictions. Its Features are numbered from 1, unless it learned
-// from a LIBSVM file that starts at 0. It refuses a Model with text features
-// or a plugin's kernel, which LIBSVM cannot run.
+// from a LIBSVM file that starts at 0. It refuses a Model with text features,
+// a scaler that compresses or a plugin's kernel, which LIBSVM cannot run.
 func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 	for i, in := range m.frozen.inputs {
 		if in.kind == Text && !m.frozen.leavesOut(i) {
 			return files, fmt.Errorf("column %s is text, and LIBSVM takes only numbers; add it to columns.ignore and fit again", quote(in.name))
 		}
 	}
+	if m.frozen.compressions != nil {
+		return files, fmt.Errorf("LIBSVM does not have the scaler %s, since svm-scale can only shift and stretch; fit again with scaler: standard", m.summary.Scaler)
+	}
 	first := 1 - oneIf(m.frozen.inputs[0].fromZero)
 	scaled := !m.frozen.identity || m.frozen.beyond == 0
 	if first == 0 && scaled {
+		if m.frozen.weights != nil {
+			return files, fmt.Errorf("%w, or fit with scaler: none and relevance: false", errSVMScaleZero)
+		}
 		return files, fmt.Errorf("%w, or fit with scaler: none", errSVMScaleZero)
 	}
 	t := &libsvm.Model{Gamma: m.summary.Gamma, Vectors: m.svmVectors(first)}

@@ -63,7 +63,7 @@ func (m *Model) prepare() (err error) {
 // completeSummary fills in what follows from the pairs' own figures and the rest of the Model.
 func (m *Model) completeSummary() {
 	s := &m.summary
-	s.Features, s.Gamma = m.frozen.width, gammaOf(m.kernel)
+	s.Features, s.Gamma, s.Relevance = m.frozen.width, gammaOf(m.kernel), m.frozen.shares
 	s.Calibrated = m.curve != logistic.Curve{} || m.pairCurves != nil
 	s.SupportVectors, s.Converged, s.Objective, s.KKTGap = len(m.vectors), true, 0, math.Inf(-1)
 	for i, pair := range classPairs(len(s.Classes)) {
@@ -94,7 +94,7 @@ func gammaOf(kernel solver.Kernel) float64 {
 // Summary describes the Model.
 func (m *Model) Summary() Summary {
 	s := m.summary
-	s.Classes, s.Pairs = slices.Clone(s.Classes), slices.Clone(s.Pairs)
+	s.Classes, s.Pairs, s.Relevance = slices.Clone(s.Classes), slices.Clone(s.Pairs), slices.Clone(s.Relevance)
 	s.Margins.Counts, s.Metrics.Classes = slices.Clone(s.Margins.Counts), slices.Clone(s.Metrics.Classes)
 	return s
 }

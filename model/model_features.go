@@ -16,7 +16,11 @@ type Feature struct {
 	Name            string  // "temp", "embedding[3]" or "carrier=UA"
 	OneHot          bool    // 1 if a text column has this value, else 0
 	Mean, Deviation float64 // over the window when it was last scaled, in the user's own units
-	Scaling         Scaling
+
+	// The kernel sees a value after its Compression, which is zero unless the
+	// scaler is a Compressor, and then its Scaling, which includes its relevance.
+	Compression Compression
+	Scaling     Scaling
 }
 
 // Weights is the decision function of one class pair of a linear model, in the
@@ -34,7 +38,7 @@ func (m *Model) Features() []Feature {
 	for _, in := range t.inputs {
 		for j := range in.width {
 			f := &features[in.at+j]
-			f.Name, f.Scaling = in.name, t.scalings[in.at+j]
+			f.Name, f.Compression, f.Scaling = in.name, t.compressionOf(in.at+j), t.scalings[in.at+j]
 			if in.kind == List {
 				f.Name = fmt.Sprintf("%s[%d]", in.name, j)
 			}
@@ -42,7 +46,7 @@ func (m *Model) Features() []Feature {
 		if in.kind == Text {
 			v := t.vocabularies[in.at]
 			for j, value := range v.values {
-				features[v.at+j] = Feature{Name: in.name + "=" + value, OneHot: true, Scaling: unscaled}
+				features[v.at+j] = Feature{Name: in.name + "=" + value, OneHot: true, Scaling: Scaling{Factor: t.factorOf(v.at + j)}}
 			}
 		}
 	}
@@ -52,11 +56,12 @@ func (m *Model) Features() []Feature {
 	return features
 }
 
-// Weights returns those of each class pair, or nil unless the Model is linear.
+// Weights returns those of each class pair, or nil unless the Model is linear
+// in the user's own units, which with the scaler robust it is not.
 // They speak for the positive class where there is one, and else for the later
 // class of a pair, such as 1 against 0.
 func (m *Model) Weights() []Weights {
-	if _, linear := m.kernel.(solver.Linear); !linear {
+	if _, linear := m.kernel.(solver.Linear); !linear || m.frozen.compressions != nil {
 		return nil
 	}
 	all := make([]Weights, len(m.functions))
@@ -73,6 +78,7 @@ func (m *Model) Weights() []Weights {
 			w.Values[j] *= s.Factor
 			w.Bias -= w.Values[j] * s.Centre
 		}
+		m.frozen.weighOneHot(w.Values)
 		if p.ClassA != m.positive {
 			w.For, w.Against, w.Bias = w.Against, w.For, -w.Bias
 			for j, v := range w.Values {
@@ -92,6 +98,7 @@ func (m *Model) Matrix(rows Rows) (*mat.Dense, error) {
 	}
 	raw, t := *m, *m.frozen
 	t.scalings, raw.frozen = slices.Repeat([]Scaling{unscaled}, t.numbers), &t
+	t.compressions, t.weights = nil, nil
 	job := raw.newScoring(rows, 0)
 	defer job.release()
 	if job.err != nil {
@@ -123,6 +130,7 @@ func (m *Model) Decide(x mat.Matrix) (classes []int, decisions *mat.Dense) {
 		points[i] = mat.Row(values[i*t.width:][:t.width], i, x)
 		t.scale(points[i], points[i][:t.numbers])
 	}
+	t.weighOneHot(points...)
 	classes, decisions = make([]int, n), mat.NewDense(n, len(m.functions), nil)
 	m.eachBallot(points, func(i int, b ballot, class int, _ float64) {
 		classes[i] = class

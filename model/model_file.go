@@ -12,7 +12,17 @@ import (
 // The code functions define the stored formats. A change to one takes a new
 // version of each format that uses it, and must still read the older versions,
 // which the Coder tells apart. A checkpoint uses those of this file too.
-var modelFormat = codec.Format{Name: "hinge model", Version: 1}
+var modelFormat = codec.Format{Name: "hinge model", Version: 2}
+
+// format is the oldest that can hold the Model, so that the workers of an earlier
+// release can go on scoring during an upgrade. Version 2 adds compressions and relevance.
+func (m *Model) format() codec.Format {
+	format := modelFormat
+	if m.frozen.compressions == nil && m.frozen.weights == nil {
+		format.Version = 1
+	}
+	return format
+}
 
 // maxCells bounds the points that a file may ask for, since one-hot features
 // take far more room in memory than their text does in the file.
@@ -21,7 +31,7 @@ const maxCells = 1 << 30
 // MarshalBinary returns the model file, which Decode reads. It has a version
 // and a checksum, and keeps every number exactly.
 func (m *Model) MarshalBinary() ([]byte, error) {
-	return modelFormat.Encode(m.fileBytes(), m.code), nil
+	return m.format().Encode(m.fileBytes(), m.code), nil
 }
 
 // fileBytes is about the size of the model file.
@@ -169,10 +179,14 @@ func (t *transform) code(c *codec.Coder) {
 	c.Floats(&t.means)
 	c.Floats(&t.deviations)
 	codeFloats(c, &t.beyond, &t.variance)
+	if c.Version() != 1 { // of the model file, or of the checkpoint
+		t.codeCompressions(c)
+		t.codeWeights(c)
+	}
 	if c.Reading() {
 		t.prepare()
 		c.Check(len(t.scalings) == t.numbers && len(t.vocabularies) == t.texts &&
-			len(t.means) == t.width && len(t.deviations) == t.width, "number of features")
+			len(t.means) == t.width && len(t.deviations) == t.width && (t.weights == nil || len(t.weights) == t.width), "number of features")
 	}
 }
 

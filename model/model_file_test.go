@@ -93,7 +93,7 @@ func TestDecodeNamesTheFault(t *testing.T) {
 	data, _ := busyLearner(t).Model().MarshalBinary()
 	flipped, newer := slices.Clone(data), slices.Clone(data)
 	flipped[len(data)/2] ^= 1
-	newer[len("hinge model\n")]++
+	newer[len("hinge model\n")] = 99
 	for says, bad := range map[string][]byte{
 		"not a hinge model": []byte("svm_type c_svc\n"),
 		"cut short":         data[:len(data)-9],

@@ -189,6 +189,7 @@ func (job *scoring) encode(space *workspace, lo, hi int) {
 	}
 	if t.texts > 0 {
 		job.encodeTexts(space.points, lo)
+		t.weighOneHot(space.points...)
 	}
 }
 

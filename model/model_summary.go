@@ -22,6 +22,8 @@ type Summary struct {
 	Solver Choice  `json:"solver"`
 	Gamma  float64 `json:"gamma"` // as the kernel uses it
 
+	Relevance []ColumnShare `json:"relevance,omitempty"` // the largest first; none unless Spec.Relevance is on
+
 	SupportVectors int     `json:"support_vectors"` // each counted once, however many pairs use it
 	Converged      bool    `json:"converged"`
 	Advice         string  `json:"advice"`    // what to try, if it did not converge

@@ -38,6 +38,10 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 	if err != nil {
 		return p, err
 	}
+	p.features.relevance, err = newRelevance(p.spec)
+	if err != nil {
+		return p, err
+	}
 	p.task, err = newClassifier(spec.Solver, spec.Columns.Positive, streaming)
 	return p, err
 }

@@ -43,6 +43,8 @@ type State struct {
 	Columns []ColumnUse `json:"columns"` // none before the first batch
 	Metrics Metrics     `json:"metrics"`
 	Problem string      `json:"problem"` // why there is no new model; empty when all is well
+
+	Relevance []ColumnShare `json:"relevance,omitempty"` // the largest first; none unless Spec.Relevance is on
 }
 
 // ClassRows counts a class's rows in the window.

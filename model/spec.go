@@ -12,6 +12,8 @@ type Spec struct {
 	Retrain Retrain `yaml:"retrain"`
 	Labels  Labels  `yaml:"labels"`
 	Limits  Limits  `yaml:"limits"`
+
+	Relevance Relevance `yaml:"relevance"` // learn a weight for each feature; default off
 }
 
 // Choice picks a plugin and sets its options, in the YAML of a config file:

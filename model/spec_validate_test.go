@@ -17,7 +17,7 @@ func TestValidateNamesTheKey(t *testing.T) {
 		"columns.weight":   func(s *Spec) { s.Columns.Weight = "label" },
 		"columns.features": func(s *Spec) { s.Columns.Features = []string{"x", "Label"} },
 		"columns.missing":  func(s *Spec) { s.Columns.Missing = "zero" },
-		"scaler.type":      func(s *Spec) { s.Scaler = "robust" },
+		"scaler.type":      func(s *Spec) { s.Scaler = "quantile" },
 		"window.size":      func(s *Spec) { s.Window = "{size: 1}" },
 		"window.span":      func(s *Spec) { s.Window = "{type: time, span: 0s}" },
 		"kernel.gamma":     func(s *Spec) { s.Kernel = "{gamma: -1}" },

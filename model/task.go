@@ -150,7 +150,7 @@ func (t *classifier) code(c *codec.Coder, file *[]byte) {
 	if c.Reading() {
 		*file = c.Rest()
 	} else if t.model != nil {
-		modelFormat.Append(c, t.model.code)
+		t.model.format().Append(c, t.model.code)
 	}
 }
 

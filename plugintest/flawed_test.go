@@ -7,6 +7,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -33,7 +34,12 @@ func init() {
 	model.RegisterWindow("flawed", "the last 50", flawed{}, func(f flawed, _ model.Limits) (model.Window, error) {
 		return &flawedWindow{flawed: f}, nil
 	})
-	model.RegisterScaler("flawed", "centres", flawed{}, func(f flawed) (model.Scaler, error) { return &flawedScaler{flawed: f}, nil })
+	model.RegisterScaler("flawed", "centres", flawed{}, func(f flawed) (model.Scaler, error) {
+		if strings.HasPrefix(f.Flaw, "compression") {
+			return &flawedCompressor{flawedScaler: flawedScaler{flawed: f}}, nil
+		}
+		return &flawedScaler{flawed: f}, nil
+	})
 }
 
 type flawedKernel struct {
@@ -163,6 +169,27 @@ func (w *flawedWindow) UnmarshalBinary(state []byte) error {
 		_ = state[0]
 	}
 	return json.Unmarshal(state, &w.keys)
+}
+
+type flawedCompressor struct {
+	flawedScaler
+	calls float64
+}
+
+func (s *flawedCompressor) Compress(feature model.Sample) model.Compression {
+	c := model.Compression{Min: feature.Min, Max: feature.Max, Centre: feature.Min, Spread: 1}
+	s.calls++
+	switch s.Flaw {
+	case "compression without spread":
+		c.Spread = feature.Deviation
+	case "compression off centre":
+		c.Centre--
+	case "compression to a point":
+		c.Max = c.Min
+	case "compression remembers":
+		c.Spread = s.calls
+	}
+	return c
 }
 
 type flawedScaler struct {

@@ -50,7 +50,11 @@ func TestEachFlawIsCaught(t *testing.T) {
 		"window": {
 			"forgets": "restored", "evicts twice": "does not hold", "overfull": "Capacity", "keeps nothing": "never keeps", "trusting": "damaged state",
 		},
-		"scaler": {"divides by zero": "not finite", "mutes": "mutes", "remembers": "earlier samples"},
+		"scaler": {
+			"divides by zero": "not finite", "mutes": "mutes", "remembers": "earlier samples",
+			"compression without spread": "spread above 0", "compression off centre": "outside its range",
+			"compression to a point": "flattens", "compression remembers": "earlier samples",
+		},
 	} {
 		flaws["none"] = ""
 		for flaw, want := range flaws {

@@ -16,7 +16,7 @@ import (
 func componentPlane(features []model.Feature, rows [][]float64, source string) plane {
 	factors, inverses := make([]float64, len(features)), make([]float64, len(features))
 	for j, f := range features {
-		factors[j], inverses[j] = f.Scaling.Factor, inverse(f.Scaling.Factor)
+		factors[j], inverses[j] = stretch(f), inverse(stretch(f))
 	}
 	origin, rest, distances := centre(withoutStrays(rows, factors), factors)
 	total := floats.Dot(distances, distances)
@@ -36,6 +36,16 @@ func componentPlane(features []model.Feature, rows [][]float64, source string) p
 		d.gauge = floats.MulTo(slices.Clone(v), v, factors)
 	}
 	return pl
+}
+
+// stretch is how far the kernel sees a feature move for each of the user's units.
+// A plane is flat in those, so a compressed feature gives its average near the mean.
+func stretch(f model.Feature) float64 {
+	if f.Compression == (model.Compression{}) {
+		return f.Scaling.Factor
+	}
+	rise := f.Compression.Apply(f.Mean+f.Deviation) - f.Compression.Apply(f.Mean-f.Deviation)
+	return f.Scaling.Factor * rise * inverse(2*f.Deviation)
 }
 
 // centre returns the rows' mean, the scaled rows less that, and their lengths.

@@ -149,6 +149,18 @@ func (p *Page) Columns(columns []model.ColumnUse) {
 	}
 }
 
+// Relevance adds which columns matter, if the model has learned that.
+func (p *Page) Relevance(shares []model.ColumnShare) {
+	if len(shares) == 0 {
+		return
+	}
+	p.Heading("Which columns matter")
+	for _, s := range shares[:min(len(shares), mostRows)] {
+		p.Row(s.Column, Percent(s.Share), bar(s.Share))
+	}
+	p.more(len(shares), "column")
+}
+
 // Weights adds a linear model's decision functions, the features that move them most first.
 func (p *Page) Weights(features []model.Feature, functions []model.Weights) {
 	const mostFunctions, mostFeatures = 3, 30

@@ -1,0 +1,127 @@
+package model
+
+import (
+	"math"
+	"slices"
+
+	"github.com/hinge/hinge/model/internal/asinh"
+	"github.com/hinge/hinge/model/internal/codec"
+)
+
+// Compressor is a Scaler that draws in a feature's far values before they are
+// scaled. Its Fit is then given the compressed values.
+type Compressor interface {
+	Compress(feature Sample) Compression
+}
+
+// Compression clamps x to the range from Min to Max, and turns it into
+// asinh((x − Centre)/Spread): nearly straight within a Spread of the Centre, and
+// a logarithm far from it. A Compressor must give a Spread above 0.
+type Compression struct{ Min, Max, Centre, Spread float64 }
+
+// Apply compresses x. The zero Compression leaves it as it is.
+func (c Compression) Apply(x float64) float64 {
+	if c.Spread == 0 {
+		return x
+	}
+	return c.bend(c.clamp(x))
+}
+
+func (c Compression) clamp(x float64) float64 {
+	// The built-in min and max take longer, for the sake of NaN and −0.
+	if x < c.Min {
+		return c.Min
+	}
+	if x > c.Max {
+		return c.Max
+	}
+	return x
+}
+
+func (c Compression) bend(x float64) float64 { return asinh.Of((x - c.Centre) / c.Spread) }
+
+// compression is one number's Compression, and what it made of the window.
+type compression struct {
+	Compression
+	mean, deviation float64 // of the compressed values
+}
+
+// compress describes a feature's values once clamped, in the user's units, and once compressed.
+// The second holds on to space, which must have room for the values.
+func compress(by Compressor, feature Sample, space []float64) (c compression, clamped, compressed Sample) {
+	values := slices.AppendSeq(space[:0], feature.Values)
+	feature.Values = slices.Values(values)
+	c.Compression = by.Compress(feature)
+	for i, v := range values {
+		values[i] = c.clamp(v)
+	}
+	clamped = describeValues(values)
+	for i, v := range values {
+		values[i] = c.bend(v)
+	}
+	compressed = describeValues(values)
+	compressed.Values = feature.Values
+	if clamped.Deviation == 0 { // what was only rounding looks like more once it is centred
+		compressed.Deviation = 0
+	}
+	c.mean, c.deviation = compressed.Mean, compressed.Deviation
+	return c, clamped, compressed
+}
+
+func describeValues(values []float64) Sample {
+	if len(values) == 0 {
+		return Sample{}
+	}
+	e := extent{first: values[0], min: slices.Min(values), max: slices.Max(values)}
+	for _, v := range values {
+		e.add(v-e.first, 1)
+	}
+	return e.sample()
+}
+
+// compressAndScale is scale for a transform with compressions.
+func (t *transform) compressAndScale(dst, numbers []float64) (missing, wild int) {
+	missing, wild = -1, -1
+	compressions, scalings, dst := t.compressions[:len(numbers)], t.scalings[:len(numbers)], dst[:len(numbers)]
+	for j, v := range numbers {
+		if !(math.Abs(v) <= maxValue) {
+			if !math.IsNaN(v) {
+				wild = j
+			} else if missing < 0 {
+				missing = j
+			}
+			v = t.means[j]
+		}
+		c, s := &compressions[j], scalings[j]
+		if !t.unclamped {
+			v = c.clamp(v)
+		}
+		z := (c.bend(v) - s.Centre) * s.Factor
+		if !(math.Abs(z) <= maxValue) {
+			wild = j
+		}
+		dst[j] = z
+	}
+	return missing, wild
+}
+
+// compressionOf returns what is done to the jth number before it is scaled.
+func (t *transform) compressionOf(j int) Compression {
+	if t.compressions == nil {
+		return Compression{}
+	}
+	c := t.compressions[j].Compression
+	if t.unclamped {
+		c.Min, c.Max = math.Inf(-1), math.Inf(1)
+	}
+	return c
+}
+
+func (t *transform) codeCompressions(c *codec.Coder) {
+	codec.Slice(c, &t.compressions, 48, func(c *codec.Coder, at *compression) {
+		codeFloats(c, &at.Min, &at.Max, &at.Centre, &at.Spread, &at.mean, &at.deviation)
+		c.Check(at.Spread > 0 && at.Min <= at.Max, "compression")
+	})
+	c.Bool(&t.unclamped)
+	c.Check(t.compressions == nil || len(t.compressions) == t.numbers, "number of features")
+}

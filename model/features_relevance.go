@@ -1,0 +1,223 @@
+package model
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/setting"
+	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/solver"
+)
+
+// ColumnShare is a column's part in what moves a model's decisions. The shares of all the columns sum to 1.
+type ColumnShare struct {
+	Column string  `json:"column"`
+	Share  float64 `json:"share"`
+}
+
+// relevance learns a weight for each feature from the slopes of solved models,
+// as a Recursive Feature Machine does. Its zero value is turned off.
+type relevance struct {
+	power Relevance
+	known []importance // none before the first round
+	fresh int          // rows that have entered the window since the last round
+}
+
+// importance is a feature's mean squared slope, on a scale where all the features average 1.
+type importance struct {
+	featureName
+	value float64
+}
+
+// featureName finds a feature again after columns or categories have come and gone.
+type featureName struct {
+	column string
+	index  int    // in a list
+	text   string // of a one-hot feature
+}
+
+const (
+	// importanceFloor leaves every feature some weight, so that it can come to matter again.
+	importanceFloor = 0.01
+	// A round needs leastRoundRows new rows, however small the window. With fewer, the slopes are mostly noise.
+	leastRoundRows = 32
+	// A model whose decisions move less than this across the window has only the solver's tolerance for slopes.
+	flatDecisions = 0.01
+)
+
+// newRelevance takes a Spec whose choices are resolved.
+func newRelevance(spec Spec) (relevance, error) {
+	if !(spec.Relevance >= 0 && spec.Relevance <= maxRelevance) {
+		return relevance{}, setting.Errorf("relevance", "must be true, false or a power up to %v, not %v", maxRelevance, spec.Relevance)
+	}
+	if spec.Relevance > 0 {
+		kernel, err := solver.NewKernel(string(spec.Kernel), solver.Shape{Features: 1, Variance: 1})
+		if err == nil && slopeOf(kernel) == nil { // the solver's check reports the error
+			return relevance{}, setting.Errorf("relevance", "needs the kernel's slope, which %s does not give; use linear, polynomial, rbf or sigmoid, or turn relevance off", spec.Kernel)
+		}
+	}
+	return relevance{power: spec.Relevance}, nil
+}
+
+// due says whether half of a window of that many rows is new since the last round.
+func (r *relevance) due(windowRows int) bool {
+	return r.power > 0 && r.fresh >= max(windowRows/2, leastRoundRows)
+}
+
+// forget drops what was learned, so that all of a window of that many rows is new.
+func (r *relevance) forget(windowRows int) { r.known, r.fresh = nil, windowRows }
+
+// learn averages what m makes of each feature on these rows, which have their
+// points, with what was known. It says whether m had anything to tell.
+func (r *relevance) learn(m *Model, rows []*row) bool {
+	t, squares, moved := m.frozen, m.squaredSlopes(rows), 0.0
+	for j := range squares {
+		moved += squares[j] * t.varianceOf(j)
+		if t.weights != nil { // the slope along the feature as it is before it is weighted
+			squares[j] *= t.weights[j] * t.weights[j]
+		}
+	}
+	mean := floats.Sum(squares) / float64(len(squares))
+	if !(moved > flatDecisions*flatDecisions && finite(mean) && mean > 0) {
+		return false
+	}
+	last := r.byName()
+	r.known = make([]importance, t.width)
+	for j, name := range t.featureNames() {
+		value := squares[j] / mean
+		if was, ok := last[name]; ok {
+			value = (value + was) / 2
+		}
+		r.known[j] = importance{name, value}
+	}
+	return true
+}
+
+func (r *relevance) byName() map[featureName]float64 {
+	values := make(map[featureName]float64, len(r.known))
+	for _, known := range r.known {
+		values[known.featureName] = known.value
+	}
+	return values
+}
+
+// weigh multiplies the features of a new transform, which nobody else has yet,
+// by their weights. One that has joined since the last round counts as average.
+func (r *relevance) weigh(t *transform) {
+	if r.known == nil || t.width == 0 {
+		return
+	}
+	known, weights, moved := r.byName(), make([]float64, t.width), map[string]float64{}
+	for j, name := range t.featureNames() {
+		value, measured := known[name]
+		moved[name.column] += value * t.varianceOf(j)
+		if !measured {
+			value = 1
+		}
+		weights[j] = math.Pow(value+importanceFloor, float64(r.power))
+	}
+	t.weights, t.shares = weights, sharesOf(t.inputs, moved)
+	for j := range t.scalings {
+		t.scalings[j].Factor *= weights[j]
+	}
+	t.identity, t.beyond, t.variance = false, 0, 0
+	for j := range t.width {
+		t.variance += t.varianceOf(j)
+	}
+}
+
+// sharesOf lists the columns that have features, the largest share first.
+func sharesOf(inputs []input, moved map[string]float64) (shares []ColumnShare) {
+	total := 0.0
+	for _, in := range inputs {
+		if amount, used := moved[in.name]; used {
+			shares, total = append(shares, ColumnShare{in.name, amount}), total+amount
+		}
+	}
+	if !(total > 0 && finite(total)) {
+		return nil
+	}
+	for i := range shares {
+		shares[i].Share /= total
+	}
+	slices.SortStableFunc(shares, func(a, b ColumnShare) int { return cmp.Compare(b.Share, a.Share) })
+	return shares
+}
+
+func (r *relevance) code(c *codec.Coder) {
+	codec.Int(c, &r.fresh)
+	codec.Slice(c, &r.known, 11, func(c *codec.Coder, known *importance) {
+		codeStrings(c, &known.column, &known.text)
+		codec.Int(c, &known.index)
+		c.Float(&known.value)
+		c.Check(known.value >= 0 && finite(known.value), "relevance")
+	})
+}
+
+// shares says which columns matter, as of the last round.
+func (f *featureSpace) shares() []ColumnShare {
+	if f.frozen == nil {
+		return nil
+	}
+	return slices.Clone(f.frozen.shares)
+}
+
+func (t *transform) featureNames() []featureName {
+	names := make([]featureName, t.width)
+	for _, in := range t.inputs {
+		for j := range in.width {
+			names[in.at+j] = featureName{column: in.name, index: j}
+		}
+		if in.kind == Text {
+			v := &t.vocabularies[in.at]
+			for j, value := range v.values {
+				names[v.at+j] = featureName{column: in.name, text: value}
+			}
+		}
+	}
+	return names
+}
+
+// factorOf returns what the jth feature is multiplied by last. A number's Scaling includes its weight.
+func (t *transform) factorOf(j int) float64 {
+	switch {
+	case j < t.numbers:
+		return t.scalings[j].Factor
+	case t.weights != nil:
+		return t.weights[j]
+	}
+	return 1
+}
+
+// varianceOf returns that of the points' jth feature, over the window that t was frozen on.
+func (t *transform) varianceOf(j int) float64 {
+	deviation := t.deviations[j]
+	if j < len(t.compressions) {
+		deviation = t.compressions[j].deviation
+	}
+	deviation *= t.factorOf(j)
+	return deviation * deviation
+}
+
+// weighOneHot multiplies the one-hot features of points by their weights.
+func (t *transform) weighOneHot(points ...[]float64) {
+	if t.weights == nil {
+		return
+	}
+	for _, x := range points {
+		floats.Mul(x[t.numbers:], t.weights[t.numbers:])
+	}
+}
+
+func (t *transform) codeWeights(c *codec.Coder) {
+	c.Floats(&t.weights)
+	codec.Slice(c, &t.shares, 9, func(c *codec.Coder, s *ColumnShare) {
+		codec.String(c, &s.Column)
+		c.Float(&s.Share)
+		c.Check(s.Share >= 0 && s.Share <= 1, "share")
+	})
+	c.Check(allFinite(t.weights), "relevance")
+}
