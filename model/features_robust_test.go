@@ -54,7 +54,7 @@ func TestOneWildCellDoesNotHarmARobustModel(t *testing.T) {
 	p := m.Predict(batchOf(floatCol("x", 1e9, x.Compression.Max, math.NaN(), x.Mean, math.Inf(1)), floatCol("y", 0, 0, 0, 0, 0)))
 	wantNear(t, "a wild cell scores as the end of the range", p.Score[0], p.Score[1], 1e-4)
 	wantNear(t, "a gap scores as the mean", p.Score[2], p.Score[3], 1e-4)
-	wantEqual(t, "statuses", fmt.Sprint(p.Status), fmt.Sprint([]RowStatus{OK, OK, Imputed, OK, BadRow}))
+	wantEqual(t, "statuses", slices.Equal(p.Status, []RowStatus{OK, OK, Imputed, OK, BadRow}), true)
 }
 
 func TestARobustWindowIsRescaledByDriftAlone(t *testing.T) {
