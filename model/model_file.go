@@ -15,10 +15,10 @@ import (
 var modelFormat = codec.Format{Name: "hinge model", Version: 2}
 
 // format is the oldest that can hold the Model, so that the workers of an earlier
-// release can go on scoring during an upgrade. Version 2 adds optional inputs.
+// release can go on scoring during an upgrade. Version 2 adds optional inputs, compressions, relevance and pools.
 func (m *Model) format() codec.Format {
 	format := modelFormat
-	if !slices.ContainsFunc(m.frozen.inputs, func(in input) bool { return in.optional }) {
+	if t := m.frozen; m.pool == nil && t.compressions == nil && t.weights == nil && !slices.ContainsFunc(t.inputs, func(in input) bool { return in.optional }) {
 		format.Version = 1
 	}
 	return format
@@ -182,10 +182,14 @@ func (t *transform) code(c *codec.Coder) {
 	c.Floats(&t.means)
 	c.Floats(&t.deviations)
 	codeFloats(c, &t.beyond, &t.variance)
+	if c.Version() != 1 { // of the model file, or of the checkpoint
+		t.codeCompressions(c)
+		t.codeWeights(c)
+	}
 	if c.Reading() {
 		t.prepare()
 		c.Check(len(t.scalings) == t.numbers && len(t.vocabularies) == t.texts &&
-			len(t.means) == t.width && len(t.deviations) == t.width, "number of features")
+			len(t.means) == t.width && len(t.deviations) == t.width && (t.weights == nil || len(t.weights) == t.width), "number of features")
 	}
 }
 
