@@ -18,35 +18,41 @@ var ErrNeedsReset = errors.New("change it back, or run `hinge reset` to forget t
 // checkpoint is a Learner, and what can be taken up only once its old Spec is known.
 type checkpoint struct {
 	*Learner
-	was                    Spec // what it was saved under, as far as that shapes its state
-	policyState, modelFile []byte
+	was       Spec // what it was saved under, as far as that shapes all its members
+	saved     []*savedMember
+	modelFile []byte
 }
 
 // Checkpoint returns the Learner's state, for RestoreLearner.
 func (l *Learner) Checkpoint() ([]byte, error) {
-	policyState, err := l.window.policy.MarshalBinary()
-	if err != nil {
-		return nil, fmt.Errorf("saving the window: %w", err)
+	s := checkpoint{Learner: l, was: l.spec}
+	for _, m := range l.members {
+		policyState, err := m.data.window.policy.MarshalBinary()
+		if err != nil {
+			return nil, fmt.Errorf("saving the window: %w", err)
+		}
+		s.saved = append(s.saved, &savedMember{was: m.memberSpec, own: m.data.own, data: m.data, policyState: policyState})
 	}
-	saved := checkpoint{Learner: l, was: l.spec, policyState: policyState}
-	return checkpointFormat.Encode(saved.size(), saved.code), nil
+	return checkpointFormat.Encode(s.size(), s.code), nil
 }
 
 func (s *checkpoint) size() int {
-	size := 1<<15 + len(s.policyState)
-	if m := s.Model(); m != nil {
-		size += m.fileBytes()
+	size, rows := 1<<15+int(s.join.texts), s.join.queue.len()+s.widest().rows.len()
+	for _, m := range s.saved {
+		size += len(m.policyState) + 4*m.data.rows.len()
 	}
-	size += int(s.join.texts)
+	if s.model != nil {
+		size += s.model.fileBytes()
+	}
 	if layout := s.columns.schema; layout != nil {
-		size += (s.window.len() + s.join.queue.len()) * (40 + 8*layout.numbers + 8*layout.texts)
+		size += rows * (40 + 8*layout.numbers + 8*layout.texts)
 	}
 	return size
 }
 
 // RestoreLearner returns a Learner that carries on where the one that made the
-// checkpoint stood. If the Spec has other features, or another scaler, window,
-// kernel or solver, an Update is due, which refits the kept rows. They are missing
+// checkpoint stood. If the Spec has other features, or another scaler, window, kernel,
+// solver or pool, an Update is due, which refits the kept rows. They are missing
 // a feature that was added. Another label is an error that wraps ErrNeedsReset.
 // It reads the checkpoints of every earlier release, and refuses those of a later one.
 func RestoreLearner(spec Spec, data []byte) (*Learner, error) {
@@ -54,67 +60,55 @@ func RestoreLearner(spec Spec, data []byte) (*Learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	saved := checkpoint{Learner: l}
-	if err := checkpointFormat.Decode(data, saved.code); err != nil {
+	s := checkpoint{Learner: l}
+	if err := checkpointFormat.Decode(data, s.code); err != nil {
 		return nil, err
 	}
-	errModel := l.task.restore(saved.modelFile)
+	var errModel error
+	if len(s.modelFile) > 0 {
+		l.model, errModel = Decode(s.modelFile)
+	}
 	if stored.IsNewer(errModel) {
 		return nil, fmt.Errorf("the checkpoint's model: %w", errModel)
 	}
-	newColumns, err := l.reconfigure()
-	if err = cmp.Or(l.columns.checkLabel(saved.was.Columns.Label), err); err != nil {
-		return nil, fmt.Errorf("%w; %w", err, ErrNeedsReset)
-	}
 	// A kernel that was replaced may be a plugin that this program no longer has.
-	if errModel != nil && saved.was.Kernel == l.spec.Kernel {
+	if errModel != nil && s.keepsEveryKernel() {
 		return nil, fmt.Errorf("the checkpoint is damaged: %w", errModel)
 	}
-	if err := saved.resume(newColumns); err != nil {
+	refilled := s.refillNewWindows()
+	newColumns, err := l.reconfigure()
+	if err = cmp.Or(l.columns.checkLabel(s.was.Columns.Label), err); err != nil {
+		return nil, fmt.Errorf("%w; %w", err, ErrNeedsReset)
+	}
+	if err := s.resume(newColumns, refilled); err != nil {
 		return nil, fmt.Errorf("the checkpoint is damaged: %w", err)
 	}
 	return l, nil
 }
 
 // resume rebuilds what is not stored, and follows the changes to the Spec.
-func (s *checkpoint) resume(newColumns bool) error {
+func (s *checkpoint) resume(newColumns bool, refilled map[*trainingData]bool) error {
 	was, now := s.was, s.spec
-	newWindow := was.Window != now.Window || was.Limits.WindowRows != now.Limits.WindowRows
-	newFeatures := newColumns || was.Scaler != now.Scaler || was.Limits.Categories != now.Limits.Categories || was.Limits.Features != now.Limits.Features
+	newFeatures := newColumns || was.Limits.Categories != now.Limits.Categories || was.Limits.Features != now.Limits.Features
 	newPositive := was.Columns.Positive != now.Columns.Positive
-	newTask := was.Kernel != now.Kernel || was.Solver != now.Solver || was.Columns.Missing != now.Columns.Missing
-
-	newRelevance := was.Relevance != now.Relevance || was.Scaler != now.Scaler
-	if newRelevance {
-		s.features.relevance.forget(s.window.len())
-		newFeatures = true
-	}
-	if (newWindow || newFeatures || newPositive || newTask) && s.window.len() > 0 {
-		s.schedule.makeDue()
-	}
 	if newPositive {
 		s.join.forgetScores()
 		s.judge.forgetScores()
-		s.task.changePositive(s.columns.labelKind)
+		s.model.changePositive(asClass(now.Columns.Positive, s.columns.labelKind))
 	}
-	unheard := s.history.begin()
-	if newWindow {
-		s.window.refill(&unheard)
-		s.features.thaw()
-	} else if err := s.window.policy.UnmarshalBinary(s.policyState); err != nil {
-		return fmt.Errorf("its window: %w", err)
+	newMembers := s.resumeMembers()
+	if (newFeatures || newPositive || newMembers || len(refilled) > 0 || was.Columns.Missing != now.Columns.Missing) && s.widest().rows.len() > 0 {
+		s.schedule.makeDue()
 	}
-	if newFeatures || s.features.frozen == nil {
-		s.refreeze(s.window.rowStore, &unheard)
-	}
-	s.features.resume()
-	if newRelevance {
-		s.reweigh(s.window.rowStore, &unheard)
+	for _, d := range s.data {
+		if err := s.resumeData(d, refilled[d], newFeatures); err != nil {
+			return err
+		}
 	}
 	return nil
 }
 
-// code gives each part a section. The columns come first, since the others' rows are laid out by them.
+// code gives each part a section. The columns come early, since the others' rows are laid out by them.
 func (s *checkpoint) code(c *codec.Coder) {
 	if c.Version() == 1 {
 		s.readVersion1(c)
@@ -123,10 +117,9 @@ func (s *checkpoint) code(c *codec.Coder) {
 	c.Section("config", s.codeSpec)
 	c.Section("columns", s.columns.code)
 	layout, labelKind := s.columns.schema, s.columns.labelKind
-	c.Section("label join", func(c *codec.Coder) { s.join.code(c, layout, labelKind) })
-	c.Section("window", func(c *codec.Coder) { s.window.code(c, layout, labelKind, &s.policyState) })
-	c.Section("features", func(c *codec.Coder) { s.features.code(c, layout) })
-	c.Section("task", func(c *codec.Coder) { s.task.code(c, &s.modelFile) })
+	c.Section("label join", func(c *codec.Coder) { s.join.code(c, layout, labelKind, len(s.saved)) })
+	c.Section("members", s.codeMembers)
+	c.Section("model", s.codeModel)
 	c.Section("judge", s.judge.code)
 	c.Section("schedule", s.schedule.code)
 	c.Section("reports", s.history.code)
@@ -135,7 +128,21 @@ func (s *checkpoint) code(c *codec.Coder) {
 func (s *checkpoint) codeSpec(c *codec.Coder) {
 	was := &s.was
 	codeStrings(c, &was.Columns.Label, &was.Columns.Positive, &was.Columns.Missing)
-	codeStrings(c, &was.Scaler, &was.Window, &was.Kernel, &was.Solver)
 	codeInts(c, &was.Limits.WindowRows, &was.Limits.Categories, &was.Limits.Features)
-	c.Float((*float64)(&was.Relevance))
+	codec.Slice(c, &s.saved, 15, func(c *codec.Coder, m **savedMember) {
+		if c.Reading() {
+			*m = new(savedMember)
+		}
+		(*m).codeSpec(c)
+	})
+	c.Check(len(s.saved) > 0 && len(s.saved) <= maxMembers, "number of members")
+}
+
+// codeModel writes the last Model, as a model file. It reads only the file, since this program may be unable to run it.
+func (s *checkpoint) codeModel(c *codec.Coder) {
+	if c.Reading() {
+		s.modelFile = c.Rest()
+	} else if s.model != nil {
+		s.model.format().Append(c, s.model.code)
+	}
 }

@@ -5,17 +5,21 @@ import "github.com/hinge/hinge/model/internal/codec"
 // readVersion1 migrates a checkpoint of version 1, which has no sections: the
 // single values of all the parts come first, and then their lists.
 func (s *checkpoint) readVersion1(c *codec.Coder) {
-	was, columns, calibration := &s.was, s.columns, &s.judge.calibration
+	was, columns, calibration, only := &s.was, s.columns, &s.judge.calibration, new(savedMember)
 	codeStrings(c, &was.Columns.Label, &was.Columns.Positive, &was.Columns.Missing)
-	codeStrings(c, &was.Scaler, &was.Window, &was.Kernel, &was.Solver)
+	codeStrings(c, &only.was.Scaler, &only.was.Window, &only.was.Kernel, &only.was.Solver)
 	codeInts(c, &was.Limits.WindowRows, &was.Limits.Categories, &was.Limits.Features)
-	c.Bytes(&s.policyState)
+	c.Bytes(&only.policyState)
 	c.Bytes(&s.modelFile)
 
-	codeInts(c, &s.window.seen, &s.join.expired, &s.join.unmatched, &columns.imputed, &s.history.refused, &s.features.rescales)
+	s.saved = []*savedMember{only}
+	s.findHeirs()
+	d, numbering := only.data, s.numbering()
+
+	codeInts(c, &numbering.seen, &s.join.expired, &s.join.unmatched, &columns.imputed, &s.history.refused, &d.features.rescales)
 	codeKind(c, &columns.labelKind, Empty, Int, Bool, Text)
 	codeKind(c, &columns.idKind, Empty, Int, Text)
-	codec.Int(c, &s.window.nextKey)
+	codec.Int(c, &numbering.nextKey)
 	codeInts(c, &s.schedule.fresh, &calibration.news)
 	c.Bool(&s.schedule.overdue)
 	codeStrings(c, &s.schedule.problem, &s.judge.lastLabel, &calibration.class, &calibration.rival)
@@ -23,8 +27,9 @@ func (s *checkpoint) readVersion1(c *codec.Coder) {
 
 	s.history.codeTopics(c)
 	columns.codeSchema(c)
-	s.features.codeFrozen(c, columns.schema)
+	d.features.codeFrozen(c, columns.schema)
 	s.judge.codeOutcomes(c)
-	s.window.codeRows(c, columns.schema, columns.labelKind)
-	s.join.codeWaiters(c, columns.schema, columns.labelKind)
+	d.schema, d.rows.seen = columns.schema, numbering.seen
+	d.rows.codeRows(c, columns.schema, columns.labelKind, numbering.nextKey, nil)
+	s.join.codeWaiters(c, columns.schema, columns.labelKind, 0)
 }

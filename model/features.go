@@ -80,8 +80,8 @@ func (f *featureSpace) refreeze(s *schema, rows *rowStore, report *reporter) (ch
 	extents := measure(rows.all(), s.numbers)
 	f.frozen, f.drift = freeze(s, rows.all(), extents, f.scaler, f.limits)
 	if f.frozen.compressions == nil { // which tame a wild value
-	warnOfWild(s, rows.all(), extents, report)
-}
+		warnOfWild(s, rows.all(), extents, report)
+	}
 	f.frozen.unclamped = f.unclamped
 	f.relevance.weigh(f.frozen)
 	_ = f.makeKernel() // place tries again, and reports the error

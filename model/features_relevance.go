@@ -53,13 +53,15 @@ func newRelevance(spec Spec) (relevance, error) {
 	if !(spec.Relevance >= 0 && spec.Relevance <= maxRelevance) {
 		return relevance{}, setting.Errorf("relevance", "must be true, false or a power up to %v, not %v", maxRelevance, spec.Relevance)
 	}
-	if spec.Relevance > 0 {
-		kernel, err := solver.NewKernel(string(spec.Kernel), solver.Shape{Features: 1, Variance: 1})
-		if err == nil && slopeOf(kernel) == nil { // the solver's check reports the error
-			return relevance{}, setting.Errorf("relevance", "needs the kernel's slope, which %s does not give; use linear, polynomial, rbf or sigmoid, or turn relevance off", spec.Kernel)
-		}
+	if spec.Relevance > 0 && !hasSlope(spec.Kernel) {
+		return relevance{}, setting.Errorf("relevance", "needs the kernel's slope, which %s does not give; use linear, polynomial, rbf or sigmoid, or turn relevance off", spec.Kernel)
 	}
 	return relevance{power: spec.Relevance}, nil
+}
+
+func hasSlope(choice Choice) bool {
+	kernel, err := solver.NewKernel(string(choice), solver.Shape{Features: 1, Variance: 1})
+	return err != nil || slopeOf(kernel) != nil // the solver's check reports the error
 }
 
 // due says whether half of a window of that many rows is new since the last round.

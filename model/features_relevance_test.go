@@ -130,7 +130,7 @@ func TestSlopesAreThoseOfTheDecisions(t *testing.T) {
 			}
 			return g
 		}
-		for _, r := range l.window.all() {
+		for _, r := range l.data[0].window.all() {
 			for _, f := range m.functions {
 				for j := range want {
 					slope := (decide(f, r.x, j, 1e-5) - decide(f, r.x, j, -1e-5)) / 2e-5
@@ -138,7 +138,7 @@ func TestSlopesAreThoseOfTheDecisions(t *testing.T) {
 				}
 			}
 		}
-		for j, got := range m.squaredSlopes(l.window.all()) {
+		for j, got := range m.squaredSlopes(l.data[0].window.all()) {
 			wantNear(t, string(kernel), got/want[j], 1, 1e-4)
 		}
 	}

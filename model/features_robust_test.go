@@ -87,7 +87,7 @@ func TestARobustWindowIsRescaledByDriftAlone(t *testing.T) {
 
 func TestClampingCanBeLeftOut(t *testing.T) {
 	l := learnerOf(t, robustSpec(""))
-	l.features.unclamped = true
+	l.data[0].features.unclamped = true
 	data, _ := teach(t, l, newClouds(1).batch(100, 0, 1)).MarshalBinary()
 	m, err := Decode(data)
 	if err != nil {

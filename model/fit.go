@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"reflect"
+	"slices"
 	"time"
 )
 
@@ -19,16 +21,14 @@ type FitOptions struct {
 // Fit trains one Model on all the rows, whatever spec.Window says. Rows that
 // cannot be used are left out, and the Report numbers them from the start of
 // the first batch. Missing columns, labels that are no classes, and input past
-// a limit are errors.
+// a limit are errors. A Pool's members that differ only in their window become one,
+// and their weights come from five-fold cross-validation.
 func Fit(ctx context.Context, spec Spec, batches iter.Seq2[Rows, error], options FitOptions) (*Model, Report, error) {
 	p, err := newParts(spec, false)
-	if err == nil {
-		err = checkSolver(p.task.solver, spec.Kernel, 0)
-	}
 	if err != nil {
 		return nil, Report{}, err
 	}
-	f, report := fitting{parts: p, rows: newRowStore(spec.Limits)}, p.history.begin()
+	f, report := fitting{p}, p.history.begin()
 	busy, err := f.readAll(ctx, batches, &report)
 	if err != nil {
 		return nil, report.finish(), err
@@ -45,9 +45,20 @@ func Fit(ctx context.Context, spec Spec, batches iter.Seq2[Rows, error], options
 }
 
 // fitting wires the parts for Fit. It has no label join, and keeps every row.
-type fitting struct {
-	parts
-	rows *rowStore
+type fitting struct{ parts }
+
+// mergeWindows leaves one of the members that differ only in their window, which Fit has no use for.
+func mergeWindows(members []memberSpec) (merged []memberSpec) {
+	for _, m := range members {
+		m.Window = ""
+		own := m.resolved()
+		if !slices.ContainsFunc(merged, func(other memberSpec) bool {
+			return other.shadow == m.shadow && reflect.DeepEqual(other.resolved(), own)
+		}) {
+			merged = append(merged, m)
+		}
+	}
+	return merged
 }
 
 // readAll takes in every batch, and returns the time spent other than waiting for them.
@@ -67,40 +78,60 @@ func (f *fitting) readAll(ctx context.Context, batches iter.Seq2[Rows, error], r
 }
 
 func (f *fitting) read(rows Rows, report *reporter) error {
-	if limit := f.spec.Limits.WindowRows; f.rows.len()+rows.Len > limit {
+	if limit := f.spec.Limits.WindowRows; f.numbering().len()+rows.Len > limit {
 		return fmt.Errorf("there are more rows than limits.window_rows, which is %d", limit)
 	}
-	firstKey := f.rows.reserveKeys(rows.Len)
-	batch := f.columns.openLabelled(rows, f.rows.seen, nil, time.Time{}, report)
+	firstKey := f.numbering().reserveKeys(rows.Len)
+	batch := f.columns.openLabelled(rows, f.numbering().seen, nil, time.Time{}, report)
 	if batch == nil {
 		return report.fatal
 	}
 	if arrivals := batch.read(); len(arrivals) > 0 {
-		if f.columns.outgrownBy(batch) {
-			f.rows.move(newRelayout(f.columns.schema, batch.schema))
+		if batch.schema != f.columns.schema {
+			f.moveRows(batch.schema)
 		}
 		f.columns.adopt(batch, arrivals, report)
 		keyByPlace(arrivals, firstKey)
-		f.rows.admit(arrivals, f.columns.labelKind, report)
+		f.store(arrivals, report, func(*trainingData, []arrival) {})
 	}
 	return report.fatal
 }
 
 func (f *fitting) fit(ctx context.Context, options FitOptions, report *reporter) (*Model, error) {
-	f.refreeze(f.rows, report)
-	f.task.warnOfClasses(f.rows, f.columns.labelKind, report)
+	for _, d := range f.data {
+		d.refreeze(report)
+	}
+	f.warnOfSettings(true, report)
 	if f.columns.imputed > 0 { // a Learner only counts these, in its State
 		report.warn(fmt.Sprintf("missing cells were filled in, in %d of the rows", f.columns.imputed))
 	}
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(f.spec.Retrain.Budget, fitBudget))
 	defer cancel()
-	f.learnRelevance(ctx, report)
-	m, err := f.train(ctx, f.rows)
+	for _, m := range f.members {
+		m.learnRelevance(ctx, report)
+	}
+	err := f.update(ctx)
 	if errors.Is(err, ErrTooFewClasses) && len(report.Refused) > 0 {
 		err = fmt.Errorf("%w; %d rows were refused, the first because %s", err, report.Refused[0].Count, report.Refused[0].Reason)
 	}
-	if err == nil && options.Probability {
-		err = f.crossValidate(ctx, m, report)
+	if err != nil {
+		return nil, err
 	}
-	return m, err
+	for _, m := range f.members {
+		if m.problem != nil {
+			report.warn(fmt.Sprintf("the member %s is left out: %v", m.name, m.problem))
+		}
+	}
+	var heldOut []foldScores
+	if options.Probability || len(f.members) > 1 {
+		if heldOut, err = f.crossValidate(ctx); err != nil {
+			return nil, err
+		}
+		f.weighMembers(heldOut)
+	}
+	m := f.combine()
+	if m.judgeBy(f.judge); options.Probability {
+		f.calibrate(m, heldOut, report)
+	}
+	return m, nil
 }

@@ -5,76 +5,134 @@ import (
 	"errors"
 	"fmt"
 	"math"
-
-	"github.com/hinge/hinge/solver"
+	"slices"
 )
 
 // folds is the number that LIBSVM uses for its probabilities.
 const folds = 5
 
-// crossValidate predicts each row with a model trained without it, and
-// calibrates m, which nobody else has yet, on those predictions.
-func (f *fitting) crossValidate(ctx context.Context, m *Model, report *reporter) error {
-	rows := f.rows.all()
+// foldScores holds, for each row, what a member that was trained without it made of it.
+type foldScores []heldOut
+
+type heldOut struct {
+	classes []string  // nil if its fold gave no Model
+	scores  []float64 // of each class
+	class   int       // the one that the vote chose
+}
+
+// crossValidate predicts each row with members that were trained without it.
+func (f *fitting) crossValidate(ctx context.Context) ([]foldScores, error) {
+	rows := f.numbering().all()
 	foldOf, dealt := make([]int, len(rows)), map[*class]int{}
 	for i, r := range rows {
 		foldOf[i] = dealt[r.class] % folds
 		dealt[r.class]++
 	}
-	guesses := make([]guess, len(rows))
-	for fold := range folds {
-		err := f.guessFold(ctx, func(i int) bool { return foldOf[i] == fold }, guesses)
-		if err != nil && !errors.Is(err, ErrTooFewClasses) {
-			return fmt.Errorf("cross-validation: %w", err)
+	all := make([]foldScores, len(f.members))
+	for i, m := range f.members {
+		all[i] = make(foldScores, len(rows))
+		for fold := 0; fold < folds && m.task.model != nil; fold++ {
+			err := m.scoreFold(ctx, func(i int) bool { return foldOf[i] == fold }, all[i])
+			if err != nil && !errors.Is(err, ErrTooFewClasses) && !m.shadow {
+				return nil, fmt.Errorf("cross-validation: %w", err)
+			}
 		}
 	}
-	judge, majority := newJudge(len(rows)), f.rows.majority()
-	for i, r := range rows {
-		g := &guesses[i]
-		g.majority, g.repeat = majority, judge.lastLabel
-		if g.class == "" {
-			g = nil
-		}
-		judge.observe(g, r.class.label)
-	}
-	m.curve, m.summary.Metrics = judge.curve(m.question()), judge.metrics(f.columns.labelKind)
-	m.completeSummary()
-	if !m.summary.Calibrated {
-		report.warn("there are too few rows, or too little of retrain.budget, to calibrate probabilities, so they are null")
-	}
-	return nil
+	return all, nil
 }
 
-// guessFold trains on the rows that are not held out, and guesses the others.
+// scoreFold trains on the rows that are not held out, and scores the others.
 // The fold has its own rows and task, and shares the features of the whole unless those learn from labels.
-func (f *fitting) guessFold(ctx context.Context, heldOut func(i int) bool, guesses []guess) error {
-	fold := fitting{parts: f.parts, rows: newRowStore(f.spec.Limits)}
-	fold.task, fold.spec.Retrain.MinRows = f.task.blank(), 0
+func (m *member) scoreFold(ctx context.Context, isHeldOut func(i int) bool, into foldScores) error {
+	fold := m.subset(func(i int, _ *row) bool { return !isHeldOut(i) })
 	var places []int
-	var points solver.Rows
+	var points [][]float64
 	var others []*row
-	for i, r := range f.rows.all() {
-		if heldOut(i) {
+	for i, r := range m.data.rows.all() {
+		if isHeldOut(i) {
 			places, points, others = append(places, i), append(points, r.x), append(others, r)
-			continue
 		}
-		twin := *r
-		fold.rows.add(&twin, r.class.label, f.columns.labelKind)
 	}
-	if f.spec.Relevance > 0 && fold.rows.len() > 0 {
+	if m.Relevance > 0 && fold.data.rows.len() > 0 {
 		points = fold.relearnRelevance(ctx, others)
 	}
-	m, err := fold.train(ctx, fold.rows)
+	model, err := fold.train(ctx)
 	if err != nil || ctx.Err() != nil {
 		return err // a model that was cut short would mislead
 	}
-	m.eachBallot(points, func(i int, b ballot, class int, score float64) {
-		if m.positiveAt >= 0 {
-			score, _ = b.score(m.positiveAt)
-		} else if m.positive != "" {
-			score = math.NaN()
+	model.eachBallot(points, func(i int, b ballot, class int, _ float64) {
+		scores := make([]float64, b.k)
+		if b.scoreAll(scores) >= 0 {
+			into[places[i]] = heldOut{model.summary.Classes, scores, class}
 		}
-		guesses[places[i]] = guess{class: m.summary.Classes[class], score: score}
 	})
 	return nil
+}
+
+// subset returns a member with the same features, a task of its own, and copies of the chosen rows.
+func (m *member) subset(chosen func(i int, r *row) bool) *member {
+	part := &member{memberSpec: m.memberSpec, columns: m.columns, task: m.task.blank()}
+	part.data = &trainingData{schema: m.data.schema, rows: newRowStore(m.Limits), features: m.data.features, members: []*member{part}}
+	for i, r := range m.data.rows.all() {
+		if chosen(i, r) {
+			part.data.rows.add(new(*r), r.class.label, m.columns.labelKind)
+		}
+	}
+	return part
+}
+
+// weighMembers gives each member the errors that it would make in a stream like the file's rows.
+func (f *fitting) weighMembers(all []foldScores) {
+	rows := f.numbering().all()
+	remembered := min(1, errorHalfLife/math.Ln2/float64(len(rows)))
+	for i := range f.judge.standings {
+		for at, r := range rows {
+			if said := all[i][at]; said.classes == nil || said.classes[said.class] != r.class.label {
+				f.judge.standings[i].errors += remembered
+			}
+		}
+	}
+}
+
+// calibrate fits the probabilities of m, which nobody else has yet, to what its members made of the rows that were held out.
+func (f *fitting) calibrate(m *Model, all []foldScores, report *reporter) {
+	rows := f.numbering().all()
+	judge, majority := newJudge(len(rows)), f.numbering().majority()
+	for at, r := range rows {
+		g := f.guessHeldOut(m, all, at)
+		if g != nil {
+			g.majority, g.repeat = majority, judge.lastLabel
+		}
+		judge.observe(g, r.class.label)
+	}
+	m.judgeBy(judge)
+	if !m.summary.Calibrated {
+		report.warn("there are too few rows, or too little of retrain.budget, to calibrate probabilities, so they are null")
+	}
+}
+
+// guessHeldOut returns what m would have said of a row, or nil.
+func (f *fitting) guessHeldOut(m *Model, all []foldScores, row int) *guess {
+	said := heldOut{classes: m.summary.Classes, scores: slices.Repeat([]float64{-maxScore}, len(m.summary.Classes))}
+	for _, svm := range m.each() {
+		own := all[slices.IndexFunc(f.members, func(other *member) bool { return other.name == svm.name })][row]
+		switch {
+		case svm.weight == 0:
+		case own.classes == nil:
+			return nil
+		case m.pool == nil || m.pool.alone:
+			said = own
+		default:
+			svm.places = placesOf(own.classes, said.classes)
+			svm.add(said.scores, own.scores, false)
+			said.class = highest(said.scores, -1)
+		}
+	}
+	g := &guess{class: said.classes[said.class], score: said.scores[said.class]}
+	if at := slices.Index(said.classes, m.positive); at >= 0 {
+		g.score = said.scores[at]
+	} else if m.positive != "" {
+		g.score = math.NaN()
+	}
+	return g
 }

@@ -78,7 +78,7 @@ func (w *waiter) textLength() int64 {
 	if w.isLabel() {
 		return int64(len(w.id.text) + len(w.label))
 	}
-	return w.row.textLength()
+	return w.row.textLength() + int64(textBytes*len(w.guess.members))
 }
 
 // addRows returns those of the rows whose label is waiting. The others wait.
@@ -195,6 +195,17 @@ func (j *labelJoin) move(to relayout) {
 	}
 }
 
+// regroup keeps what the members said of the waiting rows, as judge.regroup keeps their records.
+func (j *labelJoin) regroup(sources []int) {
+	for _, w := range j.queue.all() {
+		if said := w.guess.members; said != nil {
+			j.count(w, -1)
+			w.guess.members = regrouped(said, sources, "")
+			j.count(w, 1)
+		}
+	}
+}
+
 // forgetScores drops the scores that spoke of another positive class.
 func (j *labelJoin) forgetScores() {
 	for _, w := range j.queue.all() {
@@ -202,13 +213,13 @@ func (j *labelJoin) forgetScores() {
 	}
 }
 
-// code takes the schema and the kind of label that the columns have, which may be none.
-func (j *labelJoin) code(c *codec.Coder, s *schema, labelKind Kind) {
+// code takes the schema and the kind of label that the columns have, which may be none, and the number of members.
+func (j *labelJoin) code(c *codec.Coder, s *schema, labelKind Kind, members int) {
 	codeInts(c, &j.expired, &j.unmatched)
-	j.codeWaiters(c, s, labelKind)
+	j.codeWaiters(c, s, labelKind, members)
 }
 
-func (j *labelJoin) codeWaiters(c *codec.Coder, s *schema, labelKind Kind) {
+func (j *labelJoin) codeWaiters(c *codec.Coder, s *schema, labelKind Kind, members int) {
 	codec.Int(c, &j.now)
 	waiters, headers := j.queue.all(), headerTable{numbers: map[unique.Handle[string]]int{}}
 	codec.Slice(c, &waiters, 14, func(c *codec.Coder, at **waiter) {
@@ -226,6 +237,7 @@ func (j *labelJoin) codeWaiters(c *codec.Coder, s *schema, labelKind Kind) {
 			}
 			w.row.code(c, layout)
 			w.guess.code(c)
+			w.guess.codeMembers(c, members)
 		} else {
 			codeClass(c, &w.label)
 			c.Float(&w.weight)

@@ -99,7 +99,7 @@ func TestTheJoinAlonePairsRowsWithLabels(t *testing.T) {
 	join, restored, report := newJoin(), newJoin(), newReporter()
 	join.expire(noon, report)
 	wantEqual(t, "joined before any label", len(join.addRows(arrivalsOf("??", 1, 2), oneNumber, report)), 0)
-	copyState(t, func(c *codec.Coder) { join.code(c, oneNumber, Text) }, func(c *codec.Coder) { restored.code(c, oneNumber, Text) })
+	copyState(t, func(c *codec.Coder) { join.code(c, oneNumber, Text, 1) }, func(c *codec.Coder) { restored.code(c, oneNumber, Text, 1) })
 
 	joined := restored.addLabels(slices.All([]lateLabel{
 		{id: rowID{text: "stray"}, label: "a", weight: noWeight},

@@ -16,13 +16,15 @@ type judge struct {
 	record      record
 	calibration calibration
 	lastLabel   string
+	standings   []standing // one for each member of a pool
 }
 
 // guess is what was said of a row when its features arrived.
 type guess struct {
 	class            string // "" if there was no prediction
 	score            float64
-	majority, repeat string // the baselines' answers
+	majority, repeat string   // the baselines' answers
+	members          []string // in a pool, the class that each said; "" if none
 }
 
 // outcome is a guess and the label that followed.
@@ -51,6 +53,21 @@ func (j *judge) guesses(p Predictions, first int, majority string) guesses {
 	return guesses{first, list}
 }
 
+// note takes what one of a pool's members said of the rows.
+func (g guesses) note(member, members int, said Predictions) {
+	if len(g.list) > 0 && g.list[0].members == nil {
+		all := make([]string, len(g.list)*members)
+		for i := range g.list {
+			g.list[i].members = all[i*members:][:members:members]
+		}
+	}
+	for i, class := range said.Class {
+		if class >= 0 {
+			g.list[i].members[member] = said.Classes[class]
+		}
+	}
+}
+
 // attach gives each of the batch's rows its guess, if it has one.
 func (g guesses) attach(arrivals []arrival) {
 	for n := range arrivals {
@@ -63,10 +80,19 @@ func (g guesses) attach(arrivals []arrival) {
 // observe takes a row's label, and its guess, which is nil if it had none.
 func (j *judge) observe(g *guess, label string) {
 	if g != nil {
-		j.record.add(outcome{guess: *g, label: label})
+		rank(j.standings, g, label)
+		o := outcome{guess: *g, label: label}
+		o.members = nil
+		j.record.add(o)
 		j.calibration.news++
 	}
 	j.lastLabel = label
+}
+
+// judgeBy gives a Model, which nobody else has yet, its Metrics and its probabilities.
+func (m *Model) judgeBy(j *judge) {
+	m.summary.Metrics, m.curve = j.metrics(m.summary.LabelKind), j.curve(m.question())
+	m.completeSummary()
 }
 
 func (j *judge) metrics(labelKind Kind) Metrics { return j.record.metrics(labelKind) }
@@ -90,6 +116,7 @@ func (j *judge) code(c *codec.Coder) {
 	codec.Int(c, &j.calibration.news)
 	codeCurve(c, &j.calibration.curve)
 	j.codeOutcomes(c)
+	codec.Slice(c, &j.standings, 9, func(c *codec.Coder, s *standing) { s.code(c) })
 }
 
 func (j *judge) codeOutcomes(c *codec.Coder) {
@@ -107,4 +134,12 @@ func (g *guess) code(c *codec.Coder) {
 	codeStrings(c, &g.class, &g.majority, &g.repeat)
 	c.Float(&g.score)
 	c.Check(!math.IsInf(g.score, 0), "score")
+}
+
+// codeMembers takes how many there are. Version 1 of the checkpoint has no pools.
+func (g *guess) codeMembers(c *codec.Coder, members int) {
+	if c.Version() != 1 {
+		codec.Slice(c, &g.members, 1, codeClass)
+		c.Check(g.members == nil || len(g.members) == members, "number of members")
+	}
 }

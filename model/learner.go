@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hinge/hinge/internal/setting"
@@ -17,9 +18,9 @@ import (
 type Learner struct {
 	parts
 	join     *labelJoin
-	window   *rowWindow
 	schedule *schedule
 	memory   memoryLimit
+	model    *Model // the last that an Update made
 }
 
 // NewLearner returns a Learner with no rows. Its error names the config key at fault.
@@ -28,25 +29,18 @@ func NewLearner(spec Spec) (*Learner, error) {
 	if err != nil {
 		return nil, err
 	}
-	window, err := newRowWindow(spec.Window, spec.Limits)
-	if err != nil {
-		return nil, err
-	}
-	if err := checkSolver(p.task.solver, spec.Kernel, pairCapacityOf(window.policy)); err != nil {
-		return nil, err
-	}
-	if most := cmp.Or(capacityOf(window.policy), spec.Limits.WindowRows); spec.Retrain.MinRows > most {
+	if most := p.data[0].servingCapacity(); spec.Retrain.MinRows > most {
 		return nil, setting.Errorf("retrain.min_rows", "%d is more than the window holds, which is %d rows", spec.Retrain.MinRows, most)
 	}
-	return &Learner{parts: p, join: newLabelJoin(spec.Labels, spec.Limits), window: window, schedule: newSchedule(spec.Retrain), memory: newMemoryLimit(spec.Limits)}, nil
+	return &Learner{parts: p, join: newLabelJoin(spec.Labels, spec.Limits), schedule: newSchedule(spec.Retrain), memory: newMemoryLimit(spec.Limits)}, nil
 }
 
 // Learn tests the current Model on labelled rows that arrived at the given
 // time, and then adds them to the window. A row of weight 0 counts as absent.
 func (l *Learner) Learn(rows Rows, at time.Time) Report {
 	report := l.history.beginAt(at)
-	firstKey := l.window.reserveKeys(rows.Len)
-	batch := l.columns.openLabelled(rows, l.window.seen, l.features.frozen, at, &report)
+	firstKey := l.numbering().reserveKeys(rows.Len)
+	batch := l.columns.openLabelled(rows, l.numbering().seen, l.frozen(), at, &report)
 	if batch == nil || !l.hasRoomFor(batch, 0, &report) {
 		return report.finish()
 	}
@@ -70,7 +64,7 @@ func (l *Learner) Await(rows Rows, at time.Time) Report {
 	}
 	report := l.history.beginAt(at)
 	l.join.expire(at, &report)
-	batch := l.columns.openUnlabelled(rows, l.window.seen, l.features.frozen, at, &report)
+	batch := l.columns.openUnlabelled(rows, l.numbering().seen, l.frozen(), at, &report)
 	if batch == nil || !l.hasRoomFor(batch, 0, &report) {
 		return report.finish()
 	}
@@ -101,54 +95,12 @@ func (l *Learner) Expire(at time.Time) Report {
 	return report.finish()
 }
 
-// guess predicts the rows from first on, if there is a Model.
-func (l *Learner) guess(rows Rows, first int) guesses {
-	if l.Model() == nil {
-		return guesses{}
-	}
-	return l.judge.guesses(l.Model().predict(rows, first), first, l.window.majority())
-}
-
-// shed drops the window's oldest rows if they have no room with that schema and width of point. It says whether it did.
-func (l *Learner) shed(s *schema, width int, report *reporter) bool {
-	dropped := l.window.shed(l.memory.forWindow(l.join.bytes(s)), s, width, l.features.leave, report)
-	if dropped {
-		l.schedule.count(1)
-	}
-	return dropped
-}
-
 // admitJoined is admit for rows that have just met their labels.
 func (l *Learner) admitJoined(joined []arrival, at time.Time, report *reporter) {
 	joined = l.readHeld(joined, report)
-	l.window.keyInOrder(joined)
+	l.numbering().keyInOrder(joined)
 	l.admit(joined, at, report)
 	l.warnOfColumns(report)
-}
-
-// admit takes labelled rows into the window, and lets the other parts follow.
-func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) {
-	arrivals = l.window.admit(arrivals, l.columns.labelKind, report)
-	drifted := l.features.frozen == nil // as when the schema has grown
-	if len(arrivals) > 0 {
-		for _, a := range arrivals {
-			l.judge.observe(a.guess, a.class.label)
-		}
-		l.schedule.count(len(arrivals))
-		l.window.slide(arrivals, nanoseconds(at), l.features.leave, report)
-		drifted = l.features.enter(arrivals, l.window.len())
-	}
-	if drifted {
-		l.refreeze(l.window.rowStore, report)
-	}
-	// Points are made only by an update, so it is not too late if the features have just widened.
-	for l.shed(l.columns.schema, l.features.width(), report) && l.features.enter(nil, l.window.len()) {
-		l.refreeze(l.window.rowStore, report)
-	}
-	if len(arrivals) > 0 {
-		l.reweigh(l.window.rowStore, report)
-		l.task.warnOfClasses(l.window.rowStore, l.columns.labelKind, report)
-	}
 }
 
 // Due says whether the window has changed enough for an Update, or the last one left work undone.
@@ -161,30 +113,34 @@ func (l *Learner) Due() bool { return l.schedule.due() }
 func (l *Learner) Update(ctx context.Context) (*Model, error) {
 	ctx, cancel := context.WithTimeout(ctx, cmp.Or(l.spec.Retrain.Budget, updateBudget))
 	defer cancel()
-	m, err := l.train(ctx, l.window.rowStore)
+	began := time.Now()
+	err := l.update(ctx)
 	l.schedule.ended(err)
 	if err != nil {
 		return nil, err
 	}
-	l.task.keep(m)
-	if l.task.unfinished() {
+	if slices.ContainsFunc(l.members, func(m *member) bool { return m.task.unfinished() }) {
 		l.schedule.makeDue()
 	}
-	return m, nil
+	l.model = l.combine()
+	l.model.judgeBy(l.judge)
+	l.model.summary.FitSeconds = time.Since(began).Seconds()
+	return l.model, nil
 }
 
 // Model returns the last Model that an Update made, or nil before the first.
-func (l *Learner) Model() *Model { return l.task.model }
+func (l *Learner) Model() *Model { return l.model }
 
 // State describes the Learner. Its Columns must not be changed.
 func (l *Learner) State() State {
+	widest := l.widest()
 	return State{
-		Columns: l.columns.describe(l.features.frozen), Imputed: l.columns.imputed,
+		Columns: l.columns.describe(l.frozen()), Imputed: l.columns.imputed,
 		WaitingRows: l.join.waitingRows(), WaitingLabels: l.join.labels, Expired: l.join.expired, Unmatched: l.join.unmatched,
-		RowsSeen: l.window.seen, WindowRows: l.window.len(), Classes: l.window.classRows(),
-		Rescales: l.features.rescales, Relevance: l.features.shares(),
+		RowsSeen: l.numbering().seen, WindowRows: widest.rows.len(), Classes: widest.rows.classRows(),
+		Rescales: widest.features.rescales, Relevance: l.relevance(), Members: l.describeMembers(),
 		Metrics: l.judge.metrics(l.columns.labelKind),
 		Refused: l.history.refused,
-		Problem: l.schedule.describeProblem(l.window.len()),
+		Problem: l.schedule.describeProblem(widest.rows.len()),
 	}
 }

@@ -15,7 +15,7 @@ func (l *Learner) read(batch *intake, pending []arrival, report *reporter) []arr
 		return arrivals
 	}
 	if l.columns.outgrownBy(batch) {
-		l.shed(batch.schema, batch.numbers, report)
+		l.shed(batch.schema, report)
 	}
 	l.follow(batch.schema, pending)
 	l.columns.adopt(batch, arrivals, report)
@@ -24,18 +24,16 @@ func (l *Learner) read(batch *intake, pending []arrival, report *reporter) []arr
 
 // follow moves the kept rows and the features to a schema that the columns are about to take.
 func (l *Learner) follow(to *schema, pending []arrival) {
-	switch from := l.columns.schema; {
-	case from == nil || from == to:
-	case from.sameLayout(to):
-		l.features.frozen = l.features.frozen.under(to)
-	default:
+	from := l.columns.schema
+	if from == to {
+		return
+	}
+	if l.moveRows(to); from != nil && !from.sameLayout(to) {
 		move := newRelayout(from, to)
 		l.join.move(move)
-		l.window.move(move)
 		for _, a := range pending {
 			a.move(move)
 		}
-		l.features.thaw()
 	}
 }
 
@@ -65,7 +63,7 @@ func (l *Learner) readCells(a arrival, cells *heldReader, before int, pending []
 	var read []arrival
 	if rows, err := cells.read(a.held); err != nil {
 		own.refuse(0, codeRow, err)
-	} else if batch := l.columns.openHeld(rows, l.window.seen+int64(before), l.features.frozen, &own); batch != nil && l.hasRoomFor(batch, len(pending), &own) {
+	} else if batch := l.columns.openHeld(rows, l.numbering().seen+int64(before), l.frozen(), &own); batch != nil && l.hasRoomFor(batch, len(pending), &own) {
 		read = l.read(batch, pending, &own)
 	}
 	report.Warnings = append(report.Warnings, own.Warnings...)
@@ -96,7 +94,7 @@ func (l *Learner) hasRoomFor(batch *intake, pending int, report *reporter) bool 
 // warnOfColumns gives the warnings that follow from the rows learned so far.
 func (l *Learner) warnOfColumns(report *reporter) {
 	l.columns.warnOfClocks(report)
-	if l.window.seen >= joinRows {
+	if l.numbering().seen >= joinRows {
 		l.columns.settle(report)
 	}
 }
@@ -111,6 +109,7 @@ func (l *Learner) reconfigure() (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	l.moveRows(from) // a member's own features are picked from it
 	l.follow(to, nil)
 	l.columns.take(to)
 	return from.named != to.named || !slices.Equal(from.inputs, to.inputs), nil

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -11,9 +12,12 @@ import (
 
 // ExportLIBSVM returns files with which svm-scale and svm-predict give the
 // Model's own predictions. Its Features are numbered from 1, unless it learned
-// from a LIBSVM file that starts at 0. It refuses a Model with text features,
+// from a LIBSVM file that starts at 0. It refuses a pool, and a Model with text features,
 // a scaler that compresses or a plugin's kernel, which LIBSVM cannot run.
 func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
+	if m.pool != nil {
+		return files, errors.New("the model is a pool of several SVMs, and a LIBSVM file holds one; fit again with pool: none")
+	}
 	for i, in := range m.frozen.inputs {
 		if in.kind == Text && !m.frozen.leavesOut(i) {
 			return files, fmt.Errorf("column %s is text, and LIBSVM takes only numbers; add it to columns.ignore and fit again", quote(in.name))

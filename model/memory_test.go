@@ -115,7 +115,7 @@ func TestTheEstimateOfKeptRowsIsNearTheHeap(t *testing.T) {
 		}
 		_, _ = l.Update(t.Context()) // waiting rows give no model
 		heap := liveHeap() - before
-		estimate := l.window.bytes(l.columns.schema, l.features.width()) + l.join.bytes(l.columns.schema)
+		estimate := l.data[0].window.bytes(l.columns.schema, l.data[0].features.width()) + l.join.bytes(l.columns.schema)
 		if heap > estimate*3/2 || heap < estimate/2 {
 			t.Errorf("%+v: the heap grew by %d KiB, and the estimate is %d KiB", c, heap>>10, estimate>>10)
 		}

@@ -11,8 +11,13 @@ import (
 
 // Model is a trained classifier, with all that it needs to score rows in the
 // user's own units. It is immutable, and safe for concurrent use.
+//
+// It is one SVM, or a pool of them. Features, Weights, Matrix and Decide speak
+// of one SVM's space, so for a pool they are those of Member("").
 type Model struct {
-	summary  Summary
+	summary Summary
+	pool    *pool // if set, only positive, idName, idKind, curve and positiveAt are too
+
 	frozen   *transform
 	positive string // columns.positive, spelled as a class; perhaps not one of these
 	reject   bool   // a missing cell makes a BadRow
@@ -38,6 +43,15 @@ type Model struct {
 
 // prepare makes the Model ready to score. It keeps points and a kernel that are set already.
 func (m *Model) prepare() (err error) {
+	if m.pool != nil {
+		for _, member := range m.pool.members {
+			if err := member.prepare(); err != nil {
+				return err
+			}
+		}
+		m.preparePool()
+		return nil
+	}
 	if m.kernel == nil {
 		m.kernel, err = solver.NewKernel(string(m.summary.Kernel), m.frozen.shape())
 		if err != nil {
@@ -63,20 +77,44 @@ func (m *Model) prepare() (err error) {
 // completeSummary fills in what follows from the pairs' own figures and the rest of the Model.
 func (m *Model) completeSummary() {
 	s := &m.summary
-	s.Features, s.Gamma, s.Relevance = m.frozen.width, gammaOf(m.kernel), m.frozen.shares
 	s.Calibrated = m.curve != logistic.Curve{} || m.pairCurves != nil
+	if m.pool != nil {
+		m.completePoolSummary()
+		return
+	}
+	s.Features, s.Gamma, s.Relevance = m.frozen.width, gammaOf(m.kernel), m.frozen.shares
 	s.SupportVectors, s.Converged, s.Objective, s.KKTGap = len(m.vectors), true, 0, math.Inf(-1)
 	for i, pair := range classPairs(len(s.Classes)) {
 		p := &s.Pairs[i]
-		p.Version, p.TrainedAt, p.RowsSeen = s.Version, s.TrainedAt, s.RowsSeen
+		s.completePair(p)
+		p.RowsSeen, p.Weight = s.RowsSeen, 1
 		p.ClassA, p.ClassB, p.Bias = s.Classes[pair.a], s.Classes[pair.b], m.functions[i].Bias
-		p.Accuracy, p.Kappa = s.Metrics.Accuracy, s.Metrics.Kappa
-		p.MajorityAccuracy, p.RepeatAccuracy = s.Metrics.MajorityAccuracy, s.Metrics.RepeatAccuracy
 		s.Converged, s.Objective, s.KKTGap = s.Converged && p.Converged, s.Objective+p.Objective, max(s.KKTGap, p.KKTGap)
 		if p.SupportVectors < 0 {
 			s.SupportVectors = -1
 		}
 	}
+}
+
+// completePair gives a pair the figures of the whole Model.
+func (s *Summary) completePair(p *PairSummary) {
+	p.Version, p.TrainedAt, p.Accuracy, p.Kappa = s.Version, s.TrainedAt, s.Metrics.Accuracy, s.Metrics.Kappa
+	p.MajorityAccuracy, p.RepeatAccuracy = s.Metrics.MajorityAccuracy, s.Metrics.RepeatAccuracy
+}
+
+// changePositive makes a restored Model, which nobody else has yet, speak of
+// another positive class. Its curve spoke of the old one. m may be nil.
+func (m *Model) changePositive(class string) {
+	if m == nil {
+		return
+	}
+	if m.pool != nil {
+		for _, member := range m.pool.members {
+			member.changePositive(class)
+		}
+	}
+	m.positive, m.curve, m.positiveAt = class, logistic.Curve{}, slices.Index(m.summary.Classes, class)
+	m.completeSummary()
 }
 
 func gammaOf(kernel solver.Kernel) float64 {
@@ -96,6 +134,7 @@ func (m *Model) Summary() Summary {
 	s := m.summary
 	s.Classes, s.Pairs, s.Relevance = slices.Clone(s.Classes), slices.Clone(s.Pairs), slices.Clone(s.Relevance)
 	s.Margins.Counts, s.Metrics.Classes = slices.Clone(s.Margins.Counts), slices.Clone(s.Metrics.Classes)
+	s.Members = slices.Clone(s.Members)
 	return s
 }
 
@@ -103,7 +142,12 @@ func (m *Model) Summary() Summary {
 func (m *Model) Version() uint64 { return m.summary.Version }
 
 // Columns says what the Model makes of each column that it was trained with.
-func (m *Model) Columns() []ColumnUse { return m.frozen.uses(m.frozen) }
+func (m *Model) Columns() []ColumnUse {
+	if m.pool != nil {
+		return m.pool.columns()
+	}
+	return m.frozen.uses(m.frozen)
+}
 
 // Stamp returns a copy to publish, with a version and a time. Its summary counts
 // the support vectors added and removed since previous, which may be nil.
@@ -111,7 +155,12 @@ func (m *Model) Stamp(version uint64, trainedAt time.Time, previous *Model) *Mod
 	stamped := *m
 	s := &stamped.summary
 	s.Version, s.TrainedAt, s.Pairs = version, trainedAt.Round(0).UTC(), slices.Clone(s.Pairs)
+	if m.pool != nil {
+		stamped.stampMembers(version, trainedAt, previous)
+		return &stamped
+	}
 	stamped.completeSummary()
+	previous = previous.Member("")
 	for i := range s.Pairs {
 		p := &s.Pairs[i]
 		if p.SupportVectors < 0 {

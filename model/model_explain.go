@@ -25,21 +25,26 @@ type Contribution struct {
 	Value float64
 }
 
+const explainRowsPerTask = 64
+
 // Explain gives for each row at most top of the support vectors that weighed
 // most. It fails if the Model's solver works without support vectors.
 func (m *Model) Explain(rows Rows, top int) ([]Explanation, error) {
 	if m.summary.SupportVectors < 0 {
 		return nil, errors.New("the model has no support vectors to explain with, since its solver finds only weights")
 	}
+	if m.pool != nil && !m.pool.alone {
+		return m.explainPool(rows, top), nil
+	}
+	m = m.Member("")
 	explanations := make([]Explanation, rows.Len)
 	job := m.newScoring(rows, 0)
 	defer job.release()
 	if job.err != nil {
 		return explanations, nil
 	}
-	const rowsPerTask = 64
 	k, pairs := len(m.summary.Classes), len(m.functions)
-	cores.Chunks(rows.Len, rowsPerTask, func(lo, hi int) {
+	cores.Chunks(rows.Len, explainRowsPerTask, func(lo, hi int) {
 		var space workspace
 		decisions, votes := job.decide(&space, lo, hi), make([]int, k)
 		for i := lo; i < hi; i++ {
@@ -48,41 +53,45 @@ func (m *Model) Explain(rows Rows, top int) ([]Explanation, error) {
 			if job.out.Status[i] == BadRow || math.IsNaN(score) {
 				continue
 			}
-			fade := 1.0
-			if job.hasTail() {
-				fade = job.fade(i)
-			}
 			_, rival := b.score(class)
-			explanations[i] = m.explain(space.points[i-lo], class, rival, fade, top)
+			explanations[i] = m.explain(space.points[i-lo], class, rival, job.fadeOf(i), top)
 		}
 	})
 	return explanations, nil
 }
 
 func (m *Model) explain(x []float64, class, rival int, fade float64, top int) Explanation {
-	classes := m.summary.Classes
-	f, sign := m.functions[pairIndex(len(classes), min(class, rival), max(class, rival))], 1.0
+	vectors, terms, bias := m.terms(x, class, rival, fade)
+	e := Explanation{Class: m.summary.Classes[class], Rival: m.summary.Classes[rival], Bias: bias}
+	for _, j := range largest(terms, top) {
+		e.Vectors = append(e.Vectors, m.contribution(vectors[j], terms[j]))
+	}
+	return e
+}
+
+// terms returns the support vectors of the decision between two classes, and its terms, which are above 0 for the first.
+func (m *Model) terms(x []float64, class, rival int, fade float64) (vectors []int, terms []float64, bias float64) {
+	f, sign := m.functions[pairIndex(len(m.summary.Classes), min(class, rival), max(class, rival))], 1.0
 	if rival < class {
 		sign = -1
 	}
-	vectors, terms := make(solver.Rows, len(f.Vectors)), make([]float64, len(f.Vectors))
+	points, terms := make(solver.Rows, len(f.Vectors)), make([]float64, len(f.Vectors))
 	for j, vector := range f.Vectors {
-		vectors[j] = m.points[vector]
+		points[j] = m.points[vector]
 	}
-	m.kernel.Gram(terms, solver.Rows{x}, vectors)
+	m.kernel.Gram(terms, solver.Rows{x}, points)
 	for j := range terms {
 		terms[j] *= sign * fade * f.Coef[j]
 	}
-	e := Explanation{Class: classes[class], Rival: classes[rival], Bias: sign * f.Bias}
-	for _, j := range largest(terms, top) {
-		vector := m.vectors[f.Vectors[j]]
-		id := vector.id.String()
-		if id == "" {
-			id = strconv.FormatUint(vector.key, 10)
-		}
-		e.Vectors = append(e.Vectors, Contribution{ID: id, Label: m.classOf(f.Vectors[j]), Value: terms[j]})
+	return f.Vectors, terms, sign * f.Bias
+}
+
+func (m *Model) contribution(vector int, value float64) Contribution {
+	id := m.vectors[vector].id.String()
+	if id == "" {
+		id = strconv.FormatUint(m.vectors[vector].key, 10)
 	}
-	return e
+	return Contribution{ID: id, Label: m.classOf(vector), Value: value}
 }
 
 // largest returns the places of at most top values, the largest in size first.

@@ -33,7 +33,7 @@ type Weights struct {
 
 // Features lists the numbers and lists in the order of their columns, and then the values of text.
 func (m *Model) Features() []Feature {
-	t := m.frozen
+	t := m.Member("").frozen
 	features := make([]Feature, t.width)
 	for _, in := range t.inputs {
 		for j := range in.width {
@@ -61,6 +61,7 @@ func (m *Model) Features() []Feature {
 // They speak for the positive class where there is one, and else for the later
 // class of a pair, such as 1 against 0.
 func (m *Model) Weights() []Weights {
+	m = m.Member("")
 	if _, linear := m.kernel.(solver.Linear); !linear || m.frozen.compressions != nil {
 		return nil
 	}
@@ -93,6 +94,7 @@ func (m *Model) Weights() []Weights {
 // Matrix spreads rows out over the Model's Features, in the user's own units
 // and with missing cells filled in. A row that cannot be used is all NaN.
 func (m *Model) Matrix(rows Rows) (*mat.Dense, error) {
+	m = m.Member("")
 	if rows.Len == 0 {
 		return &mat.Dense{}, nil
 	}
@@ -120,6 +122,7 @@ func (m *Model) Matrix(rows Rows) (*mat.Dense, error) {
 // number. It gives each one's position among the classes, and its decision
 // value for each pair. It panics unless x has a column for each feature.
 func (m *Model) Decide(x mat.Matrix) (classes []int, decisions *mat.Dense) {
+	m = m.Member("")
 	n, _ := x.Dims()
 	if n == 0 {
 		return nil, &mat.Dense{}

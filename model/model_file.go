@@ -35,7 +35,14 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 }
 
 // fileBytes is about the size of the model file.
-func (m *Model) fileBytes() int {
+func (m *Model) fileBytes() (size int) {
+	for _, member := range m.each() {
+		size += member.svmBytes()
+	}
+	return size
+}
+
+func (m *Model) svmBytes() int {
 	size := 1024 + 40*m.frozen.width + len(m.vectors)*(16+8*m.frozen.numbers+8*m.frozen.texts)
 	for _, f := range m.functions {
 		size += 128 + 18*len(f.Vectors) + 8*len(f.W)
@@ -56,6 +63,14 @@ func Decode(data []byte) (*Model, error) {
 }
 
 func (m *Model) code(c *codec.Coder) {
+	if c.Version() != 1 && codeOptional(c, &m.pool) {
+		m.codePool(c)
+	} else {
+		m.codeSVM(c)
+	}
+}
+
+func (m *Model) codeSVM(c *codec.Coder) {
 	m.summary.code(c)
 	if c.Reading() {
 		m.frozen = &transform{schema: new(schema)}
@@ -114,8 +129,8 @@ func codeFunction(c *codec.Coder, f *solver.Function) {
 	c.Float(&f.Bias)
 }
 
-// code covers what completeSummary does not work out.
-func (s *Summary) code(c *codec.Coder) {
+// codeStamp covers when the Model was made, and from how many rows.
+func (s *Summary) codeStamp(c *codec.Coder) {
 	seconds, nanos := s.TrainedAt.Unix(), int64(s.TrainedAt.Nanosecond())
 	codec.Int(c, &s.Version)
 	codeInts(c, &seconds, &nanos, &s.RowsSeen)
@@ -123,6 +138,21 @@ func (s *Summary) code(c *codec.Coder) {
 		s.TrainedAt = time.Unix(seconds, nanos).UTC()
 	}
 	codec.Int(c, &s.Rows)
+}
+
+func (m *Metrics) code(c *codec.Coder) {
+	codec.Int(c, &m.Rows)
+	codeFloats(c, &m.Accuracy, &m.Kappa, &m.MajorityAccuracy, &m.RepeatAccuracy)
+	codec.Slice(c, &m.Classes, 18, func(c *codec.Coder, class *ClassMetrics) {
+		codeClass(c, &class.Class)
+		codec.Int(c, &class.Rows)
+		codeFloats(c, &class.Precision, &class.Recall)
+	})
+}
+
+// code covers what completeSummary does not work out.
+func (s *Summary) code(c *codec.Coder) {
+	s.codeStamp(c)
 	codeKind(c, &s.LabelKind, Int, Bool, Text)
 	codec.Slice(c, &s.Classes, 2, func(c *codec.Coder, class *string) {
 		codeClass(c, class)
@@ -134,15 +164,7 @@ func (s *Summary) code(c *codec.Coder) {
 	codeFloats(c, &s.FitSeconds, &s.Margins.From, &s.Margins.Width)
 	c.Check(finite(s.Margins.From) && finite(s.Margins.Width), "histogram")
 	codec.Slice(c, &s.Margins.Counts, 1, codec.Int)
-
-	m := &s.Metrics
-	codec.Int(c, &m.Rows)
-	codeFloats(c, &m.Accuracy, &m.Kappa, &m.MajorityAccuracy, &m.RepeatAccuracy)
-	codec.Slice(c, &m.Classes, 18, func(c *codec.Coder, class *ClassMetrics) {
-		codeClass(c, &class.Class)
-		codec.Int(c, &class.Rows)
-		codeFloats(c, &class.Precision, &class.Recall)
-	})
+	s.Metrics.code(c)
 	codec.Slice(c, &s.Pairs, 51, func(c *codec.Coder, p *PairSummary) {
 		codeInts(c, &p.Rows, &p.SupportVectors, &p.OnMargin, &p.InsideMargin, &p.OnBoundary, &p.Misclassified,
 			&p.AtBound, &p.VectorsAdded, &p.VectorsRemoved, &p.Iterations)

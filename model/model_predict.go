@@ -12,16 +12,30 @@ import (
 
 // Predict classifies each row. One that cannot be used is a BadRow with a
 // reason, and leaves the others as they would be without it.
-func (m *Model) Predict(rows Rows) Predictions { return m.predict(rows, 0) }
+func (m *Model) Predict(rows Rows) Predictions {
+	if m.pool != nil {
+		out, _ := m.predictPool(rows, 0, false)
+		return out
+	}
+	return m.predict(rows, 0)
+}
 
-// predict classifies the rows from first on.
+// predict classifies the rows from first on, with one SVM.
 func (m *Model) predict(rows Rows, first int) Predictions {
 	job := m.newScoring(rows, first)
 	defer job.release()
-	switch n, size := rows.Len-first, m.chunkRows(); {
-	case job.err != nil || n == 0:
+	if job.err == nil {
+		m.eachChunk(rows.Len-first, &job.space, job.score)
+	}
+	return job.out
+}
+
+// eachChunk scores n rows: a few in the given space, and more on all cores.
+func (m *Model) eachChunk(n int, space *workspace, score func(space *workspace, lo, hi int)) {
+	switch size := m.chunkRows(); {
+	case n == 0:
 	case n < 2*size:
-		job.score(&job.space, 0, n)
+		score(space, 0, n)
 	default:
 		cores.Each(n/size, cores.Count(), func(chunk int) {
 			space := scratch.Get[workspace]()
@@ -30,10 +44,9 @@ func (m *Model) predict(rows Rows, first int) Predictions {
 			if n-hi < size { // a few rows on their own would take the path that suits a lone row
 				hi = n
 			}
-			job.score(space, lo, hi)
+			score(space, lo, hi)
 		})
 	}
-	return job.out
 }
 
 // chunkRows is how many rows are scored at a time: whole panels of the vector
@@ -60,6 +73,7 @@ type workspace struct {
 	values, decisions []float64
 	points            solver.Rows
 	votes             []int
+	scores, totals    []float64 // of a pool: one row's from a member, and the sums
 }
 
 // scorings is a pool of its own, as every one-row message draws on it.
@@ -67,13 +81,8 @@ var scorings = sync.Pool{New: func() any { return new(scoring) }}
 
 func (m *Model) newScoring(rows Rows, first int) *scoring {
 	n := rows.Len - first
-	job, figures := scorings.Get().(*scoring), make([]float64, 2*n)
-	fill(figures, math.NaN())
-	job.Model, job.first = m, first
-	job.out = Predictions{
-		Version: m.summary.Version, LabelKind: m.summary.LabelKind, Classes: m.summary.Classes, Positive: m.positive,
-		Class: make([]int, n), Score: figures[:n:n], Probability: figures[n:], Status: make([]RowStatus, n),
-	}
+	job := scorings.Get().(*scoring)
+	job.Model, job.first, job.out = m, first, m.blankPredictions(n)
 	job.batch, job.err = m.frozen.bind(rows, m.frozen, job.batch.columns)
 	if job.err != nil {
 		reason := job.err.Error()
@@ -88,6 +97,23 @@ func (m *Model) newScoring(rows Rows, first int) *scoring {
 		}
 	}
 	return job
+}
+
+func (m *Model) blankPredictions(n int) Predictions {
+	figures := make([]float64, 2*n)
+	fill(figures, math.NaN())
+	return Predictions{
+		Version: m.summary.Version, LabelKind: m.summary.LabelKind, Classes: m.summary.Classes, Positive: m.positive,
+		Class: make([]int, n), Score: figures[:n:n], Probability: figures[n:], Status: make([]RowStatus, n),
+	}
+}
+
+// subjectOf returns the class that a prediction's score and probability speak of, or −1 if the Model lacks it.
+func (m *Model) subjectOf(predicted int) int {
+	if m.positive != "" {
+		return m.positiveAt
+	}
+	return predicted
 }
 
 // release gives the job's memory back, without its hold on the batch or the Model.
@@ -137,6 +163,8 @@ func (job *scoring) countUnseen(in *input, rows int) {
 	job.out.Unseen[in.name] += rows
 }
 
+const overflowReason = "the kernel overflows on this row, whose values are far larger than those in training"
+
 func (job *scoring) score(space *workspace, lo, hi int) {
 	defer func() { clear(space.points) }()
 	decisions := job.decide(space, lo, hi)
@@ -149,16 +177,14 @@ func (job *scoring) score(space *workspace, lo, hi int) {
 		votes := ballot{k, decisions[(i-lo)*pairs:][:pairs]}
 		class, score := votes.winner(space.votes)
 		if math.IsNaN(score) {
-			job.mark(i, BadRow, "the kernel overflows on this row, whose values are far larger than those in training")
+			job.mark(i, BadRow, overflowReason)
 			continue
 		}
 		out.Class[i] = class
-		subject := class
-		if job.positive != "" && job.positiveAt != class {
-			subject = job.positiveAt
-			if subject < 0 {
-				continue
-			}
+		subject := job.subjectOf(class)
+		if subject < 0 {
+			continue
+		} else if subject != class {
 			score, _ = votes.score(subject)
 		}
 		out.Score[i] = score
@@ -262,6 +288,14 @@ func (job *scoring) hasTail() bool {
 		}
 	}
 	return false
+}
+
+// fadeOf is fade, or 1 if no row has a tail.
+func (job *scoring) fadeOf(i int) float64 {
+	if job.hasTail() {
+		return job.fade(i)
+	}
+	return 1
 }
 
 // fade is the factor by which row i's tail shrinks each of its kernel values.

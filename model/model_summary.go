@@ -35,7 +35,37 @@ type Summary struct {
 	Margins Histogram     `json:"margins"` // of y·g(x), over the rows of every pair
 	Metrics Metrics       `json:"metrics"`
 	Pairs   []PairSummary `json:"pairs"` // (0,1), (0,2) … (1,2) … by position in Classes
+
+	// Members are those of a pool. Its Pairs are theirs, one after another, and Classes those that any but
+	// a shadow has. Rows is the widest window's. SupportVectors and Objective are summed over all but the
+	// shadows, and Features, Scaler, Kernel, Solver, Gamma and Margins are those of the member of most weight.
+	Members []MemberSummary `json:"members,omitempty"`
 }
+
+// MemberSummary describes one SVM of a pool.
+type MemberSummary struct {
+	Name     string  `json:"name"`
+	Shadow   bool    `json:"shadow"`
+	Weight   float64 `json:"weight"`
+	RowsSeen int64   `json:"rows_seen"` // when it was last trained
+	Rows     int     `json:"rows"`
+
+	Scaler Choice  `json:"scaler"`
+	Kernel Choice  `json:"kernel"`
+	Solver Choice  `json:"solver"`
+	Gamma  float64 `json:"gamma"`
+
+	SupportVectors int     `json:"support_vectors"`
+	Converged      bool    `json:"converged"`
+	Objective      float64 `json:"objective"`
+	KKTGap         float64 `json:"kkt_gap"`
+}
+
+// MarshalJSON writes unknown figures as null.
+func (m MemberSummary) MarshalJSON() ([]byte, error) { return nulljson.Marshal(m) }
+
+// UnmarshalJSON reads what MarshalJSON writes.
+func (m *MemberSummary) UnmarshalJSON(data []byte) error { return nulljson.Unmarshal(data, m) }
 
 // PairSummary describes the machine that tells two classes apart. A decision
 // value above 0 is a vote for ClassA.
@@ -70,6 +100,10 @@ type PairSummary struct {
 	Kappa            float64 `json:"kappa"`
 	MajorityAccuracy float64 `json:"majority_accuracy"`
 	RepeatAccuracy   float64 `json:"repeat_accuracy"`
+
+	// In a pool, these say whose pair it is. Otherwise they are empty and 1.
+	Member string  `json:"member"`
+	Weight float64 `json:"weight"`
 }
 
 // Histogram counts values in bins of one width. Counts[i] starts at

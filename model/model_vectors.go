@@ -14,6 +14,7 @@ type Vectors struct {
 	List      []Vector
 	IDs       Column // Int or Text, a cell for each of List; Empty if the rows had no id
 	Features  Rows   // Float, Bool, List and Text columns in the user's own units, a row for each of List
+	Pooled    bool   // the Model is a pool
 }
 
 // Vector is a support vector of one class pair.
@@ -24,6 +25,7 @@ type Vector struct {
 	Slack                 float64 // max(0, 1 − y·g(x)); NaN if unknown
 	Distance              float64 // past its margin: Slack/‖w‖
 	Region                Region
+	Member                string // of a pool
 }
 
 // Region is where a support vector lies, within the solver's tolerance.
@@ -45,26 +47,44 @@ func (r Region) String() string {
 
 // Vectors lists at most limit support vectors, or all if limit is negative. A
 // short list is spread evenly over the regions and classes, and over the pairs
-// and the window within each.
+// and the window within each. The members of a pool share it equally.
 func (m *Model) Vectors(limit int) Vectors {
-	listed := Vectors{Version: m.summary.Version, LabelKind: m.summary.LabelKind}
+	listed := Vectors{Version: m.summary.Version, LabelKind: m.summary.LabelKind, Pooled: m.pool != nil}
+	members, lead := m.each(), m.Member("")
+	layout := lead.frozen.schema
+	if m.pool != nil {
+		layout = m.pool.schema
+	}
 	var vectors []*example
-	for _, use := range m.sample(limit) {
-		f, margins, p := m.functions[use.pair], m.margins[use.pair], &m.summary.Pairs[use.pair]
-		vector, slack := f.Vectors[use.term], margins.slack(use.term)
-		vectors = append(vectors, m.vectors[vector])
-		listed.List = append(listed.List, Vector{
-			Row: int64(m.vectors[vector].key), Label: m.classOf(vector), ClassA: p.ClassA, ClassB: p.ClassB,
-			Alpha: math.Abs(f.Coef[use.term]), Slack: slack, Distance: slack * p.Margin, Region: margins.region(use.term),
-		})
+	for i, member := range members {
+		share, move := limit, newRelayout(member.frozen.schema, layout)
+		if limit > 0 {
+			share = (limit - len(vectors)) / (len(members) - i)
+		}
+		for _, use := range member.sample(share) {
+			e := member.vectors[member.functions[use.pair].Vectors[use.term]]
+			if m.pool != nil {
+				e = move.apply(e)
+			}
+			vectors, listed.List = append(vectors, e), append(listed.List, member.describe(use))
+		}
 	}
 	listed.IDs, listed.Features = m.idColumn(vectors), Rows{Len: len(vectors)}
-	for _, in := range m.frozen.inputs {
+	for _, in := range layout.inputs {
 		if in.kind == Text || in.width > 0 {
-			listed.Features.Columns = append(listed.Features.Columns, m.featureColumn(in, vectors))
+			listed.Features.Columns = append(listed.Features.Columns, lead.featureColumn(in, vectors))
 		}
 	}
 	return listed
+}
+
+func (m pooled) describe(use vectorUse) Vector {
+	f, margins, p := m.functions[use.pair], m.margins[use.pair], &m.summary.Pairs[use.pair]
+	vector, slack := f.Vectors[use.term], margins.slack(use.term)
+	return Vector{
+		Member: m.name, Row: int64(m.vectors[vector].key), Label: m.classOf(vector), ClassA: p.ClassA, ClassB: p.ClassB,
+		Alpha: math.Abs(f.Coef[use.term]), Slack: slack, Distance: slack * p.Margin, Region: margins.region(use.term),
+	}
 }
 
 // vectorUse is one term of one pair's function.
@@ -151,12 +171,12 @@ func (m *Model) featureColumn(in input, vectors []*example) Column {
 
 // ownUnits returns a support vector's jth number as the user would write it.
 func (m *Model) ownUnits(e *example, j int) float64 {
-	switch s := m.frozen.scalings[j]; {
-	case !m.prescaled:
+	if !m.prescaled {
 		return e.numbers[j]
-	case s.Factor == 0:
-		return s.Centre
-	default:
-		return e.numbers[j]/s.Factor + s.Centre
 	}
+	s := m.frozen.scalings[j]
+	if s.Factor == 0 {
+		return s.Centre
+	}
+	return e.numbers[j]/s.Factor + s.Centre
 }

@@ -87,6 +87,29 @@ func (b ballot) score(class int) (score float64, rival int) {
 	return score, rival
 }
 
+// scoreAll writes each class's score, and returns the first class with the highest, or −1 if a decision value is not finite.
+func (b ballot) scoreAll(scores []float64) int {
+	fill(scores, math.Inf(1))
+	decisions, sum := b.decisions, 0.0
+	for a := range b.k - 1 {
+		least, later := scores[a], scores[a+1:]
+		for i, g := range decisions[:len(later)] {
+			sum += g
+			if g < least {
+				least = g
+			}
+			if against := 0 - g; against < later[i] {
+				later[i] = against
+			}
+		}
+		scores[a], decisions = least, decisions[len(later):]
+	}
+	if !finite(sum) {
+		return -1
+	}
+	return highest(scores, -1)
+}
+
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // eachBallot decides the points, and visits each with its winner and that one's score.

@@ -1,10 +1,11 @@
 package model
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
-	"time"
+	"math"
+	"slices"
 )
 
 // ErrTooFewRows is wrapped by the error of an Update or a Fit that has fewer rows than retrain.min_rows.
@@ -13,13 +14,13 @@ var ErrTooFewRows = errors.New("a model needs more rows")
 // parts are those that a Learner and Fit both have. Each owns its state, and
 // knows of the others only what it is handed.
 type parts struct {
-	spec Spec // its choices resolved
+	spec Spec
 
-	columns  *columnReader
-	features *featureSpace
-	task     *classifier
-	judge    *judge
-	history  *reportHistory
+	columns *columnReader
+	members []*member       // in the config's order
+	data    []*trainingData // theirs, each once: the largest that serves first
+	judge   *judge
+	history *reportHistory
 }
 
 // newParts makes the parts for a stream or, if streaming is false, for a single
@@ -28,61 +29,149 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 	if err := spec.checkValues(); err != nil {
 		return p, err
 	}
+	specs, err := spec.members()
+	if err != nil {
+		return p, err
+	}
+	if !streaming {
+		specs = mergeWindows(specs)
+	}
 	p = parts{
-		spec:    spec.resolved(),
-		columns: &columnReader{config: spec.Columns, limits: spec.Limits, readsTime: streaming},
+		spec:    spec,
+		columns: &columnReader{config: columnsOf(specs), limits: spec.Limits, readsTime: streaming},
 		judge:   newJudge(recentRows),
 		history: newReportHistory(),
 	}
-	p.features, err = newFeatureSpace(spec.Scaler, p.spec.Kernel, spec.Limits)
-	if err != nil {
-		return p, err
+	for _, m := range specs {
+		if err := p.addMember(m, streaming); err != nil {
+			return p, m.blame(err)
+		}
 	}
-	p.features.relevance, err = newRelevance(p.spec)
-	if err != nil {
-		return p, err
+	if p.isPool() {
+		p.judge.standings = make([]standing, len(p.members))
 	}
-	p.task, err = newClassifier(spec.Solver, spec.Columns.Positive, streaming)
-	return p, err
+	slices.SortStableFunc(p.data, func(a, b *trainingData) int { return cmp.Compare(b.servingCapacity(), a.servingCapacity()) })
+	for _, d := range p.data[1:] {
+		d.quiet = d.own == nil && p.data[0].own == nil
+	}
+	return p, nil
 }
 
-// refreeze fits the features to the rows. If that changes no point and no
-// kernel value, the warm solvers carry on.
-func (p *parts) refreeze(rows *rowStore, report *reporter) {
-	if p.features.refreeze(p.columns.schema, rows, report) {
-		p.task.dropPairs()
+func (p *parts) isPool() bool { return len(p.spec.Pool) > 0 }
+
+func (p *parts) addMember(spec memberSpec, streaming bool) error {
+	if err := spec.Columns.check(); err != nil {
+		return err
+	}
+	data, err := newTrainingData(spec.Spec, p.columns.config, streaming)
+	if err != nil {
+		return err
+	}
+	task, err := newClassifier(spec.Solver, spec.Columns.Positive, streaming)
+	if err != nil {
+		return err
+	}
+	pairRows := 0
+	if streaming {
+		pairRows = pairCapacityOf(data.window.policy)
+	}
+	if err := checkSolver(task.solver, spec.Kernel, pairRows); err != nil {
+		return err
+	}
+	spec.Spec = spec.resolved()
+	if at := slices.IndexFunc(p.members, func(other *member) bool { return sameData(other.Spec, spec.Spec) }); at >= 0 {
+		data = p.members[at].data
+	} else {
+		p.data = append(p.data, data)
+	}
+	m := &member{memberSpec: spec, columns: p.columns, data: data, task: task}
+	p.members, data.members = append(p.members, m), append(data.members, m)
+	return nil
+}
+
+// servingCapacity is the most rows that the data holds, or 0 if only shadows use it.
+func (d *trainingData) servingCapacity() int {
+	switch {
+	case !d.serves():
+		return 0
+	case d.window == nil:
+		return math.MaxInt
+	}
+	return cmp.Or(capacityOf(d.window.policy), d.window.maxRows)
+}
+
+func (d *trainingData) serves() bool {
+	return slices.ContainsFunc(d.members, func(m *member) bool { return !m.shadow })
+}
+
+// widest returns the data of the serving member that has the most rows now.
+func (p *parts) widest() *trainingData {
+	widest := p.data[0]
+	for _, d := range p.data[1:] {
+		if d.rows.len() > widest.rows.len() && d.serves() {
+			widest = d
+		}
+	}
+	return widest
+}
+
+// numbering returns the store that gives the labelled rows their keys.
+func (p *parts) numbering() *rowStore { return p.data[0].rows }
+
+// frozen returns a transform of all the columns that are read, or nil.
+func (p *parts) frozen() *transform {
+	for _, d := range p.data {
+		if d.own == nil {
+			return d.features.frozen
+		}
+	}
+	return nil
+}
+
+// moveRows lays the members' rows out for a schema that the columns are about to take.
+func (p *parts) moveRows(to *schema) {
+	var moved map[*example]*example
+	if len(p.data) > 1 {
+		moved = map[*example]*example{}
+	}
+	for _, d := range p.data {
+		d.follow(to, moved)
 	}
 }
 
-// train makes the Model of the rows, on which the features are frozen.
-func (p *parts) train(ctx context.Context, rows *rowStore) (*Model, error) {
-	began := time.Now()
-	classes, weights, err := p.task.chooseClasses(rows)
-	if least := p.spec.Retrain.MinRows; rows.len() < least {
-		err = fmt.Errorf("%w: there are %d rows, and retrain.min_rows is %d", ErrTooFewRows, rows.len(), least)
+// store adds the arrivals to each member's rows, but for those that no member may take.
+// It returns those that it added, and shows each data its own.
+func (p *parts) store(arrivals []arrival, report *reporter, added func(*trainingData, []arrival)) []arrival {
+	stores := make([]*rowStore, len(p.data))
+	for i, d := range p.data {
+		stores[i] = d.rows
 	}
-	if err == nil {
-		err = p.features.place(rows.all())
+	arrivals = admissible(arrivals, stores, report)
+	for i, d := range p.data {
+		own := arrivals
+		if i > 0 || d.pick != nil {
+			own = d.twins(arrivals)
+		}
+		d.rows.addAll(own, p.columns.labelKind)
+		added(d, own)
 	}
-	if err != nil {
-		p.task.dropPairs() // they would keep the rows that have left
-		return nil, err
+	return arrivals
+}
+
+func (p *parts) checkMinRows() error {
+	if rows, least := p.widest().rows.len(), p.spec.Retrain.MinRows; rows < least {
+		return fmt.Errorf("%w: there are %d rows, and retrain.min_rows is %d", ErrTooFewRows, rows, least)
 	}
-	labelKind := p.columns.labelKind
-	m, err := p.task.train(ctx, trainingSet{
-		classes: classes, weights: weights, labelKind: labelKind, frozen: p.features.frozen, kernel: p.features.kernel,
-	})
-	if err != nil {
-		return nil, err
+	return nil
+}
+
+// warnOfSettings tells of the classes and features that the config names, and the rows lack.
+func (p *parts) warnOfSettings(settled bool, report *reporter) {
+	widest := p.widest()
+	for _, m := range p.members {
+		m.task.warnOfClasses(widest.rows, p.columns.labelKind, report)
+		if settled && m.data.schema != nil {
+			m.data.warnOfAbsentFeatures(report)
+		}
 	}
-	s := &m.summary
-	s.Scaler, s.Kernel, s.Solver = p.spec.Scaler, p.spec.Kernel, p.spec.Solver
-	s.RowsSeen, s.Rows = rows.seen, rows.len()
-	m.idName, m.idKind, m.reject = p.spec.Columns.ID, p.columns.idKind, p.spec.Columns.Missing == "reject"
-	s.Metrics, m.curve = p.judge.metrics(labelKind), p.judge.curve(m.question())
-	if err := m.prepare(); err != nil {
-		return nil, err
-	}
-	s.FitSeconds = time.Since(began).Seconds()
-	return m, nil
 }

@@ -35,7 +35,9 @@ func arrivalsOf(labels string, values ...float64) []arrival {
 func storeIn(s *rowStore, labels string, values ...float64) []arrival {
 	arrivals := arrivalsOf(labels, values...)
 	s.keyInOrder(arrivals)
-	return s.admit(arrivals, Text, newReporter())
+	arrivals = admissible(arrivals, []*rowStore{s}, newReporter())
+	s.addAll(arrivals, Text)
+	return arrivals
 }
 
 // copyState reads with one walk what another writes.

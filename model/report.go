@@ -45,6 +45,25 @@ type State struct {
 	Problem string      `json:"problem"` // why there is no new model; empty when all is well
 
 	Relevance []ColumnShare `json:"relevance,omitempty"` // the largest first; none unless Spec.Relevance is on
+	Members   []MemberState `json:"members,omitempty"`   // of a pool, whose widest window the fields above describe
+}
+
+// MemberState is a member of a Learner's pool.
+type MemberState struct {
+	Name       string  `json:"name"`
+	Shadow     bool    `json:"shadow"`
+	Weight     float64 `json:"weight"` // in the last Model
+	WindowRows int     `json:"window_rows"`
+
+	Scaler    Choice    `json:"scaler"`
+	Relevance Relevance `json:"relevance"`
+	Window    Choice    `json:"window"`
+	Kernel    Choice    `json:"kernel"`
+	Solver    Choice    `json:"solver"`
+	Features  []string  `json:"features"` // none if it has all that the pool reads
+
+	Comparison Comparison `json:"comparison"`
+	Problem    string     `json:"problem"` // why its last update gave no new model; its last one stays in the pool
 }
 
 // ClassRows counts a class's rows in the window.

@@ -14,6 +14,7 @@ type Spec struct {
 	Limits  Limits  `yaml:"limits"`
 
 	Relevance Relevance `yaml:"relevance"` // learn a weight for each feature; default off
+	Pool      Pool      `yaml:"pool"`      // several SVMs in place of one; default none
 }
 
 // Choice picks a plugin and sets its options, in the YAML of a config file:

@@ -8,8 +8,6 @@ import (
 	"slices"
 
 	"github.com/hinge/hinge/internal/compute/cores"
-	"github.com/hinge/hinge/model/internal/codec"
-	"github.com/hinge/hinge/model/internal/logistic"
 	"github.com/hinge/hinge/solver"
 )
 
@@ -141,33 +139,5 @@ func (t *classifier) matchPairs(classes []*class) {
 		if t.pairs[i] == nil {
 			t.pairs[i] = &pair{a: a, b: b}
 		}
-	}
-}
-
-// code writes the last Model, as a model file. It reads that into file, for
-// restore, since this program may be unable to run it.
-func (t *classifier) code(c *codec.Coder, file *[]byte) {
-	if c.Reading() {
-		*file = c.Rest()
-	} else if t.model != nil {
-		t.model.format().Append(c, t.model.code)
-	}
-}
-
-// restore takes the last Model from a checkpoint's model file, which may be empty.
-func (t *classifier) restore(file []byte) (err error) {
-	if len(file) > 0 {
-		t.model, err = Decode(file)
-	}
-	return err
-}
-
-// changePositive makes a restored Model, which nobody else has yet, speak of
-// the positive class that is configured now. Its curve spoke of the old one.
-func (t *classifier) changePositive(labelKind Kind) {
-	if m := t.model; m != nil {
-		m.positive, m.curve = asClass(t.positive, labelKind), logistic.Curve{}
-		m.positiveAt = slices.Index(m.summary.Classes, m.positive)
-		m.completeSummary()
 	}
 }

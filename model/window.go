@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"time"
-
-	"github.com/hinge/hinge/model/internal/codec"
 )
 
 // rowWindow is the part that decides which rows are kept. It stores them, and
@@ -76,23 +74,4 @@ func (w *rowWindow) shed(room int64, s *schema, width int, left func(*row), repo
 		report.warnWhileItLasts("limits.state_bytes", fmt.Sprintf("the window has reached its share of limits.state_bytes, so its oldest rows leave early; raise that limit, or shrink the window to %d rows", w.len()))
 	}
 	return w.len() < before
-}
-
-// refill gives all the stored rows to a policy that has seen none, and evicts what it gives up.
-func (w *rowWindow) refill(report *reporter) {
-	arrivals := make([]arrival, w.len())
-	for i, r := range w.all() {
-		arrivals[i].row = r
-	}
-	if len(arrivals) > 0 {
-		w.slide(arrivals, w.arrived, func(*row) {}, report)
-	}
-}
-
-// code leaves the policy's state as bytes, since it is of no use if the config names another window.
-func (w *rowWindow) code(c *codec.Coder, s *schema, labelKind Kind, policyState *[]byte) {
-	c.Bytes(policyState)
-	codec.Int(c, &w.nextKey)
-	codeInts(c, &w.seen, &w.arrived)
-	w.codeRows(c, s, labelKind)
 }

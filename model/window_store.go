@@ -62,24 +62,46 @@ func (s *rowStore) keyInOrder(arrivals []arrival) {
 	}
 }
 
-// admit adds rows whose keys rise, but for any of weight 0 or of one class too
-// many. It returns those that it added, in the same slice.
-func (s *rowStore) admit(arrivals []arrival, labelKind Kind, report *reporter) []arrival {
-	admitted := arrivals[:0]
+// admissible returns, in the same slice, the arrivals that are not of weight 0, or of one class too many for the stores together.
+func admissible(arrivals []arrival, stores []*rowStore, report *reporter) []arrival {
+	admitted, most := arrivals[:0], stores[0].maxClasses
+	var labels map[string]bool // made when the first store meets a new one
 	for _, a := range arrivals {
 		if a.weight == 0 {
 			continue
 		}
-		if len(s.classes) >= s.maxClasses && s.byLabel[a.label] == nil {
-			report.refuse(a.place, codeLimit, fmt.Errorf("the label %s would be one class more than limits.classes, which is %d", quote(a.label), s.maxClasses))
-			continue
+		if stores[0].byLabel[a.label] == nil {
+			if labels == nil {
+				labels = labelsOf(stores)
+			}
+			if !labels[a.label] && len(labels) >= most {
+				report.refuse(a.place, codeLimit, fmt.Errorf("the label %s would be one class more than limits.classes, which is %d", quote(a.label), most))
+				continue
+			}
+			labels[a.label] = true
 		}
-		s.add(a.row, a.label, labelKind)
 		admitted = append(admitted, a)
 	}
-	s.seen += int64(len(admitted))
 	report.Accepted += len(admitted)
 	return admitted
+}
+
+func labelsOf(stores []*rowStore) map[string]bool {
+	labels := map[string]bool{}
+	for _, s := range stores {
+		for _, c := range s.classes {
+			labels[c.label] = true
+		}
+	}
+	return labels
+}
+
+// addAll adds rows whose keys rise.
+func (s *rowStore) addAll(arrivals []arrival, labelKind Kind) {
+	for _, a := range arrivals {
+		s.add(a.row, a.label, labelKind)
+	}
+	s.seen += int64(len(arrivals))
 }
 
 func (s *rowStore) add(r *row, label string, labelKind Kind) {
@@ -144,31 +166,58 @@ func (s *rowStore) classRows() (counts []ClassRows) {
 	return counts
 }
 
-// move lays the rows out by another schema.
-func (s *rowStore) move(to relayout) {
-	s.gappy = 0
+// move lays the rows out by another schema. Unless moved is nil, it has the new form of each example that is done.
+func (s *rowStore) move(to relayout, moved map[*example]*example) {
+	s.gappy, s.texts = 0, 0
 	for _, r := range s.all() {
-		r.move(to)
-		s.gappy += oneIf(r.gaps)
+		if old := r.example; moved[old] != nil {
+			r.example, r.gaps = moved[old], moved[old].hasGaps()
+		} else if r.move(to); moved != nil {
+			moved[old] = r.example
+		}
+		s.gappy, s.texts = s.gappy+oneIf(r.gaps), s.texts+r.textLength()
 	}
 }
 
-// codeRows needs nextKey to have been read.
-func (s *rowStore) codeRows(c *codec.Coder, layout *schema, labelKind Kind) {
+// codeRows takes the key that the next row will have. Unless known is nil, it has the
+// rows that are coded already, and each of those takes only its key.
+func (s *rowStore) codeRows(c *codec.Coder, layout *schema, labelKind Kind, nextKey uint64, known map[uint64]*row) {
 	rows, next := s.all(), uint64(0)
-	codec.Slice(c, &rows, 18, func(c *codec.Coder, at **row) {
-		if !c.Reading() {
-			(*at).code(c, layout)
-			codeClass(c, &(*at).class.label)
-			return
+	codec.Slice(c, &rows, 2, func(c *codec.Coder, at **row) {
+		r, label := *at, ""
+		if c.Reading() {
+			r = new(row)
+		} else {
+			label = r.class.label
 		}
-		r, label := new(row), ""
-		r.code(c, layout)
-		codeClass(c, &label)
-		if c.OK() && c.Check(label != "" && labelKind != Empty && r.weight > 0 && next <= r.key && r.key < s.nextKey, "row") {
+		if !r.codeIfKnown(c, known, &label) {
+			r.code(c, layout)
+			codeClass(c, &label)
+		}
+		if c.Reading() && c.OK() && c.Check(label != "" && labelKind != Empty && r.weight > 0 && next <= r.key && r.key < nextKey, "row") {
 			s.add(r, label, labelKind)
 			next = r.key + 1
 		}
+		if known != nil && c.OK() {
+			known[r.key] = r
+		}
 	})
-	c.Check(s.nextKey < math.MaxInt64, "number of rows")
+	c.Check(nextKey < math.MaxInt64, "number of rows")
+}
+
+// codeIfKnown codes whether a row is among the known, and says so. If it is, its key stands for it.
+func (r *row) codeIfKnown(c *codec.Coder, known map[uint64]*row, label *string) (isKnown bool) {
+	var key uint64
+	if known == nil {
+		return false
+	} else if !c.Reading() {
+		key, isKnown = r.key, known[r.key] != nil
+	}
+	if c.Bool(&isKnown); isKnown {
+		codec.Int(c, &key)
+	}
+	if twin := known[key]; isKnown && c.Reading() && c.Check(twin != nil, "row") {
+		r.example, r.weight, r.time, r.gaps, *label = twin.example, twin.weight, twin.time, twin.gaps, twin.class.label
+	}
+	return isKnown
 }

@@ -105,7 +105,6 @@ func TestTheWindowAloneSaysWhichRowsLeft(t *testing.T) {
 	w.slide(storeIn(w.rowStore, "c", 5), 0, leave, newReporter())
 	wantEqual(t, "older rows that left", fmt.Sprint(left), "[2]")
 
-	var policyState []byte
-	copyState(t, func(c *codec.Coder) { w.code(c, oneNumber, Text, &policyState) }, func(c *codec.Coder) { restored.code(c, oneNumber, Text, &policyState) })
-	wantEqual(t, "restored", fmt.Sprint(restored.classRows(), restored.seen, restored.reserveKeys(1)), "[{b 2} {c 1}] 5 5")
+	copyState(t, func(c *codec.Coder) { w.codeRows(c, oneNumber, Text, 5, nil) }, func(c *codec.Coder) { restored.codeRows(c, oneNumber, Text, 5, nil) })
+	wantEqual(t, "restored", fmt.Sprint(restored.classRows()), "[{b 2} {c 1}]")
 }

@@ -3,6 +3,7 @@ package stage
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"time"
@@ -59,7 +60,9 @@ func newPublisher(config configs.Config, b backend, term *ledger.Term, box *outb
 
 // digest tells whether two trainers would fit the same rows alike.
 func digest(s model.Spec) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%v %q %q %q %q %v", s.Columns, s.Scaler, s.Window, s.Kernel, s.Solver, s.Limits))
+	s.Retrain, s.Labels = model.Retrain{}, model.Labels{}
+	text, _ := json.Marshal(s) // it has only plain values
+	sum := sha256.Sum256(text)
 	return fmt.Sprintf("%x", sum[:8])
 }
 

@@ -41,5 +41,9 @@ func Summaries(s model.Summary) columnar.Table {
 	b.floats("kappa", func(p *pair) float64 { return p.Kappa })
 	b.floats("majority_accuracy", func(p *pair) float64 { return p.MajorityAccuracy })
 	b.floats("repeat_accuracy", func(p *pair) float64 { return p.RepeatAccuracy })
+	if len(s.Members) > 0 {
+		b.texts("member", func(p *pair) string { return p.Member })
+		b.floats("weight", func(p *pair) float64 { return p.Weight })
+	}
 	return b.Table(len(s.Pairs))
 }

@@ -24,6 +24,9 @@ func Vectors(v model.Vectors) columnar.Table {
 	b.floats("distance", func(v *vector) float64 { return v.Distance })
 	b.texts("region", func(v *vector) string { return v.Region.String() })
 	b.Add(columnar.Field{Name: "features", Optional: true}, structColumn(columnar.FromRows(v.Features), n))
+	if v.Pooled {
+		b.texts("member", func(v *vector) string { return v.Member })
+	}
 	return b.Table(n)
 }
 

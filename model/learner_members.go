@@ -1,0 +1,122 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// These methods keep a Learner's members in step with its rows.
+
+// admit takes labelled rows into the members' windows, and lets the other parts follow.
+func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) {
+	arrivals = l.store(arrivals, report, func(d *trainingData, own []arrival) {
+		drifted := d.features.frozen == nil // as when the schema has grown
+		if len(own) > 0 {
+			d.window.slide(own, nanoseconds(at), d.features.leave, report)
+			drifted = d.features.enter(own, d.rows.len())
+		}
+		if drifted {
+			d.refreeze(report)
+		}
+	})
+	for _, a := range arrivals {
+		l.judge.observe(a.guess, a.label)
+	}
+	l.schedule.count(len(arrivals))
+	// Points are made only by an update, so it is not too late if the features have just widened.
+	for widened := true; widened; {
+		widened = false
+		for _, d := range l.shed(nil, report) {
+			if d.features.enter(nil, d.rows.len()) {
+				d.refreeze(report)
+				widened = true
+			}
+		}
+	}
+	if len(arrivals) > 0 {
+		for _, m := range l.members {
+			m.reweigh(report)
+		}
+		l.warnOfSettings(l.numbering().seen >= joinRows, report)
+	}
+}
+
+// shed drops the windows' oldest rows if they have no room, now or in a wider schema that
+// is about to be taken. Each gives up the same share. It returns those that gave up any.
+func (l *Learner) shed(wider *schema, report *reporter) (shrunk []*trainingData) {
+	layoutOf := func(d *trainingData) (s *schema, width int) {
+		if wider == nil {
+			return d.schema, d.features.width()
+		}
+		s = wider.restricted(d.own)
+		return s, s.numbers
+	}
+	read, total := l.columns.schema, int64(0)
+	if wider != nil {
+		read = wider
+	}
+	for _, d := range l.data {
+		total += d.window.bytes(layoutOf(d))
+	}
+	room := l.memory.forWindow(l.join.bytes(read))
+	for i := 0; total > room && i < len(l.data); i++ {
+		d := l.data[i]
+		s, width := layoutOf(d)
+		share := float64(d.window.bytes(s, width)) / float64(total)
+		if d.window.shed(int64(share*float64(room)), s, width, d.features.leave, report) {
+			shrunk = append(shrunk, d)
+			l.schedule.count(1)
+		}
+	}
+	return shrunk
+}
+
+// guess predicts the rows from first on, if there is a Model.
+func (l *Learner) guess(rows Rows, first int) guesses {
+	m := l.model
+	if m == nil {
+		return guesses{}
+	}
+	majority := l.widest().rows.majority()
+	if m.pool == nil {
+		return l.judge.guesses(m.predict(rows, first), first, majority)
+	}
+	out, each := m.predictPool(rows, first, true)
+	all := l.judge.guesses(out, first, majority)
+	for i, said := range each {
+		// Just after a change of the config, the Model is still that of the old one.
+		if at := slices.IndexFunc(l.members, func(member *member) bool { return member.task.model == m.pool.members[i].Model }); at >= 0 && l.isPool() {
+			all.note(at, len(l.members), said)
+		}
+	}
+	return all
+}
+
+// describeMembers returns nothing unless there is a Pool.
+func (l *Learner) describeMembers() (all []MemberState) {
+	for i := range l.judge.standings {
+		m := l.members[i]
+		s := MemberState{
+			Name: m.name, Shadow: m.shadow, WindowRows: m.data.rows.len(), Comparison: l.judge.standings[i].compare(),
+			Scaler: m.Scaler, Relevance: m.Relevance, Window: m.Window, Kernel: m.Kernel, Solver: m.Solver, Features: m.data.own,
+		}
+		if m.problem != nil {
+			s.Problem = m.problem.Error()
+		}
+		if l.model != nil {
+			if at := slices.IndexFunc(l.model.each(), func(p pooled) bool { return p.name == m.name }); at >= 0 {
+				s.Weight = l.model.each()[at].weight
+			}
+		}
+		all = append(all, s)
+	}
+	return all
+}
+
+// relevance says which columns matter: to the pool's Model, or as of the last round.
+func (l *Learner) relevance() []ColumnShare {
+	if l.isPool() && l.model != nil {
+		return slices.Clone(l.model.summary.Relevance)
+	}
+	return l.data[0].features.shares()
+}

@@ -1,0 +1,121 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+)
+
+// trainingData is a member's rows and their points. Members that differ only in
+// their solver have one between them. Others have rows of their own, around the same examples.
+type trainingData struct {
+	own    []string  // the features, if they are not all that the columns read
+	schema *schema   // of its rows; nil before the first
+	pick   *relayout // from the columns' schema; nil without own
+
+	rows     *rowStore
+	window   *rowWindow // around rows; nil in a Fit
+	features *featureSpace
+	members  []*member
+	quiet    bool // another's warnings about the same columns will do
+}
+
+func newTrainingData(spec Spec, read Columns, streaming bool) (*trainingData, error) {
+	d := &trainingData{rows: newRowStore(spec.Limits)}
+	if !slices.Equal(spec.Columns.Features, read.Features) {
+		d.own = spec.Columns.Features
+	}
+	var err error
+	if d.features, err = newFeatureSpace(spec.Scaler, spec.resolved().Kernel, spec.Limits); err != nil {
+		return nil, err
+	}
+	if d.features.relevance, err = newRelevance(spec.resolved()); err != nil || !streaming {
+		return d, err
+	}
+	if d.window, err = newRowWindow(spec.Window, spec.Limits); err == nil {
+		d.rows = d.window.rowStore
+	}
+	return d, err
+}
+
+// sameData says whether two resolved Specs give the same points. Relevance rests on the solver too.
+func sameData(a, b Spec) bool {
+	return a.Window == b.Window && a.Scaler == b.Scaler && a.Kernel == b.Kernel && a.Relevance == 0 && b.Relevance == 0 &&
+		slices.Equal(a.Columns.Features, b.Columns.Features)
+}
+
+// restricted returns the schema of those inputs that are named, or s itself if none are.
+func (s *schema) restricted(names []string) *schema {
+	if s == nil || len(names) == 0 {
+		return s
+	}
+	var inputs []input
+	for _, name := range names {
+		if in, found := s.inputNamed(name); found {
+			inputs = append(inputs, in)
+		}
+	}
+	others := slices.Clone(s.others)
+	for _, in := range s.inputs {
+		if !slices.ContainsFunc(inputs, func(kept input) bool { return kept.name == in.name }) {
+			others = append(others, unused(in.name, unnamedNote))
+		}
+	}
+	return newSchema(inputs, others, true)
+}
+
+// follow moves the rows and the features to a schema that the columns are about
+// to take. Rows that shared an example find its new form in moved, and still share it.
+func (d *trainingData) follow(read *schema, moved map[*example]*example) {
+	from, to := d.schema, read.restricted(d.own)
+	if d.schema, d.pick = to, nil; d.own != nil {
+		d.pick = new(newRelayout(read, to))
+	}
+	switch {
+	case from == nil:
+	case from.sameLayout(to):
+		d.features.frozen = d.features.frozen.under(to)
+	default:
+		d.rows.move(newRelayout(from, to), moved)
+		d.features.thaw()
+	}
+}
+
+// twins returns the arrivals with rows for this data alone.
+func (d *trainingData) twins(arrivals []arrival) []arrival {
+	twins := slices.Clone(arrivals)
+	var slab []row
+	for i := range twins {
+		if len(slab) == 0 {
+			slab = make([]row, min(maxSlabRows, len(twins)-i))
+		}
+		r, from := &slab[0], twins[i].row
+		r.example, r.weight, r.time, r.gaps = from.example, from.weight, from.time, from.gaps
+		if d.pick != nil {
+			r.move(*d.pick)
+		}
+		twins[i].row, slab = r, slab[1:]
+	}
+	return twins
+}
+
+// refreeze fits the features to the rows. If that changes no point and no
+// kernel value, the warm solvers carry on.
+func (d *trainingData) refreeze(report *reporter) {
+	if d.quiet {
+		report = new(newReportHistory().begin())
+	}
+	if d.features.refreeze(d.schema, d.rows, report) {
+		for _, m := range d.members {
+			m.task.dropPairs()
+		}
+	}
+}
+
+// warnOfAbsentFeatures tells of the names among a member's own features that the pool does not read.
+func (d *trainingData) warnOfAbsentFeatures(report *reporter) {
+	for _, name := range d.own {
+		if _, found := d.schema.inputNamed(name); !found {
+			report.warn(fmt.Sprintf("the member %s names the column %s, which is not among the default features; list the whole pool's in columns.features", d.members[0].name, quote(name)))
+		}
+	}
+}

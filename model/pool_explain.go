@@ -1,0 +1,70 @@
+package model
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/hinge/hinge/internal/compute/cores"
+)
+
+// explainPool adds up the members' decisions between the pool's two best classes, each times
+// its weight. A row that supports several members has one Contribution, which is their sum.
+func (m *Model) explainPool(rows Rows, top int) []Explanation {
+	explanations, k := make([]Explanation, rows.Len), len(m.summary.Classes)
+	b := m.newBlending(m.pool.serving, rows, 0)
+	defer b.release()
+	cores.Chunks(rows.Len, explainRowsPerTask, func(lo, hi int) {
+		var space workspace
+		totals, terms := b.totals(&space, lo, hi), make([]map[uint64]Contribution, hi-lo)
+		for i := lo; i < hi; i++ {
+			if scores := totals[(i-lo)*k:][:k]; !math.IsNaN(scores[0]) {
+				class := highest(scores, -1)
+				explanations[i].Class, explanations[i].Rival = m.summary.Classes[class], m.summary.Classes[highest(scores, class)]
+				terms[i-lo] = map[uint64]Contribution{}
+			}
+		}
+		for at, job := range b.jobs {
+			if job.err != nil {
+				return
+			}
+			job.encode(&space, lo, hi)
+			for i := lo; i < hi; i++ {
+				job.addTerms(&explanations[i], terms[i-lo], space.points[i-lo], b.members[at].weight, job.fadeOf(i))
+			}
+		}
+		for i := lo; i < hi; i++ {
+			explanations[i].Vectors = largestTerms(terms[i-lo], top)
+		}
+	})
+	return explanations
+}
+
+// addTerms adds a member's share of an explanation, by the keys of its support vectors, if it has both classes.
+func (m *Model) addTerms(e *Explanation, sums map[uint64]Contribution, x []float64, weight, fade float64) {
+	class, rival := slices.Index(m.summary.Classes, e.Class), slices.Index(m.summary.Classes, e.Rival)
+	if class < 0 || rival < 0 {
+		return
+	}
+	vectors, terms, bias := m.terms(x, class, rival, fade)
+	e.Bias += weight * bias
+	for j, vector := range vectors {
+		key := m.vectors[vector].key
+		sum, known := sums[key]
+		if !known {
+			sum = m.contribution(vector, 0)
+		}
+		sum.Value += weight * terms[j]
+		sums[key] = sum
+	}
+}
+
+func largestTerms(sums map[uint64]Contribution, top int) (all []Contribution) {
+	for _, c := range sums {
+		all = append(all, c)
+	}
+	slices.SortFunc(all, func(a, b Contribution) int {
+		return cmp.Or(cmp.Compare(math.Abs(b.Value), math.Abs(a.Value)), cmp.Compare(a.ID, b.ID))
+	})
+	return slices.Clone(all[:min(len(all), max(top, 0))])
+}

@@ -1,0 +1,96 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/hinge/hinge/internal/plugin"
+	"github.com/hinge/hinge/internal/setting"
+)
+
+// shippedMembers make `pool: auto`. Short windows follow a change, and long ones
+// learn detail. Wide kernels bear noise, and narrow ones follow a curved boundary.
+// docs/performance.md says how they were chosen.
+var shippedMembers = []struct {
+	name      string
+	rows      float64
+	gamma, c  float64 // gamma is a multiple of auto
+	relevance Relevance
+}{
+	{"short", 150, 3, 2, DefaultRelevance},
+	{"medium", 600, 10, 3, DefaultRelevance},
+	{"long", longestRows, 4, 10, DefaultRelevance},
+}
+
+const longestRows = 3000
+
+// autoMembers fits the shipped members to what the Spec sets.
+func (s Spec) autoMembers() (members []Member, err error) {
+	for _, set := range []struct {
+		kind   string
+		choice Choice
+		option string
+	}{{"solver", s.Solver, "c"}, {"kernel", s.Kernel, "gamma"}, {"kernel", s.Kernel, "sigma"}} {
+		if plugin.Sets(string(set.choice), set.option) {
+			return nil, setting.Errorf(set.kind+"."+set.option, "pool: auto chooses this for each of its members; remove it, or list members of your own")
+		}
+	}
+	windowOf, err := s.windowScale()
+	if err != nil {
+		return nil, err
+	}
+	weighs := hasSlope(s.Kernel)
+	for _, shipped := range shippedMembers {
+		m := Member{
+			Name: shipped.name, Window: windowOf(shipped.rows / longestRows),
+			Kernel: s.Kernel.setting("kernel", "gamma", fmt.Sprint("auto*", shipped.gamma)), Solver: s.Solver.setting("solver", "c", fmt.Sprint(shipped.c)),
+		}
+		if s.Scaler == "" {
+			m.Scaler = "robust"
+		}
+		if weighs && s.Relevance == 0 {
+			m.Relevance = &shipped.relevance
+		}
+		if !weighs { // a plugin's gamma is its own
+			m.Kernel = ""
+		}
+		members = append(members, m)
+	}
+	return members, nil
+}
+
+// setting returns the Choice that changes one option of c, or none if its plugin has no such option.
+func (c Choice) setting(kind, option, value string) Choice {
+	info, _ := plugin.Resolve(kind, string(c)) // making the member reports any error
+	if _, has := info.Option(option); !has {
+		return ""
+	}
+	return Choice("{" + option + ": " + value + "}")
+}
+
+// windowScale returns a function that gives a share of the longest window, which is the Spec's if that is set.
+func (s Spec) windowScale() (func(share float64) Choice, error) {
+	if s.Window == "" {
+		s.Window = Choice(fmt.Sprintf("{size: %d}", min(longestRows, s.Limits.WindowRows)))
+	}
+	if _, err := NewWindow(s.Window, s.Limits); err != nil {
+		return nil, err
+	}
+	info, _ := plugin.Resolve("window", string(s.Window)) // it was just made
+	size, _ := info.Option("size")
+	if rows, err := strconv.Atoi(size); err == nil {
+		const leastRows = 10 // with fewer, a window would seldom have two classes
+		return func(share float64) Choice {
+			return Choice(fmt.Sprintf("{size: %d}", max(int(math.Round(share*float64(rows))), min(leastRows, rows))))
+		}, nil
+	}
+	text, _ := info.Option("span")
+	if span, err := setting.ParseDuration(text); err == nil {
+		return func(share float64) Choice {
+			return Choice(fmt.Sprintf("{span: %v}", max(time.Duration(share*float64(span)), 1)))
+		}, nil
+	}
+	return nil, setting.Errorf("window", "pool: auto gives its members shares of a size or a span, and %s has neither; list members of your own", info.Name)
+}
