@@ -82,8 +82,8 @@ func asArrow(t *testing.T, events []event) [][]byte {
 	return [][]byte{arrowtest.Stream(t, nil, builder.NewRecord())}
 }
 
-// asJSON cuts the events into messages of at most so many rows, as arrays or as lines.
-func asJSON(t *testing.T, random *rand.Rand, events []event, most int) (messages [][]byte) {
+// asJSON cuts the events into messages of at most so many rows, as arrays or as lines, and into the same messages of Arrow.
+func asJSON(t *testing.T, random *rand.Rand, events []event, most int) (messages, twins [][]byte) {
 	for len(events) > 0 {
 		n := min(len(events), 1+random.IntN(most))
 		message := marshal(t, events[:n])
@@ -93,9 +93,9 @@ func asJSON(t *testing.T, random *rand.Rand, events []event, most int) (messages
 				message = append(append(message, marshal(t, e)...), '\n')
 			}
 		}
-		messages, events = append(messages, message), events[n:]
+		messages, twins, events = append(messages, message), append(twins, asArrow(t, events[:n])...), events[n:]
 	}
-	return messages
+	return messages, twins
 }
 
 func learnAndPredict(t *testing.T, spec model.Spec, train, score [][]byte) (model.Summary, model.Predictions) {
@@ -128,8 +128,10 @@ func TestTheSameRowsGiveTheSameModelAndPredictionsAsJSONAndAsArrow(t *testing.T)
 			spec.Columns.Features = []string{"vector", "at", "site", "level", "count"}
 		}
 		train, score, most := randomEvents(random, 50+random.IntN(300)), randomEvents(random, 50), []int{1, 10, 1000, 3}[seed%4]
-		wantModel, want := learnAndPredict(t, spec, asArrow(t, train), asArrow(t, score))
-		gotModel, got := learnAndPredict(t, spec, asJSON(t, random, train, most), asJSON(t, random, score, most))
+		trainJSON, trainArrow := asJSON(t, random, train, most) // cut alike, since a Learner renews its scaling between messages
+		scoreJSON, _ := asJSON(t, random, score, most)
+		wantModel, want := learnAndPredict(t, spec, trainArrow, asArrow(t, score))
+		gotModel, got := learnAndPredict(t, spec, trainJSON, scoreJSON)
 		if gotModel.Rows != len(train) || math.Abs(gotModel.Objective/wantModel.Objective-1) > 1e-6 {
 			t.Fatalf("seed %d: %d rows have the objective %g, and as Arrow %g", seed, gotModel.Rows, gotModel.Objective, wantModel.Objective)
 		}

@@ -123,7 +123,7 @@ func (in *intake) slab(lo, hi int) []row {
 
 // complete checks a row's numbers and reads its other cells.
 func (in *intake) complete(r *row, place int) (code string, err error) {
-	if in.weight != nil && !(in.mayLackWeight && in.weight.isAbsent(place)) {
+	if in.weight != nil && (!in.mayLackWeight || !in.weight.isAbsent(place)) {
 		r.weight, err = in.weight.weight(place)
 		if err != nil || !in.counts(r) {
 			return codeWeight, err

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/hinge/hinge/internal/setting"
 )
@@ -61,11 +62,11 @@ func newSchema(inputs []input, others []ColumnUse, named bool) *schema {
 
 func describeNoFeatures(inputs []input) string {
 	const few = 3 // so that it fits MaxReasonBytes
-	reason := "the row has none of the features"
-	for i, in := range inputs[:min(len(inputs), few)] {
-		reason += [...]string{", such as ", ", ", ", "}[i] + quote(in.name)
+	var names []string
+	for _, in := range inputs[:min(len(inputs), few)] {
+		names = append(names, quote(in.name))
 	}
-	return reason
+	return "the row has none of the features, such as " + strings.Join(names, ", ")
 }
 
 // as returns the input with the kind of a column that has values.
