@@ -104,3 +104,37 @@ func BenchmarkPredict(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkIntake leaves the solver out: it has no model, and never updates.
+func BenchmarkIntake(b *testing.B) {
+	for _, rows := range []int{1, 100} {
+		for _, wait := range []time.Duration{0, time.Hour} {
+			b.Run(fmt.Sprintf("%d/wait=%v", rows, wait), func(b *testing.B) {
+				spec := model.DefaultSpec()
+				spec.Labels.Wait = wait
+				learner, err := model.NewLearner(spec)
+				if err != nil {
+					b.Fatal(err)
+				}
+				batches, next := workload{file: "data/nyc_flights_2013.csv.gz"}.load(b, rows, 5000), 0
+				ids := model.Column{Name: "id", Kind: model.Int}
+				for id := range rows {
+					ids.Ints = append(ids.Ints, int64(id))
+				}
+				for i := range batches {
+					batches[i].Columns = append(batches[i].Columns, ids)
+				}
+				for b.Loop() {
+					batch := batches[next%len(batches)]
+					next++
+					if wait == 0 {
+						learner.Learn(batch, time.Time{})
+					} else {
+						learner.Await(batch, time.Time{})
+						learner.Label(batch, time.Time{})
+					}
+				}
+			})
+		}
+	}
+}

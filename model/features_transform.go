@@ -51,11 +51,15 @@ func (v *vocabulary) spelling(plain string) string {
 // noteSpelling lets value be found by what it reads as, unless that is a value too.
 func (v *vocabulary) noteSpelling(value string) {
 	plain := strings.ToLower(value)
-	if n, err := strconv.ParseInt(value, 10, 64); err == nil {
+	if strings.Trim(plain, "+-.e0123456789") != "" { // most are words, and a failed parse allocates
+		if plain != "true" && plain != "false" {
+			return
+		}
+	} else if n, err := strconv.ParseInt(value, 10, 64); err == nil {
 		plain = formatInt(n)
-	} else if v, err := strconv.ParseFloat(value, 64); err == nil && finite(v) && v != math.Trunc(v) {
+	} else if v, err := strconv.ParseFloat(value, 64); err == nil && v != math.Trunc(v) {
 		plain = formatFloat(v)
-	} else if plain != "true" && plain != "false" {
+	} else {
 		return
 	}
 	if v.spellings[plain] != plain {
