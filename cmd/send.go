@@ -120,7 +120,7 @@ func (a *app) doubt(ctx context.Context, stage *client.Client, s *sender) string
 	if len(missing) == 0 {
 		return ""
 	}
-	return fmt.Sprintf("the trainer rejects these rows, since they lack its features %s; to start afresh on this file's columns, run `hinge reset` and send it again",
+	return fmt.Sprintf("these rows lack the features %s, so the trainer rejects them, unless those joined after its first message; to start afresh on this file's columns, run `hinge reset` and send it again",
 		present.List(missing, 5))
 }
 
