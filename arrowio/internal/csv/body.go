@@ -7,8 +7,11 @@ import (
 	"iter"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize/english"
+
+	"github.com/hinge/hinge/arrowio/internal/input"
 )
 
 // body yields the data rows: those below the header, less repeats of it and a last row of totals.
@@ -32,8 +35,13 @@ func (l *Layout) body(r io.Reader, warn func(string)) iter.Seq2[record, error] {
 			case row.line <= l.header.line:
 				rows.csv.LazyQuotes = row.line < l.header.line
 				continue
-			case l.repeatsHeader(row):
+			case isSeam(row, l.header):
 				continue
+			case rows.text.doubtful:
+				if err := checkUTF8(row); err != nil {
+					yield(row, err)
+					return
+				}
 			}
 			if totals.cells != nil && !yield(l.fit(totals)) {
 				return
@@ -48,32 +56,35 @@ func (l *Layout) body(r io.Reader, warn func(string)) iter.Seq2[record, error] {
 	}
 }
 
-// repeatsHeader finds the seams of files that were joined end to end.
-func (l *Layout) repeatsHeader(row record) bool {
-	return len(row.cells) > 1 && len(row.cells) == len(l.header.cells) && slices.Equal(row.cells[1:], l.header.cells[1:]) &&
-		(row.cells[0] == l.header.cells[0] || row.cells[0] == "\ufeff"+l.header.cells[0])
+// isSeam reports whether a row repeats the header, as where files were joined end to end.
+func isSeam(row, header record) bool {
+	return len(row.cells) > 1 && len(row.cells) == len(header.cells) && slices.Equal(row.cells[1:], header.cells[1:]) &&
+		strings.TrimPrefix(row.cells[0], "\ufeff") == header.cells[0]
 }
 
 var totalsWord = regexp.MustCompile(`^(?i:(grand )?totals?|sum):?$`)
 
 func (l *Layout) isTotals(row record) bool {
 	first := row.cells[0]
-	return len(first) >= len("sum") && first[0] >= 'A' && row.filled() < l.header.filled() && totalsWord.MatchString(first)
+	return len(first) >= len("sum") && strings.IndexByte("gGsStT", first[0]) >= 0 && row.filled() < l.header.filled() && totalsWord.MatchString(first)
 }
 
 // fit checks a row against the header. Empty cells at the end of either do not count.
 func (l *Layout) fit(row record) (record, error) {
-	want := len(l.header.cells)
+	want := len(l.columns)
 	if n := len(row.cells); n != want {
-		extra, hint := record{cells: l.header.cells[min(n, want):]}, "a missing value still needs its separator"
+		extra, hint := record{cells: l.header.cells[max(0, min(n, want)-l.rowNames):]}, "a missing value still needs its separator"
 		if n > want {
 			extra, hint = record{cells: row.cells[want:]}, fmt.Sprintf("put quotes around a cell that holds %q", l.separator)
 		}
 		if extra.filled() > 0 {
+			if l.rowNames > 0 {
+				hint = "the other rows have one more, a row name; " + hint
+			}
 			return row, fmt.Errorf("line %d, which starts with %s, has %s, but the header on line %d has %d; %s",
-				row.line, quote(row.cells[0]), english.Plural(n, "cell", ""), l.header.line, want, hint)
+				row.line, input.Quote(row.cells[0]), english.Plural(n, "cell", ""), l.header.line, len(l.header.cells), hint)
 		}
 		row.cells = append(row.cells, make([]string, max(0, want-n))...)[:want]
 	}
-	return row, checkUTF8(row)
+	return row, nil
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hinge/hinge/arrowio/internal/input"
 	"github.com/hinge/hinge/model"
 )
 
@@ -36,7 +37,8 @@ type column struct {
 	index bool // a data frame's
 
 	kind     model.Kind
-	verbatim bool // text in which NA is a value
+	width    int  // of a list
+	verbatim bool // text in which NA is a value; never a feature's, or columns.keep would change the model
 	mark     marks
 	order    orders
 	open     bool // no cell of a pipe's head proved the mark or order, so the first that needs one decides
@@ -44,16 +46,17 @@ type column struct {
 
 // context is what the rest of the file says about a column.
 type context struct {
-	separator rune
-	marks     marks // that its numeric columns prove
-	complete  bool  // the survey saw every row
-	warn      func(string)
+	separator   rune
+	marks       marks // that its numeric columns prove
+	complete    bool  // the survey saw every row
+	maxFeatures int
+	warn        func(string)
 }
 
 // decide sets the column's kind from what the survey saw in it.
 func (c *column) decide(t *tally, file context) error {
 	c.kind, c.mark, c.order = model.Text, point, dayFirst
-	c.verbatim = !c.role.label && (c.role.id || c.role.kept && (c.role.text || !c.role.named))
+	c.verbatim = !c.role.label && (c.role.id || c.role.kept && c.role.unused)
 	var err error
 	switch {
 	case c.role.text:
@@ -63,22 +66,25 @@ func (c *column) decide(t *tally, file context) error {
 		if t.integers+t.pointZero == t.values() && t.values() > 0 && t.placeholders.count == 0 {
 			c.kind = model.Int
 		}
-	case c.verbatim && t.codes > 0:
+	case c.role.kept && !c.role.named && !c.role.label && t.codes.count > 0:
+		if !c.role.unused && t.isNumeric() {
+			file.warn(fmt.Sprintf("line %d: to keep %s as it is written, column %s is read as text, also as a feature; add it to columns.text, columns.features or columns.ignore",
+				t.codes.line, input.Quote(t.codes.cell), input.Quote(c.name)))
+		}
 	case c.role.label && t.placeholders.count > 0 && t.placeholders.count >= t.values():
 	case t.isNumeric():
 		err = c.decideNumber(t, file)
-	case t.bools.count > 0 && t.bools.count == t.values():
+	case t.values() > 0 && t.shapes[truthWord].count == t.values():
 		c.kind = model.Bool
 	case 2*t.dates.count > t.values() && !c.role.label:
 		err = c.decideDate(t, file)
 	case c.role.unused:
-	case t.fractions > 0 || t.numbers.count > 0 && 20*t.numbers.count >= t.values():
-		file.warn(fmt.Sprintf("column %s has numbers (line %d: %s) but more words (line %d: %s), so it is read as text; "+
-			"empty the cells that mean \"no value\", or add it to columns.text",
-			quote(c.name), t.numbers.line, quote(t.numbers.cell), t.notNumbers.line, quote(t.notNumbers.cell)))
-	case t.variant.count > 0 && len(t.words) < wordsKept:
-		file.warn(fmt.Sprintf("line %d: column %s has %s, and earlier %s; they count as different values",
-			t.variant.line, quote(c.name), quote(t.variant.cell), quote(t.spellings[foldWord(t.variant.cell)])))
+	case !c.role.label && 2*(t.lists.count+t.lists.abridged.count) > t.values():
+		err = c.decideList(t, file)
+	default:
+		if doubt := c.doubtText(t); doubt != "" {
+			file.warn(doubt)
+		}
 	}
 	if c.role.unused {
 		return nil
@@ -94,7 +100,7 @@ func (c *column) decideNumber(t *tally, file context) error {
 	switch {
 	case mark == point|comma:
 		return fmt.Errorf("column %s has a decimal point on line %d (%s) and a decimal comma on line %d (%s); use one of them",
-			quote(c.name), t.pointOnly.line, quote(t.pointOnly.cell), t.commaOnly.line, quote(t.commaOnly.cell))
+			input.Quote(c.name), t.pointOnly.line, input.Quote(t.pointOnly.cell), t.commaOnly.line, input.Quote(t.commaOnly.cell))
 	case mark != 0:
 	case file.marks == point || file.marks == comma:
 		mark = file.marks
@@ -103,7 +109,7 @@ func (c *column) decideNumber(t *tally, file context) error {
 	default:
 		cell := t.eitherMark.cell
 		return fmt.Errorf("line %d: %s in column %s may have a decimal mark or a thousands separator, and no other cell settles it; write %s or %s0",
-			t.eitherMark.line, quote(cell), quote(c.name), strings.NewReplacer(".", "", ",", "").Replace(cell), cell)
+			t.eitherMark.line, input.Quote(cell), input.Quote(c.name), strings.NewReplacer(".", "", ",", "").Replace(cell), cell)
 	}
 	c.kind, c.mark = model.Float, mark
 	c.open = !file.complete && t.marks() == 0 && t.eitherMark.count == 0
@@ -118,12 +124,14 @@ func (c *column) decideDate(t *tally, file context) error {
 	var problem string
 	switch {
 	case t.notDates.count > 0:
-		problem = fmt.Sprintf("line %d: column %s holds dates, but %s is not one", t.notDates.line, quote(c.name), quote(t.notDates.cell))
+		problem = fmt.Sprintf("line %d: column %s holds dates, but %s is not one", t.notDates.line, input.Quote(c.name), input.Quote(t.notDates.cell))
 	case t.dayOnly.count > 0 && t.monthOnly.count > 0:
 		problem = fmt.Sprintf("column %s has the day first on line %d (%s) and the month first on line %d (%s)",
-			quote(c.name), t.dayOnly.line, quote(t.dayOnly.cell), t.monthOnly.line, quote(t.monthOnly.cell))
+			input.Quote(c.name), t.dayOnly.line, input.Quote(t.dayOnly.cell), t.monthOnly.line, input.Quote(t.monthOnly.cell))
+	case t.shortYears.mayComeFirst():
+		problem = fmt.Sprintf("line %d: %s in column %s may have the year first or last", t.dates.line, input.Quote(t.dates.cell), input.Quote(c.name))
 	case t.dayOnly.count == 0 && t.monthOnly.count == 0 && t.eitherOrder.count > 0:
-		problem = fmt.Sprintf("line %d: %s in column %s may have the day or the month first", t.eitherOrder.line, quote(t.eitherOrder.cell), quote(c.name))
+		problem = fmt.Sprintf("line %d: %s in column %s may have the day or the month first", t.eitherOrder.line, input.Quote(t.eitherOrder.cell), input.Quote(c.name))
 	default:
 		c.kind = model.Timestamp
 		c.open = !file.complete && t.dayOnly.count+t.monthOnly.count == 0
@@ -145,10 +153,10 @@ func (c *column) decideDate(t *tally, file context) error {
 func (c *column) mismatch(line int, cell, holds string) error {
 	advice := "correct the cell, or add the column to columns.text or columns.ignore"
 	switch {
-	case hasUnit(cell):
+	case c.kind != model.List && (hasUnit(cell) || shapeOf(cell) == bound):
 		advice = "write the number alone, as in -1234.5, or add the column to columns.text or columns.ignore"
 	case c.role.label || c.role.id:
 		advice = "correct the cell, or add the column to columns.text"
 	}
-	return fmt.Errorf("line %d: column %s holds %s, but here it has %s; %s", line, quote(c.name), holds, quote(cell), advice)
+	return fmt.Errorf("line %d: column %s holds %s, but here it has %s; %s", line, input.Quote(c.name), holds, input.Quote(cell), advice)
 }

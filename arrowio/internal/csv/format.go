@@ -22,7 +22,7 @@ func open(source *input.Source, options input.Options) (input.Batches, error) {
 	if err != nil {
 		return input.Batches{}, err
 	}
-	layout, err := Survey(source.HeadLines(), whole, options.Columns, options.Warn)
+	layout, err := Survey(source.HeadLines(), whole, options)
 	if err != nil {
 		return input.Batches{}, err
 	}

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/hinge/hinge/arrowio/internal/colname"
+	"github.com/hinge/hinge/arrowio/internal/input"
 )
 
 // sampleRows is how many rows decide the separator and which row is the header.
@@ -15,7 +15,7 @@ const sampleRows = 200
 
 // findSeparator returns the separator that cuts the most of the first rows into one number of cells,
 // and those rows. The comma loses a tie, as it also turns up in numbers and titles.
-func findSeparator(head []byte) (separator rune, sample []record) {
+func findSeparator(head []byte, known colname.Set) (separator rune, sample []record) {
 	best := -1
 	for _, candidate := range "\t;,|" {
 		rows := sampleOf(head, candidate)
@@ -30,19 +30,42 @@ func findSeparator(head []byte) (separator rune, sample []record) {
 			separator, sample, best = candidate, rows, score
 		}
 	}
+	if len(sample) > 0 && len(sample[0].cells) == 1 && !known.Has(sample[0].cells[0]) {
+		if rows := sampleOf(head, ' '); isSpaced(rows, known) {
+			return ' ', rows
+		}
+	}
 	return separator, sample
+}
+
+// isSpaced reports whether rows that were cut at spaces are a table, as R's write.table
+// writes one, and not a single column of text.
+func isSpaced(rows []record, known colname.Set) bool {
+	if len(rows) < 2 || rows[0].filled() < 2 {
+		return false
+	}
+	width := rows[1].filled()
+	even := 0
+	for _, row := range rows[1:] {
+		if row.filled() == width {
+			even++
+		}
+	}
+	extra := width - rows[0].filled() // a row name
+	return (extra == 0 || extra == 1) && commonOneIn*(len(rows)-1-even) <= len(rows) &&
+		(slices.ContainsFunc(rows[0].cells, known.Has) || slices.ContainsFunc(rows[1].cells[extra:], isNumber))
 }
 
 func sampleOf(head []byte, separator rune) []record {
 	var rows []record
 	r := newRecords(bytes.NewReader(head), separator)
-	r.csv.LazyQuotes, r.csv.ReuseRecord = true, false
+	r.csv.LazyQuotes = true
 	for len(rows) < sampleRows {
 		row, err := r.next()
 		if err != nil {
 			break // the full reading reports it
 		}
-		rows = append(rows, row)
+		rows = append(rows, record{row.line, slices.Clone(row.cells)})
 	}
 	return rows
 }
@@ -65,6 +88,8 @@ func findHeader(sample []record, known colname.Set) (int, error) {
 		switch {
 		case filled >= usual, filled == usual-1 && row.cells[0] == "": // a data frame's index has no name
 			return false
+		case len(row.cells) < len(sample[len(sample)/2].cells) && filled >= usual-1 && hasRowNames(row, sample[i+1:], known):
+			return false
 		case hasKnown(row):
 			return 2*filled <= usual && slices.ContainsFunc(sample[i+1:], hasKnown)
 		}
@@ -75,41 +100,55 @@ func findHeader(sample []record, known colname.Set) (int, error) {
 		at++
 	}
 	header := sample[at]
-	if !hasKnown(header) && looksLikeData(header) {
-		return 0, fmt.Errorf("line %d holds values such as %s, where the columns' names belong; add a header row",
-			header.line, quote(header.cells[slices.IndexFunc(header.cells, isNumber)]))
+	if !hasKnown(header) {
+		if cell, found := looksLikeData(header, sample[at+1:]); found {
+			return 0, fmt.Errorf("no header row: line %d holds values such as %s, where the columns' names belong; add a first line that names them",
+				header.line, input.Quote(cell))
+		}
 	}
 	return at, checkUTF8(header)
 }
 
-// looksLikeData reports whether half of a row is numbers, other than the names 0, 1, 2 that pandas makes up.
-func looksLikeData(row record) bool {
-	numbers, counting := 0, true
-	for _, cell := range row.cells {
-		if isNumber(cell) {
-			counting = counting && cell == strconv.Itoa(numbers)
-			numbers++
+// hasRowNames reports whether each row has one cell more than the header, and starts with a name of its own, as R writes them.
+func hasRowNames(header record, below []record, known colname.Set) bool {
+	width := len(header.cells)
+	if len(below) == 0 || width < 2 || header.filled() < width || slices.ContainsFunc(below[0].cells, known.Has) {
+		return false
+	}
+	names, rows := map[string]bool{}, 0
+	for _, row := range below {
+		if isSeam(row, header) {
+			break
+		}
+		if rows++; len(row.cells) == width+1 && row.cells[0] != "" {
+			if names[row.cells[0]] {
+				return false
+			}
+			names[row.cells[0]] = true
 		}
 	}
-	return 2*numbers >= row.filled() && !counting
+	// A row of words below unknown names may itself be the header, under a title.
+	isData := slices.ContainsFunc(header.cells, known.Has) || slices.ContainsFunc(below[0].cells, isValue)
+	return isData && len(below[0].cells) == width+1 && 2*len(names) > rows && !endsEmpty(below, width)
 }
 
-func isNumber(cell string) bool {
-	possible, _ := readings(cell)
-	return possible != 0
+// endsEmpty reports whether nearly all rows just end in a separator.
+func endsEmpty(rows []record, column int) bool {
+	empty := countInColumn(rows, column, func(cell string) bool { return cell == "" })
+	return commonOneIn*(len(rows)-empty) < len(rows)
 }
 
 // columnNames tidies the header's names, and spells those that the config knows as it does.
 func columnNames(header record, known colname.Set) ([]string, error) {
 	names := make([]string, len(header.cells))
 	for i, cell := range header.cells {
-		names[i] = text(cell)
+		names[i] = input.Normalize(cell)
 	}
 	names = known.Respell(names)
 	seen := map[string]int{}
 	for i, name := range names {
 		if first, ok := seen[name]; ok && name != "" {
-			return nil, fmt.Errorf("line %d: columns %d and %d are both named %s; rename one", header.line, first+1, i+1, quote(name))
+			return nil, fmt.Errorf("line %d: columns %d and %d are both named %s; rename one", header.line, first+1, i+1, input.Quote(name))
 		}
 		seen[name] = i
 	}

@@ -11,31 +11,35 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/hinge/hinge/arrowio/internal/colname"
-	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/arrowio/internal/input"
 )
 
 // Layout is how one file is to be read.
 type Layout struct {
 	separator rune
 	header    record
+	rowNames  int // 1 if the rows start with a cell that the header lacks, else 0
 	columns   []column
+	missing   missingWords
 	file      context
 }
 
 // Survey works out the Layout of a file that starts with head. It reads all of the file from whole; if that
 // is nil, as for a pipe, head alone decides, and must end at the end of a line.
-// What deserves a mention, such as a skipped title, goes to warn.
-func Survey(head []byte, whole io.Reader, roles model.Columns, warn func(string)) (*Layout, error) {
+func Survey(head []byte, whole io.Reader, options input.Options) (*Layout, error) {
+	roles, warn := options.Columns, options.Warn
 	known := colname.Of(roles)
-	separator, sample := findSeparator(head)
+	separator, sample := findSeparator(head, known)
 	at, err := findHeader(sample, known)
 	if err != nil {
 		return nil, err
 	}
-	l := &Layout{separator: separator, header: sample[at], file: context{separator: separator, complete: whole != nil, warn: warn}}
+	l := &Layout{separator: separator, header: sample[at]}
+	l.file = context{separator: separator, complete: whole != nil, maxFeatures: options.Limits.Features, warn: warn}
 	names, err := columnNames(l.header, known)
 	if err != nil {
 		return nil, err
@@ -43,6 +47,13 @@ func Survey(head []byte, whole io.Reader, roles model.Columns, warn func(string)
 	if at > 0 {
 		warn(fmt.Sprintf("line %d is taken as the header; what stands above it is left out", l.header.line))
 	}
+	if hasRowNames(l.header, sample[at+1:], known) {
+		l.rowNames, names = 1, slices.Insert(names, 0, "")
+		if first := sample[at+1].cells[0]; first != "1" && first != "0" { // which R and pandas number from
+			warn(fmt.Sprintf("the header has one name fewer than the rows have cells, so their first, such as %s, is taken as a row name", input.Quote(first)))
+		}
+	}
+	l.columns = make([]column, len(names))
 	tallies, err := l.count(head, whole)
 	if err != nil {
 		return nil, err
@@ -53,7 +64,7 @@ func Survey(head []byte, whole io.Reader, roles model.Columns, warn func(string)
 		}
 	}
 	for i, name := range names {
-		c := column{name: name, index: i == 0 && (name == "" || name == "Unnamed: 0")}
+		c := column{name: name, index: i == 0 && (name == "" || name == "Unnamed: 0" || name == "...1")}
 		if name == "" && tallies[i].values() > 0 {
 			c.name = "column " + strconv.Itoa(i+1)
 		}
@@ -64,7 +75,7 @@ func Survey(head []byte, whole io.Reader, roles model.Columns, warn func(string)
 				return nil, err
 			}
 		}
-		l.columns = append(l.columns, c)
+		l.columns[i] = c
 	}
 	return l, nil
 }
@@ -75,7 +86,7 @@ func (l *Layout) count(head []byte, whole io.Reader) ([]tally, error) {
 	if whole == nil {
 		whole, warn = bytes.NewReader(head), func(string) {}
 	}
-	tallies := make([]tally, len(l.header.cells))
+	tallies := make([]tally, len(l.columns))
 	for row, err := range l.body(whole, warn) {
 		if err != nil {
 			if !l.file.complete && errors.Is(err, csv.ErrQuote) {

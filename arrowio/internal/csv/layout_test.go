@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/hinge/hinge/arrowio/internal/input"
 	"github.com/hinge/hinge/model"
 )
 
@@ -20,18 +21,19 @@ type reading struct {
 }
 
 var kindLetters = map[model.Kind]string{
-	model.Empty: "empty", model.Int: "int", model.Float: "float", model.Bool: "bool", model.Text: "text", model.Timestamp: "time",
+	model.Empty: "empty", model.Int: "int", model.Float: "float", model.Bool: "bool", model.Text: "text", model.Timestamp: "time", model.List: "list",
 }
 
 // read reads a file in batches of size. With headLines above 0 it comes as a pipe, of which so many are surveyed.
 func read(file string, roles model.Columns, size, headLines int) (r reading) {
 	warn := func(message string) { r.warnings += message + "\n" }
+	options := input.Options{Columns: roles, Limits: model.DefaultSpec().Limits, Warn: warn}
 	var layout *Layout
 	if headLines > 0 {
 		head := strings.Join(strings.SplitAfter(file, "\n")[:headLines], "")
-		layout, r.err = Survey([]byte(head), nil, roles, warn)
+		layout, r.err = Survey([]byte(head), nil, options)
 	} else {
-		layout, r.err = Survey([]byte(file), strings.NewReader(file), roles, warn)
+		layout, r.err = Survey([]byte(file), strings.NewReader(file), options)
 	}
 	if r.err != nil {
 		return r
@@ -64,6 +66,8 @@ func spell(c model.Column, i int) string {
 		return "_"
 	case c.Kind == model.Float:
 		return fmt.Sprint(c.Floats[i])
+	case c.Kind == model.List:
+		return fmt.Sprint(c.Floats[i*c.Width:][:c.Width])
 	case c.Kind == model.Text:
 		return c.Texts[i]
 	case c.Kind == model.Timestamp:
@@ -136,8 +140,8 @@ func TestKindsOfColumn(t *testing.T) {
 		{file: "id\n12345678901234567890123\n12\n", want: "id:text=12345678901234567890123|12"},
 		{file: "id\n1.10\n1.1\nNA\n", want: "id:text=1.10|1.1|NA"},
 		{file: "id\n12\n13\nA14\n", want: "id:text=12|13|A14"},
-		{file: "zip,hour\n02134,08\n90210,14\n", want: "zip:text=02134|90210 hour:float=8|14"},
-		{file: "label\n1\n1.0\n+1\n-1\nNA\n", want: "label:int=1|1|1|-1|_"},
+		{"zip,hour\n02134,08\n90210,14\n", "zip:text=02134|90210 hour:float=8|14", `column "zip" is read as text, also as a feature`},
+		{"label\n1\n1.0\n+1\n-1\nNA\n", "label:int=1|1|1|-1|_", `"NA" in column "label" is read as missing`},
 		{file: "label\n1.2\n1.7\n", want: "label:float=1.2|1.7"},
 		{file: "label\nnone\nmild\n", want: "label:text=none|mild"},
 		{file: "label\ntrue\nTRUE\nFalse\n", want: "label:bool=1|1|0"},
@@ -204,7 +208,7 @@ func TestRefusalsNameLineValueAndCause(t *testing.T) {
 
 func TestColumnThatIsWholeAtFirst(t *testing.T) {
 	file := "x\n" + strings.Repeat("1\n", 5000) + "1.5\n"
-	layout, err := Survey([]byte(file[:1000]), strings.NewReader(file), defaults, nil)
+	layout, err := Survey([]byte(file[:1000]), strings.NewReader(file), input.Options{Columns: defaults})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -243,13 +247,13 @@ func TestWhatFollowsAPipesHead(t *testing.T) {
 	}
 }
 
-func longText() string { return strings.Repeat("a", maxRowBytes+1<<20) }
+func longText() string { return strings.Repeat("a", input.MaxRowBytes+1<<20) }
 
 func BenchmarkSurveyAndRead(b *testing.B) {
 	file := []byte("month,time,carrier,origin,delay,label\n" + strings.Repeat("1,1545,9E,EWR,-2.5,0\n12,600,UA,JFK,11,1\n", 50_000))
 	b.SetBytes(int64(len(file)))
 	for b.Loop() {
-		layout, err := Survey(file, bytes.NewReader(file), defaults, nil)
+		layout, err := Survey(file, bytes.NewReader(file), input.Options{Columns: defaults})
 		if err != nil {
 			b.Fatal(err)
 		}

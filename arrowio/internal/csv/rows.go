@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"math"
 	"slices"
 	"strings"
 
+	"github.com/hinge/hinge/arrowio/internal/input"
 	"github.com/hinge/hinge/model"
 )
 
@@ -19,7 +19,7 @@ func (l *Layout) Rows(r io.Reader, size int) iter.Seq2[model.Rows, error] {
 		if l.file.complete {
 			warn = func(string) {} // the survey has said it
 		}
-		batch, first := l.newBatch(), true
+		batch, first := l.newBatch(0), true
 		for row, err := range l.body(r, warn) {
 			if err == nil {
 				err = l.appendRow(&batch, row)
@@ -29,48 +29,53 @@ func (l *Layout) Rows(r io.Reader, size int) iter.Seq2[model.Rows, error] {
 				return
 			}
 			if batch.Len == size {
-				if !yield(finish(batch), nil) {
+				if !yield(l.finish(batch), nil) {
 					return
 				}
-				batch, first = l.newBatch(), false
+				batch, first = l.newBatch(size), false
 			}
 		}
 		if batch.Len > 0 || first {
-			yield(finish(batch), nil)
+			yield(l.finish(batch), nil)
 		}
 	}
 }
 
-// Width returns the number of columns.
-func (l *Layout) Width() int { return len(l.columns) }
+// Width returns the number of values in a row.
+func (l *Layout) Width() int {
+	width := 0
+	for _, c := range l.columns {
+		width += max(1, c.width)
+	}
+	return width
+}
 
 var typeNames = map[model.Kind]string{
 	model.Empty: "empty", model.Int: "whole numbers", model.Float: "numbers",
-	model.Bool: "true or false", model.Text: "text", model.Timestamp: "dates",
+	model.Bool: "true or false", model.Text: "text", model.Timestamp: "dates", model.List: "lists of numbers",
 }
 
-func (l *Layout) newBatch() model.Rows {
+// newBatch makes room for so many rows.
+func (l *Layout) newBatch(rows int) model.Rows {
 	batch := model.Rows{Columns: make([]model.Column, len(l.columns))}
 	for i, c := range l.columns {
-		batch.Columns[i] = model.Column{Name: c.name, Kind: c.kind, Type: typeNames[c.kind], Index: c.index}
+		batch.Columns[i] = model.Column{Name: c.name, Kind: c.kind, Width: c.width, Type: typeNames[c.kind], Index: c.index}
+		input.Reserve(&batch.Columns[i], rows)
 	}
 	return batch
 }
 
-func finish(batch model.Rows) model.Rows {
+func (l *Layout) finish(batch model.Rows) model.Rows {
+	l.missing.report(l.file.warn)
 	batch.Columns = slices.DeleteFunc(batch.Columns, func(c model.Column) bool { return c.Name == "" })
-	for i, c := range batch.Columns {
-		if !slices.Contains(c.Null, true) {
-			batch.Columns[i].Null = nil
-		}
-	}
+	input.DropUnusedNulls(batch)
 	return batch
 }
 
 func (l *Layout) appendRow(batch *model.Rows, row record) error {
 	for i, cell := range row.cells {
 		c, to := &l.columns[i], &batch.Columns[i]
-		if c.kind == model.Empty && !isMissing(cell) && !isPlaceholder(cell) {
+		if c.kind == model.Empty && !isMissing(cell) && !isPlaceholder(cell) && !isEmptyList(cell) {
 			if err := l.decideLate(i, to, row); err != nil {
 				return err
 			}
@@ -83,8 +88,15 @@ func (l *Layout) appendRow(batch *model.Rows, row record) error {
 		switch {
 		case c.appendValue(to, cell):
 			to.Null = append(to.Null, false)
-		case isMissing(cell) || isPlaceholder(cell) || c.role.unused && !c.role.kept && !c.role.id:
-			appendNull(to)
+		case isMissing(cell) || isPlaceholder(cell):
+			if cell != "" && !c.role.unused && (c.kind == model.Text || c.role.label) {
+				l.missing.add(row.line, c.name, cell)
+			}
+			input.AppendNull(to)
+		case isEmptyList(cell) || c.role.unused && !c.role.kept && !c.role.id:
+			input.AppendNull(to)
+		case c.kind == model.List:
+			return c.mismatch(row.line, cell, fmt.Sprintf("lists of %d numbers", c.width))
 		default:
 			return c.mismatch(row.line, cell, typeNames[c.kind])
 		}
@@ -97,7 +109,7 @@ func (l *Layout) appendRow(batch *model.Rows, row record) error {
 func (l *Layout) decideLate(i int, to *model.Column, row record) error {
 	c := &l.columns[i]
 	if c.name == "" {
-		return fmt.Errorf("line %d has %s in column %d, which has no name in the header", row.line, quote(row.cells[i]), i+1)
+		return fmt.Errorf("line %d has %s in column %d, which has no name in the header", row.line, input.Quote(row.cells[i]), i+1)
 	}
 	var t tally
 	t.add(row.line, row.cells[i])
@@ -105,9 +117,9 @@ func (l *Layout) decideLate(i int, to *model.Column, row record) error {
 		return err
 	}
 	rows := len(to.Null)
-	to.Kind, to.Type, to.Null = c.kind, typeNames[c.kind], nil
+	to.Kind, to.Width, to.Type, to.Null = c.kind, c.width, typeNames[c.kind], nil
 	for range rows {
-		appendNull(to)
+		input.AppendNull(to)
 	}
 	return nil
 }
@@ -147,7 +159,13 @@ func (c *column) appendValue(to *model.Column, cell string) bool {
 		ok = cell != "" && (c.verbatim || !isMissing(cell))
 		if ok {
 			// A cell shares its memory with its whole line, which a window must not keep alive.
-			to.Texts = append(to.Texts, strings.Clone(text(cell)))
+			to.Texts = append(to.Texts, strings.Clone(input.Normalize(cell)))
+		}
+		return ok
+	case model.List:
+		values, ok := appendList(to.Floats, cell)
+		if ok = ok && len(values) == len(to.Floats)+c.width; ok {
+			to.Floats = values
 		}
 		return ok
 	case model.Int:
@@ -162,16 +180,4 @@ func (c *column) appendValue(to *model.Column, cell string) bool {
 		to.Ints = append(to.Ints, n)
 	}
 	return ok
-}
-
-func appendNull(to *model.Column) {
-	to.Null = append(to.Null, true)
-	switch to.Kind {
-	case model.Float:
-		to.Floats = append(to.Floats, math.NaN())
-	case model.Text:
-		to.Texts = append(to.Texts, "")
-	case model.Int, model.Bool, model.Timestamp:
-		to.Ints = append(to.Ints, 0)
-	}
 }

@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -18,6 +17,9 @@ func isMissing(cell string) bool {
 
 // isPlaceholder reports whether a cell says "no value" among numbers. Among words it is one of them.
 func isPlaceholder(cell string) bool {
+	if len(cell) > len("missing") {
+		return false
+	}
 	switch strings.ToLower(cell) {
 	case "-", "--", "–", "—", "?", ".", "na", "n/a", "n.a.", "nan", "-nan", "null", "none", "nil", "missing":
 		return true
@@ -33,25 +35,7 @@ func boolean(cell string) (int64, bool) {
 	return 0, strings.EqualFold(cell, "false")
 }
 
-// text gives equal-looking cells equal bytes: macOS stores accents apart from their letters, and
-// web pages use no-break spaces.
-func text(cell string) string {
-	if isASCII(cell) {
-		return cell
-	}
-	return strings.ReplaceAll(norm.NFC.String(cell), "\u00a0", " ")
-}
-
 // foldWord is what remains of a word without its letter case, width and final period.
 func foldWord(cell string) string {
 	return strings.TrimSuffix(strings.ToLower(norm.NFKC.String(cell)), ".")
-}
-
-// quote shows a cell in a message.
-func quote(cell string) string {
-	const most = 60
-	if len(cell) > most {
-		cell = strings.ToValidUTF8(cell[:most], "") + "…"
-	}
-	return strconv.Quote(cell)
 }

@@ -30,6 +30,9 @@ type Source struct {
 	Head     []byte // the first bytes, from which the format is told
 	complete bool   // the head is all there is
 
+	// Checking, if set, hears of the first pass in place of progress.
+	Checking func(done, total int64)
+
 	// progress hears of bytes as they are stored, of passes times the size in all.
 	progress func(done, total int64)
 	passes   int64
@@ -116,22 +119,40 @@ func (s *Source) FirstPass() (io.Reader, error) {
 	if s.regular == nil && !s.complete {
 		return nil, nil
 	}
-	s.passes = 2
-	return s.Reader()
+	if s.Checking == nil {
+		s.passes = 2
+		return s.Reader()
+	}
+	var done int64
+	return s.read(func(n int) {
+		done += int64(n)
+		s.Checking(done, s.size())
+	})
+}
+
+// size is 0 for a pipe.
+func (s *Source) size() int64 {
+	if s.regular == nil {
+		return 0
+	}
+	return s.regular.Size()
 }
 
 // Reader starts at the first byte.
-func (s *Source) Reader() (io.Reader, error) {
+func (s *Source) Reader() (io.Reader, error) { return s.read(s.advance) }
+
+// read tells advance of the bytes as they are stored.
+func (s *Source) read(advance func(n int)) (io.Reader, error) {
 	if s.regular == nil {
-		return s.counted(io.MultiReader(bytes.NewReader(s.Head), s.pipe)), nil
+		return counted(io.MultiReader(bytes.NewReader(s.Head), s.pipe), advance), nil
 	}
-	return s.unzip(bufio.NewReaderSize(s.counted(io.NewSectionReader(s.regular, 0, s.regular.Size())), readBytes))
+	return s.unzip(bufio.NewReaderSize(counted(io.NewSectionReader(s.regular, 0, s.regular.Size()), advance), readBytes))
 }
 
-func (s *Source) counted(r io.Reader) io.Reader {
+func counted(r io.Reader, advance func(n int)) io.Reader {
 	return readerFunc(func(p []byte) (int, error) {
 		n, err := r.Read(p)
-		s.advance(n)
+		advance(n)
 		return n, err
 	})
 }
