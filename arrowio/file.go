@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/hinge/hinge/arrowio/internal/arff"
 	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/arrowio/internal/csv"
 	"github.com/hinge/hinge/arrowio/internal/input"
@@ -20,7 +21,7 @@ import (
 )
 
 // inputFormats are the formats that Open reads, in the order that input.Detect tries them.
-var inputFormats = []input.Format{parquet.Format, ipc.Format, json.Format, libsvm.Format, csv.Format}
+var inputFormats = []input.Format{parquet.Format, ipc.Format, json.Format, arff.Format, libsvm.Format, csv.Format}
 
 // FileOptions say how to read a data file. The zero value reads it as the default config would.
 type FileOptions struct {
@@ -34,6 +35,9 @@ type FileOptions struct {
 
 	Progress func(done, total int64) // in bytes of the file; total is 0 for a pipe
 	Warn     func(message string)    // hears of what was left out or looks like a slip
+
+	// CheckProgress, if set, hears of the check that Open makes of a text file, and Progress only of the reading after it.
+	CheckProgress func(done, total int64)
 }
 
 func (o FileOptions) withDefaults() FileOptions {
@@ -65,7 +69,7 @@ type File struct {
 	batches input.Batches
 }
 
-// Open opens a file of delimited text, JSON, Parquet, Arrow IPC or LIBSVM text, perhaps gzipped. Its content
+// Open opens a file of delimited text, JSON, Parquet, Arrow IPC, ARFF or LIBSVM text, perhaps gzipped. Its content
 // tells which. Text that is not a long pipe is checked to its end before Open returns.
 func Open(path string, options FileOptions) (*File, error) {
 	f := &File{name: path}
@@ -83,6 +87,7 @@ func (f *File) open(path string, o FileOptions) error {
 	if err != nil {
 		return err
 	}
+	source.Checking = o.CheckProgress
 	options := input.Options{
 		Columns: o.Columns, Limits: o.Limits, BatchRows: o.BatchRows,
 		Warn: func(message string) { o.Warn(f.name + ": " + message) },

@@ -49,5 +49,5 @@ func Detect(formats []Format, path string, head []byte) (Format, error) {
 			return format, nil
 		}
 	}
-	return Format{}, errors.New("it is not CSV in UTF-8, JSON, Parquet, Arrow IPC or LIBSVM text")
+	return Format{}, errors.New("it is not CSV in UTF-8, JSON, Parquet, Arrow IPC, ARFF or LIBSVM text")
 }
