@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/cmd/internal/present"
+	"github.com/hinge/hinge/cmd/internal/suspect"
 	"github.com/hinge/hinge/internal/backtest"
 	"github.com/hinge/hinge/internal/plots"
 )
@@ -72,8 +73,12 @@ func (a *app) replay(ctx context.Context, path string, options backtest.Options)
 	if err != nil {
 		return backtest.Result{}, err
 	}
-	result, err := backtest.Run(ctx, a.config.Spec, data.rows(""), options)
+	sample := suspect.New(a.config.Spec)
+	result, err := backtest.Run(ctx, a.config.Spec, sample.Watch(data.rows("")), options)
 	data.close()
+	if err == nil {
+		result.Warnings = append(result.Warnings, sample.Warnings(result.Model.Columns())...)
+	}
 	for _, warning := range result.Warnings {
 		warn(warning)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hinge/hinge/cmd/internal/suspect"
 	"github.com/hinge/hinge/model"
 )
 
@@ -61,7 +62,8 @@ func (a *app) fitFile(ctx context.Context, path string, options model.FitOptions
 	if err != nil {
 		return nil, err
 	}
-	m, report, err := model.Fit(ctx, a.config.Spec, data.rows("fitting"), options)
+	sample := suspect.New(a.config.Spec)
+	m, report, err := model.Fit(ctx, a.config.Spec, sample.Watch(data.rows("fitting")), options)
 	data.close()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -72,6 +74,7 @@ func (a *app) fitFile(ctx context.Context, path string, options model.FitOptions
 		warnAbout(report)
 		return nil, err
 	}
+	report.Warnings = append(report.Warnings, sample.Warnings(m.Columns())...)
 	warnAbout(report)
 	return m.Stamp(0, time.Now(), nil), nil
 }

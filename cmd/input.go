@@ -22,14 +22,22 @@ type data struct {
 	bar  *progress
 }
 
-// openData starts a progress bar with the given title. A batchRows of 0 leaves the size to the reader.
+// checking is the bar's title until a file is open, which for text means that it has been read once for faults.
+const checking = "checking"
+
+// openData starts a progress bar, which takes the given title once the file is checked.
+// A batchRows of 0 leaves the size to the reader.
 func (a *app) openData(ctx context.Context, path, title string, batchRows int) (*data, error) {
+	return a.openWith(ctx, startProgress(checking), path, title, batchRows)
+}
+
+// openWith is openData with a bar of the caller's.
+func (a *app) openWith(ctx context.Context, bar *progress, path, title string, batchRows int) (*data, error) {
 	options := arrowio.FileOptions{Columns: a.config.Columns, Limits: a.config.Limits, BatchRows: batchRows}
 	if stdin, err := os.Stdin.Stat(); path == "-" && err == nil && !stdin.Mode().IsRegular() {
 		options.Stdin = interruptible(ctx, os.Stdin)
 	}
-	bar := startProgress(title)
-	options.Progress, options.Warn = bar.set, bar.warn
+	options.CheckProgress, options.Progress, options.Warn = bar.set, bar.set, bar.warn
 	// Open checks a text file to its end, which Ctrl-C need not wait for.
 	d, opened := &data{ctx: ctx, bar: bar}, make(chan error, 1)
 	go func() {
@@ -47,6 +55,7 @@ func (a *app) openData(ctx context.Context, path, title string, batchRows int) (
 		bar.end()
 		return nil, err
 	}
+	bar.next(title)
 	return d, nil
 }
 
@@ -126,6 +135,8 @@ func (a *app) adoptColumns(m *model.Model) {
 			columns.ID = column.Name
 		case column.Use == "label" && columns.Label == model.DefaultSpec().Columns.Label:
 			columns.Label = column.Name
+		case column.Use == "weight" && columns.Weight == "":
+			columns.Weight = column.Name
 		case column.Use == "text" && !slices.Contains(columns.Text, column.Name):
 			columns.Text = append(columns.Text, column.Name)
 		}

@@ -72,7 +72,7 @@ func (a *app) sendFile(ctx context.Context, stage *client.Client, path string, s
 	if err != nil {
 		return err
 	}
-	data, err := a.openData(ctx, path, "sending", s.batch)
+	data, err := a.openWith(ctx, startLoggedProgress(checking), path, "sending", s.batch)
 	if err != nil {
 		return err
 	}

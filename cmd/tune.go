@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/cmd/internal/present"
+	"github.com/hinge/hinge/cmd/internal/suspect"
 	"github.com/hinge/hinge/internal/backtest"
 )
 
@@ -38,12 +39,15 @@ say in the choice. The output is a config file, with the figures as comments.`,
 				return err
 			}
 			options.Progress = func(done, total int) { data.bar.set(int64(done), int64(total)) }
-			tuning, err := backtest.Tune(c.Context(), a.config.Spec, data.rows(""), options)
+			sample := suspect.New(a.config.Spec)
+			tuning, err := backtest.Tune(c.Context(), a.config.Spec, sample.Watch(data.rows("")), options)
 			data.close()
 			if err != nil {
 				return err
 			}
-			for _, warning := range tuning.Default.HeldOut.Warnings {
+			given := &tuning.Default.HeldOut
+			given.Warnings = append(given.Warnings, sample.Warnings(given.Model.Columns())...)
+			for _, warning := range given.Warnings {
 				warn(warning)
 			}
 			if asJSON {
