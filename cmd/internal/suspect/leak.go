@@ -13,6 +13,8 @@ const (
 	leakErrors = 0.02
 	// With fewer rows outside the commonest class, a feature may be right on all by chance.
 	fewestOtherRows = 20
+	// A small file that one threshold splits is more likely an easy example than a leak.
+	fewestForThresholds = 50
 	// A column with fewer rows for each value can only recite them.
 	rowsPerCategory = 5
 )
@@ -52,7 +54,7 @@ func (s *Sample) leaks(column int) (right float64, leaks bool) {
 			right += mostOfOneClass(group, len(s.classes))
 		}
 	}
-	if !s.columns[column].text {
+	if !s.columns[column].text && all-commonest >= fewestForThresholds {
 		right = max(right, rightByThresholds(groups, len(s.classes)))
 	}
 	return right / float64(all), float64(all)-right <= leakErrors*float64(all-commonest)
