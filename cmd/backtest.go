@@ -69,7 +69,7 @@ func addReplayFlags(command *cobra.Command, batch, labelDelay *int) {
 }
 
 func (a *app) replay(ctx context.Context, path string, options backtest.Options) (backtest.Result, error) {
-	data, err := a.openData(ctx, path, "replaying", 0)
+	data, err := a.openData(ctx, path, "replaying")
 	if err != nil {
 		return backtest.Result{}, err
 	}

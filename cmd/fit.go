@@ -58,7 +58,7 @@ and prints its summary. It stops after retrain.budget, ten minutes by default.`,
 }
 
 func (a *app) fitFile(ctx context.Context, path string, options model.FitOptions) (*model.Model, error) {
-	data, err := a.openData(ctx, path, "reading", 0)
+	data, err := a.openData(ctx, path, "reading")
 	if err != nil {
 		return nil, err
 	}

@@ -26,12 +26,11 @@ type data struct {
 const checking = "checking"
 
 // openData starts a progress bar, which takes the given title once the file is checked.
-// A batchRows of 0 leaves the size to the reader.
-func (a *app) openData(ctx context.Context, path, title string, batchRows int) (*data, error) {
-	return a.openWith(ctx, startProgress(checking), path, title, batchRows)
+func (a *app) openData(ctx context.Context, path, title string) (*data, error) {
+	return a.openWith(ctx, startProgress(checking), path, title, 0)
 }
 
-// openWith is openData with a bar of the caller's.
+// openWith is openData with a bar of the caller's. A batchRows of 0 leaves the size to the reader.
 func (a *app) openWith(ctx context.Context, bar *progress, path, title string, batchRows int) (*data, error) {
 	options := arrowio.FileOptions{Columns: a.config.Columns, Limits: a.config.Limits, BatchRows: batchRows}
 	if stdin, err := os.Stdin.Stat(); path == "-" && err == nil && !stdin.Mode().IsRegular() {

@@ -36,7 +36,7 @@ is a slice: through --features, or else the first two principal components.`,
 					return plots.Model(m, nil, features)
 				}
 				a.adoptColumns(m)
-				data, err := a.openData(c.Context(), args[1], "reading", 0)
+				data, err := a.openData(c.Context(), args[1], "reading")
 				if err != nil {
 					return nil, err
 				}

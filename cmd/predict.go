@@ -64,7 +64,7 @@ func (a *app) predictFile(ctx context.Context, modelPath, dataPath string, f pre
 		return err
 	}
 	a.adoptColumns(m)
-	data, err := a.openData(ctx, dataPath, "predicting", 0)
+	data, err := a.openData(ctx, dataPath, "predicting")
 	if err != nil {
 		return err
 	}

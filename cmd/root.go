@@ -30,7 +30,7 @@ func (a *app) root() *cobra.Command {
 		Long: `hinge keeps a support vector machine exact on a sliding window of a stream.
 It reads Arrow batches from NATS, and publishes a prediction for every row.
 
-A data FILE is CSV, TSV, Parquet, Arrow IPC or LIBSVM text (.svm), perhaps
+A data FILE is CSV, TSV, Parquet, Arrow IPC, ARFF or LIBSVM text, perhaps
 gzipped. - is stdin.`,
 		Example: `  hinge demo                 see it work on real flights
   hinge backtest data.csv    see how it would do on your data

@@ -34,7 +34,7 @@ say in the choice. The output is a config file, with the figures as comments.`,
 			if options.Budget <= 0 {
 				return usagef("--budget must be above 0")
 			}
-			data, err := a.openData(c.Context(), args[0], "tuning", 0)
+			data, err := a.openData(c.Context(), args[0], "tuning")
 			if err != nil {
 				return err
 			}

@@ -3,6 +3,7 @@ package arff
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/hinge/hinge/arrowio/internal/input"
@@ -20,7 +21,8 @@ var dateFields = map[string]string{
 
 var (
 	// datePart matches a fraction of a second, a quoted literal, a run of one letter, or any other character.
-	datePart = regexp.MustCompile(`[.,]S+|'[^']*'|y+|M+|d+|E+|H+|h+|a+|m+|s+|X+|(?s:.)`)
+	datePart       = regexp.MustCompile(`[.,]S+|'[^']*'|y+|M+|d+|E+|H+|h+|a+|m+|s+|X+|(?s:.)`)
+	dateSeparators = []string{"-", "/", ".", ":", ",", " ", "'T'"}
 	// safeLiteral matches text that a Go layout cannot take for a field.
 	safeLiteral = regexp.MustCompile(`^[^\dJMP]*$`)
 )
@@ -29,7 +31,7 @@ var (
 func layoutOf(format string) (string, error) {
 	var layout strings.Builder
 	parts := datePart.FindAllString(format, -1)
-	isSeparator := func(i int) bool { return i < 0 || i == len(parts) || strings.Contains("-/.:, 'T'", parts[i]) }
+	isSeparator := func(i int) bool { return i < 0 || i == len(parts) || slices.Contains(dateSeparators, parts[i]) }
 	for i, part := range parts {
 		field, known := dateFields[part]
 		letter := 'a' <= part[0] && part[0] <= 'z' || 'A' <= part[0] && part[0] <= 'Z'

@@ -14,7 +14,7 @@ import (
 	"github.com/hinge/hinge/arrowio/internal/input"
 )
 
-// body yields the data rows: those below the header, less repeats of it and a last row of totals.
+// body yields the data rows: those below the header, less its units, repeats of it, and a last row of totals.
 // Each has a cell for every column.
 func (l *Layout) body(r io.Reader, warn func(string)) iter.Seq2[record, error] {
 	return func(yield func(record, error) bool) {
@@ -35,7 +35,7 @@ func (l *Layout) body(r io.Reader, warn func(string)) iter.Seq2[record, error] {
 			case row.line <= l.header.line:
 				rows.csv.LazyQuotes = row.line < l.header.line
 				continue
-			case isSeam(row, l.header):
+			case row.line == l.unitsLine || isSeam(row, l.header):
 				continue
 			case rows.text.doubtful:
 				if err := checkUTF8(row); err != nil {

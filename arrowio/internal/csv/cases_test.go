@@ -81,12 +81,14 @@ func TestRowNames(t *testing.T) {
 		{file: "\"x\" \"z\" \"label\"\n\"1\" 1.5 \"a b\" 0\n\"2\" 2 \"c\" 1\n", want: want},
 		{file: "\"x\" \"z\" \"label\"\n\"1\" 1,5 \"a b\" 0\n\"2\" 2 \"c\" 1\n", want: want},
 		{file: "x\tz\tlabel\n1\t1.5\ta b\t0\n2\t2\tc\t1\n", want: want},
+		{file: "x,z,label,\n1,1.5,a b,0,\n2,2,c,1,\n", want: want},
 		{file: "x,z\n1,5,6\n2,7,8\n", want: "column 1:int=1|2 x:int=5|7 z:int=6|8"},
 		{"x,z\nFiat,5,6\nVolvo,7,8\n", "column 1:text=Fiat|Volvo x:int=5|7", `"Fiat", is taken as a row name`},
 		{file: "x   label\n1.5  a\n 2   b\n", want: "x:float=1.5|2 label:text=a|b"},
 
 		{file: "full name\nAda King\nAlan Turing\n", want: "full name:text=Ada King|Alan Turing"},
 		{"From,Monday\nx,y,z\n1,2,3\n4,5,6\n", "x:int=1|4", "line 2 is taken as the header"},
+		{file: "x,label\n0.5,5,a\n1.5,7,b\n", want: "has 3 cells, but the header on line 1 has 2"},
 		{file: "x,label\n1,5,a\n1,7,b\n", want: "has 3 cells, but the header on line 1 has 2"},
 		{file: "x,label\n1,5,a\n2,7,b\n3,8,a\n4,b\n5,1,a\n", want: `line 5, which starts with "4", has 2 cells, but the header on line 1 has 2; the other rows have one more`},
 	})

@@ -111,8 +111,11 @@ func findHeader(sample []record, known colname.Set) (int, error) {
 
 // hasRowNames reports whether each row has one cell more than the header, and starts with a name of its own, as R writes them.
 func hasRowNames(header record, below []record, known colname.Set) bool {
-	width := len(header.cells)
-	if len(below) == 0 || width < 2 || header.filled() < width || slices.ContainsFunc(below[0].cells, known.Has) {
+	width, named := len(header.cells), header.filled()
+	if len(below) == 0 || named < 2 || slices.Contains(header.cells[:named], "") || slices.ContainsFunc(below[0].cells, known.Has) {
+		return false
+	}
+	if first := below[0].cells[0]; isNumber(first) && !isDigits(first) { // a measurement, so the header just lacks a name
 		return false
 	}
 	names, rows := map[string]bool{}, 0
@@ -129,13 +132,27 @@ func hasRowNames(header record, below []record, known colname.Set) bool {
 	}
 	// A row of words below unknown names may itself be the header, under a title.
 	isData := slices.ContainsFunc(header.cells, known.Has) || slices.ContainsFunc(below[0].cells, isValue)
-	return isData && len(below[0].cells) == width+1 && 2*len(names) > rows && !endsEmpty(below, width)
+	return isData && len(below[0].cells) == width+1 && 2*len(names) > rows && !endsEmpty(below, named)
 }
 
 // endsEmpty reports whether nearly all rows just end in a separator.
 func endsEmpty(rows []record, column int) bool {
 	empty := countInColumn(rows, column, func(cell string) bool { return cell == "" })
 	return commonOneIn*(len(rows)-empty) < len(rows)
+}
+
+// isUnits reports whether a row holds nothing but dashes, and words above columns of numbers.
+func isUnits(row record, below []record) bool {
+	for i, cell := range row.cells {
+		isUnit := func() bool {
+			return !isValue(cell) && !isMissing(cell) && !isPlaceholder(cell) && !hasUnit(cell) && shapeOf(cell) != sheetError &&
+				2*countInColumn(below, i, isNumber) > len(below)
+		}
+		if cell != "" && cell != "-" && !isUnit() {
+			return false
+		}
+	}
+	return len(row.cells) > 1 && len(below) > 0
 }
 
 // columnNames tidies the header's names, and spells those that the config knows as it does.

@@ -22,6 +22,7 @@ import (
 type Layout struct {
 	separator rune
 	header    record
+	unitsLine int // 0 if no row of units follows the header
 	rowNames  int // 1 if the rows start with a cell that the header lacks, else 0
 	columns   []column
 	missing   missingWords
@@ -47,9 +48,14 @@ func Survey(head []byte, whole io.Reader, options input.Options) (*Layout, error
 	if at > 0 {
 		warn(fmt.Sprintf("line %d is taken as the header; what stands above it is left out", l.header.line))
 	}
-	if hasRowNames(l.header, sample[at+1:], known) {
+	below := sample[at+1:]
+	if len(below) > 0 && isUnits(below[0], below[1:]) {
+		l.unitsLine, below = below[0].line, below[1:]
+		warn(fmt.Sprintf("line %d is taken as a row of units, and is left out", l.unitsLine))
+	}
+	if hasRowNames(l.header, below, known) {
 		l.rowNames, names = 1, slices.Insert(names, 0, "")
-		if first := sample[at+1].cells[0]; first != "1" && first != "0" { // which R and pandas number from
+		if first := below[0].cells[0]; first != "1" && first != "0" { // which R and pandas number from
 			warn(fmt.Sprintf("the header has one name fewer than the rows have cells, so their first, such as %s, is taken as a row name", input.Quote(first)))
 		}
 	}

@@ -118,6 +118,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"padded title":           {"Report,,,\nFrom,Monday,Friday,\n,,,\n" + clean, "line 4 is taken as the header"},
 		"title above semicolons": {"Report, March\n" + with(",", ";", ".", ","), "line 2 is taken as the header"},
 		"Excel's sep line":       {"sep=;\n" + with(",", ";"), "line 2 is taken as the header"},
+		"units":                  {with("label\n", "label\n-,,°C,\n"), "line 2 is taken as a row of units"},
 		"totals":                 {clean + "Total,,-1214.75,\n", "line 5 is a row of totals"},
 	} {
 		for _, size := range []int{1, 2, 100} {

@@ -97,7 +97,8 @@ func (r *records) read() ([]string, error) {
 			cells, start = append(cells, line[start:i]), i+1
 		}
 	}
-	r.cells = append(cells, line[start:])
+	cells = append(cells, line[start:])
+	r.cells = cells
 	r.plainLines++
 	r.lastLine++
 	r.line = r.lastLine
