@@ -9,7 +9,7 @@ import (
 
 const (
 	// leakErrors is the share of the commonest-class rule's errors that a leak may leave. The best honest
-	// feature that we know, a room's light for its occupancy, leaves about 5%.
+	// feature that we know, a room's light for its occupancy, leaves about 3%.
 	leakErrors = 0.02
 	// With fewer rows outside the commonest class, a feature may be right on all by chance.
 	fewestOtherRows = 20
