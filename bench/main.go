@@ -50,6 +50,7 @@ var sections = []section{
 	{"memory", "Memory of the default worker", (*bench).measureMemory},
 	{"writes", "Disk writes", (*bench).measureWrites},
 	{"streams", "Accuracy on real streams", (*bench).compareStreams},
+	{"pool", "The cost of a pool", (*bench).measurePool},
 }
 
 func main() {

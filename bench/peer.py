@@ -13,6 +13,7 @@ import scipy.sparse
 import sklearn.svm
 import sklearnex.svm
 from river import ensemble
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 from sklearn.metrics.pairwise import pairwise_kernels
 
 warnings.simplefilter("ignore", FutureWarning)
@@ -92,7 +93,7 @@ def replay(frame, warmup, batch, predict, learn):
 
 
 def stream(path, rows, warmup, batch):
-    """River's adaptive random forest, and scikit-learn's SVM refitted on each batch with hinge's defaults."""
+    """River's adaptive random forest, and from scikit-learn an SVM with hinge's defaults, boosting and extra trees."""
     frame = pd.read_csv(path, nrows=rows)
     y, features = frame["label"].to_numpy(), frame.drop(columns="label")
     numbers = features.select_dtypes("number")
@@ -123,7 +124,25 @@ def stream(path, rows, warmup, batch):
     def svm_predict(start, end):
         return fitted["model"].predict(scaled(start, end)) if fitted else [y[start - 1]] * (end - start)
 
+    table = np.hstack([raw, one_hot])
+
+    def refitted(make, every, history):
+        """Replays a classifier that is fitted to so many of the last rows, whenever so many are new."""
+        last = {"end": -every}
+
+        def learn(_, end):
+            start = max(0, end - history)
+            if end - last["end"] >= every and len(set(y[start:end])) > 1:
+                last.update(end=end, model=make().fit(table[start:end], y[start:end]))
+
+        def predict(start, end):
+            return last["model"].predict(table[start:end]) if "model" in last else [y[start - 1]] * (end - start)
+
+        return replay(frame, warmup, batch, predict, learn)
+
     return {
+        "boosting": refitted(lambda: HistGradientBoostingClassifier(max_iter=60, early_stopping=False, random_state=1), 500, rows),
+        "trees": refitted(lambda: ExtraTreesClassifier(30, random_state=1), 1, 2000),
         "forest": replay(frame, warmup, batch, lambda a, b: [forest.predict_one(r) for r in records[a:b]], forest_learn),
         "svm": replay(frame, warmup, batch, svm_predict, svm_learn),
     }
