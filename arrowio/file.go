@@ -61,12 +61,13 @@ func (o FileOptions) withDefaults() FileOptions {
 // File is a data file that is read once, a batch at a time, in bounded memory.
 type File struct {
 	name    string
-	source  *input.Source
+	source  *input.Source // nil for a folder
 	batches input.Batches
 }
 
 // Open opens a file of delimited text, JSON, Parquet, Arrow IPC or LIBSVM text, perhaps gzipped. Its content
 // tells which. Text that is not a long pipe is checked to its end before Open returns.
+// A folder is read as one table, of the Parquet files in it.
 func Open(path string, options FileOptions) (*File, error) {
 	f := &File{name: path}
 	if path == "-" {
@@ -78,14 +79,26 @@ func Open(path string, options FileOptions) (*File, error) {
 	return f, nil
 }
 
-func (f *File) open(path string, o FileOptions) error {
-	source, err := input.OpenSource(path, o.Stdin, o.Progress, ipc.IsStream)
-	if err != nil {
-		return err
-	}
+func (f *File) open(path string, o FileOptions) (err error) {
 	options := input.Options{
 		Columns: o.Columns, Limits: o.Limits, BatchRows: o.BatchRows,
 		Warn: func(message string) { o.Warn(f.name + ": " + message) },
+	}
+	if info, statErr := os.Stat(path); path != "-" && statErr == nil && info.IsDir() {
+		f.batches, err = parquet.OpenFolder(path, options, o.Progress)
+	} else {
+		err = f.openFile(path, o, options)
+	}
+	if err == nil && f.batches.Tables != nil {
+		f.batches.Tables = input.Rebatch(f.batches.Tables, options)
+	}
+	return err
+}
+
+func (f *File) openFile(path string, o FileOptions, options input.Options) error {
+	source, err := input.OpenSource(path, o.Stdin, o.Progress, ipc.IsStream)
+	if err != nil {
+		return err
 	}
 	format, err := input.Detect(inputFormats, path, source.Head)
 	if err == nil {
@@ -94,9 +107,6 @@ func (f *File) open(path string, o FileOptions) error {
 	if err != nil {
 		source.Close()
 		return err
-	}
-	if f.batches.Tables != nil {
-		f.batches.Tables = input.Rebatch(f.batches.Tables, options)
 	}
 	f.source = source
 	return nil
@@ -120,7 +130,12 @@ func (f *File) Rows() iter.Seq2[model.Rows, error] {
 }
 
 // Close releases the file. It leaves Stdin open.
-func (f *File) Close() error { return f.source.Close() }
+func (f *File) Close() error {
+	if f.source == nil {
+		return nil
+	}
+	return f.source.Close()
+}
 
 // explain puts the file's name before an error.
 func (f *File) explain(err error) error { return fmt.Errorf("%s: %w", f.name, publicError(err)) }

@@ -107,6 +107,8 @@ func whyUnused(c *Column, columns Columns) string {
 		return "it has no name"
 	case c.Index:
 		return "it is a data frame's index; name it in columns.features to use it"
+	case c.Member:
+		return "it is a member of a struct; name it in columns.features to use it"
 	case c.Kind == Timestamp:
 		return "it is a timestamp; name it in columns.features to use it"
 	case c.Kind >= Other:

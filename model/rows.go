@@ -60,6 +60,9 @@ type Column struct {
 
 	Type  string // the source's name for the type, for messages
 	Index bool   // a data frame's index, which is a feature only if named
+
+	// Member marks a column a.b that repeats a member of the struct a. It is a feature only if named.
+	Member bool
 }
 
 // FromMatrix copies x into a List column named "features". Labels, unless nil,

@@ -59,7 +59,7 @@ func (s *scorer) scoreSmall(messages []inbox.Message, maxPayload int) []outbox.O
 // alike reports whether a model would read two columns in the same way, and say the same of them.
 func alike(a, b model.Column) bool {
 	return a.Name == b.Name && a.Kind == b.Kind && a.Width == b.Width && a.Type == b.Type &&
-		a.Sparse == b.Sparse && a.FromZero == b.FromZero && a.Index == b.Index
+		a.Sparse == b.Sparse && a.FromZero == b.FromZero && a.Index == b.Index && a.Member == b.Member
 }
 
 func emptyLike(rows model.Rows) model.Rows {

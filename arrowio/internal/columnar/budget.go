@@ -97,13 +97,45 @@ func (b *Budget) ChargeListPadding(t Table) {
 // ChargePadding charges for what readLists will add to c: one long list among
 // many nulls or short ones makes every row that long.
 func (b *Budget) ChargePadding(c *Column) {
-	if !c.isEmbedding() {
-		return
+	if c.isEmbedding() {
+		b.charge(1, c.paddingBytes(0, c.Len))
 	}
-	if width, others := c.majorityLength(0, c.Len); others > 0 || c.Validity != nil {
-		_, from, to := c.items(0, c.Len) // which are charged already
-		b.charge(max(0, c.Len*width-(to-from)), CellBytes)
-		b.charge(others, faultBytes)
+}
+
+func (c *Column) paddingBytes(lo, hi int) int {
+	if !c.isEmbedding() {
+		return 0
+	}
+	width, others := c.majorityLength(lo, hi)
+	if others == 0 && c.Validity == nil {
+		return 0
+	}
+	_, from, to := c.items(lo, hi) // which are charged already
+	return max(0, (hi-lo)*width-(to-from))*CellBytes + others*faultBytes
+}
+
+// Spare is what the limits leave for Rows to spread vectors and members out in.
+type Spare struct {
+	features, bytes int
+}
+
+// Spare returns what has not been charged.
+func (b *Budget) Spare() Spare { return Spare{b.limits.Features, int(b.limits.DecodedBytes) - b.bytes} }
+
+// take counts size bytes, if they fit.
+func (s *Spare) take(size int) bool {
+	if size > s.bytes {
+		return false
+	}
+	s.bytes -= size
+	return true
+}
+
+// ChargeNulls counts nulls of a form with no lists of fixed size.
+func (b *Budget) ChargeNulls(count int, f *Form) {
+	b.ChargeCells(count, f)
+	for i := 0; f.Shape == Struct && i < len(f.ChildForms); i++ {
+		b.ChargeNulls(count, f.ChildForms[i])
 	}
 }
 

@@ -15,7 +15,7 @@ func FromRows(rows model.Rows) Table {
 	var b Builder
 	for i := range rows.Columns {
 		c := &rows.Columns[i]
-		f := Field{Name: c.Name, Index: c.Index}
+		f := Field{Name: c.Name, Index: c.Index, member: c.Member}
 		if c.Sparse {
 			f.Sparse = "1"
 			if c.FromZero {

@@ -21,6 +21,7 @@ type Header struct {
 	StreamOverhead Lazy[int]                      // the most that such a stream takes beyond its cells
 	Predictions    atomic.Pointer[PredictionPlan] // the last that was made for these columns
 
+	members   Lazy[*members]
 	types     Lazy[[]string]
 	constants atomic.Pointer[constantsPlan] // the last that was made
 }
@@ -33,6 +34,8 @@ type Field struct {
 	Sparse       string // for a model.Column that is Sparse, its first index: "0" or "1"
 	Optional     bool   // becomes null if its row cannot fit a message otherwise
 	MaxCellBytes int    // if set, messages are split as if each cell took this many bytes
+
+	member bool // added by WithMembers
 }
 
 // PredictionPlan says how the columns of an input become those of its predictions.

@@ -14,30 +14,39 @@ import (
 
 const uuidBytes = 16
 
-// Rows returns the table's values for a model. Columns of int64 and float64 are
+// Rows returns the table's values for a model, and then its structs' members. Columns of int64 and float64 are
 // shared, not copied. The texts of a column share one allocation, so clone any
 // that is kept for long.
 func (t Table) Rows() model.Rows {
+	t = t.WithMembers()
 	columns, types := make([]model.Column, len(t.Fields)), t.typeNames()
 	for i := range t.Fields {
 		f, out := &t.Fields[i], &columns[i]
 		out.Name, out.Type, out.Index = f.Name, types[i], f.Index
 		out.Sparse, out.FromZero = f.Sparse != "", f.Sparse == "0"
-		t.Columns[i].read(out, t.First, t.First+t.Len)
+		out.Member = f.member
+		c, lo, hi := &t.Columns[i], t.First, t.First+t.Len
+		if f.member && !t.Spare.take(c.paddingBytes(lo, hi)) { // other columns were charged as they were decoded
+			out.Kind, out.Type = model.Other, "list too large for limits.decoded_bytes"
+			continue
+		}
+		c.read(out, lo, hi, &t.Spare)
 	}
 	return model.Rows{Len: t.Len, Columns: columns, AbsentIsMissing: t.AbsentIsMissing}
 }
 
 // read fills in the kind and values of out from the cells lo up to hi.
-func (c *Column) read(out *model.Column, lo, hi int) {
+func (c *Column) read(out *model.Column, lo, hi int, spare *Spare) {
 	out.Null = c.nullsIn(lo, hi)
 	switch id := c.Type.ID(); {
 	case c.Reading != nil:
-		c.Reading.read(out, lo, hi)
+		c.Reading.read(out, lo, hi, spare)
 	case id == arrow.NULL:
 		out.Kind = model.Empty
 	case c.text:
 		out.Kind, out.Texts = model.Text, c.texts(lo, hi)
+	case id == arrow.BINARY:
+		c.readBinary(out, lo, hi, spare)
 	case id == arrow.FIXED_SIZE_BINARY && c.Width == uuidBytes:
 		out.Kind, out.Texts = model.Text, c.uuids(lo, hi)
 	case id == arrow.BOOL:
@@ -48,9 +57,18 @@ func (c *Column) read(out *model.Column, lo, hi int) {
 		out.Kind, out.Ints = model.Timestamp, c.nanoseconds(lo, hi)
 	case c.isEmbedding():
 		c.readLists(out, lo, hi)
+	case c.isVector():
+		c.readVectors(out, lo, hi, spare)
 	default:
 		out.Kind = model.Other
 	}
+}
+
+func addFault(out *model.Column, row int, fault string) {
+	if out.Faults == nil {
+		out.Faults = map[int]string{}
+	}
+	out.Faults[row] = fault
 }
 
 func (c *Column) nullsIn(lo, hi int) []bool {

@@ -20,15 +20,12 @@ type Reading struct {
 	Faults map[int]string // why each of the others is of no use
 }
 
-func (r *Reading) read(out *model.Column, lo, hi int) {
-	r.Column.read(out, lo, hi)
+func (r *Reading) read(out *model.Column, lo, hi int, spare *Spare) {
+	r.Column.read(out, lo, hi, spare)
 	out.Type = typeName(r.Form)
 	for row := lo; row < hi; row++ {
 		if fault, faulty := r.Faults[row]; faulty {
-			if out.Faults == nil {
-				out.Faults = map[int]string{}
-			}
-			out.Faults[row-lo] = fault
+			addFault(out, row-lo, fault)
 		}
 	}
 }

@@ -13,6 +13,7 @@ type Table struct {
 	*Header
 	Columns    []Column
 	First, Len int // the cells of each column that belong to the table
+	Spare      Spare
 }
 
 // EmptyTable returns a Table with no rows, to append to.
@@ -29,7 +30,7 @@ func (t Table) Slice(lo, hi int) Table {
 	if lo < 0 || lo > hi || hi > t.Len {
 		panic(fmt.Sprintf("arrowio: rows %d to %d of a table of %d", lo, hi, t.Len))
 	}
-	return Table{t.Header, t.Columns, t.First + lo, hi - lo}
+	return Table{t.Header, t.Columns, t.First + lo, hi - lo, t.Spare}
 }
 
 // Column returns column i with the table's rows and no others.
@@ -58,6 +59,7 @@ func Concat(tables ...Table) (_ Table, err error) {
 			unlimited().appendCells(&all.Columns[i], &t.Columns[i], t.First, t.First+t.Len)
 		}
 		all.Len += t.Len
+		all.Spare = Spare{max(all.Spare.features, t.Spare.features), max(all.Spare.bytes, t.Spare.bytes)}
 	}
 	return all, nil
 }

@@ -33,6 +33,7 @@ func Decode(payload []byte, limits model.Limits) (_ columnar.Table, err error) {
 		d.add(&t, m)
 	}
 	d.budget.ChargeListPadding(t)
+	t.Spare = d.budget.Spare()
 	if d.schema.rangeIndex != nil {
 		d.schema.rangeIndex.appendTo(&t)
 	}

@@ -81,6 +81,7 @@ func readBatches(limits model.Limits, next func() (message, bool), open func() *
 			d.add(&t, m)
 		}
 		d.budget.ChargeListPadding(t)
+		t.Spare = d.budget.Spare()
 		return t, nil
 	}
 	return func(yield func(columnar.Table, error) bool) {

@@ -2,7 +2,6 @@ package ipc
 
 import (
 	"bytes"
-	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	arrowipc "github.com/apache/arrow/go/v17/arrow/ipc"
@@ -23,7 +22,7 @@ type schema struct {
 	dictionaries map[int]*columnar.Form // of their values, by id
 	bigEndian    bool
 	header       *columnar.Header // of the Table that they become
-	rangeIndex   *rangeIndex
+	rangeIndex   *RangeIndex
 }
 
 func parseSchema(message []byte) *schema {
@@ -46,7 +45,8 @@ func parseSchema(message []byte) *schema {
 	defer reader.Release()
 
 	s := &schema{dictionaries: map[int]*columnar.Form{}, bigEndian: table.int16At(schemaEndianness) != 0}
-	indexes := s.readPandas(reader.Schema().Metadata())
+	about, _ := reader.Schema().Metadata().GetValue("pandas")
+	frame := ReadFrame(about)
 	var fields []columnar.Field
 	seen := map[string]bool{}
 	for _, sent := range reader.Schema().Fields() {
@@ -60,12 +60,12 @@ func parseSchema(message []byte) *schema {
 		sparse, _ := sent.Metadata.GetValue(sparseKey)
 		fields = append(fields, columnar.Field{
 			Name: sent.Name, Form: f.Plain,
-			Index:  indexes[sent.Name] || strings.HasPrefix(sent.Name, "__index_level_"),
+			Index:  frame.IsIndex(sent.Name),
 			Sparse: sparse,
 		})
 	}
-	if s.rangeIndex != nil && seen[s.rangeIndex.Name] {
-		s.rangeIndex = nil
+	if frame.Range != nil && !seen[frame.Range.Name] {
+		s.rangeIndex = frame.Range
 	}
 	s.header = columnar.NewHeader(fields)
 	return s

@@ -8,9 +8,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 )
 
-// CellText spells one cell: nothing for a null, base64 for bytes, and JSON for a list or a struct.
+// CellText spells one cell: nothing for a null, a UUID for 16 bytes of fixed size, base64 for other bytes,
+// and JSON for a list or a struct.
 func CellText(column arrow.Array, i int) string {
 	if IsNull(column, i) {
 		return ""
@@ -27,6 +29,10 @@ func CellText(column arrow.Array, i int) string {
 		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
 	case *array.Decimal256:
 		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
+	case *array.FixedSizeBinary:
+		if id, err := uuid.FromBytes(c.Value(i)); err == nil {
+			return id.String()
+		}
 	case *array.Struct, array.ListLike:
 		return string(AppendJSON(nil, column, i))
 	}

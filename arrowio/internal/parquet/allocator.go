@@ -1,29 +1,32 @@
 package parquet
 
 import (
-	"fmt"
+	"errors"
+	"sync/atomic"
 
-	"github.com/apache/arrow/go/v17/arrow/memory"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
-// cappedAllocator refuses the sizes that a damaged file may ask for.
+var errPagesTooLarge = errors.New("its pages unpack to more than limits.decoded_bytes; write smaller pages, or raise that limit")
+
+// cappedAllocator holds the pages that are open at one time to a size, whatever their headers ask for.
 type cappedAllocator struct {
-	memory.Allocator
-	limit int
+	left atomic.Int64
 }
 
-func (a cappedAllocator) Allocate(size int) []byte {
-	a.check(size)
-	return a.Allocator.Allocate(size)
+func (a *cappedAllocator) Allocate(size int) []byte { return a.Reallocate(size, nil) }
+
+func (a *cappedAllocator) Reallocate(size int, b []byte) []byte {
+	a.take(size - len(b))
+	return memory.DefaultAllocator.Reallocate(size, b)
 }
 
-func (a cappedAllocator) Reallocate(size int, b []byte) []byte {
-	a.check(size)
-	return a.Allocator.Reallocate(size, b)
-}
+func (a *cappedAllocator) Free(b []byte) { a.left.Add(int64(len(b))) }
 
-func (a cappedAllocator) check(size int) {
-	if size > a.limit {
-		panic(fmt.Sprintf("a page asks for %d bytes, past limits.decoded_bytes", size))
+// take panics past the limit, since an allocator cannot return an error.
+func (a *cappedAllocator) take(size int) {
+	if int64(size) > a.left.Load() {
+		panic(errPagesTooLarge)
 	}
+	a.left.Add(-int64(size))
 }

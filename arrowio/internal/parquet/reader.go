@@ -1,179 +1,161 @@
 package parquet
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"slices"
 
-	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
-	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/compress"
-	pqfile "github.com/apache/arrow/go/v17/parquet/file"
-	"github.com/apache/arrow/go/v17/parquet/pqarrow"
+	"github.com/apache/arrow-go/v18/parquet"
+	pqfile "github.com/apache/arrow-go/v18/parquet/file"
 
 	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/arrowio/internal/input"
-	"github.com/hinge/hinge/arrowio/internal/ipc"
-	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/arrowio/internal/refusal"
 )
 
-// read reads a Parquet file a few pages at a time.
-func read(r *io.SectionReader, limits model.Limits) iter.Seq2[columnar.Table, error] {
-	return func(yield func(columnar.Table, error) bool) {
-		p := reader{source: r, limits: limits}
-		for first := true; ; first = false {
-			t, err := p.next()
-			if err != nil {
-				yield(t, fmt.Errorf("the Parquet file cannot be read: %w", err))
-				return
-			}
-			if t.Len == 0 {
-				if first {
-					yield(t, nil) // no rows, but the columns
-				}
-				return
-			}
-			if !yield(t, nil) {
-				return
-			}
-		}
-	}
-}
+// unpackRatio lets the open pages pass limits.decoded_bytes by so many times the file's
+// size. A wide file has a page open for each column, and real data seldom packs tighter.
+const unpackRatio = 16
 
-// byteStreamSplit is an encoding that Arrow v17 takes for an empty page.
-const byteStreamSplit = parquet.Encoding(9)
-
-// reader drives the column readers itself: the library's record reader starts them on other
-// goroutines, where a panic over a damaged page would end the process.
+// reader reads a part a few pages at a time.
 type reader struct {
-	source *io.SectionReader
-	limits model.Limits
+	*part
+	header  *columnar.Header
+	options input.Options
 
-	file    *pqarrow.FileReader
-	schema  *arrow.Schema
-	columns []*pqarrow.ColumnReader
-	group   int   // the next to start
-	left    int64 // rows of the current group
-	step    int64
+	chosen  []column       // for each of the header's fields
+	readers [][]leafReader // of their leaves, in the current row group
+	done    int64          // rows
 }
 
-// next returns more rows, or none at the end.
-func (p *reader) next() (_ columnar.Table, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("it is damaged (%v)", cause)
+// tables yields the part's rows, in the columns of a header that it has been matched with.
+func (p *part) tables(header *columnar.Header, options input.Options) iter.Seq2[columnar.Table, error] {
+	return func(yield func(columnar.Table, error) bool) {
+		r, byName := reader{part: p, header: header, options: options}, p.byName()
+		for _, f := range header.Fields {
+			c := byName[f.Name]
+			if c.Shape == columnar.Nulls { // other parts may have a type for it
+				c.leaves, c.made = nil, nulls(f.Form)
+			}
+			r.chosen = append(r.chosen, c)
 		}
-	}()
-	if p.file == nil {
-		if err := p.open(); err != nil {
-			return columnar.Table{}, err
-		}
-	}
-	for p.left <= 0 {
-		if p.group == p.file.ParquetReader().NumRowGroups() {
-			return ipc.FromRecord(array.NewRecordBuilder(memory.DefaultAllocator, p.schema).NewRecord())
-		}
-		if err := p.startGroup(); err != nil {
-			return columnar.Table{}, err
-		}
-	}
-	rows := min(p.left, p.step)
-	arrays := make([]arrow.Array, len(p.columns))
-	for i, column := range p.columns {
-		chunks, err := column.NextBatch(rows)
-		if err == nil && int64(chunks.Len()) != rows {
-			err = errors.New("it has fewer values than the file has rows")
-		}
-		if err == nil {
-			arrays[i], err = array.Concatenate(chunks.Chunks(), memory.DefaultAllocator)
-		}
-		if err != nil {
-			return columnar.Table{}, fmt.Errorf("column %q: %w", p.schema.Field(i).Name, err)
+		for i, group := range p.footer.RowGroups {
+			if group.NumRows == 0 {
+				continue
+			}
+			step, err := r.startGroup(i)
+			for left := group.NumRows; left > 0 && err == nil; left -= step {
+				var t columnar.Table
+				if t, err = r.next(int(min(left, step))); err == nil && !yield(t, nil) {
+					return
+				}
+			}
+			if err != nil {
+				yield(columnar.Table{}, fmt.Errorf("the Parquet file cannot be read: %w", err))
+				return
+			}
 		}
 	}
-	p.left -= rows
-	return ipc.FromRecord(array.NewRecord(p.schema, arrays, rows))
 }
 
-func (p *reader) open() error {
-	allocator := cappedAllocator{memory.DefaultAllocator, int(p.limits.DecodedBytes)}
-	properties := parquet.NewReaderProperties(allocator)
+func (p *part) byName() map[string]column {
+	columns := map[string]column{}
+	for _, c := range p.columns {
+		columns[c.Name] = c
+	}
+	return columns
+}
+
+func nulls(f *columnar.Form) func(int64, int) columnar.Column {
+	return func(_ int64, rows int) columnar.Column { return columnar.NullColumn(f, rows) }
+}
+
+// startGroup opens a row group's leaves, and returns how many of its rows make a batch.
+func (r *reader) startGroup(group int) (int64, error) {
+	if !slices.ContainsFunc(r.columns, func(c column) bool { return c.flaw == nil }) {
+		return 0, errors.New("it has rows, but no column that can be read")
+	}
+	limit, memory := int64(r.options.Limits.DecodedBytes), &cappedAllocator{}
+	memory.left.Store(limit + unpackRatio*r.source.Size())
+	properties := parquet.NewReaderProperties(memory)
 	properties.BufferedStreamEnabled = true // or each column of a row group is read whole
-	file, err := pqfile.NewParquetReader(p.source, pqfile.WithReadProps(properties))
+	properties.MaxCompressedPageSize, properties.MaxUncompressedPageSize = r.source.Size(), limit
+	file, err := pqfile.NewParquetReader(r.source, pqfile.WithReadProps(properties), pqfile.WithMetadata(r.footer))
 	if err != nil {
-		return fmt.Errorf("it is damaged or cut short (%w)", err)
+		return 0, err
 	}
-	p.file, err = pqarrow.NewFileReader(file, pqarrow.ArrowReadProperties{}, allocator)
-	if err != nil {
+	chunks, values := file.RowGroup(group), int64(0)
+	r.readers = make([][]leafReader, len(r.chosen))
+	for i, c := range r.chosen {
+		err := r.attempt(i, func() {
+			for _, l := range c.leaves {
+				pages, err := chunks.GetColumnPageReader(l.index)
+				if err != nil {
+					panic(fmt.Errorf("it is damaged (%w)", err))
+				}
+				about := r.footer.Schema.Column(l.index)
+				checked := &checkedPages{PageReader: pages, column: about, memory: memory}
+				r.readers[i] = append(r.readers[i], newLeafReader(l, pqfile.NewColumnReader(about, checked, memory, file.BufferPool())))
+				values += r.footer.RowGroups[group].Columns[l.index].MetaData.NumValues
+			}
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return int64(input.DefaultBatchRows(int(values / chunks.NumRows()))), nil
+}
+
+func (r *reader) next(rows int) (columnar.Table, error) {
+	t := columnar.EmptyTable(r.header)
+	decoded, kept := columnar.NewBudget(r.options.Limits), columnar.NewBudget(r.options.Limits)
+	for i := range r.chosen {
+		c := &r.chosen[i]
+		if c.made == nil {
+			err := r.attempt(i, func() {
+				cells := columnar.EmptyColumn(r.header.Fields[i].Form)
+				for _, leaf := range r.readers[i] {
+					leaf.appendRows(&cells, rows, &decoded)
+				}
+				closeLists(&cells)
+				kept.AppendColumn(&t.Columns[i], &cells) // which checks them
+				kept.ChargePadding(&t.Columns[i])
+			})
+			if err != nil {
+				return t, err
+			}
+		}
+		if c.made != nil {
+			if err := caught(func() { kept.ChargeNulls(rows, r.header.Fields[i].Form) }); err != nil {
+				return t, r.reword(err)
+			}
+			t.Columns[i] = c.made(r.done, rows)
+		}
+	}
+	t.Len, t.Spare, r.done = rows, kept.Spare(), r.done+int64(rows)
+	return t, nil
+}
+
+// attempt does some work on a column. If that fails, a column that the config rules out is missing from there on.
+func (r *reader) attempt(i int, work func()) error {
+	err, c := caught(work), &r.chosen[i]
+	switch {
+	case err == nil:
+		return nil
+	case isUsed(r.options.Columns, c.Name) || !isRuledOut(r.options.Columns, c.Name):
+		return fmt.Errorf("column %.80q: %w; write the file again, or add the column to columns.ignore", c.Name, r.reword(err))
+	}
+	r.options.Warn(fmt.Sprintf("column %.80q is left out from row %d on: %v", c.Name, r.done+1, r.reword(err)))
+	c.leaves, c.made = nil, nulls(r.header.Fields[i].Form)
+	return nil
+}
+
+// reword says of a file what a budget says of a message.
+func (r *reader) reword(err error) error {
+	refused, ok := errors.AsType[*refusal.Error](err)
+	if !ok || refused.Code != refusal.TooLarge {
 		return err
 	}
-	fields := make([]arrow.Field, len(p.file.Manifest.Fields))
-	for i, f := range p.file.Manifest.Fields {
-		fields[i] = *f.Field
-	}
-	about := file.MetaData().KeyValueMetadata() // pandas names its index there
-	names := arrow.NewMetadata(about.Keys(), about.Values())
-	p.schema = arrow.NewSchema(fields, &names)
-	return nil
-}
-
-func (p *reader) startGroup() error {
-	group := p.file.ParquetReader().MetaData().RowGroup(p.group)
-	leaves, values := map[int]bool{}, int64(0)
-	for leaf := range group.NumColumns() {
-		chunk, err := group.ColumnChunk(leaf)
-		if err != nil {
-			return err
-		}
-		if slices.Contains(chunk.Encodings(), byteStreamSplit) || chunk.Compression() > compress.Codecs.Zstd {
-			return fmt.Errorf("column %q uses lz4 or the byte-stream-split encoding; write it with snappy, zstd or gzip and the default encodings",
-				chunk.PathInSchema())
-		}
-		leaves[leaf], values = true, values+chunk.NumValues()
-	}
-	p.left, p.columns = group.NumRows(), nil
-	if p.left > 0 {
-		p.step = int64(input.DefaultBatchRows(int(values / p.left)))
-		for i := range p.schema.NumFields() {
-			if err := p.prereadStructs(p.file.Manifest.Fields[i], false); err != nil {
-				return err
-			}
-			column, err := p.file.GetFieldReader(context.Background(), i, leaves, []int{p.group})
-			if err != nil {
-				return err
-			}
-			p.columns = append(p.columns, column)
-		}
-	}
-	p.group++
-	return nil
-}
-
-// prereadStructs reads a struct's fields one by one here, where a panic is caught. The library always
-// reads them on goroutines of its own.
-func (p *reader) prereadStructs(f pqarrow.SchemaField, inStruct bool) error {
-	for _, child := range f.Children {
-		if err := p.prereadStructs(child, inStruct || f.Field.Type.ID() == arrow.STRUCT); err != nil {
-			return err
-		}
-	}
-	if !inStruct || len(f.Children) > 0 {
-		return nil
-	}
-	alone := *p.file
-	alone.Manifest = &pqarrow.SchemaManifest{Fields: []pqarrow.SchemaField{f}}
-	leaf, err := alone.GetFieldReader(context.Background(), 0, map[int]bool{f.ColIndex: true}, []int{p.group})
-	for left := p.left; left > 0 && err == nil; left -= p.step {
-		var values *arrow.Chunked
-		values, err = leaf.NextBatch(min(left, p.step))
-		if err == nil && values.Len() == 0 && f.LevelInfo.RepLevel == 0 {
-			err = errors.New("a struct has fewer values than the file has rows")
-		}
-	}
-	return err
+	return &refusal.Error{Code: refused.Code, Reason: fmt.Sprintf("the batch from row %d on decodes to more than limits.decoded_bytes", r.done+1)}
 }

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	pqfile "github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/schema"
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
-	"github.com/apache/arrow/go/v17/parquet"
-	"github.com/apache/arrow/go/v17/parquet/compress"
-	"github.com/apache/arrow/go/v17/parquet/pqarrow"
 
 	"github.com/hinge/hinge/arrowio/internal/output"
 )
@@ -22,99 +22,110 @@ const rowGroupCells = 4 << 20
 
 // fileWriter gathers small records into large row groups.
 type fileWriter struct {
-	file   *pqarrow.FileWriter
-	schema *arrow.Schema
-	cells  int // in the current row group
+	file  *pqfile.Writer
+	group pqfile.BufferedRowGroupWriter
+	cells int // in that group
 }
 
-func newFileWriter(out io.Writer, schema *arrow.Schema) (output.Writer, error) {
-	fields := schema.Fields()
-	for i, f := range fields {
-		empty := array.NewBuilder(memory.DefaultAllocator, f.Type).NewArray()
-		fields[i].Type = writable(empty.Data()).DataType()
+func newFileWriter(out io.Writer, columns *arrow.Schema) (output.Writer, error) {
+	var nodes schema.FieldList
+	for _, f := range columns.Fields() {
+		if err := caught(func() { nodes = append(nodes, nodeOf(f.Name, f.Type, parquet.Repetitions.Optional)) }); err != nil {
+			return nil, fmt.Errorf("column %q cannot be written as Parquet (%w); write arrow, csv or json", f.Name, err)
+		}
 	}
-	w := &fileWriter{schema: arrow.NewSchema(fields, nil)}
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy))
-	file, err := pqarrow.NewFileWriter(w.schema, out, properties, pqarrow.DefaultWriterProps())
+	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, noID)
 	if err != nil {
-		return nil, fmt.Errorf("a column cannot be written as Parquet (%w); write arrow, csv or json", err)
+		return nil, err
 	}
-	w.file = file
-	return w, nil
+	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy))
+	file, err := pqfile.NewParquetWriterWithError(out, root, pqfile.WithWriterProps(properties))
+	return &fileWriter{file: file}, err
 }
 
-func (w *fileWriter) Write(record arrow.Record) error {
+func (w *fileWriter) Write(record arrow.Record) (err error) {
 	if record.NumRows() == 0 {
 		return nil
 	}
-	if w.cells > rowGroupCells {
-		w.file.NewBufferedRowGroup()
+	if w.group == nil || w.cells > rowGroupCells {
+		if w.group, err = w.file.AppendBufferedRowGroupChecked(); err != nil {
+			return err
+		}
 		w.cells = 0
 	}
-	columns := make([]arrow.Array, record.NumCols())
-	for i, column := range record.Columns() {
-		columns[i] = array.MakeFromData(writable(column.Data()))
-		w.cells += cellsIn(column.Data())
+	next := 0
+	for _, column := range record.Columns() {
+		rows := make([]entry, column.Len())
+		for i := range rows {
+			rows[i].cell = i
+		}
+		if err := w.writeLeaves(column, rows, 0, &next); err != nil {
+			return err
+		}
 	}
-	return w.file.WriteBuffered(array.NewRecord(w.schema, columns, record.NumRows()))
+	return nil
 }
 
 func (w *fileWriter) Close() error { return w.file.Close() }
 
-func cellsIn(data arrow.ArrayData) int {
-	cells := data.Len()
-	for _, child := range data.Children() {
-		cells += cellsIn(child)
-	}
-	return cells
+// entry is a cell of an array with its levels so far. Its cell is noCell below a null or an empty list.
+type entry struct {
+	cell                   int
+	definition, repetition int16
 }
 
-// writable recasts what the library cannot write: a duration becomes a count of its unit, and a
-// list of fixed size, whose null rows it cannot handle, becomes an ordinary one.
-func writable(data arrow.ArrayData) arrow.ArrayData {
-	kind, buffers := data.DataType(), data.Buffers()
-	var children []arrow.ArrayData
-	switch t := kind.(type) {
-	case *arrow.DurationType:
-		kind = arrow.PrimitiveTypes.Int64
-	case *arrow.FixedSizeListType:
-		offsets, values := withoutNullRows(array.NewFixedSizeListData(data))
-		buffers = []*memory.Buffer{buffers[0], memory.NewBufferBytes(arrow.Int32Traits.CastToBytes(offsets))}
-		children = append(children, writable(values.Data()))
-		kind = arrow.ListOf(children[0].DataType())
-	case *arrow.ListType:
-		children = append(children, writable(data.Children()[0]))
-		kind = arrow.ListOf(children[0].DataType())
-	case *arrow.StructType:
-		fields := t.Fields()
-		for i, child := range data.Children() {
-			children = append(children, writable(child))
-			fields[i].Type = children[i].DataType()
+const noCell = -1
+
+// writeLeaves takes entries down through an array, which lies within so many lists, to its leaves.
+func (w *fileWriter) writeLeaves(a arrow.Array, above []entry, lists int16, next *int) error {
+	entries := make([]entry, len(above))
+	for i, e := range above {
+		if e.cell == noCell || output.IsNull(a, e.cell) {
+			e.cell = noCell
+		} else {
+			e.definition++
 		}
-		kind = arrow.StructOf(fields...)
-	default:
-		return data
+		entries[i] = e
 	}
-	return array.NewData(kind, data.Len(), buffers, children, data.NullN(), data.Offset())
+	switch a := a.(type) {
+	case *array.Struct:
+		for i := range a.NumField() {
+			if err := w.writeLeaves(a.Field(i), entries, lists, next); err != nil {
+				return err
+			}
+		}
+		return nil
+	case *array.Map: // its pairs and keys are never null, so they have no level of their own
+		if err := w.writeLeaves(a.Keys(), itemsOf(a, entries, lists+1, 0), lists+1, next); err != nil {
+			return err
+		}
+		return w.writeLeaves(a.Items(), itemsOf(a, entries, lists+1, 1), lists+1, next)
+	case array.ListLike:
+		return w.writeLeaves(a.ListValues(), itemsOf(a, entries, lists+1, 1), lists+1, next)
+	}
+	chunk, err := w.group.Column(*next)
+	if err != nil {
+		return err
+	}
+	*next++
+	w.cells += len(entries)
+	return writeValues(chunk, a, entries)
 }
 
-// withoutNullRows returns the offsets and values of lists in which a null takes no room.
-func withoutNullRows(lists *array.FixedSizeList) ([]int32, arrow.Array) {
-	offsets := make([]int32, lists.Len()+1)
-	rows := []arrow.Array{array.NewSlice(lists.ListValues(), 0, 0)}
-	for i := range lists.Len() {
-		start, end := lists.ValueOffsets(i)
-		if lists.IsNull(i) {
-			end = start
+// itemsOf returns an entry for each item of the lists, with a definition level that is deeper by so much.
+func itemsOf(lists array.ListLike, entries []entry, repeats, deeper int16) (items []entry) {
+	for _, e := range entries {
+		var start, end int64
+		if e.cell != noCell {
+			start, end = lists.ValueOffsets(e.cell)
 		}
-		offsets[i+1] = offsets[i] + int32(end-start)
-		if lists.NullN() > 0 {
-			rows = append(rows, array.NewSlice(lists.ListValues(), start, end))
+		if start == end {
+			items = append(items, entry{noCell, e.definition, e.repetition})
+		}
+		for cell := start; cell < end; cell++ {
+			items = append(items, entry{int(cell), e.definition + deeper, e.repetition})
+			e.repetition = repeats
 		}
 	}
-	if lists.NullN() == 0 {
-		return offsets, lists.ListValues()
-	}
-	values, _ := array.Concatenate(rows, memory.DefaultAllocator) // parts of one array always fit together
-	return offsets, values
+	return items
 }

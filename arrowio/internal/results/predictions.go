@@ -14,6 +14,7 @@ import (
 // row of in, beside that row's id and kept columns. Rows count from firstRow.
 // A kept column that in lacks is all null.
 func Predictions(in columnar.Table, p model.Predictions, columns model.Columns, firstRow int) (columnar.Table, error) {
+	in = in.WithMembers()
 	n := in.Len
 	if len(p.Class) != n {
 		return columnar.Table{}, fmt.Errorf("%d predictions for %d rows", len(p.Class), n)
