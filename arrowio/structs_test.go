@@ -37,6 +37,7 @@ func TestVectorsAndBinaryInMessagesAndParquet(t *testing.T) {
 		{plainVector, `{"indices": [0], "values": [1]}, {"indices": [-1], "values": [1]}, {"indices": [0], "values": []}, {"indices": [2147483647], "values": [1]}`, "list [1] ! ! !"},
 		{arrow.BinaryTypes.Binary, `"YQ==", null, "w6k="`, "text a - é"},
 		{arrow.BinaryTypes.Binary, `"YQ==", "/w==", "Yg=="`, "text a ! b"},
+		{arrow.BinaryTypes.Binary, `null, ""`, "empty - -"},
 		{arrow.BinaryTypes.Binary, `"YQ==", "/w=="`, "other ? ?"},
 	} {
 		message := tableOf(t, "v", arrowtest.Array(t, c.dt, "["+c.cells+"]"))

@@ -51,7 +51,8 @@ func (t *Table) Len() int { return t.data.Len }
 // Slice returns the rows from lo up to hi, without copying them.
 func (t *Table) Slice(lo, hi int) *Table { return &Table{t.data.Slice(lo, hi)} }
 
-// Rows returns the table's values for a model. Columns of int64 and float64 are
+// Rows returns the table's values for a model, and then each member of a struct
+// as a column named a.b. Columns of int64 and float64 are
 // shared, not copied. The texts of a column share one allocation, so clone any
 // that is kept for long.
 func (t *Table) Rows() model.Rows { return t.data.Rows() }

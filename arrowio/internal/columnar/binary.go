@@ -1,6 +1,7 @@
 package columnar
 
 import (
+	"slices"
 	"unicode/utf8"
 
 	"github.com/hinge/hinge/model"
@@ -15,6 +16,10 @@ func (c *Column) readBinary(out *model.Column, lo, hi int, spare *Spare) {
 		} else if len(value) > 0 {
 			valid++
 		}
+	}
+	if valid+invalid == 0 { // nothing says yet whether it is text
+		out.Kind, out.Null = model.Empty, slices.Repeat([]bool{true}, hi-lo)
+		return
 	}
 	if invalid > 0 && (invalid >= valid || !spare.take(invalid*faultBytes)) {
 		out.Kind = model.Other

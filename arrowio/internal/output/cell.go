@@ -30,13 +30,19 @@ func CellText(column arrow.Array, i int) string {
 	case *array.Decimal256:
 		return c.Value(i).ToString(c.DataType().(arrow.DecimalType).GetScale())
 	case *array.FixedSizeBinary:
-		if id, err := uuid.FromBytes(c.Value(i)); err == nil {
-			return id.String()
+		if IsUUID(c.DataType()) {
+			return uuid.UUID(c.Value(i)).String()
 		}
 	case *array.Struct, array.ListLike:
 		return string(AppendJSON(nil, column, i))
 	}
 	return column.ValueStr(i)
+}
+
+// IsUUID reports whether cells of a type are written as UUIDs.
+func IsUUID(t arrow.DataType) bool {
+	fixed, ok := t.(*arrow.FixedSizeBinaryType)
+	return ok && fixed.ByteWidth == len(uuid.Nil)
 }
 
 // IsNull reports whether a cell is null. It also covers the null type, which has no bitmap to ask.

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/memory"
 )
 
-var errPagesTooLarge = errors.New("its pages unpack to more than limits.decoded_bytes; write smaller pages, or raise that limit")
+var errPagesTooLarge = errors.New("its pages unpack to more than limits.decoded_bytes, which can be raised")
 
 // cappedAllocator holds the pages that are open at one time to a size, whatever their headers ask for.
 type cappedAllocator struct {

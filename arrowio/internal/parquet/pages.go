@@ -20,9 +20,17 @@ type checkedPages struct {
 }
 
 func (p *checkedPages) Next() bool {
-	if !p.PageReader.Next() {
-		return false
+	for p.PageReader.Next() {
+		// The library takes a data page with no values for the end of the column.
+		if _, isData := p.Page().(pqfile.DataPage); !isData || p.Page().NumValues() > 0 {
+			p.check()
+			return true
+		}
 	}
+	return false
+}
+
+func (p *checkedPages) check() {
 	const lengthBytes = 4
 	need := 0
 	switch page := p.Page(); parquet.Encoding(page.Encoding()) {
@@ -40,7 +48,6 @@ func (p *checkedPages) Next() bool {
 		need += repeated + suffixes.blockBytes() + suffixes.count*lengthBytes
 	}
 	p.reserve(need)
-	return true
 }
 
 func (p *checkedPages) reserve(size int) {

@@ -18,6 +18,9 @@ import (
 // size. A wide file has a page open for each column, and real data seldom packs tighter.
 const unpackRatio = 16
 
+// leafBytes is about what an open leaf takes beside its pages.
+const leafBytes = 4 << 10
+
 // reader reads a part a few pages at a time.
 type reader struct {
 	*part
@@ -90,6 +93,7 @@ func (r *reader) startGroup(group int) (int64, error) {
 	for i, c := range r.chosen {
 		err := r.attempt(i, func() {
 			for _, l := range c.leaves {
+				memory.take(leafBytes)
 				pages, err := chunks.GetColumnPageReader(l.index)
 				if err != nil {
 					panic(fmt.Errorf("it is damaged (%w)", err))
@@ -157,5 +161,5 @@ func (r *reader) reword(err error) error {
 	if !ok || refused.Code != refusal.TooLarge {
 		return err
 	}
-	return &refusal.Error{Code: refused.Code, Reason: fmt.Sprintf("the batch from row %d on decodes to more than limits.decoded_bytes", r.done+1)}
+	return &refusal.Error{Code: refused.Code, Reason: fmt.Sprintf("the batch from row %d on decodes to more than limits.decoded_bytes, which can be raised", r.done+1)}
 }

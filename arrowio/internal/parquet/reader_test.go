@@ -184,6 +184,17 @@ func TestUnknownTypeIsReadAsItIsStored(t *testing.T) {
 	}
 }
 
+func TestPageWithNoValuesIsSkipped(t *testing.T) {
+	content := textFile(t, parquet.Encodings.Plain, compress.Codecs.Uncompressed, []byte("a"))
+	const empty = "\x15\x00\x15\x00\x15\x00\x2c\x15\x00\x15\x00\x15\x06\x15\x06\x00\x00" // a header whose sizes and count are 0
+	content = withFooter(t, slices.Insert(content, len(magic), []byte(empty)...), func(f *metadata.FileMetaData) {
+		f.RowGroups[0].Columns[0].MetaData.TotalCompressedSize += int64(len(empty))
+	})
+	if got, _, err := readAll(t, content, model.Columns{}); err != nil || got["t"] != "text a" {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
 func TestHadoopLZ4(t *testing.T) {
 	codec, err := compress.GetCodec(compress.Codecs.Lz4)
 	if err != nil {

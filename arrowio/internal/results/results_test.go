@@ -35,7 +35,7 @@ func TestSummaries(t *testing.T) {
 
 func TestVectors(t *testing.T) {
 	const want = "model_version int 9, trip text t, label bool 1, class_a bool 0, class_b bool 1, " +
-		"alpha float 1, slack float 0.5, distance float -, region text inside_margin, features other ?"
+		"alpha float 1, slack float 0.5, distance float -, region text inside_margin, features other ?, features.x0 float 0, features.x1 float 1"
 	table := Vectors(arrowtest.Vectors(1, 2))
 	if got := listing(t, table); got != want {
 		t.Errorf("got %s", got)

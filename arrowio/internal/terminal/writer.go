@@ -106,7 +106,9 @@ func cellText(column arrow.Array, i int) string {
 	case *array.Timestamp:
 		return c.Value(i).ToTime(c.DataType().(*arrow.TimestampType).Unit).UTC().Format("2006-01-02T15:04:05.000Z")
 	case interface{ Value(int) []byte }:
-		return "(" + strconv.Itoa(len(c.Value(i))) + " bytes)"
+		if !output.IsUUID(column.DataType()) {
+			return "(" + strconv.Itoa(len(c.Value(i))) + " bytes)"
+		}
 	case *array.Struct, array.ListLike:
 		if text := []rune(printable(output.CellText(column, i))); len(text) > maxColumnWidth {
 			return string(text[:maxColumnWidth-1]) + "…"
