@@ -100,7 +100,8 @@ func (r *reader) startGroup(group int) (int64, error) {
 				}
 				about := r.footer.Schema.Column(l.index)
 				checked := &checkedPages{PageReader: pages, column: about, memory: memory}
-				r.readers[i] = append(r.readers[i], newLeafReader(l, pqfile.NewColumnReader(about, checked, memory, file.BufferPool())))
+				chunk := pqfile.NewColumnReader(about, checked, memory, file.BufferPool()) //nolint:staticcheck // no other call lets the pages be checked first
+				r.readers[i] = append(r.readers[i], newLeafReader(l, chunk))
 				values += r.footer.RowGroups[group].Columns[l.index].MetaData.NumValues
 			}
 		})

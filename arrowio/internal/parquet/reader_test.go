@@ -133,7 +133,8 @@ func TestDamagedParquetIsReadOrRefused(t *testing.T) {
 func TestSmallFilesThatAskForMuchMemory(t *testing.T) {
 	long := slices.Repeat([]parquet.ByteArray{bytes.Repeat([]byte("a"), 100_000)}, 2000)
 	deltas := seedFiles(t)[2]
-	copy(deltas[bytes.Index(deltas, []byte{0x80, 1, 4, 3}):], []byte{0x80, 0x80, 0x80, 0x80, 8, 1, 3, 0})
+	before, _, _ := bytes.Cut(deltas, []byte{0x80, 1, 4, 3}) // blocks of 128 in 4 miniblocks, and 3 values
+	copy(deltas[len(before):], []byte{0x80, 0x80, 0x80, 0x80, 8, 1, 3, 0})
 	for name, c := range map[string]struct {
 		content []byte
 		want    string
