@@ -162,6 +162,8 @@ func (f *featureChoice) whyUnused(c *Column) string {
 		return ignoredNote
 	case c.Name == "":
 		return "it has no name"
+	case c.Member:
+		return "it is a member of a struct; name it in columns.features to use it"
 	case c.Index:
 		return "it is a data frame's index; name it in columns.features to use it"
 	case !c.hasValue(f.rows.Len) || f.isText(c):

@@ -64,7 +64,7 @@ func sameColumns(a, b model.Rows) bool {
 // alike reports whether a model would read two columns in the same way, and say the same of them.
 func alike(a, b model.Column) bool {
 	return a.Name == b.Name && a.Kind == b.Kind && a.Width == b.Width && a.Type == b.Type &&
-		a.Sparse == b.Sparse && a.FromZero == b.FromZero && a.Index == b.Index && (len(a.Texts) > 0) == (len(b.Texts) > 0)
+		a.Sparse == b.Sparse && a.FromZero == b.FromZero && a.Index == b.Index && a.Member == b.Member && (len(a.Texts) > 0) == (len(b.Texts) > 0)
 }
 
 func emptyLike(rows model.Rows) model.Rows {

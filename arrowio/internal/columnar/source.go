@@ -24,9 +24,9 @@ type Source struct {
 }
 
 // readWithSource is read, and also gives a model the cells as text, for an id or a category.
-func (c *Column) readWithSource(out *model.Column, lo, hi int) {
+func (c *Column) readWithSource(out *model.Column, lo, hi int, spare *Spare) {
 	if c.Source.Commonest == nil {
-		c.read(out, lo, hi)
+		c.read(out, lo, hi, spare)
 		if out.Kind == model.Timestamp {
 			out.Texts = c.Source.Written.texts(lo, hi)
 			for i, quoted := range out.Texts {
@@ -37,21 +37,14 @@ func (c *Column) readWithSource(out *model.Column, lo, hi int) {
 		}
 		return
 	}
-	c.Source.Commonest.read(out, lo, hi)
-	out.Type, out.Faults = typeName(c.Source.Commonest.Form), copyFaults(out.Faults, c.Source.Faults, lo, hi)
+	c.Source.Commonest.read(out, lo, hi, spare)
+	out.Type = typeName(c.Source.Commonest.Form)
+	for row := lo; row < hi; row++ {
+		if fault, faulty := c.Source.Faults[row]; faulty {
+			addFault(out, row-lo, fault)
+		}
+	}
 	if c.text {
 		out.Texts = c.texts(lo, hi)
 	}
-}
-
-func copyFaults(to, from map[int]string, lo, hi int) map[int]string {
-	for row := lo; row < hi; row++ {
-		if fault, faulty := from[row]; faulty {
-			if to == nil {
-				to = map[int]string{}
-			}
-			to[row-lo] = fault
-		}
-	}
-	return to
 }

@@ -9,9 +9,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 )
 
-// CellText spells one cell: nothing for a null, base64 for bytes, and JSON for a list or a struct.
+// CellText spells one cell: nothing for a null, a UUID for 16 bytes of fixed size, base64 for other bytes,
+// and JSON for a list or a struct.
 func CellText(column arrow.Array, i int) string {
 	if IsNull(column, i) {
 		return ""
@@ -28,6 +30,10 @@ func CellText(column arrow.Array, i int) string {
 		return decimalText(c.Value(i).BigInt(), c.DataType())
 	case *array.Decimal256:
 		return decimalText(c.Value(i).BigInt(), c.DataType())
+	case *array.FixedSizeBinary:
+		if IsUUID(c.DataType()) {
+			return uuid.UUID(c.Value(i)).String()
+		}
 	case *array.Struct, array.ListLike:
 		return string(AppendJSON(nil, column, i))
 	}
@@ -43,6 +49,12 @@ func decimalText(unscaled *big.Int, t arrow.DataType) string {
 		return unscaled.String() + "e" + strconv.FormatInt(-scale, 10)
 	}
 	return new(big.Rat).SetFrac(unscaled, new(big.Int).Exp(big.NewInt(10), big.NewInt(scale), nil)).FloatString(int(scale))
+}
+
+// IsUUID reports whether cells of a type are written as UUIDs.
+func IsUUID(t arrow.DataType) bool {
+	fixed, ok := t.(*arrow.FixedSizeBinaryType)
+	return ok && fixed.ByteWidth == len(uuid.Nil)
 }
 
 // IsNull reports whether a cell is null. It also covers the null type, which has no bitmap to ask.
