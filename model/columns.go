@@ -148,6 +148,9 @@ func (cr *columnReader) adopt(batch *intake, arrivals []arrival, report *reporte
 		}
 	}
 	warnOfLapses(batch.lapses, report)
+	if !cr.settled {
+		cr.warnOfNumbersAsText(arrivals, report)
+	}
 	if !batch.unlabelled() {
 		cr.labelKind = batch.labelKind
 	}

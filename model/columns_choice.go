@@ -176,9 +176,15 @@ func (f *featureChoice) whyUnused(c *Column) string {
 	return ""
 }
 
-// isText says whether columns.text overrules the values of a source that has no types.
+// isText says whether the config overrules the values. A column that some input takes
+// from the subject is text there, and columns.text is for a source that has no types.
 func (f *featureChoice) isText(c *Column) bool {
-	return f.rows.AbsentIsMissing && slices.ContainsFunc(f.config.Text, func(name string) bool { return sameName(name, c.Name) })
+	_, fromSubject := f.config.FromSubject[c.Name]
+	return fromSubject || f.rows.AbsentIsMissing && f.config.callsText(c.Name)
+}
+
+func (c Columns) callsText(column string) bool {
+	return slices.ContainsFunc(c.Text, func(name string) bool { return sameName(name, column) })
 }
 
 // withKind gives an input the kind of the column's values, if it has any.

@@ -180,3 +180,18 @@ func TestUnseenCategoriesAreCountedByColumn(t *testing.T) {
 	wantEqual(t, "unseen", fmt.Sprint(m.Predict(rows).Unseen), "map[kind:9000 site:3000]")
 	wantEqual(t, "of known ones", m.Predict(plus(train, telling(train, "kind", Text))).Unseen == nil, true)
 }
+
+func TestNumbersInQuotesAreWarnedOf(t *testing.T) {
+	spec := DefaultSpec()
+	spec.Columns.Text = []string{"version"}
+	report := learnerOf(t, spec).Learn(batchOf(textCol("temp", "21", "21.5"), textCol("version", "1.2", "1.3"), textCol("code", "1.5", "x"), textCol("zip", "1", "2"), intCol("label", 0, 1)), noon)
+	wantEqual(t, "warnings", len(report.Warnings), 1)
+	wantWords(t, report.Warnings[0], `"temp" has numbers as text, such as "21.5"`)
+}
+
+func TestAColumnOfTheSubjectIsTextWhereTheRowsBringIt(t *testing.T) {
+	spec := DefaultSpec()
+	spec.Columns.FromSubject = map[string]int{"device": 2}
+	m := teach(t, learnerOf(t, spec), batchOf(intCol("device", 7, 8), intCol("label", 0, 1)))
+	wantEqual(t, "predictions", said(m.Predict(batchOf(textCol("device", "8", "7")))), "1 0")
+}

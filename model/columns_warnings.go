@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/hinge/hinge/internal/setting"
 )
@@ -24,6 +26,29 @@ func warnOfLapses(lapses []lapse, report *reporter) {
 	for _, l := range lapses {
 		report.warnWhileItLasts("lapse "+l.input.name,
 			fmt.Sprintf("column %s is taken as missing in some rows; %s", quote(l.input.name), l.why))
+	}
+}
+
+// warnOfNumbersAsText tells of the text features that hold measurements, as when a producer puts every value in quotes.
+func (cr *columnReader) warnOfNumbersAsText(arrivals []arrival, report *reporter) {
+	for _, in := range cr.schema.inputs {
+		if _, fromSubject := cr.config.FromSubject[in.name]; in.kind != Text || fromSubject || report.warned("numbers in "+in.name) || cr.config.callsText(in.name) {
+			continue
+		}
+		fraction := ""
+		for _, a := range arrivals {
+			text := a.texts[in.at]
+			if _, err := strconv.ParseFloat(text, 64); err != nil && text != "" {
+				fraction = ""
+				break
+			} else if strings.Contains(text, ".") {
+				fraction = text
+			}
+		}
+		if fraction != "" {
+			report.warnOnce("numbers in "+in.name, fmt.Sprintf(
+				"column %s has numbers as text, such as %s, and each is taken as a category; send them as numbers, or else list the column in columns.text", quote(in.name), quote(fraction)))
+		}
 	}
 }
 

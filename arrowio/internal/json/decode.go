@@ -32,7 +32,7 @@ type decoder struct {
 
 var (
 	decoders = sync.Pool{New: func() any { return new(decoder) }}
-	headers  columnar.Cache[columnar.Header]
+	shapes   columnar.Cache[shape]
 )
 
 // Decode reads an object, an array of objects, or several of either. It takes time and memory
@@ -53,10 +53,10 @@ func Decode(payload []byte, limits model.Limits) (_ columnar.Table, err error) {
 		columns[i], k = d.convertAsFound(c)
 		d.schema = append(binary.AppendUvarint(append(d.schema, byte(k)), uint64(len(c.name))), c.name...)
 	}
-	header := headers.Get(d.schema, func() *columnar.Header {
-		return headerOf(func(i int) string { return d.columns[i].name }, columns)
+	shape := shapes.Get(d.schema, func() *shape {
+		return shapeOf(func(i int) string { return d.columns[i].name }, columns)
 	})
-	return columnar.Table{Header: header, Columns: columns, Len: d.rows}, nil
+	return shape.table(columns, d.rows, &d.budget), nil
 }
 
 // release lets go of a decoder that has met many names or cells, since each name keeps its memory.
@@ -66,12 +66,4 @@ func (d *decoder) release() {
 	if len(d.known) < manyNames && d.held < manyCells {
 		decoders.Put(d)
 	}
-}
-
-func headerOf(name func(int) string, converted []columnar.Column) *columnar.Header {
-	fields := make([]columnar.Field, len(converted))
-	for i := range fields {
-		fields[i] = columnar.Field{Name: name(i), Form: converted[i].Form}
-	}
-	return &columnar.Header{Fields: fields, AbsentIsMissing: true}
 }

@@ -172,7 +172,7 @@ func (l *layout) doubtOneRow(examples [][kinds]example) {
 func (l *layout) tables(r io.Reader) iter.Seq2[columnar.Table, error] {
 	return func(yield func(columnar.Table, error) bool) {
 		s := l.newScanner(r, l.BatchRows)
-		var header *columnar.Header
+		var shape *shape
 		for more, known := true, len(l.names); more; {
 			var columns []columnar.Column
 			var err error
@@ -186,10 +186,10 @@ func (l *layout) tables(r io.Reader) iter.Seq2[columnar.Table, error] {
 			for ; known < len(s.columns); known++ {
 				l.Warn(fmt.Sprintf("the field %q comes too late in the pipe, and is left out; read from a file to use it", s.columns[known].name))
 			}
-			if header == nil {
-				header = headerOf(func(i int) string { return l.names[i] }, columns)
+			if shape == nil {
+				shape = shapeOf(func(i int) string { return l.names[i] }, columns)
 			}
-			if !yield(columnar.Table{Header: header, Columns: columns, Len: s.rows}, nil) {
+			if !yield(shape.table(columns, s.rows, &s.budget), nil) {
 				return
 			}
 		}
