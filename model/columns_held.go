@@ -88,6 +88,7 @@ func (r *Rows) codeHeader(c *codec.Coder) {
 		c.Bool(&column.Sparse)
 		c.Bool(&column.FromZero)
 		c.Bool(&column.Index)
+		c.Bool(&column.Member)
 	})
 }
 
