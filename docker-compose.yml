@@ -26,7 +26,7 @@ services:
   # One of these trains, and all of them score.
   worker:
     <<: *hinge
-    command: [run, "--set=http.listen=0.0.0.0:8642", --set=labels.wait=10m]
+    command: [run, "--set=http.listen=0.0.0.0:8642", --set=labels.wait=10m, --set=pool=auto]
     deploy: {replicas: 2}
     depends_on: [nats]
     ports: ["127.0.0.1::8642"] # `docker compose port worker 8642` says where the page is

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/hinge/hinge/cmd/internal/suspect"
 	"github.com/hinge/hinge/internal/backtest"
 	"github.com/hinge/hinge/internal/plots"
+	"github.com/hinge/hinge/model"
 )
 
 func (a *app) backtest() *cobra.Command {
@@ -26,8 +28,9 @@ func (a *app) backtest() *cobra.Command {
 		Short: "Measure how the worker would have done on a file",
 		Long: `Replays FILE through the worker's own learner. It learns the first rows, then
 predicts each batch before it learns it, and reports the accuracy beside two
-baselines: naming the commonest class, and repeating the last label.`,
-		Example: `  hinge backtest history.csv
+baselines: naming the commonest class, and repeating the last label. With a pool
+it also reports each member, and compares each shadow with the served model.`,
+		Example: `  hinge backtest history.csv --set pool=auto
   hinge backtest history.csv --label-delay 500 --plot accuracy.png`,
 		Args: takes("FILE"),
 		RunE: a.action(func(c *cobra.Command, args []string) error {
@@ -52,7 +55,7 @@ baselines: naming the commonest class, and repeating the last label.`,
 			case asJSON:
 				return printJSON(result)
 			}
-			return printBacktest(result)
+			return printBacktest(result, a.config.Spec)
 		}),
 	}
 	flags := command.Flags()
@@ -85,7 +88,7 @@ func (a *app) replay(ctx context.Context, path string, options backtest.Options)
 	return result, err
 }
 
-func printBacktest(r backtest.Result) error {
+func printBacktest(r backtest.Result, spec model.Spec) error {
 	var page present.Page
 	page.Heading("Accuracy on %s, each predicted before it was learned", present.Of(r.Rows, "row"))
 	page.Accuracy(r.Accuracy, r.MajorityAccuracy, r.RepeatAccuracy)
@@ -94,8 +97,21 @@ func printBacktest(r backtest.Result) error {
 	page.Row("kappa", present.Number(orNaN(r.Kappa), 3))
 	page.Row("Brier score", present.Number(orNaN(r.Brier), 3))
 	page.Row("updates", present.Count(r.Updates)+", "+present.Seconds(r.UpdateSeconds)+" each")
+	page.Row("learning", present.Seconds(r.LearnSeconds)+" in all")
 	page.Row("scoring", present.Seconds(r.ScoreSeconds)+" in all")
+	page.Standings("Members of the pool, at the end", r.Members)
+	if _, without, ok := backtest.WithAuto(spec); ok && len(spec.Pool) == 0 {
+		page.Heading("A pool of SVMs needs no tuning, and often does better: try --set pool=auto%s.", lacking(without))
+	}
 	return page.Print(os.Stdout)
+}
+
+// lacking ends a sentence on pool: auto with the keys that must go for it.
+func lacking(keys []string) string {
+	if len(keys) == 0 {
+		return ""
+	}
+	return ", without " + strings.Join(keys, " and ")
 }
 
 func accuracyFigure(name string, series []backtest.Point) (*plots.Figure, error) {

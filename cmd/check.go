@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
@@ -15,19 +16,19 @@ func (a *app) check() *cobra.Command {
 		Use:   "check",
 		Short: "Validate the config, and print it with the defaults filled in",
 		Long: `Validates the config without touching the network, and prints it with the
-defaults filled in and secrets masked.`,
+defaults filled in and secrets masked. With a pool, the scaler, window, kernel
+and solver stay as written, and comments give each member's settings in full.`,
 		Example: "  hinge check -c hinge.yaml --set solver.c=1",
 		Args:    takes(),
 		RunE: a.action(func(*cobra.Command, []string) error {
 			config := a.config
 			config.Subjects = config.ResolvedSubjects()
-			choices := map[string]*model.Choice{"scaler": &config.Scaler, "window": &config.Window, "kernel": &config.Kernel, "solver": &config.Solver}
-			for kind, choice := range choices {
-				info, err := plugin.Resolve(kind, string(*choice))
-				if err != nil {
-					return err
-				}
-				*choice = model.Choice(info.Choice())
+			members, err := describeMembers(config.Spec)
+			if err == nil && len(config.Pool) == 0 { // pool: auto chooses what is not set
+				err = fillInChoices(&config.Spec)
+			}
+			if err != nil {
+				return err
 			}
 			var text bytes.Buffer
 			encoder := yaml.NewEncoder(&text)
@@ -35,7 +36,38 @@ defaults filled in and secrets masked.`,
 			if err := encoder.Encode(config); err != nil {
 				return err
 			}
+			text.WriteString(members)
 			return writeBytes("-", text.Bytes())
 		}),
 	}
+}
+
+func fillInChoices(spec *model.Spec) error {
+	choices := map[string]*model.Choice{"scaler": &spec.Scaler, "window": &spec.Window, "kernel": &spec.Kernel, "solver": &spec.Solver}
+	for kind, choice := range choices {
+		info, err := plugin.Resolve(kind, string(*choice))
+		if err != nil {
+			return err
+		}
+		*choice = model.Choice(info.Choice())
+	}
+	return nil
+}
+
+// describeMembers returns YAML comments that spell out a pool, or nothing if there is none.
+func describeMembers(spec model.Spec) (string, error) {
+	learner, err := model.NewLearner(spec)
+	if err != nil || len(spec.Pool) == 0 {
+		return "", err
+	}
+	var pool []model.Member
+	for _, m := range learner.State().Members {
+		pool = append(pool, model.Member{
+			Name: m.Name, Shadow: m.Shadow, Scaler: m.Scaler, Relevance: &m.Relevance,
+			Window: m.Window, Kernel: m.Kernel, Solver: m.Solver, Columns: model.MemberColumns{Features: m.Features},
+		})
+	}
+	list, err := yaml.Marshal(pool)
+	const indent = "\n#   "
+	return "\n# The members of the pool, with all their settings:" + indent + strings.ReplaceAll(strings.TrimSpace(string(list)), "\n", indent) + "\n", err
 }

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/cmd/internal/demo"
-	"github.com/hinge/hinge/configs"
 )
 
 func (a *app) demo() *cobra.Command {
@@ -17,15 +16,16 @@ func (a *app) demo() *cobra.Command {
 		Short: "Watch the worker predict late flights",
 		Long: `Runs the worker and a broker on a temporary folder and free ports, and streams
 real flights through them: each is scored as it leaves, and labelled later.
+It uses pool: auto, unless the config has a pool or sets C or gamma.
 On a terminal it keeps streaming, with its dashboard up, until Ctrl-C.`,
 		Example: `  hinge demo
-  hinge demo --once --set kernel=linear`,
+  hinge demo --once --set pool=none --set kernel=linear`,
 		Args: takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
 			if once && stay {
 				return usagef("give --once or --stay, not both")
 			}
-			config, err := configs.Load(a.configPath, append(demo.Settings(), a.sets...)...)
+			config, err := demo.Load(a.configPath, a.sets)
 			if err != nil {
 				return usageError{err}
 			}

@@ -23,7 +23,8 @@ func (a *app) fit() *cobra.Command {
 		Use:   "fit FILE -o MODEL",
 		Short: "Train one model on a whole file",
 		Long: `Trains one model on every row of FILE, with no broker and no window, saves it,
-and prints its summary. It stops after retrain.budget, ten minutes by default.`,
+and prints its summary. It stops after retrain.budget, ten minutes by default.
+The members of a pool get their weights from cross-validation.`,
 		Example: `  hinge fit train.csv -o model.hinge
   hinge fit train.svm -o model.hinge --set scaler=minmax --set solver.c=2 --set kernel.gamma=2`,
 		Args: takes("FILE"),

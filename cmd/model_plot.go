@@ -16,7 +16,8 @@ func (a *app) modelPlot() *cobra.Command {
 		Short: "Draw a model file's boundary, margins and support vectors",
 		Long: `Draws the classes, the boundary, both margins and the support vectors, with
 DATA's rows if it is given. With two features the picture is exact. With more it
-is a slice: through --features, or else the first two principal components.`,
+is a slice: through --features, or else the first two principal components.
+Of a pool it draws the member of most weight.`,
 		Example: `  hinge model plot model.hinge train.csv -o model.png
   hinge model plot model.hinge --features age,income -o model.svg`,
 		Args: takes("MODEL", "[DATA]"),

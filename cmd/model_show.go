@@ -39,7 +39,7 @@ func printModel(m *model.Model, asJSON bool) error {
 	page.ModelMetrics(summary)
 	page.Columns(m.Columns())
 	page.Relevance(summary.Relevance)
-	page.Weights(m.Features(), m.Weights())
+	page.Weights(present.Lead(summary), m.Features(), m.Weights())
 	return page.Print(os.Stdout)
 }
 
@@ -65,9 +65,12 @@ type description struct {
 	Columns    []model.ColumnUse   `json:"columns"`
 	Relevance  []model.ColumnShare `json:"relevance,omitempty"`
 	Weights    []weights           `json:"weights,omitempty"`
+
+	Members []model.MemberSummary `json:"members,omitempty"`
 }
 
 type weights struct {
+	Member  string              `json:"member,omitempty"` // of a pool
 	For     string              `json:"for"`
 	Against string              `json:"against"`
 	Bias    *float64            `json:"bias"`
@@ -80,10 +83,10 @@ func describe(m *model.Model) description {
 		Rows: counted(s.Rows), Features: s.Features, Classes: len(s.Classes), SupportVectors: counted(s.SupportVectors),
 		Converged: s.Converged, Objective: finite(s.Objective), KKTGap: finite(s.KKTGap), FitSeconds: finite(s.FitSeconds), Pairs: s.Pairs,
 		Version: s.Version, ClassNames: s.Classes, Scaler: s.Scaler, Kernel: s.Kernel, Solver: s.Solver, Gamma: finite(s.Gamma),
-		Calibrated: s.Calibrated, Columns: m.Columns(), Relevance: s.Relevance,
+		Calibrated: s.Calibrated, Columns: m.Columns(), Relevance: s.Relevance, Members: s.Members,
 	}
 	for _, f := range m.Weights() {
-		named := weights{For: f.For, Against: f.Against, Bias: finite(f.Bias), Values: map[string]*float64{}}
+		named := weights{Member: present.Lead(s), For: f.For, Against: f.Against, Bias: finite(f.Bias), Values: map[string]*float64{}}
 		for j, value := range f.Values {
 			named.Values[features[j].Name] = finite(value)
 		}

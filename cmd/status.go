@@ -21,7 +21,8 @@ func (a *app) status() *cobra.Command {
 		Use:   "status",
 		Short: "Ask the running workers how they are",
 		Long: `Shows each worker, the model that serves, the window, recent accuracy and the
-columns in use. If there is no new model it says why. It fails if no worker answers.`,
+columns in use; with a pool, its members, and how each shadow compares with the
+served model. If there is no new model it says why. It fails if no worker answers.`,
 		Example: "  hinge status",
 		Args:    takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
@@ -69,7 +70,7 @@ func printStatus(status client.Status) error {
 	}
 	addWorkers(&page, status.Workers)
 	if trainer != nil {
-		addTraining(&page, trainer.Learner)
+		addTraining(&page, trainer.Learner, status.Pinned > 0)
 	}
 	addUnseen(&page, status.Workers)
 	return page.Print(os.Stdout)
@@ -125,7 +126,7 @@ func addUnseen(page *present.Page, workers []client.Worker) {
 	}
 }
 
-func addTraining(page *present.Page, state model.State) {
+func addTraining(page *present.Page, state model.State, pinned bool) {
 	page.Heading("Training")
 	page.Row("rows learned", present.Count(state.RowsSeen))
 	window := present.Count(state.WindowRows)
@@ -153,6 +154,11 @@ func addTraining(page *present.Page, state model.State) {
 		}
 	}
 	page.Metrics(state.Metrics)
+	page.Standings("Members of the pool", state.Members)
+	if pinned && len(state.Members) > 0 {
+		page.Line("  The pool's figures speak of the newest model, not the pinned one.")
+	}
+	page.Relevance(state.Relevance)
 	page.Columns(state.Columns)
 	for _, column := range state.Columns {
 		if column.Note != "" {

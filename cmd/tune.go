@@ -20,9 +20,10 @@ func (a *app) tune() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "tune FILE",
 		Short: "Choose the window size, C and gamma for a file",
-		Long: `Backtests a grid of window size, C and gamma on the first half of the rows. It
-then measures the winner and the present config on the second half, which had no
-say in the choice. The output is a config file, with the figures as comments.`,
+		Long: `Backtests single SVMs with a grid of window size, C and gamma on the first half
+of the rows. It then measures the winner, the present config and pool: auto on
+the second half, which had no say in the choice. The output is the winner as a
+config file, with the figures as comments.`,
 		Example: `  hinge tune history.csv > tuned.yaml
   hinge tune history.csv --label-delay 500`,
 		Args: takes("FILE"),
@@ -82,21 +83,41 @@ func printTuning(t backtest.Tuning) error {
 	}
 	finalist("winner", t.Winner)
 	finalist("present config", t.Default)
+	if t.Auto != nil && !t.Auto.Present {
+		finalist("pool: auto", t.Auto.Finalist)
+	}
 	page.Row("commonest class", "", "", "", "", present.Percent(t.Default.HeldOut.MajorityAccuracy))
 	page.Row("repeat last label", "", "", "", "", present.Percent(t.Default.HeldOut.RepeatAccuracy))
 	page.Line("")
-	if gain := t.Winner.HeldOut.Accuracy - t.Default.HeldOut.Accuracy; gain > 0 {
-		page.Line("On the held-out rows the winner gains %.2f points.", 100*gain)
-	} else {
-		page.Line("On the held-out rows the winner is no better, so the present config will do. This is the winner:")
-	}
+	addAdvice(&page, t)
 	if err := page.Print(os.Stdout); err != nil {
 		return err
 	}
 	return printf("%s", t.Config)
 }
 
-// varied writes a setting, which is 0 if the plugins have no such option.
+// addAdvice says which of the finalists to use.
+func addAdvice(page *present.Page, t backtest.Tuning) {
+	if gain := t.Winner.HeldOut.Accuracy - t.Default.HeldOut.Accuracy; gain > 0 {
+		page.Line("On the held-out rows the winner gains %.2f points on the present config.", 100*gain)
+	} else {
+		page.Line("On the held-out rows the winner is no better than the present config.")
+	}
+	switch auto := t.Auto; {
+	case auto == nil:
+	case auto.Present && auto.Recommended:
+		page.Line("Recommended: keep `pool: auto`.")
+	case auto.Recommended:
+		page.Line("`pool: auto` is at least as good as both there, and needs no tuning.")
+		page.Line("Recommended: set `pool: auto` in place of the lines below%s.", lacking(auto.Without))
+	case !auto.Present:
+		best := max(t.Winner.HeldOut.Accuracy, t.Default.HeldOut.Accuracy)
+		page.Line("It would cost %.2f points there to tune nothing, and set `pool: auto`%s.", 100*(best-auto.HeldOut.Accuracy), lacking(auto.Without))
+	}
+	page.Line("This is the winner:")
+}
+
+// varied writes a setting, which is 0 for a pool, or if the plugins have no such option.
 func varied(value float64, digits int) string {
 	return present.Number(cmp.Or(value, math.NaN()), digits)
 }

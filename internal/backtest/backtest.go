@@ -44,10 +44,15 @@ type Result struct {
 	Brier   *float64             `json:"brier"`
 	Classes []model.ClassMetrics `json:"classes"`
 
-	Updates       int      `json:"updates"`        // after the warm-up
-	UpdateSeconds float64  `json:"update_seconds"` // their mean
-	ScoreSeconds  float64  `json:"score_seconds"`  // in all
-	Objective     *float64 `json:"objective"`      // of the last model; nil if its solver has none
+	Updates       int     `json:"updates"`        // after the warm-up
+	UpdateSeconds float64 `json:"update_seconds"` // their mean
+	// LearnSeconds is all the learner's time after the warm-up: the updates, and also
+	// testing the rows on each member of a pool, scaling them and learning relevance.
+	LearnSeconds float64  `json:"learn_seconds"`
+	ScoreSeconds float64  `json:"score_seconds"` // in all
+	Objective    *float64 `json:"objective"`     // of the last model; nil if its solver has none
+
+	Members []model.MemberState `json:"members,omitempty"` // of a pool, at the end
 
 	Warnings []string     `json:"warnings"`
 	Series   []Point      `json:"-"`
@@ -90,9 +95,9 @@ type replay struct {
 	score   scoreboard
 	notes   notes
 
-	read, labelled    int // rows predicted, and rows whose label has arrived
-	updates           int
-	updating, scoring time.Duration
+	read, labelled              int // rows predicted, and rows whose label has arrived
+	updates                     int
+	updating, learning, scoring time.Duration // learning includes updating
 }
 
 func newReplay(spec model.Spec, options Options) (*replay, error) {
@@ -137,6 +142,7 @@ func (r *replay) step(ctx context.Context, rows model.Rows) error {
 	}
 	if !warming {
 		r.predict(rows)
+		defer func(start time.Time) { r.learning += time.Since(start) }(time.Now())
 	}
 	r.read += rows.Len
 
@@ -237,15 +243,16 @@ func (r *replay) result() (Result, error) {
 	if r.known.sorted() {
 		r.notes.warn("the rows are sorted by label, so the figures mean little; put them in the order they happened, or shuffle them")
 	}
-	if imputed := r.learner.State().Imputed; imputed > 0 {
-		r.notes.warn(fmt.Sprintf("missing cells were filled in, in %d of the rows", imputed))
+	state := r.learner.State()
+	if state.Imputed > 0 {
+		r.notes.warn(fmt.Sprintf("missing cells were filled in, in %d of the rows", state.Imputed))
 	}
-	r.notes.warnOfEmpty(r.learner.State().Columns)
+	r.notes.warnOfEmpty(state.Columns)
 	result := r.score.result()
 	result.RowsRead, result.Refused, result.Warnings = r.read, r.notes.refused, r.notes.all()
-	result.Updates, result.ScoreSeconds = r.updates, r.scoring.Seconds()
+	result.Updates, result.LearnSeconds, result.ScoreSeconds = r.updates, r.learning.Seconds(), r.scoring.Seconds()
 	result.UpdateSeconds = r.updating.Seconds() / float64(max(1, r.updates))
-	result.Model = r.learner.Model()
+	result.Model, result.Members = r.learner.Model(), state.Members
 	result.Objective = known(result.Model.Summary().Objective)
 	if unjudged := r.read - max(r.Warmup, r.judgeFrom) - r.score.rows; unjudged > 0 {
 		result.Warnings = append(result.Warnings,

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"reflect"
 	"runtime"
 	"slices"
 	"sync"
@@ -45,14 +46,23 @@ type Finalist struct {
 	HeldOut Result `json:"held_out"`
 }
 
-// Tuning is what Tune found. The winner is the default if nothing did better.
+// Auto is how `pool: auto` did on the same rows. It has no Settings.
+type Auto struct {
+	Finalist
+	Without     []string `json:"without,omitempty"` // the config's keys that auto refuses, and ran without
+	Present     bool     `json:"present"`           // it is the config as it was given
+	Recommended bool     `json:"recommended"`       // on the held-out rows it is at least as good as the winner and the config
+}
+
+// Tuning is what Tune found. The winner is one SVM: the config's own, if nothing did better.
 type Tuning struct {
 	ChoiceRows  int  `json:"choice_rows"`   // the first rows, which chose the winner
 	HeldOutRows int  `json:"held_out_rows"` // the rows after them
 	MoreRows    bool `json:"more_rows"`     // the file goes on beyond both
 
-	Default Finalist `json:"default"` // the config as it was given
+	Default Finalist `json:"default"` // the config as it was given, with any pool
 	Winner  Finalist `json:"winner"`
+	Auto    *Auto    `json:"auto"`    // nil if the config cannot take it, or it gave no model
 	Trials  []Trial  `json:"trials"`  // the best first
 	Untried int      `json:"untried"` // for lack of time, or because they gave no model
 
@@ -60,8 +70,11 @@ type Tuning struct {
 }
 
 // Tune backtests a grid of window size, C and gamma on the first half of the rows, on all cores. It then
-// measures the winner and spec's own settings on the second half, which had no say in the choice.
+// measures the winner, spec itself and `pool: auto` on the second half, which had no say in the choice.
+// The grid is of single SVMs, around the settings outside any pool.
 func Tune(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, error], options TuneOptions) (Tuning, error) {
+	given := spec
+	spec.Pool = nil
 	t := tuner{spec: spec, options: options}
 	if err := t.load(batches); err != nil {
 		return Tuning{}, err
@@ -73,7 +86,8 @@ func Tune(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, er
 	}
 	base := settingsOf(spec, first.Model)
 	candidates := grid(spec, base, half)
-	t.total = len(candidates) + 3
+	const finalists = 3
+	t.total = 1 + len(candidates) + finalists
 	t.advance()
 
 	trials := append([]Trial{{base, first.Accuracy}}, t.search(ctx, base, candidates, first.Rows)...)
@@ -82,15 +96,51 @@ func Tune(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, er
 	slices.SortStableFunc(trials, func(a, b Trial) int { return cmp.Compare(b.Accuracy, a.Accuracy) })
 	tuning.Winner.Trial, tuning.Trials, tuning.Config = trials[0], trials, trials[0].config(spec, base)
 
+	if len(given.Pool) > 0 {
+		tuning.Config += "pool: none\n"
+	}
+	err = t.holdOut(ctx, &tuning, given, tuning.Winner.apply(spec, base))
+	return tuning, err
+}
+
+// holdOut measures the finalists side by side.
+func (t *tuner) holdOut(ctx context.Context, tuning *Tuning, given, winner model.Spec) error {
+	autoSpec, without, hasAuto := WithAuto(given)
+	auto := Auto{Without: without, Present: reflect.DeepEqual(given.Pool, autoSpec.Pool)}
 	var group errgroup.Group
-	for _, finalist := range []*Finalist{&tuning.Default, &tuning.Winner} {
-		group.Go(func() (err error) {
+	group.Go(func() error {
+		defer t.advance()
+		hasAuto = hasAuto && (auto.Present || t.measure(ctx, autoSpec, &auto.Finalist) == nil)
+		return ctx.Err()
+	})
+	for finalist, spec := range map[*Finalist]model.Spec{&tuning.Default: given, &tuning.Winner: winner} {
+		group.Go(func() error {
 			defer t.advance()
-			finalist.HeldOut, err = t.run(ctx, finalist.apply(spec, base), half, t.rows)
-			return err
+			return t.measure(ctx, spec, finalist)
 		})
 	}
-	return tuning, group.Wait()
+	if err := group.Wait(); err != nil || !hasAuto {
+		return err
+	}
+	if auto.Present {
+		auto.Finalist = tuning.Default
+	}
+	auto.Recommended = auto.HeldOut.Accuracy >= max(tuning.Winner.HeldOut.Accuracy, tuning.Default.HeldOut.Accuracy)
+	tuning.Auto = &auto
+	return nil
+}
+
+// measure runs a finalist on the held-out rows. A pool was not in the grid, so it is run on the first half too.
+func (t *tuner) measure(ctx context.Context, spec model.Spec, f *Finalist) (err error) {
+	if len(spec.Pool) > 0 {
+		first, err := t.run(ctx, spec, 0, t.rows/2)
+		if err != nil {
+			return err
+		}
+		f.Trial = Trial{Accuracy: first.Accuracy}
+	}
+	f.HeldOut, err = t.run(ctx, spec, t.rows/2, t.rows)
+	return err
 }
 
 // tuner holds the rows that every backtest shares.

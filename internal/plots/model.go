@@ -24,13 +24,14 @@ var (
 
 // Model draws a model's classes, boundary, margins and support vectors, over a
 // sample of data unless that is nil. A model of more than two features is cut
-// along the two that are named, or else along its principal components.
+// along the two that are named, or else along its principal components. Of a pool
+// it draws the member of most weight.
 func Model(m *model.Model, data iter.Seq2[model.Rows, error], features []string) (*Figure, error) {
 	s, err := Cut(m, View{Features: features, Data: data, Dots: 2000, Nodes: 200})
 	if err != nil {
 		return nil, err
 	}
-	summary := m.Summary()
+	summary := m.Member("").Summary()
 	p := newPlot(s.X.Label, s.Y.Label)
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = s.X.Min, s.X.Max, s.Y.Min, s.Y.Max
 	if s.Y.Label == "" {
@@ -39,9 +40,19 @@ func Model(m *model.Model, data iter.Seq2[model.Rows, error], features []string)
 	drawn := sliceDrawing{s, dotRadius(len(s.Data) + len(s.Vectors))}
 	p.Add(drawn)
 	return &Figure{
-		title: title(summary), captions: []string{s.Caption, counts(s, summary)},
+		title: title(summary), captions: append(whichMember(m), s.Caption, counts(s, summary)),
 		plot: p, key: drawn.key(), width: 576, height: 468,
 	}, nil
+}
+
+// whichMember returns the caption that says what part of a pool is drawn, or none.
+func whichMember(m *model.Model) []string {
+	for _, member := range m.Summary().Members {
+		if m.Member(member.Name) == m.Member("") {
+			return []string{fmt.Sprintf("One SVM of a pool: %s, the member of most weight (%.0f%%).", shorten(member.Name), 100*member.Weight)}
+		}
+	}
+	return nil
 }
 
 // Method names a model's solver and kernel.

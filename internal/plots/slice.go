@@ -63,8 +63,9 @@ const (
 	leastNodes   = 16
 )
 
-// Cut evaluates a model on a plane.
+// Cut evaluates a model on a plane. Of a pool it takes the member of most weight.
 func Cut(m *model.Model, view View) (*Slice, error) {
+	m = m.Member("")
 	summary := m.Summary()
 	limit := min(view.Dots, mostCells/summary.Features)
 	s := &Slice{}

@@ -18,6 +18,7 @@ import (
 // for any two to stand for them.
 func Strongest(m *model.Model, keep []string) []string {
 	const mostNumbers = 64
+	m = m.Member("")
 	features := m.Features()
 	var numbers []int
 	for j, f := range features {

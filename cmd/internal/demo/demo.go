@@ -8,6 +8,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -28,13 +29,24 @@ const (
 	drawEvery = 4                      // batches between redraws at full speed
 )
 
-// Settings returns the config's part in the demo, as --set would give it.
-func Settings() []string {
-	return []string{
-		"nats.listen=127.0.0.1:0", "http.listen=127.0.0.1:0", "log.level=error",
-		"labels.wait=1h", "publish.interval=1ms",
-		"models.max_bytes=64MiB", "streams.inputs=64MiB", "streams.outputs=64MiB", "streams.reports=64MiB",
+// settings are the config's part in the demo, as --set would give it.
+var settings = []string{
+	"nats.listen=127.0.0.1:0", "http.listen=127.0.0.1:0", "log.level=error",
+	"labels.wait=1h", "publish.interval=1ms",
+	"models.max_bytes=64MiB", "streams.inputs=64MiB", "streams.outputs=64MiB", "streams.reports=64MiB",
+}
+
+// Load reads the user's config for the demo. It adds `pool: auto`, unless
+// the config has a pool or a setting that auto refuses, such as C.
+func Load(path string, sets []string) (configs.Config, error) {
+	config, err := configs.Load(path, slices.Concat(settings, sets)...)
+	if err != nil || len(config.Pool) > 0 {
+		return config, err
 	}
+	if pooled, err := configs.Load(path, slices.Concat(settings, []string{"pool=auto"}, sets)...); err == nil {
+		return pooled, nil
+	}
+	return config, nil
 }
 
 // Options say how the demo is shown.

@@ -42,6 +42,9 @@ func (s *screen) report(ctx context.Context, f *feed) error {
 	page.Heading("Accuracy on %s, each predicted before its label was sent", present.Of(f.judged, "flight"))
 	page.Accuracy(f.share(f.right), f.share(f.majorityRight), f.share(f.repeatRight))
 	page.Vectors(summary)
+	if len(summary.Members) > 0 {
+		page.Shares(summary.Members)
+	}
 	page.Heading("Model %d: the last %s, %s, KKT gap %s",
 		summary.Version, present.Of(summary.Rows, "flight"), present.Of(summary.Features, "feature"), present.Number(summary.KKTGap, 2))
 	page.Line("  update time %s, the mean of %s (vector path %s)",
@@ -76,6 +79,6 @@ func (s *screen) logLine(t tally) error {
 }
 
 func (s *screen) conclude() error {
-	_, err := fmt.Fprintln(s.Out, "\nTry your own data: hinge backtest FILE --set columns.label=NAME")
+	_, err := fmt.Fprintln(s.Out, "\nTry your data: hinge backtest FILE --set pool=auto --set columns.label=NAME")
 	return err
 }

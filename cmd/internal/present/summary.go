@@ -25,10 +25,14 @@ func (p *Page) Summary(s model.Summary) {
 	}
 	p.Heading("%s: %s, %s, %s", title, source, Of(s.Features, "feature"), Of(len(s.Classes), "class"))
 	p.Row("classes", List(s.Classes, mostRows))
-	p.Row("scaler", choice(s.Scaler))
-	p.Row("kernel", strings.Replace(choice(s.Kernel), "gamma: auto", "gamma: "+Number(s.Gamma, 4), 1))
-	p.Row("solver", choice(s.Solver))
-	p.Row("objective", Number(s.Objective, 7))
+	if len(s.Members) > 0 {
+		p.Row("pool", Of(len(s.Members), "SVM"))
+	} else {
+		p.Row("scaler", choice(s.Scaler))
+		p.Row("kernel", choice(withGamma(s.Kernel, s.Gamma)))
+		p.Row("solver", choice(s.Solver))
+		p.Row("objective", Number(s.Objective, 7))
+	}
 	p.Row("KKT gap", Number(s.KKTGap, 2))
 	switch {
 	case s.Converged:
@@ -41,21 +45,13 @@ func (p *Page) Summary(s model.Summary) {
 	if s.Calibrated {
 		p.Row("probabilities", "calibrated")
 	}
+	p.Members(s.Members)
 	p.Vectors(s)
 }
 
-// choice writes "{type: rbf, gamma: 1}" as "rbf, gamma: 1".
-func choice(c model.Choice) string {
-	text, braced := strings.CutPrefix(string(c), "{type: ")
-	if braced {
-		text = strings.TrimSuffix(text, "}")
-	}
-	return cmp.Or(strings.Replace(text, ", sigma: auto", "", 1), Unknown)
-}
-
-// Vectors adds where the support vectors of each class pair lie.
+// Vectors adds where the support vectors of each class pair lie, unless the model is a pool.
 func (p *Page) Vectors(s model.Summary) {
-	if s.SupportVectors <= 0 {
+	if s.SupportVectors <= 0 || len(s.Members) > 0 {
 		return
 	}
 	p.Heading("Support vectors: %s", Count(s.SupportVectors))
@@ -80,12 +76,15 @@ func (p *Page) Accuracy(accuracy, majority, repeat float64) {
 	p.Row("repeat last label", Percent(repeat), bar(repeat))
 }
 
-func bar(fraction float64) string {
+const barWidth = 40
+
+func bar(fraction float64) string { return barOf(fraction, barWidth) }
+
+func barOf(fraction float64, width int) string {
 	if math.IsNaN(fraction) {
 		return ""
 	}
-	const width = 40
-	full := int(math.Round(fraction * width))
+	full := int(math.Round(fraction * float64(width)))
 	return strings.Repeat("█", full) + strings.Repeat("·", width-full)
 }
 
@@ -162,10 +161,15 @@ func (p *Page) Relevance(shares []model.ColumnShare) {
 }
 
 // Weights adds a linear model's decision functions, the features that move them most first.
-func (p *Page) Weights(features []model.Feature, functions []model.Weights) {
+// Of a pool they are one member's.
+func (p *Page) Weights(member string, features []model.Feature, functions []model.Weights) {
 	const mostFunctions, mostFeatures = 3, 30
+	title := "Weights"
+	if member != "" {
+		title += " of the member " + member
+	}
 	for _, f := range functions[:min(len(functions), mostFunctions)] {
-		p.Heading("Weights, in the data's own units: above 0 is %s, below is %s", f.For, f.Against)
+		p.Heading("%s, in the data's own units: above 0 is %s, below is %s", title, f.For, f.Against)
 		order := make([]int, len(features))
 		for j := range order {
 			order[j] = j
