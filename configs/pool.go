@@ -16,6 +16,9 @@ func (l *loader) decodePool(key string, node *yaml.Node) (pool model.Pool, err e
 	items := node.Content
 	if node.Kind == yaml.ScalarNode && fold(node.Value) == "none" {
 		return nil, nil
+	} else if last := len(node.Content) - 2; node.Kind == yaml.MappingNode && last >= 0 && l.fromSet[node.Content[last]] && node.Content[0].Value == "type" {
+		// --set pool.NAME.KEY found no such member, and left the pool as a type.
+		return nil, setting.Errorf(key, "lists no member named %q; --set reaches only those that the config lists by name", node.Content[last].Value)
 	} else if node.Kind != yaml.SequenceNode {
 		items = []*yaml.Node{node}
 	}

@@ -4,8 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/nats/client"
@@ -186,10 +189,11 @@ func (f *feed) awaitModel(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		learned := int(summary.Column("rows_seen").Ints[0])
+		// A pool has a row for each member.
+		learned := int(slices.Max(summary.Column("rows_seen").Ints))
 		if learned > firstRows {
 			f.updates++
-			f.updateSeconds += summary.Column("fit_seconds").Floats[0]
+			f.updateSeconds += floats.Sum(summary.Column("fit_seconds").Floats)
 		}
 		if learned >= f.labelled {
 			return nil

@@ -42,13 +42,15 @@ func (s *screen) report(ctx context.Context, f *feed) error {
 	page.Heading("Accuracy on %s, each predicted before its label was sent", present.Of(f.judged, "flight"))
 	page.Accuracy(f.share(f.right), f.share(f.majorityRight), f.share(f.repeatRight))
 	page.Vectors(summary)
+	summed := ""
 	if len(summary.Members) > 0 {
 		page.Shares(summary.Members)
+		summed = " for all members"
 	}
 	page.Heading("Model %d: the last %s, %s, KKT gap %s",
 		summary.Version, present.Of(summary.Rows, "flight"), present.Of(summary.Features, "feature"), present.Number(summary.KKTGap, 2))
-	page.Line("  update time %s, the mean of %s (vector path %s)",
-		present.Seconds(f.updateSeconds/float64(f.updates)), present.Count(f.updates), simd.Path())
+	page.Line("  update time %s%s, the mean of %s (vector path %s)",
+		present.Seconds(f.updateSeconds/float64(f.updates)), summed, present.Count(f.updates), simd.Path())
 	if s.Stay {
 		page.Heading("Still streaming. Open the dashboard, or press Ctrl-C to stop.")
 	}
