@@ -8,8 +8,6 @@ import (
 	"sync"
 	"time"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/nats/client"
 	"github.com/hinge/hinge/model"
@@ -193,7 +191,9 @@ func (f *feed) awaitModel(ctx context.Context) error {
 		learned := int(slices.Max(summary.Column("rows_seen").Ints))
 		if learned > firstRows {
 			f.updates++
-			f.updateSeconds += floats.Sum(summary.Column("fit_seconds").Floats)
+			for _, seconds := range summary.Column("fit_seconds").Floats {
+				f.updateSeconds += seconds
+			}
 		}
 		if learned >= f.labelled {
 			return nil
