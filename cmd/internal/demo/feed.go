@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -186,10 +187,13 @@ func (f *feed) awaitModel(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		learned := int(summary.Column("rows_seen").Ints[0])
+		// A pool has a row for each member.
+		learned := int(slices.Max(summary.Column("rows_seen").Ints))
 		if learned > firstRows {
 			f.updates++
-			f.updateSeconds += summary.Column("fit_seconds").Floats[0]
+			for _, seconds := range summary.Column("fit_seconds").Floats {
+				f.updateSeconds += seconds
+			}
 		}
 		if learned >= f.labelled {
 			return nil
