@@ -2,11 +2,13 @@ package arrowio
 
 import (
 	"bytes"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	arrowipc "github.com/apache/arrow/go/v17/arrow/ipc"
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hinge/hinge/arrowio/internal/arrowtest"
 	"github.com/hinge/hinge/model"
@@ -57,6 +59,16 @@ func TestPhysicalTypesChangeNoPrediction(t *testing.T) {
 	} {
 		if got := learnAndScore(t, other, okFirst, other); !bytes.Equal(got, want) {
 			t.Errorf("%s: got %v", name, arrowtest.ShowAll(mustDecode(t, got).Rows()))
+		}
+	}
+}
+
+func TestNumbersOfAMisalignedPayloadSuitGonum(t *testing.T) {
+	message := arrowtest.Stream(t, nil, arrowtest.Record("x", arrowtest.Array(t, arrowtest.Float64, "["+strings.Repeat("1,", 99)+"1]")))
+	for shift := range 8 {
+		payload := append(make([]byte, shift, shift+len(message)), message...)[shift:]
+		if sum := floats.Sum(mustDecode(t, payload).Rows().Columns[0].Floats); sum != 100 {
+			t.Errorf("at byte %d, the sum is %v", shift, sum)
 		}
 	}
 }

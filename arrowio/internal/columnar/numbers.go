@@ -3,6 +3,7 @@ package columnar
 import (
 	"math"
 	"slices"
+	"unsafe"
 	"strconv"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -97,7 +98,8 @@ func (c *Column) floats(lo, hi int) []float64 {
 		return slices.Repeat([]float64{math.NaN()}, hi-lo)
 	case arrow.FLOAT64:
 		values = arrow.GetData[float64](c.Data)[lo:hi:hi]
-		if c.Validity != nil {
+		// A payload may start at any byte, and gonum's assembly faults on a misaligned slice.
+		if c.Validity != nil || uintptr(unsafe.Pointer(unsafe.SliceData(values)))%unsafe.Alignof(0.0) != 0 {
 			values = slices.Clone(values)
 		}
 	case arrow.FLOAT32:
