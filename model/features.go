@@ -169,6 +169,7 @@ func (f *featureSpace) codeFrozen(c *codec.Coder, s *schema) {
 	codec.Slice(c, &f.drift.moments, 24, func(c *codec.Coder, m *moments) { codeFloats(c, &m.count, &m.sum, &m.squares) })
 	codec.Slice(c, &f.drift.unseen, 1, codec.Int)
 	if f.frozen.compressions != nil {
+		codec.Int(c, &f.drift.entered)
 		codec.Slice(c, &f.drift.outside, 1, codec.Int)
 		c.Check(len(f.drift.outside) == s.numbers, "number of features")
 	}

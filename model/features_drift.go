@@ -11,7 +11,10 @@ type drift struct {
 	frozenRows int
 	moments    []moments // for each number
 	unseen     []int     // for each text: rows whose value is outside the vocabulary
-	outside    []int     // for each compressed number: how many more rows lie outside its range than at first
+
+	// These are for a transform with compressions.
+	entered int   // rows, since it was frozen
+	outside []int // for each number: how many more rows lie outside its range than at first
 }
 
 // moments are the sums of a number's distances from some origin.
@@ -58,6 +61,7 @@ func (d *drift) countNumbers(t *transform, numbers []float64, sign float64) {
 
 // countCompressed sums the compressed values, among which a wild one is no larger than the rest.
 func (d *drift) countCompressed(t *transform, numbers []float64, sign float64) {
+	d.entered += oneIf(sign > 0)
 	for j, v := range numbers {
 		if math.IsNaN(v) {
 			continue
@@ -84,11 +88,17 @@ const (
 	// Clamping hides how far a number has gone, so its range is renewed once outsideShare of
 	// the rows have left it, or newValueShare if it was constant. A few strays never count.
 	outsideShare, strayRows = 0.15, 2
+	// Clamped values do no harm while they wait, so compressions last until settledShare of the window is new.
+	// Among many features one is nearly always on the move, and each freeze costs the solvers their warm start.
+	settledShare = 0.25
 )
 
 // moved says whether a mean has moved half a deviation, a spread has halved or
 // doubled, or unseen categories have reached 1% of the rows.
 func (d *drift) moved(t *transform, rows int) bool {
+	if t.compressions != nil && float64(d.entered) < settledShare*float64(rows) {
+		return false
+	}
 	for i, unseen := range d.unseen {
 		if float64(unseen) >= (newValueShare+shutOutAllowance*t.vocabularies[i].unseen)*float64(rows) {
 			return true

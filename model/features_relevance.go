@@ -24,6 +24,7 @@ type relevance struct {
 	power Relevance
 	known []importance // none before the first round
 	fresh int          // rows that have entered the window since the last round
+	older int          // and before it
 }
 
 // importance is a feature's mean squared slope, on a scale where all the features average 1.
@@ -42,8 +43,9 @@ type featureName struct {
 const (
 	// importanceFloor leaves every feature some weight, so that it can come to matter again.
 	importanceFloor = 0.01
-	// A round needs leastRoundRows new rows, however small the window. With fewer, the slopes are mostly noise.
-	leastRoundRows = 32
+	// However small the window, the first round needs leastRoundRows, since with fewer the slopes are
+	// mostly noise. The gaps then double up to steadyRoundRows: more rounds cost much, and gain nothing.
+	leastRoundRows, steadyRoundRows = 32, 400
 	// A model whose decisions move less than this across the window has only the solver's tolerance for slopes.
 	flatDecisions = 0.01
 )
@@ -62,13 +64,16 @@ func newRelevance(spec Spec) (relevance, error) {
 	return relevance{power: spec.Relevance}, nil
 }
 
-// due says whether half of a window of that many rows is new since the last round.
+// due says whether enough of a window of that many rows is new since the last round: half, or more if it is small.
 func (r *relevance) due(windowRows int) bool {
-	return r.power > 0 && r.fresh >= max(windowRows/2, leastRoundRows)
+	return r.power > 0 && r.fresh >= max(windowRows/2, min(r.older, steadyRoundRows), leastRoundRows)
 }
 
+// endRound starts the count towards the next.
+func (r *relevance) endRound() { r.fresh, r.older = 0, r.older+r.fresh }
+
 // forget drops what was learned, so that all of a window of that many rows is new.
-func (r *relevance) forget(windowRows int) { r.known, r.fresh = nil, windowRows }
+func (r *relevance) forget(windowRows int) { r.known, r.fresh, r.older = nil, windowRows, 0 }
 
 // learn averages what m makes of each feature on these rows, which have their
 // points, with what was known. It says whether m had anything to tell.
@@ -148,7 +153,7 @@ func sharesOf(inputs []input, moved map[string]float64) (shares []ColumnShare) {
 }
 
 func (r *relevance) code(c *codec.Coder) {
-	codec.Int(c, &r.fresh)
+	codeInts(c, &r.fresh, &r.older)
 	codec.Slice(c, &r.known, 11, func(c *codec.Coder, known *importance) {
 		codeStrings(c, &known.column, &known.text)
 		codec.Int(c, &known.index)

@@ -226,6 +226,20 @@ func TestRelevanceDoesNotDependOnUpdatesOrRestarts(t *testing.T) {
 	}
 }
 
+func TestRoundsOfRelevanceComeAtFixedCounts(t *testing.T) {
+	for window, want := range map[Choice]string{"{size: 50}": "[40 80 160 320 640 1040 1440 1840]", "{size: 1200}": "[40 80 160 320 640 1240 1840]"} {
+		l, c := learnerOf(t, relevantSpec("", "", window)), newClouds(1)
+		var rounds []int
+		for rows := 20; rows <= 2000; rows += 20 {
+			l.Learn(c.batch(20, 0, 1), noon)
+			if l.features.relevance.fresh == 0 {
+				rounds = append(rounds, rows)
+			}
+		}
+		wantEqual(t, string(window), fmt.Sprint(rounds), want)
+	}
+}
+
 func TestRelevanceOutlivesAChangeOfFeatures(t *testing.T) {
 	l, c := learnerOf(t, relevantSpec("", "{gamma: 0.2}", "{size: 200}")), newClouds(1)
 	rows := noisy(c, 200, 1)

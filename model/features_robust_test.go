@@ -85,6 +85,15 @@ func TestARobustWindowIsRescaledByDriftAlone(t *testing.T) {
 	}
 }
 
+func TestARobustWindowIsRescaledAtMostOnceAQuarter(t *testing.T) {
+	l, c := learnerOf(t, robustSpec("{size: 200}")), newClouds(1)
+	l.Learn(with(c.batch(200, 0, 1), "z", func(int) float64 { return 0 }), noon)
+	for batch := range 20 {
+		l.Learn(with(c.batch(10, 0, 1), "z", func(int) float64 { return math.Pow(10, float64(batch)) }), noon)
+	}
+	wantEqual(t, "rescales", l.State().Rescales, 1+4)
+}
+
 func TestClampingCanBeLeftOut(t *testing.T) {
 	l := learnerOf(t, robustSpec(""))
 	l.features.unclamped = true

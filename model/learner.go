@@ -12,8 +12,8 @@ import (
 // it. What it holds depends only on the batches and times that it was given,
 // not on when Update was called. It is for one goroutine at a time.
 //
-// With Spec.Relevance, a call that adds rows also solves the window whenever half
-// of it is new, and so may take as long as an Update.
+// With Spec.Relevance, a call that adds rows also solves the window once half
+// of it or more is new, and so may take as long as an Update.
 type Learner struct {
 	parts
 	join     *labelJoin

@@ -9,7 +9,7 @@ import (
 )
 
 // Slopes are averaged over at most so many rows and class pairs, which bounds the work of a round.
-const slopeRows, slopePairs = 200, 30
+const slopeRows, slopePairs = 100, 30
 
 // kernelSlope gives a kernel's gradient in x as Gram(x, v)·(v − x) if it is radial, and else as Gram(x, v)·v.
 type kernelSlope struct {

@@ -19,7 +19,7 @@ func (p *parts) reweigh(rows *rowStore, report *reporter) {
 	if errors.Is(err, ErrTooFewClasses) || errors.Is(err, ErrTooFewRows) {
 		return // it costs nothing to try again after the next batch
 	}
-	relevance.fresh = 0
+	relevance.endRound()
 	// The next Update meets any other error, and reports it.
 	if err == nil && relevance.learn(m, rows.all()) {
 		p.refreeze(rows, report)
