@@ -57,8 +57,9 @@ func compress(by Compressor, feature Sample, space []float64) (c compression, cl
 	}
 	clamped = describeValues(values)
 	for i, v := range values {
-		values[i] = c.bend(v)
+		values[i] = (v - c.Centre) / c.Spread
 	}
+	asinh.Each(values)
 	compressed = describeValues(values)
 	compressed.Values = feature.Values
 	if clamped.Deviation == 0 { // what was only rounding looks like more once it is centred
@@ -79,25 +80,30 @@ func describeValues(values []float64) Sample {
 	return e.sample()
 }
 
-// compressAndScale is scale for a transform with compressions.
+// compressAndScale is scale for a transform with compressions. Three short loops take far less time than one long one.
 func (t *transform) compressAndScale(dst, numbers []float64) (missing, wild int) {
 	missing, wild = -1, -1
 	compressions, scalings, dst := t.compressions[:len(numbers)], t.scalings[:len(numbers)], dst[:len(numbers)]
 	for j, v := range numbers {
-		if !(math.Abs(v) <= maxValue) {
-			if !math.IsNaN(v) {
+		c := &compressions[j]
+		if !(c.Min <= v && v <= c.Max) {
+			if math.IsNaN(v) {
+				v = t.means[j]
+				if missing < 0 {
+					missing = j
+				}
+			} else if math.Abs(v) > maxValue {
 				wild = j
-			} else if missing < 0 {
-				missing = j
+			} else if !t.unclamped {
+				v = c.clamp(v)
 			}
-			v = t.means[j]
 		}
-		c, s := &compressions[j], scalings[j]
-		if !t.unclamped {
-			v = c.clamp(v)
-		}
-		z := (c.bend(v) - s.Centre) * s.Factor
-		if !(math.Abs(z) <= maxValue) {
+		dst[j] = (v - c.Centre) / c.Spread
+	}
+	asinh.Each(dst)
+	for j, s := range scalings {
+		z := (dst[j] - s.Centre) * s.Factor
+		if !(-maxValue <= z && z <= maxValue) {
 			wild = j
 		}
 		dst[j] = z

@@ -114,3 +114,28 @@ func TestARobustModelIsNotPassedOffAsPlain(t *testing.T) {
 	wantError(t, err, "robust", "scaler: standard")
 	wantEqual(t, "weights in the user's units", len(m.Weights()), 0)
 }
+
+func BenchmarkScale(b *testing.B) {
+	const rows, width = 200, 100
+	c := newClouds(1)
+	for name, value := range map[string]func() float64{
+		"normal": c.NormFloat64, "flags": func() float64 { return float64(oneIf(c.IntN(20) == 0)) },
+	} {
+		values, point := make([]float64, rows*width), make([]float64, width)
+		for i := range values {
+			values[i] = value()
+		}
+		batch := batchOf(listCol("x", width, values...), *c.batch(rows, 0, 1).Column("label"))
+		for _, scaler := range []Choice{"standard", "robust"} {
+			frozen := fitOf(b, specOf(scaler, "", ""), batch).frozen
+			b.Run(name+"/"+string(scaler), func(b *testing.B) {
+				for b.Loop() {
+					for numbers := range slices.Chunk(values, width) {
+						frozen.scale(point, numbers)
+					}
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(values)), "ns/cell")
+			})
+		}
+	}
+}

@@ -2,7 +2,7 @@ package asinh
 
 import (
 	"math"
-	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -20,18 +20,13 @@ func TestOfRisesAndAgreesWithTheLibrary(t *testing.T) {
 	}
 }
 
-func BenchmarkAsinh(b *testing.B) {
-	values := make([]float64, 1000)
-	for i := range values {
-		values[i] = 2 * rand.NormFloat64()
-	}
-	for name, asinh := range map[string]func(float64) float64{"pieces": Of, "library": math.Asinh} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				for _, v := range values {
-					asinh(v)
-				}
-			}
-		})
+func TestEachGoesOnPastValuesWithNoPiece(t *testing.T) {
+	values := []float64{1, -1e9, 1e9, -2, 0, 1e30}
+	got := slices.Clone(values)
+	Each(got)
+	for i, v := range values {
+		if math.Abs(got[i]-math.Asinh(v)) > 1e-7 {
+			t.Errorf("at %v: got %v", v, got[i])
+		}
 	}
 }
