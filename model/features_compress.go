@@ -87,14 +87,15 @@ func (t *transform) compressAndScale(dst, numbers []float64) (missing, wild int)
 	for j, v := range numbers {
 		c := &compressions[j]
 		if !(c.Min <= v && v <= c.Max) {
-			if math.IsNaN(v) {
+			switch {
+			case math.IsNaN(v):
 				v = t.means[j]
 				if missing < 0 {
 					missing = j
 				}
-			} else if math.Abs(v) > maxValue {
+			case math.Abs(v) > maxValue:
 				wild = j
-			} else if !t.unclamped {
+			case !t.unclamped:
 				v = c.clamp(v)
 			}
 		}
