@@ -85,6 +85,15 @@ func TestARobustWindowIsRescaledByDriftAlone(t *testing.T) {
 	}
 }
 
+func TestARobustWindowIsRescaledAtMostOnceAQuarter(t *testing.T) {
+	l, c := learnerOf(t, robustSpec("{size: 200}")), newClouds(1)
+	l.Learn(with(c.batch(200, 0, 1), "z", func(int) float64 { return 0 }), noon)
+	for batch := range 20 {
+		l.Learn(with(c.batch(10, 0, 1), "z", func(int) float64 { return math.Pow(10, float64(batch)) }), noon)
+	}
+	wantEqual(t, "rescales", l.State().Rescales, 1+4)
+}
+
 func TestClampingCanBeLeftOut(t *testing.T) {
 	l := learnerOf(t, robustSpec(""))
 	l.data[0].features.unclamped = true
@@ -104,4 +113,29 @@ func TestARobustModelIsNotPassedOffAsPlain(t *testing.T) {
 	_, err := m.ExportLIBSVM()
 	wantError(t, err, "robust", "scaler: standard")
 	wantEqual(t, "weights in the user's units", len(m.Weights()), 0)
+}
+
+func BenchmarkScale(b *testing.B) {
+	const rows, width = 200, 100
+	c := newClouds(1)
+	for name, value := range map[string]func() float64{
+		"normal": c.NormFloat64, "flags": func() float64 { return float64(oneIf(c.IntN(20) == 0)) },
+	} {
+		values, point := make([]float64, rows*width), make([]float64, width)
+		for i := range values {
+			values[i] = value()
+		}
+		batch := batchOf(listCol("x", width, values...), *c.batch(rows, 0, 1).Column("label"))
+		for _, scaler := range []Choice{"standard", "robust"} {
+			frozen := fitOf(b, specOf(scaler, "", ""), batch).frozen
+			b.Run(name+"/"+string(scaler), func(b *testing.B) {
+				for b.Loop() {
+					for numbers := range slices.Chunk(values, width) {
+						frozen.scale(point, numbers)
+					}
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*len(values)), "ns/cell")
+			})
+		}
+	}
 }

@@ -9,12 +9,12 @@ import (
 	"github.com/hinge/hinge/model/internal/nulljson"
 )
 
-// A member's weight is exp(−errorCost × its errors), and an error fades by half in errorHalfLife labelled rows.
+// A member's weight is its prior times exp(−errorCost × its errors), and an error fades by half in errorHalfLife labelled rows.
 const (
-	errorCost     = 0.1
+	errorCost     = 0.05
 	errorHalfLife = 500
-	// A member with less of the weight than leastWeight gets none, and need not be scored.
-	leastWeight = 0.01
+	// A member with less than this share of the best one's weight gets none, and need not be scored.
+	leastWeight = 0.1
 )
 
 var errorFading = math.Exp2(-1.0 / errorHalfLife)
@@ -82,21 +82,15 @@ func regrouped[T any](old []T, sources []int, missing T) (values []T) {
 	return values
 }
 
-// weightsOf returns weights that sum to 1 over the members that serve. At least one must.
-func weightsOf(standings []standing, serves func(member int) bool) []float64 {
-	weights, fewest := make([]float64, len(standings)), math.Inf(1)
+// weightsOf returns weights that sum to 1. A member that does not serve has the prior 0, and at least one must serve.
+func weightsOf(standings []standing, priors []float64) []float64 {
+	weights := make([]float64, len(standings))
 	for i, s := range standings {
-		if serves(i) {
-			fewest = min(fewest, s.errors)
-		}
+		weights[i] = math.Log(priors[i]) - errorCost*s.errors
 	}
-	for i, s := range standings {
-		if serves(i) {
-			weights[i] = math.Exp(-errorCost * (s.errors - fewest))
-		}
-	}
-	for i, total := 0, floats.Sum(weights); i < len(weights); i++ {
-		if weights[i] < leastWeight*total {
+	best := floats.Max(weights)
+	for i, logarithm := range weights {
+		if weights[i] = math.Exp(logarithm - best); weights[i] < leastWeight {
 			weights[i] = 0
 		}
 	}

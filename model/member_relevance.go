@@ -19,7 +19,7 @@ func (m *member) reweigh(report *reporter) {
 	if errors.Is(err, ErrTooFewClasses) {
 		return // it costs nothing to try again after the next batch
 	}
-	relevance.fresh = 0
+	relevance.endRound()
 	// The next Update meets any other error, and reports it.
 	if err == nil && relevance.learn(model, rows.all()) {
 		m.data.refreeze(report)

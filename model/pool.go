@@ -33,7 +33,13 @@ func (p *parts) combine() *Model {
 	if !p.isPool() {
 		return p.members[0].task.model
 	}
-	weights := weightsOf(p.judge.standings, func(i int) bool { return !p.members[i].shadow && p.members[i].lastModel() != nil })
+	priors := make([]float64, len(p.members))
+	for i, member := range p.members {
+		if !member.shadow && member.lastModel() != nil {
+			priors[i] = member.prior
+		}
+	}
+	weights := weightsOf(p.judge.standings, priors)
 	m := &Model{pool: &pool{schema: p.columns.schema}}
 	for i, member := range p.members {
 		if last := member.lastModel(); last != nil {

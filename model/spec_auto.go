@@ -10,21 +10,26 @@ import (
 	"github.com/hinge/hinge/internal/setting"
 )
 
-// shippedMembers make `pool: auto`. Short windows follow a change, and long ones
-// learn detail. Wide kernels bear noise, and narrow ones follow a curved boundary.
+// shippedMembers make `pool: auto`. A short window follows a change, and a long one learns detail.
 // docs/performance.md says how they were chosen.
 var shippedMembers = []struct {
-	name      string
-	rows      float64
-	gamma, c  float64 // gamma is a multiple of auto
-	relevance Relevance
+	name     string
+	rows     float64
+	gamma, c float64 // gamma is a multiple of auto
 }{
-	{"short", 150, 3, 2, DefaultRelevance},
-	{"medium", 600, 10, 3, DefaultRelevance},
-	{"long", longestRows, 4, 10, DefaultRelevance},
+	{"short", 150, 3, 5},
+	{"long", longestRows, 7, 3},
 }
 
-const longestRows = 3000
+const longestRows = 4000
+
+// priorPower favours the longer of two members with as many errors, since a short window's luck is the sooner over.
+const priorPower = 0.25
+
+// priorOf returns the factor on the weight of a shipped member.
+func priorOf(shipped int) float64 {
+	return math.Pow(shippedMembers[shipped].rows/longestRows, priorPower)
+}
 
 // autoMembers fits the shipped members to what the Spec sets.
 func (s Spec) autoMembers() (members []Member, err error) {
@@ -51,7 +56,7 @@ func (s Spec) autoMembers() (members []Member, err error) {
 			m.Scaler = "robust"
 		}
 		if weighs && s.Relevance == 0 {
-			m.Relevance = &shipped.relevance
+			m.Relevance = new(DefaultRelevance)
 		}
 		if !weighs { // a plugin's gamma is its own
 			m.Kernel = ""

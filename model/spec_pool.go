@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"regexp"
@@ -80,7 +81,8 @@ func (p Pool) MarshalYAML() (any, error) {
 type memberSpec struct {
 	name   string // empty with no Pool
 	shadow bool
-	Spec   // with no Pool
+	prior  float64 // a factor on its weight
+	Spec           // with no Pool
 }
 
 var memberName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
@@ -89,8 +91,9 @@ var memberName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 func (s Spec) members() (all []memberSpec, err error) {
 	listed := slices.Clone(s.Pool)
 	if s.Pool = nil; len(listed) == 0 {
-		return []memberSpec{{Spec: s}}, nil
+		return []memberSpec{{prior: 1, Spec: s}}, nil
 	}
+	priors := map[string]float64{}
 	if at := slices.IndexFunc(listed, func(m Member) bool { return m.Name == autoName }); at >= 0 {
 		if !reflect.DeepEqual(listed[at], Member{Name: autoName}) {
 			return nil, setting.Errorf("pool.auto", "auto takes no settings; give yours another name")
@@ -98,6 +101,9 @@ func (s Spec) members() (all []memberSpec, err error) {
 		shipped, err := s.autoMembers()
 		if err != nil {
 			return nil, err
+		}
+		for i, m := range shipped {
+			priors[m.Name] = priorOf(i)
 		}
 		listed = slices.Replace(listed, at, at+1, shipped...)
 	}
@@ -114,7 +120,7 @@ func (s Spec) members() (all []memberSpec, err error) {
 		case m.Name == autoName || slices.ContainsFunc(all, func(other memberSpec) bool { return other.name == m.Name }):
 			return nil, setting.Errorf("pool."+m.Name, "another member has that name, perhaps one that hinge adds; choose another")
 		}
-		all = append(all, memberSpec{m.Name, m.Shadow, m.over(s)})
+		all = append(all, memberSpec{m.Name, m.Shadow, cmp.Or(priors[m.Name], 1), m.over(s)})
 	}
 	return all, nil
 }
