@@ -232,7 +232,7 @@ func TestRoundsOfRelevanceComeAtFixedCounts(t *testing.T) {
 		var rounds []int
 		for rows := 20; rows <= 2000; rows += 20 {
 			l.Learn(c.batch(20, 0, 1), noon)
-			if l.features.relevance.fresh == 0 {
+			if l.data[0].features.relevance.fresh == 0 {
 				rounds = append(rounds, rows)
 			}
 		}
