@@ -33,6 +33,7 @@ func TestFolders(t *testing.T) {
 		"keys": {files: files{
 			"m=10/c=a%2Fb/p": x("[2]"), "m=9/c=7/p": x("[1]"), "m=__HIVE_DEFAULT_PARTITION__/c=z/p": x("[3]"),
 		}, want: "x,m,c\n1,9,7\n2,10,a/b\n3,,z\n"},
+		"booleans, and an id":       {files: files{"on=True/id=01/m=02/p": x("[1]")}, want: "x,on,id,m\n1,true,01,2\n"},
 		"a key that is also stored": {files: files{"x=1/p": x("[1]"), "x=2/p": x("[2]")}, want: "x\n1\n2\n"},
 		"columns in another order": {files: files{
 			"a": part("x y", arrowtest.Int64, "[1]", "[2]"), "b": part("y x", arrowtest.Int64, "[4]", "[3]"),

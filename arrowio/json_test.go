@@ -168,6 +168,14 @@ func TestAJSONRowThatCannotFitLosesItsLargestKeptCell(t *testing.T) {
 	}
 }
 
+func TestAKeptObjectGivesItsFields(t *testing.T) {
+	in := mustDecode(t, []byte(`{"id": {"$oid": "a"}, "m": {"t": 1, "u": {"v": 2}}, "more": 3} {"m": null}`))
+	parts, err := mustPredict(t, in, arrowtest.Predictions(2, model.Text, "a"), "m").EncodeJSON(8 << 10)
+	if err != nil || !bytes.HasPrefix(parts[0], []byte(`{"row":0,"id.$oid":"a","m.t":1,"m.u.v":2,"prediction"`)) {
+		t.Errorf("got %s, %v", parts, err)
+	}
+}
+
 // readJSON returns the first batch of a file's content, or its fault, and its warnings.
 func readJSON(content string, options FileOptions) (shown map[string]string, said string) {
 	options.Stdin, options.Warn = strings.NewReader(content), func(warning string) { said += warning }
@@ -198,11 +206,13 @@ func TestAJSONFileHasOneKindForEachColumn(t *testing.T) {
 
 func TestFaultsInAJSONFileAreNamed(t *testing.T) {
 	for content, want := range map[string]string{
-		`{"t": 1} {"t": 2} {"t": "warm"}`:      `row 3: in column "t", "warm" stands among numbers`,
-		`{"t": 1} {"t": }`:                     "after the first row",
-		`{"rows": [{"t": 1}, {"t": 2}]}`:       "save that array alone",
-		`{"t": {"0": 1, "1": 2}}`:              `orient="records"`,
-		`{"t": "` + strings.Repeat("x", 5<<20): "limits.decoded_bytes",
+		`{"t": 1} {"t": 2} {"t": "warm"}`:        `row 3: in column "t", "warm" stands among numbers`,
+		`{"t": 1} {"t": }`:                       "after the first row",
+		`{"rows": [{"t": 1}, {"t": 2}]}`:         "save that array alone",
+		`{"0": {"t": 1}, "1": {"t": 2}}`:         `orient="records"`,
+		`{"columns": ["t"], "data": [[1], [2]]}`: `orient="records"`,
+		`{"t": {"0": 1, "1": 2}}`:                `orient="records"`,
+		`{"t": "` + strings.Repeat("x", 5<<20):   "limits.decoded_bytes",
 	} {
 		if _, said := readJSON(content, FileOptions{Limits: model.Limits{DecodedBytes: 1 << 20}}); !strings.Contains(said, want) {
 			t.Errorf("%.40s: %s", content, said)

@@ -37,8 +37,8 @@ func publicTable(data columnar.Table, err error) (*Table, error) {
 	return &Table{data}, nil
 }
 
-// WithConstants returns t with a text column for each name, whose value is the same in every row,
-// or null if it is empty. It takes the place of any column of that name. Its error is an *Error.
+// WithConstants returns t with a text column for each name, as a message's subject gives it: the value is the
+// same in every row, or null if it is empty. It takes the place of any column of that name. Its error is an *Error.
 func (t *Table) WithConstants(names, values []string, limits model.Limits) (*Table, error) {
 	return publicTable(t.data.WithConstants(names, values, limits))
 }

@@ -34,7 +34,7 @@ func (a *app) send() *cobra.Command {
 		Use:   "send FILE --to train|score|labels",
 		Short: "Publish a file as Arrow batches",
 		Long: `Publishes FILE's rows in order, as Arrow batches that fit the broker's payload
-limit, and exits once all are stored.`,
+limit, and exits once all are stored. A JSON file is sent as JSON.`,
 		Example: `  hinge send history.csv --to train
   hinge send today.parquet --to score --rate 200`,
 		Args: takes("FILE"),
@@ -108,7 +108,7 @@ func (a *app) doubt(ctx context.Context, stage *client.Client, s *sender) string
 	if errors.Is(err, client.ErrNoWorker) {
 		return fmt.Sprintf("no worker of the stage %s answers yet; the rows wait for one", a.config.Name)
 	}
-	if trainer == nil || s.to != "train" || s.rows == 0 {
+	if trainer == nil || s.to != "train" || s.rows == 0 || s.columns.AbsentIsMissing {
 		return ""
 	}
 	var missing []string
@@ -142,7 +142,11 @@ func (s *sender) publish(ctx context.Context, stage *client.Client, batch *arrow
 }
 
 func (s *sender) publishOn(ctx context.Context, stage *client.Client, values []string, batch *arrowio.Table, limit int) error {
-	payloads, err := batch.Encode(limit)
+	encode := batch.Encode
+	if s.columns.AbsentIsMissing { // Arrow would make a fault of a column that the file lacks
+		encode = batch.EncodeJSON
+	}
+	payloads, err := encode(limit)
 	if err != nil {
 		return fmt.Errorf("in the batch that starts at row %d: %w", s.rows, err)
 	}

@@ -35,7 +35,7 @@ func (s *schema) bind(rows Rows, frozen *transform, space []*Column) (binding, e
 	for i := range s.inputs {
 		in := &s.inputs[i]
 		c := search.findInput(in)
-		b.loose = b.loose && (c == nil || rows.AbsentIsMissing)
+		b.loose = b.loose && (c == nil || rows.AbsentIsMissing || c.FromSubject)
 		if in.kind == Empty {
 			b.noteValueless(in, c, rows)
 			b.columns = append(b.columns, nil)
@@ -68,13 +68,21 @@ func (b *binding) noteValueless(in *input, c *Column, rows Rows) {
 }
 
 // lacksAll says whether a row of a loose batch has no value that frozen, which may be nil, makes use of.
+// Any message has its subject, so that counts only if the payload gives no feature.
 func (b *binding) lacksAll(row int, frozen *transform) bool {
+	hasSubject, needsPayload := false, false
 	for i := 0; b.loose && i < len(b.columns); i++ {
-		if !b.columns[i].isBlank(row) && !frozen.leavesOut(i) {
+		switch c := b.columns[i]; {
+		case frozen.leavesOut(i):
+		case c.isBlank(row):
+			needsPayload = needsPayload || b.inputs[i].kind != Empty
+		case c.FromSubject:
+			hasSubject = true
+		default:
 			return false
 		}
 	}
-	return b.loose
+	return b.loose && (needsPayload || !hasSubject)
 }
 
 // requiredGap returns gap, an input that a row is missing, unless that is optional.

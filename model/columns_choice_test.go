@@ -186,7 +186,7 @@ func TestNumbersInQuotesAreWarnedOf(t *testing.T) {
 	spec.Columns.Text = []string{"version"}
 	report := learnerOf(t, spec).Learn(batchOf(textCol("temp", "21", "21.5"), textCol("version", "1.2", "1.3"), textCol("code", "1.5", "x"), textCol("zip", "1", "2"), intCol("label", 0, 1)), noon)
 	wantEqual(t, "warnings", len(report.Warnings), 1)
-	wantWords(t, report.Warnings[0], `"temp" has numbers as text, such as "21.5"`)
+	wantWords(t, report.Warnings[0], `"temp" is text`, `"21.5"`)
 }
 
 func TestAColumnOfTheSubjectIsTextWhereTheRowsBringIt(t *testing.T) {
@@ -194,4 +194,31 @@ func TestAColumnOfTheSubjectIsTextWhereTheRowsBringIt(t *testing.T) {
 	spec.Columns.FromSubject = map[string]int{"device": 2}
 	m := teach(t, learnerOf(t, spec), batchOf(intCol("device", 7, 8), intCol("label", 0, 1)))
 	wantEqual(t, "predictions", said(m.Predict(batchOf(textCol("device", "8", "7")))), "1 0")
+}
+
+func TestTheSubjectAloneIsNoRow(t *testing.T) {
+	event := func(columns ...Column) Rows {
+		device := textCol("device", "a", "a")
+		device.FromSubject = true
+		return Rows{Len: 2, Columns: append(columns, device), AbsentIsMissing: true}
+	}
+	l := learnerOf(t, DefaultSpec())
+	m := teach(t, l, event(floatCol("x", 0, 1), intCol("label", 0, 1)))
+	wantEqual(t, "predictions", said(m.Predict(event(floatCol("x", 1, math.NaN())))), "1 ?")
+	wantRefusal(t, l.Learn(event(intCol("label", 0, 1)), noon), "bad_row", 2, "none of the features")
+}
+
+func TestAnObjectInTheConfigIsWarnedOf(t *testing.T) {
+	rows := batchOf(floatCol("m.t", 0, 1), Column{Name: "m"}, floatCol("review.loss", 0, 1), intCol("label", 0, 1))
+	rows.AbsentIsMissing = true
+	for want, columns := range map[string]Columns{
+		`columns.ignore names "review", which is an object`: {Ignore: []string{"review"}},
+		`columns.features names "m", which is an object`:    {Features: []string{"m", "review.loss"}},
+	} {
+		spec := DefaultSpec()
+		spec.Columns.Ignore, spec.Columns.Features = columns.Ignore, columns.Features
+		_, report, _ := tryFit(t, spec, FitOptions{}, rows)
+		wantWords(t, report.Warnings[len(report.Warnings)-1], want)
+		wantEqual(t, "told as empty", strings.Contains(strings.Join(report.Warnings, ""), noValueNote), false)
+	}
 }

@@ -87,7 +87,10 @@ func (in *input) converted(c *Column, rows int, frozen *transform) *Column {
 	if in.kind == Text {
 		out.Kind, out.Floats, out.Texts = Text, nil, make([]string, rows)
 	}
-	mismatch := "it " + in.mismatch(c)
+	mismatch := "it " + in.mismatch(c) + "; if that varies, add it to columns.ignore"
+	if c.Kind == Text && in.kind != List {
+		mismatch = "it " + in.mismatch(c) + "; if it is text, ignore it for one restart, and list it in columns.text"
+	}
 	for row := range rows {
 		text, ok := c.written(row)
 		switch {

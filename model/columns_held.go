@@ -89,6 +89,7 @@ func (r *Rows) codeHeader(c *codec.Coder) {
 		c.Bool(&column.FromZero)
 		c.Bool(&column.Index)
 		c.Bool(&column.Member)
+		c.Bool(&column.FromSubject)
 	})
 }
 

@@ -47,7 +47,7 @@ func (cr *columnReader) warnOfNumbersAsText(arrivals []arrival, report *reporter
 		}
 		if fraction != "" {
 			report.warnOnce("numbers in "+in.name, fmt.Sprintf(
-				"column %s has numbers as text, such as %s, and each is taken as a category; send them as numbers, or else list the column in columns.text", quote(in.name), quote(fraction)))
+				"column %s is text, as its first value was, so numbers such as %s are taken as categories; if you mean that, list it in columns.text; if not, send only numbers or null in it, and put it in columns.ignore for one restart", quote(in.name), quote(fraction)))
 		}
 	}
 }
@@ -68,8 +68,11 @@ func (cr *columnReader) settle(report *reporter) {
 		return
 	}
 	cr.settled = true
+	names := cr.names()
 	for _, in := range cr.schema.inputs {
-		if in.kind == Empty {
+		if field := fieldOf(in.name, names); in.kind == Empty && field != "" && cr.schema.named {
+			report.warn(namesAnObject("columns.features", in.name, field))
+		} else if in.kind == Empty && field == "" { // and not an object that is sometimes null
 			report.warn("column " + quote(in.name) + " is left out: " + noValueNote)
 		}
 	}
@@ -79,17 +82,36 @@ func (cr *columnReader) settle(report *reporter) {
 // warnOfAbsentColumns tells of the names in columns.ignore and columns.text that the
 // rows have lacked. A slip in one would otherwise change nothing, and say nothing.
 func (cr *columnReader) warnOfAbsentColumns(report *reporter) {
-	var names []string
-	for _, use := range cr.schema.uses(nil) {
-		names = append(names, use.Name)
-	}
+	names := cr.names()
 	check := func(key string, listed []string) {
 		for _, name := range listed {
-			if !slices.ContainsFunc(names, func(known string) bool { return sameName(known, name) }) {
+			isColumn := slices.ContainsFunc(names, func(known string) bool { return sameName(known, name) })
+			if field := fieldOf(name, names); field != "" && !isColumn {
+				report.warn(namesAnObject(key, name, field))
+			} else if !isColumn {
 				report.warn(fmt.Sprintf("%s names %s, but there is no such column; %s", key, quote(name), clip(setting.Suggest(name, names), MaxReasonBytes)))
 			}
 		}
 	}
 	check("columns.ignore", cr.config.Ignore)
 	check("columns.text", cr.config.Text)
+}
+
+func (cr *columnReader) names() (names []string) {
+	for _, use := range cr.schema.uses(nil) {
+		names = append(names, use.Name)
+	}
+	return names
+}
+
+// fieldOf returns a column that JSON has made of a field of the named object, or "".
+func fieldOf(object string, columns []string) string {
+	if at := slices.IndexFunc(columns, func(name string) bool { return strings.HasPrefix(name, object+".") }); at >= 0 {
+		return columns[at]
+	}
+	return ""
+}
+
+func namesAnObject(key, object, field string) string {
+	return fmt.Sprintf("%s names %s, which is an object, and that has no effect; name each of its fields, such as %s", key, quote(object), quote(field))
 }

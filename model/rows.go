@@ -58,8 +58,9 @@ type Column struct {
 	// another length. Such a row is unusable if the column is in use.
 	Faults map[int]string
 
-	Type  string // the source's name for the type, for messages
-	Index bool   // a data frame's index, which is a feature only if named
+	Type        string // the source's name for the type, for messages
+	FromSubject bool   // it is a token of the message's subject, which says nothing of what the payload has
+	Index       bool   // a data frame's index, which is a feature only if named
 
 	// Member marks a column a.b that repeats a member of the struct a. It is a feature only if named.
 	Member bool

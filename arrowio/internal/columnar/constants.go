@@ -48,7 +48,7 @@ func (h *Header) planConstants(names []string) *constantsPlan {
 		if at < 0 {
 			at, fields = len(fields), append(fields, Field{})
 		}
-		fields[at], plan.positions = Field{Name: name, Form: TextForm}, append(plan.positions, at)
+		fields[at], plan.positions = Field{Name: name, Form: TextForm, constant: true}, append(plan.positions, at)
 	}
 	plan.header = h.WithFields(fields)
 	return plan

@@ -33,6 +33,7 @@ type Field struct {
 	*Form
 	Index        bool   // a data frame's index
 	Sparse       string // for a model.Column that is Sparse, its first index: "0" or "1"
+	constant     bool   // set by WithConstants
 	Optional     bool   // becomes null if its row cannot fit a message otherwise
 	MaxCellBytes int    // if set, messages are split as if each cell took this many bytes
 

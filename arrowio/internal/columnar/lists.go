@@ -90,7 +90,7 @@ func (c *Column) readLists(out *model.Column, lo, hi int) {
 	if others > 0 {
 		out.Faults = make(map[int]string, others)
 	}
-	fault := fmt.Sprintf("the list's length is not %d, as in the rows around it", width)
+	fault := fmt.Sprintf("the list's length is not %d, as in the rows around it; if it varies, add the column to columns.ignore", width)
 	for i := range hi - lo {
 		switch _, from, to := c.items(lo+i, lo+i+1); {
 		case c.isNull(lo + i):

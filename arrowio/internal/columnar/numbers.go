@@ -3,8 +3,8 @@ package columnar
 import (
 	"math"
 	"slices"
-	"unsafe"
 	"strconv"
+	"unsafe"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/bitutil"

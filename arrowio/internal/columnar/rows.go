@@ -24,7 +24,7 @@ func (t Table) Rows() model.Rows {
 		f, out := &t.Fields[i], &columns[i]
 		out.Name, out.Type, out.Index = f.Name, types[i], f.Index
 		out.Sparse, out.FromZero = f.Sparse != "", f.Sparse == "0"
-		out.Member = f.member
+		out.Member, out.FromSubject = f.member, f.constant
 		c, lo, hi := &t.Columns[i], t.First, t.First+t.Len
 		if f.member && !t.Spare.take(c.paddingBytes(lo, hi)) { // other columns were charged as they were decoded
 			out.Kind, out.Type = model.Other, "list too large for limits.decoded_bytes"

@@ -156,7 +156,7 @@ func (l *layout) kindFor(name string, t *tally) kind {
 	return k
 }
 
-// doubtOneRow points out the two common ways in which a whole table is saved as one object.
+// doubtOneRow points out the common ways in which a whole table is saved as one object.
 func (l *layout) doubtOneRow(examples [][kinds]example) {
 	for i, name := range l.names {
 		if strings.HasPrefix(strings.Join(strings.Fields(examples[i][source].value), ""), "[{") {
@@ -164,7 +164,10 @@ func (l *layout) doubtOneRow(examples [][kinds]example) {
 			return
 		}
 	}
-	if slices.ContainsFunc(l.names, func(name string) bool { return strings.HasSuffix(name, ".1") }) {
+	isOfPandas := func(name string) bool {
+		return strings.HasSuffix(name, ".1") || strings.HasPrefix(name, "1.") || name == "columns"
+	}
+	if slices.ContainsFunc(l.names, isOfPandas) {
 		l.Warn(`the file is one row; if pandas wrote it, use to_json(orient="records")`)
 	}
 }

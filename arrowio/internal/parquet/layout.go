@@ -113,45 +113,64 @@ func unescape(text string) string {
 // nullValue is how a folder's name spells a null.
 const nullValue = "__HIVE_DEFAULT_PARTITION__"
 
-// key is a column whose values are in the names of folders. As in pyarrow, it is int32 if they all fit, or else text.
+// key is a column whose values are in the names of folders.
 type key struct {
-	name   string
-	isText bool
+	name string
+	form *columnar.Form
 }
 
 func keysOf(files []partFile, config model.Columns) ([]key, error) {
-	var keys []key
-	for _, name := range files[0].keys {
-		keys = append(keys, key{name, mentions(model.Columns{Text: config.Text}, name)})
-	}
+	values := make([][]string, len(files[0].keys))
 	for _, file := range files {
 		if !slices.Equal(file.keys, files[0].keys) {
 			return nil, fmt.Errorf("%s and %s lie in folders with different keys; move one, or name a folder further down", files[0].name, file.name)
 		}
 		for i, value := range file.values {
-			if _, err := strconv.ParseInt(value, 10, 32); err != nil && value != nullValue {
-				keys[i].isText = true
+			if value != nullValue {
+				values[i] = append(values[i], value)
 			}
 		}
+	}
+	var keys []key
+	for i, name := range files[0].keys {
+		keys = append(keys, key{name, keyForm(name, values[i], config)})
 	}
 	return keys, nil
 }
 
 var int32Form = columnar.FormOf(arrow.PrimitiveTypes.Int32, nil)
 
+// keyForm is int32 if all the values fit, as in pyarrow. As in CSV, it knows booleans, and a copied column keeps its zeros.
+func keyForm(name string, values []string, config model.Columns) *columnar.Form {
+	isCopied := mentions(model.Columns{ID: config.ID, Keep: config.Keep}, name) && !mentions(model.Columns{Features: config.Features}, name)
+	whole, boolean := true, true
+	for _, value := range values {
+		n, err := strconv.ParseInt(value, 10, 32)
+		whole = whole && err == nil && (!isCopied || value == strconv.FormatInt(n, 10))
+		boolean = boolean && (strings.EqualFold(value, "true") || strings.EqualFold(value, "false"))
+	}
+	switch {
+	case mentions(model.Columns{Text: config.Text}, name):
+	case whole:
+		return int32Form
+	case boolean:
+		return columnar.BoolForm
+	}
+	return columnar.TextForm
+}
+
 // column has the same value in every row.
 func (k key) column(value string) column {
-	c := column{Field: columnar.Field{Name: k.name, Form: int32Form}}
-	switch {
-	case k.isText:
-		c.Form, c.made = columnar.TextForm, func(_ int64, rows int) columnar.Column {
+	c := column{Field: columnar.Field{Name: k.name, Form: k.form}}
+	c.made = func(_ int64, rows int) columnar.Column {
+		switch k.form {
+		case columnar.TextForm:
 			return columnar.TextColumn(slices.Repeat([]string{value}, rows), nil)
+		case columnar.BoolForm:
+			return columnar.BoolColumn(rows, func(int) bool { return strings.EqualFold(value, "true") }, nil)
 		}
-	default:
 		n, _ := strconv.ParseInt(value, 10, 32)
-		c.made = func(_ int64, rows int) columnar.Column {
-			return columnar.Column{Form: int32Form, Len: rows, Data: slices.Repeat(le.AppendUint32(nil, uint32(n)), rows)}
-		}
+		return columnar.Column{Form: int32Form, Len: rows, Data: slices.Repeat(le.AppendUint32(nil, uint32(n)), rows)}
 	}
 	if value == nullValue {
 		c.made = nulls(c.Form)

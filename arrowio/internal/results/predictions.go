@@ -5,6 +5,7 @@ package results
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hinge/hinge/arrowio/internal/columnar"
 	"github.com/hinge/hinge/model"
@@ -59,14 +60,23 @@ func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind
 		{Name: "reason", Form: columnar.TextForm, MaxCellBytes: text + model.MaxReasonBytes},
 	}
 	plan := &columnar.PredictionPlan{ID: columns.ID, Keep: slices.Clone(columns.Keep), Label: label}
-	copied := columns.Keep
-	if h.Find(columns.ID) >= 0 {
-		copied = append([]string{columns.ID}, copied...)
+	copied := fieldsOf(h, columns.ID)
+	if len(copied) == 0 && h.Find(columns.ID) >= 0 {
+		copied = []string{columns.ID}
 	}
-	for i, name := range copied {
-		if slices.Contains(copied[:i], name) {
+	for _, name := range columns.Keep {
+		if fields := fieldsOf(h, name); len(fields) > 0 {
+			copied = append(copied, fields...)
+		} else {
+			copied = append(copied, name)
+		}
+	}
+	seen := map[string]bool{}
+	for _, name := range copied {
+		if seen[name] {
 			continue
 		}
+		seen[name] = true
 		if name == "row" || slices.ContainsFunc(predicted, func(f columnar.Field) bool { return f.Name == name }) {
 			return nil, fmt.Errorf("predictions have a column %q of their own, so it cannot be columns.id or in columns.keep; rename it in the data", name)
 		}
@@ -80,6 +90,19 @@ func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind
 	plan.Header = columnar.NewHeader(append(fields, predicted...))
 	h.Predictions.Store(plan)
 	return plan, nil
+}
+
+// fieldsOf returns the columns that JSON has made of an object, or none if the name is not an object's.
+func fieldsOf(h *columnar.Header, object string) (names []string) {
+	if at := h.Find(object); !h.AbsentIsMissing || at >= 0 && h.Fields[at].Form != columnar.NullForm {
+		return nil
+	}
+	for _, f := range h.Fields {
+		if strings.HasPrefix(f.Name, object+".") {
+			names = append(names, f.Name)
+		}
+	}
+	return names
 }
 
 func reasonColumn(p model.Predictions) columnar.Column {
