@@ -63,6 +63,7 @@ linters:
           deny: *hinge
           allow:
             - github.com/hinge/hinge/internal/plots
+            - github.com/hinge/hinge/internal/plugin
             - github.com/hinge/hinge/model
             - github.com/hinge/hinge/stage/internal/dashboard
         backtest:

@@ -39,12 +39,13 @@ const (
 
 // activity shows what a trainer is doing to those who may not touch it: status, the metrics, the log and the guard.
 type activity struct {
-	shown       *atomic.Pointer[roster.Trainer]
-	inputs      func() *jetstream.StreamInfo
-	updateGrace time.Duration
-	metrics     *metrics
-	log         *slog.Logger
-	guard       *guard.Guard
+	shown   *atomic.Pointer[roster.Trainer]
+	inputs  func() *jetstream.StreamInfo
+	budget  time.Duration // of an update, or of a round of relevance
+	rounds  int           // that one message may cause
+	metrics *metrics
+	log     *slog.Logger
+	guard   *guard.Guard
 
 	step  atomic.Int32
 	begun atomic.Uint64 // steps of work
@@ -68,9 +69,10 @@ func (a *activity) progress() guard.Progress {
 	case reading:
 		p.Cause = fmt.Sprintf("stream %s delivers nothing after sequence %d; see the broker's log, or restart this worker", inputs.Config.Name, state.Sequence)
 	case learning:
+		p.Grace = time.Duration(a.rounds) * a.budget
 		p.Cause = "a message has not been learned, or its rejects not stored; if nothing else is named, send smaller messages, or restart this worker"
 	case updating:
-		p.Grace, p.Cause = cmp.Or(a.updateGrace, defaultBudget), "an update has overrun retrain.budget; shrink the window, or check a plugin's solver"
+		p.Grace, p.Cause = a.budget, "an update has overrun retrain.budget; shrink the window, or check a plugin's solver"
 	case publishing, saving:
 		p.Grace, p.Cause = writeGrace, "a model or a checkpoint has not been stored; if nothing else is named, check the broker's disk and the link to it"
 	}

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"context"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -15,6 +16,7 @@ type feeder struct {
 	learner  *model.Learner
 	subjects configs.Subjects
 	wait     time.Duration // labels.wait
+	rounds   int           // of relevance, that one message may cause
 
 	train, score, labels decoder
 }
@@ -22,7 +24,7 @@ type feeder struct {
 func newFeeder(config configs.Config, learner *model.Learner) feeder {
 	s := config.ResolvedSubjects()
 	return feeder{
-		learner: learner, subjects: s, wait: config.Labels.Wait,
+		learner: learner, subjects: s, wait: config.Labels.Wait, rounds: roundsOf(config.Spec, learner.State().Members),
 		train: newDecoder(config.Spec, s.Train), score: newDecoder(config.Spec, s.Score), labels: newDecoder(config.Spec, s.Labels),
 	}
 }
@@ -35,7 +37,19 @@ func (f feeder) reads() []string {
 	return []string{f.subjects.Train, f.subjects.Labels, f.subjects.Score}
 }
 
-func (f feeder) feed(msg streams.Message) model.Report {
+// feed fails only with errRoundLeft, after which the learner is lost.
+func (f feeder) feed(ctx context.Context, msg streams.Message) (model.Report, error) {
+	if f.rounds == 0 {
+		return f.take(msg), nil
+	}
+	var report model.Report
+	if err := awaitRounds(ctx, func() { report = f.take(msg) }); err != nil {
+		return model.Report{}, err
+	}
+	return report, nil
+}
+
+func (f feeder) take(msg streams.Message) model.Report {
 	input, take := f.train, f.learner.Learn
 	toScore := server.SubjectMatchesFilter(msg.Subject, f.subjects.Score)
 	if toScore {

@@ -65,6 +65,8 @@ func (m *metrics) countPredictions(p model.Predictions) {
 var unseenMetric = prometheus.NewDesc("hinge_unseen_category_rows_total",
 	"Rows that this worker has predicted whose text in a column is not among the model's categories.", []string{"column"}, nil)
 
+var weightMetric = prometheus.NewDesc("hinge_member_weight", "A member's weight in the serving pool; 0 for a shadow.", []string{"member"}, nil)
+
 // gauges leaves out what a worker does not know, such as the age of no model.
 type gauges struct{ monitor *monitor }
 
@@ -108,6 +110,9 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge("kkt_gap", "Largest KKT gap among the serving model's class pairs.", s.KKTGap)
 	if s.SupportVectors >= 0 {
 		gauge("support_vectors", "Support vectors of the serving model.", float64(s.SupportVectors))
+	}
+	for _, member := range s.Members {
+		out <- prometheus.MustNewConstMetric(weightMetric, prometheus.GaugeValue, member.Weight, member.Name)
 	}
 	gauge("accuracy", "Recent accuracy when the serving model was trained.", s.Metrics.Accuracy)
 	gauge("kappa", "Recent Cohen's kappa.", s.Metrics.Kappa)

@@ -55,6 +55,11 @@ func (p *page) Snapshot(ctx context.Context) dashboard.Snapshot {
 	}
 	if t := status.Trainer; t != nil {
 		s.Trainer, s.TrainLag = &t.Learner, t.Lag
+		for _, member := range t.Learner.Members {
+			if trouble := troubleOf(member, s.Model.Member(member.Name)); trouble != "" {
+				s.MemberWarnings = append(s.MemberWarnings, trouble)
+			}
+		}
 	}
 	s.History, s.Rejects = p.history, p.rejects
 	return s
@@ -97,7 +102,10 @@ func (p *page) readHistory(ctx context.Context, head ledger.Head) {
 	points := make([]dashboard.Point, min(len(history), shownPoints))
 	for i := range points {
 		m := history[(i+1)*len(history)/len(points)-1]
-		points[i] = dashboard.Point{At: m.At, Version: m.Version, Accuracy: figure(m.Accuracy), Majority: figure(m.Majority), Repeat: figure(m.Repeat)}
+		points[i] = dashboard.Point{At: m.At, Version: m.Version, Accuracy: figure(m.Accuracy), Majority: figure(m.Majority), Repeat: figure(m.Repeat), RowsSeen: m.RowsSeen}
+		for _, member := range m.Members {
+			points[i].Members = append(points[i].Members, dashboard.Member{Name: member.Name, Weight: float64(member.Weight), Rows: member.Rows})
+		}
 	}
 	p.history, p.historyAt = points, head
 }

@@ -154,6 +154,7 @@ func (p *publisher) publish(ctx context.Context, caughtUp bool) error {
 	p.budget.spend(len(file))
 	manifest := ledger.Describe(m, now)
 	manifest.Position, manifest.Spec = p.fitted, p.spec
+	manifest.NoteMembers(m.Summary())
 	head, err := p.term.Publish(ctx, file, manifest)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,7 +38,10 @@ func restore(ctx context.Context, l *ledger.Ledger, spec model.Spec, head ledger
 	if err != nil {
 		return nil, nil, err
 	}
-	learner, err := model.RestoreLearner(spec, state)
+	var learner *model.Learner
+	if left := awaitRounds(ctx, func() { learner, err = model.RestoreLearner(spec, state) }); left != nil {
+		return nil, nil, left
+	}
 	switch {
 	case errors.Is(err, model.ErrNeedsReset):
 		err = setting.Errorf("columns", "%v", err)
@@ -57,13 +61,15 @@ func resume(ctx context.Context, config configs.Config, b backend, term *ledger.
 	}
 	subjects := config.ResolvedSubjects()
 	inputs := func() *jetstream.StreamInfo { return b.streams.StreamFor(subjects.Train) }
+	feeder := newFeeder(config, learner)
 	t := &trainer{
 		conn: b.conn, learner: learner, updatedAt: time.Now(),
-		feeder:    newFeeder(config, learner),
+		feeder:    feeder,
+		members:   newMemberWatch(b.conn.Log, b.conn.Guard),
 		rejecter:  newRejecter(config, b.conn, box, metrics),
 		publisher: newPublisher(config, b, term, box, metrics),
 		saver:     newSaver(term, learner, checkpoint, config.Failover.Checkpoint, inputs),
-		activity:  &activity{shown: shown, inputs: inputs, updateGrace: config.Retrain.Budget, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard},
+		activity:  &activity{shown: shown, inputs: inputs, budget: cmp.Or(config.Retrain.Budget, defaultBudget), rounds: feeder.rounds, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard},
 	}
 	if checkpoint == nil {
 		if term.Head.Checkpoint != nil {

@@ -41,7 +41,8 @@ type Addresses struct {
 
 // Run runs a worker until ctx ends, and then stops it cleanly: within ten
 // seconds it confirms its outputs, saves a checkpoint, hands over to another
-// worker, and returns nil. It waits out a broker that is down, at the start too.
+// worker, and returns nil. A round of relevance that would take longer is left
+// to end in the background, with no checkpoint. Run waits out a broker that is down, at the start too.
 // An error means a fault that only a person can mend, and says what to change.
 func Run(ctx context.Context, config configs.Config, opts ...Option) error {
 	o := options{log: slog.Default(), ready: func(Addresses) {}}

@@ -30,6 +30,7 @@ type trainer struct {
 	publisher *publisher
 	saver     *saver
 	activity  *activity
+	members   *memberWatch
 
 	updatedAt time.Time
 	merged    int // rows taken since then
@@ -82,7 +83,10 @@ func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 		t.activity.begin(learning)
 		began := time.Now()
 		rejects = append(rejects, t.expire(msg.Position)...)
-		report := t.feeder.feed(msg)
+		report, err := t.feeder.feed(life.work, msg)
+		if err != nil {
+			return err
+		}
 		for n, refusal := range report.Refused {
 			rejects = append(rejects, t.rejecter.message(msg, n, refusal))
 		}
@@ -147,6 +151,7 @@ func (t *trainer) update(ctx context.Context, through streams.Position) {
 	t.activity.updated(time.Since(began), err)
 	t.activity.show(t.input, t.learner)
 	if err == nil {
+		t.members.check(t.activity.learner().Members, m)
 		t.publisher.offer(m, through, t.learner.Due())
 	}
 }

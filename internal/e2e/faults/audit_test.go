@@ -4,13 +4,9 @@ package faults
 
 import (
 	"fmt"
-	"maps"
 	"math"
 	"slices"
-	"strings"
 	"testing"
-
-	"github.com/hinge/hinge/model"
 )
 
 // The promises that an audit can find broken.
@@ -21,6 +17,9 @@ const (
 	rising        = "versions only rise"
 	learnedOnce   = "each row is learned once, in order"
 	sameOptimum   = "the optimum is that of an undisturbed run"
+	exact         = "each member of a pool is the optimum on its window"
+	weighted      = "a pool has its members, and those that serve share the weight"
+	certified     = "each SVM has its own summary"
 	noRejects     = "nothing is rejected"
 	gapsReported  = "the trainer and the scorers report each loss of input once"
 )
@@ -48,6 +47,7 @@ func audit(e evidence) findings {
 	f.checkAlerts(e)
 	f.checkVersions(e)
 	f.checkLearning(e)
+	f.checkPools(e)
 	f.checkRejects(e)
 	return f
 }
@@ -69,7 +69,7 @@ func (f findings) checkRejects(e evidence) {
 func (f findings) checkPredictions(e evidence) {
 	times, deciders := map[int64]int{}, map[uint64]func(row) float64{}
 	for version, m := range e.models {
-		deciders[version] = decider(m)
+		deciders[version] = scorer(m)
 	}
 	for _, p := range e.predictions {
 		times[p.ID]++
@@ -111,110 +111,113 @@ func (f findings) checkAlerts(e evidence) {
 	}
 }
 
-// decider returns a model's decision function, from the textbook formula in float64.
-func decider(m *model.Model) func(row) float64 {
-	vectors, features, s := supportOf(m), m.Features(), m.Summary()
-	return func(r row) float64 {
-		sum := s.Pairs[0].Bias
-		for _, v := range vectors {
-			dx, dy := (r.X-v.X)*features[0].Scaling.Factor, (r.Y-v.Y)*features[1].Scaling.Factor
-			sum += v.weight * math.Exp(-s.Gamma*(dx*dx+dy*dy))
-		}
-		return sum
-	}
-}
-
 func (f findings) checkVersions(e evidence) {
 	for i := 1; i < len(e.announced); i++ {
 		if e.announced[i] <= e.announced[i-1] {
 			f.add(rising, "version %d was announced after %d", e.announced[i], e.announced[i-1])
 		}
 	}
-	for i := 1; i < len(e.summaries); i++ {
-		if now, before := e.summaries[i], e.summaries[i-1]; now.Version <= before.Version || now.RowsSeen < before.RowsSeen {
-			f.add(rising, "summary %+v follows %+v", now, before)
+	// The rows of a version come together, one for each of its SVMs.
+	var last summary
+	left, versions := e.summaries, 0
+	for ; len(left) > 0; versions++ {
+		now := left[0]
+		if now.Version <= last.Version || now.RowsSeen < last.RowsSeen {
+			f.add(rising, "summary %+v follows %+v", now, last)
 		}
+		svms := e.models[now.Version]
+		for i, s := range svms {
+			want := summary{now.Version, s.seen, s.name, s.weight, s.objective}
+			if s.name == "" {
+				want.Weight = 0 // there is no such column
+			}
+			if i >= len(left) || left[i] != want {
+				f.add(certified, "summaries lack %+v in its place", want)
+			}
+		}
+		last, left = now, left[min(max(len(svms), 1), len(left)):]
 	}
-	if len(e.summaries) != len(e.models) {
-		f.add(rising, "%d models have %d summaries", len(e.models), len(e.summaries))
+	if versions != len(e.models) {
+		f.add(rising, "%d models have %d summaries", len(e.models), versions)
 	}
+}
+
+// windowAfter returns the window of so many rows at most, once so many have been seen.
+func (e evidence) windowAfter(seen, size int) []row {
+	seen = min(seen, len(e.learned))
+	return e.learned[max(seen-size, 0):seen]
 }
 
 // checkLearning looks at every model, since a row that was lost or repeated
 // shifts the position of each later one.
 func (f findings) checkLearning(e evidence) {
-	for version, m := range e.models {
-		seen := int(m.Summary().RowsSeen)
-		for _, v := range supportOf(m) {
-			if v.position < seen-windowRows || v.position >= min(seen, len(e.learned)) || e.learned[v.position] != v.row {
-				f.add(learnedOnce, "model %d, after %d rows, has %+v", version, seen, v)
+	for version, svms := range e.models {
+		for i, s := range svms {
+			for _, v := range s.vectors {
+				if v.position < s.seen-e.expected[i].window || v.position >= min(s.seen, len(e.learned)) || e.learned[v.position] != v.row {
+					f.add(learnedOnce, "model %d %s, after %d rows, has %+v", version, s.name, s.seen, v)
+				}
 			}
 		}
 	}
-	if seen := e.lastModel().Summary().RowsSeen; int(seen) != len(e.learned) {
-		f.add(learnedOnce, "%d rows were learned of %d", seen, len(e.learned))
-	}
-	if want := e.learned[max(0, len(e.learned)-windowRows):]; !slices.Equal(e.window, want) {
-		f.add(learnedOnce, "the final window, of %d rows, is not the last %d", len(e.window), len(want))
+	for i, s := range e.lastModel() {
+		if s.seen != len(e.learned) {
+			f.add(learnedOnce, "%d rows were learned of %d", s.seen, len(e.learned))
+		}
+		if want := e.windowAfter(len(e.learned), e.expected[i].window); !slices.Equal(e.windows[i], want) {
+			f.add(learnedOnce, "the final window %s, of %d rows, is not the last %d", s.name, len(e.windows[i]), len(want))
+		}
 	}
 }
 
-func (e evidence) lastModel() *model.Model { return e.models[slices.Max(e.announced)] }
+// checkPools holds each member of every pool to the optimum for its own stored scaling, which includes its relevance.
+func (f findings) checkPools(e evidence) {
+	const tolerance = 2e-3 // the solver's, and as much again for its float32
+	if e.expected[0].name == "" {
+		return
+	}
+	for version, members := range e.models {
+		total := 0.0
+		for i, s := range members {
+			want := e.expected[i]
+			if total += s.weight; s.name != want.name || s.weight < 0 || want.shadow && s.weight != 0 {
+				f.add(weighted, "model %d has %s, of weight %g, in the place of %+v", version, s.name, s.weight, want)
+			}
+			if off := s.violation(e.windowAfter(s.seen, want.window)); s.converged && !(off <= tolerance) {
+				f.add(exact, "%s of model %d is off by %g", s.name, version, off)
+			}
+		}
+		if len(members) != len(e.expected) || math.Abs(total-1) > 1e-9 {
+			f.add(weighted, "model %d has %d members, whose weights sum to %g", version, len(members), total)
+		}
+	}
+}
 
-// compare adds where a run's end differs from that of an undisturbed one.
+func (e evidence) lastModel() []svm { return e.models[slices.Max(e.announced)] }
+
+// compare adds where a run's end differs from that of an undisturbed one. A pool's
+// weights may: they rest on which models were there to predict.
 func (f findings) compare(e, calm evidence) findings {
-	if !slices.Equal(e.window, calm.window) {
-		f.add(learnedOnce, "the final window is not that of the undisturbed run")
-	}
-	got, want := e.lastModel().Summary(), calm.lastModel().Summary()
-	if !got.Converged || math.Abs(got.Objective/want.Objective-1) > 1e-5 {
-		f.add(sameOptimum, "the objective is %g, not %g", got.Objective, want.Objective)
-	}
-	decide, calmly := decider(e.lastModel()), decider(calm.lastModel())
-	for _, r := range calm.window {
-		if math.Abs(decide(r)-calmly(r)) > 0.05 {
-			f.add(sameOptimum, "the decision for %+v is %g, not %g", r, decide(r), calmly(r))
+	for i, got := range e.lastModel() {
+		want := calm.lastModel()[i]
+		if !slices.Equal(e.windows[i], calm.windows[i]) {
+			f.add(learnedOnce, "the final window %s is not that of the undisturbed run", got.name)
+		}
+		if !got.converged {
+			f.add(sameOptimum, "the last model %s has not converged", got.name)
+		}
+		if e.expected[i].relevance { // it rests on solved models, so two runs agree only roughly; checkPools holds it to its own
+			continue
+		}
+		if math.Abs(got.objective/want.objective-1) > 1e-5 {
+			f.add(sameOptimum, "the objective %s is %g, not %g", got.name, got.objective, want.objective)
+		}
+		decide, calmly := got.decider(), want.decider()
+		for _, r := range calm.windows[i] {
+			if math.Abs(decide(r)-calmly(r)) > 0.05 {
+				f.add(sameOptimum, "the decision %s for %+v is %g, not %g", got.name, r, decide(r), calmly(r))
+			}
 		}
 	}
 	return f
-}
-
-func TestAuditFindsDoctoredEvidence(t *testing.T) {
-	t.Parallel()
-	s, data := smallSite(t, routing), newSource(1, 0)
-	s.addWorker()
-	for n := 1; n <= 3; n++ {
-		s.sendRows("train", data.rows(200))
-		s.awaitModel(200 * n)
-		s.sendRows("score", data.rows(10))
-		s.awaitScored()
-	}
-	honest := s.finish()
-	audit(honest).compare(honest, honest).expectNone(t)
-	for name, c := range map[string]struct {
-		doctor func(*evidence)
-		broken string
-	}{
-		"a lost prediction":   {func(e *evidence) { e.predictions = e.predictions[1:] }, predictedOnce},
-		"a lost alert":        {func(e *evidence) { e.alerts = e.alerts[1:] }, routedOnce},
-		"a repeated alert":    {func(e *evidence) { e.alerts = append(e.alerts, e.alerts[0]) }, routedOnce},
-		"the wrong subject":   {func(e *evidence) { e.alerts[0].subject += "0" }, routedOnce},
-		"the wrong version":   {func(e *evidence) { e.predictions[0].Version++ }, reproducible},
-		"the wrong class":     {func(e *evidence) { e.predictions[0].Prediction ^= 1 }, reproducible},
-		"a late summary":      {func(e *evidence) { slices.Reverse(e.summaries) }, rising},
-		"an early row lost":   {func(e *evidence) { e.learned = slices.Insert(e.learned, 0, row{}) }, learnedOnce},
-		"a row not in window": {func(e *evidence) { e.window = e.window[1:] }, learnedOnce},
-		"a stale last model":  {func(e *evidence) { e.models[3] = e.models[2] }, sameOptimum},
-		"a reject":            {func(e *evidence) { e.rejects = []reject{{Code: "gap"}} }, noRejects},
-		"a silent loss":       {func(e *evidence) { e.cuts++ }, gapsReported},
-	} {
-		e := honest
-		e.predictions, e.summaries = slices.Clone(e.predictions), slices.Clone(e.summaries)
-		e.alerts = slices.Clone(e.alerts)
-		e.learned, e.models = slices.Clone(e.learned), maps.Clone(e.models)
-		c.doctor(&e)
-		if f := audit(e).compare(e, honest); f[c.broken] == "" {
-			t.Errorf("%s: the audit found only: %s", name, strings.Join(slices.Collect(maps.Keys(f)), "; "))
-		}
-	}
 }

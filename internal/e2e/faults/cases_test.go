@@ -159,6 +159,29 @@ func TestSIGTERMDuringALongFit(t *testing.T) {
 	}
 }
 
+// A round of relevance cannot be interrupted, so the worker leaves it, and its message, to the next trainer.
+func TestSIGTERMDuringALongRoundOfRelevance(t *testing.T) {
+	t.Parallel()
+	s, data := smallSite(t, "window.size=20000", "retrain.budget=1h"), newSource(1, 0)
+	w := s.addWorker("relevance=true", "solver={type: smo, c: 1e9, tolerance: 1e-9}", "kernel={type: rbf, gamma: 1}")
+	rows := data.rows(1000)
+	for i := range rows {
+		rows[i].Label = data.random.Int64N(2)
+	}
+	// A round waits for a second class, and then has all the rows.
+	first := slices.DeleteFunc(data.rows(2000), func(r row) bool { return r.Label == 1 })
+	s.sendRows("train", first)
+	eventually(t, "one class is learned", func() bool { return s.training().Sequence == 1 })
+	s.sendRows("train", rows)
+	time.Sleep(time.Second) // nothing shows that a round has begun, but the log will tell if it had not
+	began := time.Now()
+	w.stop()
+	t.Logf("stopped in %v", time.Since(began))
+	w.awaitLog("a round of relevance was still at work", 1)
+	s.addWorker()
+	s.awaitModel(len(first) + len(rows))
+}
+
 var timings = flag.Int("timings", 0, "how many times TestFailoverTimes measures each failover")
 
 // TestFailoverTimes is a measurement, with default settings, so it runs only on request.

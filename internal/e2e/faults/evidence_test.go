@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -29,8 +28,9 @@ type evidence struct {
 	cuts        int // times that the input stream lost its end
 	summaries   []summary
 	announced   []uint64 // versions, in the order of the control stream
-	models      map[uint64]*model.Model
-	window      []row // of the last checkpoint
+	expected    []expected
+	models      map[uint64][]svm
+	windows     [][]row // of the last checkpoint, one for each SVM
 }
 
 // archive copies each model as it appears, since the stage thins its history after a minute.
@@ -41,11 +41,11 @@ type archive struct {
 	mu        sync.Mutex
 	seen      map[ledger.Object]bool
 	announced []uint64
-	models    map[uint64]*model.Model
+	models    map[uint64][]svm
 }
 
 func keepArchive(t *testing.T, nc *conn.Conn) *archive {
-	a := &archive{conn: nc, ledger: ledger.New(nc, "hinge"), seen: map[ledger.Object]bool{}, models: map[uint64]*model.Model{}}
+	a := &archive{conn: nc, ledger: ledger.New(nc, "hinge"), seen: map[ledger.Object]bool{}, models: map[uint64][]svm{}}
 	var keeper sync.WaitGroup
 	keeper.Go(func() {
 		for conn.Sleep(t.Context(), 5*time.Second) {
@@ -71,7 +71,7 @@ func (a *archive) update(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		a.seen[manifest.Object], a.models[manifest.Version] = true, m
+		a.seen[manifest.Object], a.models[manifest.Version] = true, svmsOf(m)
 		a.announced = append(a.announced, manifest.Version)
 	}
 	return nil
@@ -115,7 +115,7 @@ func (s *site) finish() evidence {
 	ctx, cancel := context.WithTimeout(s.t.Context(), *patience)
 	defer cancel()
 	must(s.t, s.archive.update(ctx))
-	e.rejects, e.window, e.cuts = s.rejects(), s.window(ctx), s.cuts
+	e.rejects, e.windows, e.cuts, e.expected = s.rejects(), s.windows(ctx), s.cuts, s.expectedSVMs()
 	s.archive.mu.Lock()
 	defer s.archive.mu.Unlock()
 	e.announced, e.models = s.archive.announced, s.archive.models
@@ -160,9 +160,9 @@ func (s *site) rejects() (rejects []reject) {
 	return rejects
 }
 
-// window returns the rows of the last checkpoint. It refits them with balanced
+// windows returns the rows of the last checkpoint. It refits them with balanced
 // classes and a tiny C, which makes every row a support vector.
-func (s *site) window(ctx context.Context) []row {
+func (s *site) windows(ctx context.Context) (windows [][]row) {
 	head, err := s.archive.ledger.Head(ctx)
 	must(s.t, err)
 	state, err := s.archive.ledger.Fetch(ctx, head.Checkpoint.Object)
@@ -173,39 +173,24 @@ func (s *site) window(ctx context.Context) []row {
 	must(s.t, err)
 	m, err := learner.Update(ctx)
 	must(s.t, err)
-	vectors := supportOf(m)
-	slices.SortFunc(vectors, func(a, b vector) int { return a.position - b.position })
-	rows := make([]row, len(vectors))
-	for i, v := range vectors {
-		rows[i] = v.row
-	}
-	return rows
-}
-
-// vector is a support vector.
-type vector struct {
-	row
-	position int     // among the labelled rows
-	weight   float64 // α, signed: above 0 for the first class
-}
-
-func supportOf(m *model.Model) []vector {
-	all := m.Vectors(-1)
-	x, y := all.Features.Column("x").Floats, all.Features.Column("y").Floats
-	vectors := make([]vector, len(all.List))
-	for i, v := range all.List {
-		label, _ := strconv.ParseInt(v.Label, 10, 64)
-		vectors[i] = vector{row{all.IDs.Ints[i], x[i], y[i], label}, int(v.Row), v.Alpha}
-		if v.Label != v.ClassA {
-			vectors[i].weight = -v.Alpha
+	for _, refit := range svmsOf(m) {
+		slices.SortFunc(refit.vectors, func(a, b vector) int { return a.position - b.position })
+		rows := make([]row, len(refit.vectors))
+		for i, v := range refit.vectors {
+			rows[i] = v.row
 		}
+		windows = append(windows, rows)
 	}
-	return vectors
+	return windows
 }
 
 // undisturbed returns the evidence of one worker that is given this site's input, and no faults.
 func (s *site) undisturbed() evidence {
-	calm := smallSite(s.t)
+	var settings []string
+	if slices.Contains(s.settings, pooled) {
+		settings = append(settings, pooled)
+	}
+	calm := smallSite(s.t, settings...)
 	calm.addWorker()
 	for _, m := range s.input {
 		calm.send(m.Subject[len("hinge."):], m.Data)

@@ -41,8 +41,10 @@ type alert struct {
 }
 
 type summary struct {
-	Version  uint64 `json:"model_version"`
-	RowsSeen int    `json:"rows_seen"`
+	Version           uint64 `json:"model_version"`
+	RowsSeen          int    `json:"rows_seen"`
+	Member            string
+	Weight, Objective float64
 }
 
 type reject struct{ Subject, Code, Reason string }

@@ -134,9 +134,9 @@ func TestStorm(t *testing.T) {
 	t.Parallel()
 	settings, program := slices.Concat(brisk, []string{"nats.duplicates=10s"}), cmp.Or(*oldProgram, "hinge")
 	onCluster := settings
-	if *oldProgram == "" { // an earlier release may know neither
+	if *oldProgram == "" { // an earlier release may know none of these
 		settings = append(settings, routing)
-		onCluster = slices.Concat(settings, []string{"publish.format=json"})
+		onCluster = slices.Concat(settings, []string{"publish.format=json", pooled})
 	}
 	t.Run("cluster", func(t *testing.T) {
 		t.Parallel()
@@ -194,7 +194,9 @@ func storm(s *site, program string) evidence {
 	slices.Sort(recoveries)
 	t.Logf("seed %d: %d faults in %v, %d trainers' terms; %v", *seed, len(faults), took, terms, e)
 	t.Logf("from the end of a round of faults to a new model and a new prediction: median %v, longest %v", recoveries[len(recoveries)/2], slices.Max(recoveries))
-	t.Logf("final objective %.6f, undisturbed %.6f", e.lastModel().Summary().Objective, calm.lastModel().Summary().Objective)
+	for i, last := range e.lastModel() {
+		t.Logf("final objective %.6f, undisturbed %.6f %s", last.objective, calm.lastModel()[i].objective, last.name)
+	}
 	return e
 }
 

@@ -77,6 +77,7 @@ func TestAStageFromStartToStop(t *testing.T) {
 		b.await(fmt.Sprint(version, " > ", published))
 	}
 	b.sees("#headline", "The model is healthy")
+	b.await(`["weights", "members", "shadows", "relevance"].every((id) => !document.getElementById(id).checkVisibility())`)
 
 	// Workers that start now have seen none of that, and must show it all the same.
 	var other worker

@@ -13,7 +13,7 @@ import (
 // format is the newest version of a control record.
 //
 //	1: a position names its stream's creation time.
-//	2: it names its message's time instead.
+//	2: it names its message's time instead, and a manifest has a pool's weights.
 //
 // Only a trainer's claim raises a ledger's format. So a newer command line can
 // pin or reset a stage whose workers are older.

@@ -76,6 +76,17 @@ type Manifest struct {
 	// Of a trained model only.
 	Position streams.Position `json:"position,omitzero"` // the input that it had read
 	Spec     string           `json:"spec,omitempty"`    // a digest of the settings it was fitted with
+
+	// Of a trained pool only, so that its weights can be followed without loading each model.
+	RowsSeen int64    `json:"rows_seen,omitempty"`
+	Members  []Member `json:"members,omitempty"` // all but the shadows
+}
+
+// Member is one SVM of a pool.
+type Member struct {
+	Name   string  `json:"name"`
+	Weight float32 `json:"weight"`
+	Rows   int     `json:"rows"` // in its window
 }
 
 // Facts describe a model to those who list it without loading it.

@@ -39,3 +39,12 @@ func (l *Ledger) Load(ctx context.Context, manifest Manifest) (m *model.Model, e
 	}
 	return m, nil
 }
+
+// NoteMembers adds those of a trained pool. It does nothing for another model.
+func (m *Manifest) NoteMembers(s model.Summary) {
+	for _, member := range s.Members {
+		if !member.Shadow {
+			m.RowsSeen, m.Members = s.RowsSeen, append(m.Members, Member{member.Name, float32(member.Weight), member.Rows})
+		}
+	}
+}

@@ -57,17 +57,21 @@ func (a *artist) draw(m *model.Model) *boundary {
 	if a.picture != nil && (a.version == m.Version() || start.Before(a.rested)) {
 		return a.picture
 	}
-	a.version, a.features = m.Version(), plots.Strongest(m, a.features)
-	if s, err := plots.Cut(m, plots.View{Features: a.features, Dots: 400, Nodes: 56}); err != nil {
+	drawn, title := m.Member(""), fmt.Sprintf("Version %d.", m.Version())
+	if lead := leadOf(m); lead.Name != "" {
+		title = fmt.Sprintf("Version %d: its member %s, which has %.0f%% of the weight.", m.Version(), lead.Name, 100*lead.Weight)
+	}
+	a.version, a.features = m.Version(), plots.Strongest(drawn, a.features)
+	if s, err := plots.Cut(drawn, plots.View{Features: a.features, Dots: 400, Nodes: 56}); err != nil {
 		a.picture = &boundary{Caption: sentence(err.Error())}
 	} else {
-		a.picture = newBoundary(s, a.version)
+		a.picture = newBoundary(s, title)
 	}
 	a.rested = time.Now().Add(min(restPerWork*time.Since(start), longestRest))
 	return a.picture
 }
 
-func newBoundary(s *plots.Slice, version uint64) *boundary {
+func newBoundary(s *plots.Slice, title string) *boundary {
 	locate := func(p plots.XY) place {
 		x, y := s.Fraction(p)
 		return place{int(math.Round(1000 * x)), int(math.Round(1000 * y))}
@@ -83,13 +87,17 @@ func newBoundary(s *plots.Slice, version uint64) *boundary {
 		return all
 	}
 
-	b := &boundary{Caption: fmt.Sprintf("Version %d. %s", version, s.Caption), X: s.X, Y: s.Y}
+	b := &boundary{Caption: title + " " + s.Caption, X: s.X, Y: s.Y}
 	for k, class := range s.Classes {
-		c := plots.Colour(k)
-		b.Classes = append(b.Classes, classArea{class.Name, fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B), outlines(class.Area), outlines(class.Core)})
+		b.Classes = append(b.Classes, classArea{class.Name, colour(k), outlines(class.Area), outlines(class.Core)})
 	}
 	for _, v := range s.Vectors {
 		b.Vectors = append(b.Vectors, vector{locate(v.XY), v.Class})
 	}
 	return b
+}
+
+func colour(place int) string {
+	c := plots.Colour(place)
+	return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B)
 }

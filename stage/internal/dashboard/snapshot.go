@@ -24,7 +24,8 @@ type Snapshot struct {
 
 	// Trainer is the state of the active trainer, on whichever worker that
 	// runs. It is nil when none answers.
-	Trainer *model.State
+	Trainer        *model.State
+	MemberWarnings []string // of those in its pool that fail or have not converged
 
 	Scored   uint64 // rows that this worker has scored since it started
 	TrainLag uint64 // messages that the trainer has yet to read
@@ -41,6 +42,17 @@ type Point struct {
 	At                         time.Time
 	Version                    uint64
 	Accuracy, Majority, Repeat float64 // recent fractions right: the model's, and its baselines'
+
+	// Of a pool only.
+	RowsSeen int64
+	Members  []Member // all but the shadows
+}
+
+// Member is one SVM of a published pool.
+type Member struct {
+	Name   string
+	Weight float64
+	Rows   int // in its window
 }
 
 // Reject is input that the stage could not use.

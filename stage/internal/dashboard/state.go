@@ -22,26 +22,38 @@ type state struct {
 	TrainLag *uint64 `json:"train_lag"` // null without a trainer
 	ScoreLag uint64  `json:"score_lag"`
 
-	Model    *modelState       `json:"model"`
-	Metrics  *model.Metrics    `json:"metrics"`
-	Boundary *boundary         `json:"boundary"`
-	History  []point           `json:"history,omitempty"`
-	Columns  []model.ColumnUse `json:"columns,omitempty"`
-	Unlisted int               `json:"unlisted"` // columns beyond those
-	Rejects  []Reject          `json:"rejects,omitempty"`
+	Model     *modelState       `json:"model"`
+	Metrics   *model.Metrics    `json:"metrics"`
+	Boundary  *boundary         `json:"boundary"`
+	History   []point           `json:"history,omitempty"`
+	Pool      *poolState        `json:"pool"` // null without one
+	Relevance []share           `json:"relevance,omitempty"`
+	Columns   []model.ColumnUse `json:"columns,omitempty"`
+	Unlisted  int               `json:"unlisted"` // columns beyond those
+	Rejects   []Reject          `json:"rejects,omitempty"`
 }
 
 type modelState struct {
-	Version        uint64          `json:"version"`
-	Pinned         bool            `json:"pinned"`
-	Method         string          `json:"method"`
-	Age            figure          `json:"age"` // seconds, by the worker's clock
-	FitSeconds     figure          `json:"fit_seconds"`
-	Rows           int             `json:"rows"`
+	Version    uint64 `json:"version"`
+	Pinned     bool   `json:"pinned"`
+	Method     string `json:"method"`
+	Age        figure `json:"age"` // seconds, by the worker's clock
+	FitSeconds figure `json:"fit_seconds"`
+	Rows       int    `json:"rows"`
+
+	// The rest is of one SVM: in a pool, the member of most weight.
+	Member         string          `json:"member"`
 	Pairs          int             `json:"pairs"`
 	SupportVectors int             `json:"support_vectors"`
 	Regions        []int           `json:"regions"` // by rising slack, summed over the pairs; null if unknown
 	Margins        model.Histogram `json:"margins"`
+}
+
+// share is a column's part in what moves the decisions. The last may stand for several.
+type share struct {
+	Column string `json:"column"`
+	Others int    `json:"others"`
+	Share  figure `json:"share"`
 }
 
 type point struct {
@@ -62,14 +74,15 @@ func (f figure) MarshalJSON() ([]byte, error) {
 	return strconv.AppendFloat(nil, float64(f), 'g', 5, 64), nil
 }
 
-const mostColumns = 200
+const mostColumns, mostShares = 200, 12
 
 func newState(s Snapshot, now time.Time) state {
 	st := state{Name: s.Name, Role: s.Role, Ready: s.NotReady == "", ScoreLag: s.ScoreLag, Rejects: s.Rejects}
 	var summary *model.Summary
 	if s.Model != nil {
 		summary = new(s.Model.Summary())
-		st.Model = newModelState(summary, now)
+		st.Model = newModelState(s.Model, now)
+		st.Relevance = largestShares(summary.Relevance)
 		st.Model.Pinned = s.Pinned != 0 && s.Pinned == summary.Version
 		st.Metrics, st.Columns = &summary.Metrics, s.Model.Columns()
 	}
@@ -90,6 +103,7 @@ func newState(s Snapshot, now time.Time) state {
 			st.History = append(st.History, point{p.At.UnixMilli(), p.Version, figure(p.Accuracy), figure(p.Majority), figure(p.Repeat)})
 		}
 	}
+	st.Pool = newPoolState(s, summary)
 	st.Findings = checkup{s, summary, st.Metrics, now}.findings()
 	return st
 }
@@ -98,16 +112,34 @@ func notedFirst(columns []model.ColumnUse) []model.ColumnUse {
 	return slices.SortedStableFunc(slices.Values(columns), func(a, b model.ColumnUse) int { return len(b.Note) - len(a.Note) })
 }
 
-func newModelState(s *model.Summary, now time.Time) *modelState {
+func largestShares(all []model.ColumnShare) (shares []share) {
+	for i, c := range all {
+		switch {
+		case i < mostShares || len(all) == mostShares+1:
+			shares = append(shares, share{Column: c.Column, Share: figure(c.Share)})
+		case i == mostShares:
+			shares = append(shares, share{Others: len(all) - mostShares, Share: figure(c.Share)})
+		default:
+			shares[mostShares].Share += figure(c.Share)
+		}
+	}
+	return shares
+}
+
+func newModelState(served *model.Model, now time.Time) *modelState {
+	s, lead := served.Summary(), served.Member("").Summary()
 	m := &modelState{
-		Version: s.Version, Method: plots.Method(*s), Age: figure(math.NaN()), FitSeconds: figure(s.FitSeconds),
-		Rows: s.Rows, Pairs: len(s.Pairs), SupportVectors: s.SupportVectors, Margins: s.Margins,
+		Version: s.Version, Method: plots.Method(lead), Age: figure(math.NaN()), FitSeconds: figure(s.FitSeconds), Rows: s.Rows,
+		Member: leadOf(served).Name, Pairs: len(lead.Pairs), SupportVectors: lead.SupportVectors, Margins: lead.Margins,
+	}
+	if len(s.Members) > 0 {
+		m.Method = "a pool of " + strconv.Itoa(len(s.Members))
 	}
 	if !s.TrainedAt.IsZero() {
 		m.Age = figure(max(0, now.Sub(s.TrainedAt).Seconds()))
 	}
 	regions := make([]int, 4)
-	for _, p := range s.Pairs {
+	for _, p := range lead.Pairs {
 		for i, n := range []int{p.OnMargin, p.InsideMargin, p.OnBoundary, p.Misclassified} {
 			if n < 0 {
 				return m

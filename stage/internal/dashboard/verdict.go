@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/hinge/hinge/model"
@@ -57,7 +58,7 @@ func (c checkup) findings() []finding {
 	}
 	checks := []func() *finding{c.noModel, c.backlog, c.rejects}
 	if c.summary != nil {
-		checks = []func() *finding{c.fall, c.baselines, c.training, c.convergence, c.backlog, c.rejects, c.pin, c.age}
+		checks = []func() *finding{c.fall, c.baselines, c.training, c.convergence, c.members, c.backlog, c.rejects, c.pin, c.age, c.shadows}
 	}
 	var found []finding
 	for _, check := range checks {
@@ -178,6 +179,33 @@ func (c checkup) convergence() *finding {
 		return nil
 	}
 	return &finding{warn, "The solver did not converge", sentence(cmp.Or(c.summary.Advice, "the model in use is not the optimum"))}
+}
+
+func (c checkup) members() *finding {
+	if len(c.MemberWarnings) == 0 {
+		return nil
+	}
+	sentences := make([]string, len(c.MemberWarnings))
+	for i, warning := range c.MemberWarnings {
+		sentences[i] = sentence(warning)
+	}
+	return &finding{warn, "A member of the pool needs attention", strings.Join(sentences, " ")}
+}
+
+func (c checkup) shadows() *finding {
+	if c.Trainer == nil {
+		return nil
+	}
+	var better []string
+	for _, m := range c.Trainer.Members {
+		if m.Shadow && m.Comparison.Verdict == "better" {
+			better = append(better, m.Name)
+		}
+	}
+	if better == nil {
+		return nil
+	}
+	return &finding{note, "A shadow does better than the served model", fmt.Sprintf("See %s under Shadows.", english.WordSeries(better, "and"))}
 }
 
 func (c checkup) backlog() *finding {

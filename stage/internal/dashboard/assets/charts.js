@@ -1,4 +1,4 @@
-// The three charts, as SVG drawn at the size of their boxes.
+// The charts, as SVG drawn at the size of their boxes.
 
 import { byId, clock, count, empty, fill, html, percent, plural, svg, swatch } from "./dom.js";
 
@@ -77,6 +77,16 @@ function timeAxis(points) {
   return { min: first, max: last, ticks: spaced, format: (version) => times.get(version), room: 1.6 * 7 * times.get(first).length };
 }
 
+// pointAt marks the point nearest to pointerX, names it above the chart, and returns it. With no pointer it returns the last.
+function pointAt(id, { area, x, left, height }, points, pointerX) {
+  if (pointerX == null) return points.at(-1);
+  const distance = (p) => Math.abs(left + x(p.version) - pointerX);
+  const shown = points.reduce((best, p) => (distance(p) < distance(best) ? p : best));
+  area.append(svg("line", { class: "cursor", x1: x(shown.version), x2: x(shown.version), y2: height }));
+  fill(`${id}-about`, `Version ${shown.version}, at ${clock(shown.at)}.`);
+  return shown;
+}
+
 // drawHistory also reads out the point nearest to pointerX, so that an operator can find the version to pin.
 export function drawHistory(points, pointerX) {
   fill("history-about", "Each row is predicted before it is learned. Each model is one step.");
@@ -90,9 +100,10 @@ export function drawHistory(points, pointerX) {
   const baselines = points.map(baseline).sort((a, b) => a - b);
   const lowest = Math.min(baselines[Math.floor(points.length / 20)], baseline(points.at(-1)), ...points.map((p) => p.accuracy));
   const [first, last] = [points[0], points.at(-1)];
-  const { area, x, y, left, width, height } = frame("history", "Accuracy over time", timeAxis(points),
+  const plot = frame("history", "Accuracy over time", timeAxis(points),
     { min: Math.floor(lowest * 10 - 0.1) / 10, max: 1.01, format: (share) => `${Math.round(100 * share)}%`,
       ticks: (min, max, n) => ticks(Math.max(min, 0), max, n) });
+  const { area, x, y, width } = plot;
 
   // Three pixels or more to a run. As a power of two, it seldom changes, so the lines hold still.
   const drawn = thin(points, 2 ** Math.ceil(Math.log2((3 * (last.version - first.version)) / width)));
@@ -100,15 +111,26 @@ export function drawHistory(points, pointerX) {
     const known = drawn.filter((p) => p[name] != null);
     area.append(svg("polyline", { class: `series ${name}`, points: known.map((p) => [x(p.version), y(p[name])]).join(" ") }));
   }
-  let shown = last;
-  if (pointerX != null) {
-    const distance = (p) => Math.abs(left + x(p.version) - pointerX);
-    shown = points.reduce((best, p) => (distance(p) < distance(best) ? p : best));
-    area.append(svg("line", { class: "cursor", x1: x(shown.version), x2: x(shown.version), y2: height }));
-    fill("history-about", `Version ${shown.version}, at ${clock(shown.at)}.`);
-  }
+  const shown = pointAt("history", plot, points, pointerX);
   fill("history-key", ...Object.entries(series).map(([name, text]) =>
     html("li", {}, swatch(`line ${name}`), `${text} `, html("strong", {}, percent(shown[name])))));
+}
+
+// drawWeights stacks a band for each member, the first at the bottom.
+export function drawWeights({ bands, points }, pointerX) {
+  fill("weights-about", "The pool follows the members that have lately been right.");
+  if (points.length < 2) {
+    fill("weights", empty("This fills in as labelled rows arrive."));
+    fill("weights-key");
+    return;
+  }
+  const plot = frame("weights", "The members' weights over time", timeAxis(points), { min: 0, max: 1, format: (share) => `${Math.round(100 * share)}%` });
+  const above = (n) => points.map((p) => [plot.x(p.version), plot.y(p.weights.slice(0, n).reduce((a, b) => a + b, 0))]);
+  plot.area.append(...bands.map(({ colour }, i) =>
+    svg("polygon", { class: "band", fill: colour, points: [...above(i + 1), ...above(i).reverse()].join(" ") })));
+  const shown = pointAt("weights", plot, points, pointerX);
+  fill("weights-key", ...bands.map(({ name, colour }, i) =>
+    html("li", {}, swatch("dot", colour), `${name} `, html("strong", {}, percent(shown.weights[i])))));
 }
 
 export function drawBoundary(boundary, absent) {

@@ -31,6 +31,13 @@ export function swatch(kind, colour) {
   return element;
 }
 
+// bar shows a figure, and under it a track that is filled to a share.
+export function bar(kind, text, figure, share) {
+  const filled = html("div");
+  filled.style.width = `${100 * share}%`;
+  return html("div", { class: `region ${kind}` }, html("bdi", {}, text), html("strong", {}, figure), html("div", { class: "track" }, filled));
+}
+
 export function table(headings, rows) {
   const row = (tag, cells) => html("tr", {}, ...cells.map((cell) => html(tag, {}, ...[cell].flat())));
   return html("table", {},

@@ -1,13 +1,14 @@
 // Asks the worker for its state once a second while the page is visible, and shows it.
 
-import { drawBoundary, drawHistory, drawMargins } from "./charts.js";
-import { brief, byId, clock, count, duration, empty, fill, html, percent, plural, swatch, table } from "./dom.js";
+import { drawBoundary, drawHistory, drawMargins, drawWeights } from "./charts.js";
+import { bar, brief, byId, clock, count, duration, empty, fill, html, percent, plural, swatch, table } from "./dom.js";
+import { showPool } from "./pool.js";
 
 const noModel = "No model yet.";
 const main = document.querySelector("main");
 let state; // the last one that the worker gave
 let answeredAt;
-let pointerX; // over the accuracy chart
+const pointerX = {}; // by the id of the chart that it is over
 
 // withCommands sets `hinge …` in a sentence as code.
 const withCommands = (text) => text.split(/`(hinge [^`]+)`/).map((part, i) => (i % 2 ? html("code", {}, part) : part));
@@ -37,8 +38,9 @@ function showTiles({ model, metrics, scoring, learning, train_lag, score_lag }) 
 
 function showRegions({ model }) {
   const total = model?.support_vectors;
+  fill("margins-about", `${model?.member ? `The rows of the member ${model.member}` : "The window's rows"} by y·g(x). Below 0 is wrong.`);
   fill("regions-about", total > 0
-    ? `${count(total)} in all${model.pairs > 1 ? ", counted below once for each class pair" : ""}.`
+    ? `${count(total)} in ${model.member ? `the member ${model.member}` : "all"}${model.pairs > 1 ? ", counted below once for each class pair" : ""}.`
     : "");
   if (!(total > 0 && model.regions)) {
     fill("regions", empty(!model ? noModel : total > 0 ? "This model does not record them." : "This model keeps none."));
@@ -46,11 +48,13 @@ function showRegions({ model }) {
   }
   const sum = model.regions.reduce((a, b) => a + b);
   const regions = [["on-margin", "On the margin"], ["inside-margin", "Inside the margin"], ["on-boundary", "On the boundary"], ["misclassified", "Misclassified"]];
-  fill("regions", ...regions.map(([name, text], i) => {
-    const bar = html("div");
-    bar.style.width = `${(100 * model.regions[i]) / sum}%`;
-    return html("div", { class: `region ${name}` }, text, html("strong", {}, count(model.regions[i])), html("div", { class: "track" }, bar));
-  }));
+  fill("regions", ...regions.map(([name, text], i) => bar(name, text, count(model.regions[i]), model.regions[i] / sum)));
+}
+
+function showRelevance({ relevance = [] }) {
+  byId("relevance-card").hidden = !relevance.length;
+  fill("relevance", ...relevance.map(({ column, others, share }) =>
+    bar(others ? "others" : "relevant", others ? `${count(others)} others` : column, percent(share), share)));
 }
 
 function showClasses({ metrics, boundary }) {
@@ -79,9 +83,14 @@ function showRejects({ rejects = [] }) {
   fill("rejects", rows.length ? table(["When", "Input", "Cause"], rows) : empty("Nothing has been rejected."));
 }
 
+function drawTimelines() {
+  drawHistory(state.history ?? [], pointerX.history);
+  if (state.pool?.weights) drawWeights(state.pool.weights, pointerX.weights);
+}
+
 function showCharts() {
   if (!state) return;
-  drawHistory(state.history ?? [], pointerX);
+  drawTimelines();
   drawBoundary(state.boundary, noModel);
   drawMargins(state.model?.margins, state.model ? "This model does not record them." : noModel);
 }
@@ -92,7 +101,7 @@ function show() {
   fill("role", state.role);
   fill("updated", `updated ${clock(answeredAt)}`);
   showFindings(state.findings);
-  for (const part of [showTiles, showRegions, showClasses, showColumns, showRejects, showCharts]) part(state);
+  for (const part of [showTiles, showPool, showRelevance, showRegions, showClasses, showColumns, showRejects, showCharts]) part(state);
 }
 
 // ask returns the worker's state, or nothing if the worker does not give it.
@@ -126,11 +135,13 @@ async function poll() {
 }
 
 function point(event) {
-  pointerX = event.type === "pointerleave" ? undefined : event.clientX - event.currentTarget.getBoundingClientRect().left;
-  drawHistory(state.history ?? [], pointerX);
+  pointerX[event.currentTarget.id] = event.type === "pointerleave" ? undefined : event.clientX - event.currentTarget.getBoundingClientRect().left;
+  drawTimelines();
 }
 
-for (const type of ["pointermove", "pointerdown", "pointerleave"]) byId("history").addEventListener(type, point);
+for (const id of ["history", "weights"]) {
+  for (const type of ["pointermove", "pointerdown", "pointerleave"]) byId(id).addEventListener(type, point);
+}
 const resized = new ResizeObserver(showCharts);
 for (const chart of document.querySelectorAll(".chart")) resized.observe(chart);
 poll();
