@@ -121,13 +121,13 @@ func scorer(svms []svm) func(row) float64 {
 	}
 }
 
-// violation returns how far the SVM is from the optimum on a window, by the KKT conditions for C = 1.
+// violation returns how far the SVM is from the optimum on a window, by the KKT conditions for the default C.
 func (s svm) violation(window []row) (worst float64) {
-	const atBound = 1 - 1e-9
+	const c, atBound = 10, 10 - 1e-8
 	alphas, balance, decide := map[row]float64{}, 0.0, s.decider()
 	for _, v := range s.vectors {
 		alphas[v.row], balance = math.Abs(v.weight), balance+v.weight
-		worst = max(worst, math.Abs(v.weight)-1)
+		worst = max(worst, math.Abs(v.weight)-c)
 	}
 	for _, r := range window {
 		slack := 1 - decide(r)*float64(1-2*r.Label)

@@ -40,7 +40,7 @@ func TestAPoolAndItsShadows(t *testing.T) {
 			b.sees("#boundary-about", "its member steady")
 			b.sees("#regions-about", "in the member steady.")
 			b.await(`document.querySelector("#relevance .region").textContent.startsWith("<i>a</i>")`)
-			b.photograph("pool-steady")
+			b.sees("#shadows", "blind: Worse, by more than chance")
 		}
 	}
 
@@ -51,10 +51,8 @@ func TestAPoolAndItsShadows(t *testing.T) {
 	b.sees("#hints", "The shortest window has taken over since")
 	b.sees("#boundary-about", "its member quick")
 	b.sees("#members", "window.size=20")
-	b.sees("#shadows", "blind: Worse, by more than chance")
-	b.sees("#shadows", "agile: Better, by more than chance")
+	b.sees("#shadows", "agile: No clear difference") // it gained in one streak, just after the change
 	b.sees("#shadows", "On the same 1,200 rows")
-	b.sees("#notes", "See agile under Shadows")
 	b.await(noMarkup)
 	b.photograph("pool-wide")
 	b.do(chromedp.Click(chromedp.CSS("#weights")))
@@ -63,4 +61,19 @@ func TestAPoolAndItsShadows(t *testing.T) {
 	b.do(chromedp.EmulateViewport(360, 740))
 	b.await(fitsWidth + ` && document.querySelector("#weights svg").clientWidth < 360`)
 	b.photograph("pool-narrow")
+}
+
+func TestAShadowBesideASingleModel(t *testing.T) {
+	b := openBrowser(t)
+	trainer := start(t, "run", "--set", "nats.store="+t.TempDir(), "--set", "kernel.gamma=1e4", "--set", "pool=[{name: trial, shadow: true, kernel: linear}]")
+	b.do(chromedp.Navigate(trainer.page))
+	for i := range 2 {
+		trainer.train(slope(uint64(i), 1))
+		b.await(fmt.Sprint(version, " > ", i))
+	}
+	b.sees("#shadows", "trial: Better, by more than chance")
+	b.sees("#shadows-card", "remove its shadow: true")
+	b.sees("#notes", "See trial under Shadows")
+	b.await(`["weights", "members", "relevance"].every((id) => !document.getElementById(id).checkVisibility())`)
+	b.photograph("shadow")
 }

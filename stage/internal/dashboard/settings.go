@@ -10,18 +10,22 @@ import (
 	"github.com/hinge/hinge/model"
 )
 
-// distinctSettings returns, for each member, those of its settings that not all the members have.
+// distinctSettings returns, for each member, those of its settings that not all of the serving members have.
 func distinctSettings(members []model.MemberState) []string {
-	lists, holders := make([][]string, len(members)), map[string]int{}
+	lists, holders, serving := make([][]string, len(members)), map[string]int{}, 0
 	for i, m := range members {
 		lists[i] = settingsOf(m)
+		if m.Shadow {
+			continue
+		}
+		serving++
 		for _, setting := range lists[i] {
 			holders[setting]++
 		}
 	}
 	texts := make([]string, len(members))
 	for i, list := range lists {
-		texts[i] = strings.Join(slices.DeleteFunc(list, func(setting string) bool { return holders[setting] == len(members) }), ", ")
+		texts[i] = strings.Join(slices.DeleteFunc(list, func(setting string) bool { return holders[setting] == serving }), ", ")
 	}
 	return texts
 }
