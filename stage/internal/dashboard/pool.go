@@ -71,7 +71,7 @@ func newPoolState(s Snapshot, serving *model.Summary) *poolState {
 			p.Shadows = append(p.Shadows, shown)
 			continue
 		}
-		shown.Colour = colour(len(bands))
+		shown.Colour = memberColour(len(bands))
 		p.Members, bands = append(p.Members, shown), append(bands, band{m.Name, shown.Colour})
 	}
 	history := pooledTail(s.History)
@@ -89,7 +89,7 @@ func newWeightChart(bands []band, history []Point) *weightChart {
 	for _, p := range slices.Backward(history) {
 		for _, m := range p.Members {
 			if placeOf(m.Name) < 0 {
-				bands = append(bands, band{m.Name, colour(len(bands))})
+				bands = append(bands, band{m.Name, memberColour(len(bands))})
 			}
 		}
 	}
@@ -115,3 +115,6 @@ func leadOf(m *model.Model) model.MemberSummary {
 	}
 	return model.MemberSummary{}
 }
+
+// memberColour passes over the colours of the first two classes, which the boundary has just above.
+func memberColour(place int) string { return colour(place + 2) }

@@ -132,8 +132,8 @@ func newModelState(served *model.Model, now time.Time) *modelState {
 		Version: s.Version, Method: plots.Method(lead), Age: figure(math.NaN()), FitSeconds: figure(s.FitSeconds), Rows: s.Rows,
 		Member: leadOf(served).Name, Pairs: len(lead.Pairs), SupportVectors: lead.SupportVectors, Margins: lead.Margins,
 	}
-	if len(s.Members) > 0 {
-		m.Method = "a pool of " + strconv.Itoa(len(s.Members))
+	if serving := slices.DeleteFunc(slices.Clone(s.Members), func(m model.MemberSummary) bool { return m.Shadow }); len(serving) > 1 {
+		m.Method = "a pool of " + strconv.Itoa(len(serving))
 	}
 	if !s.TrainedAt.IsZero() {
 		m.Age = figure(max(0, now.Sub(s.TrainedAt).Seconds()))

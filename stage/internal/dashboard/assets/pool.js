@@ -9,7 +9,7 @@ function memberRow({ name, colour, settings, problem, weight, rows, comparison }
     [swatch("dot", colour), name, quiet(settings), quiet(problem)],
     percent(weight),
     count(rows),
-    [percent(comparison?.accuracy), quiet(comparison?.rows ? percent(comparison.served_accuracy) : "")],
+    [percent(comparison?.accuracy), quiet(comparison?.rows ? `pool ${percent(comparison.served_accuracy)}` : "")],
   ];
 }
 
