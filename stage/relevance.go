@@ -14,7 +14,7 @@ import (
 // roundGrace is how much of stopGrace a round may take. The rest is for the last checkpoint.
 const roundGrace = 2 * time.Second
 
-var errRoundLeft = errors.New("a round of relevance was still at work, so the next trainer replays the input since the last checkpoint")
+var errRoundLeft = errors.New("a round of relevance was still at work")
 
 // roundsOf returns how many rounds one message may cause, each of which has retrain.budget.
 func roundsOf(spec model.Spec, members []model.MemberState) (rounds int) {
