@@ -46,10 +46,32 @@ type compression struct {
 	mean, deviation float64 // of the compressed values
 }
 
-// compress describes a feature's values once clamped, in the user's units, and once compressed.
-// The second holds on to space, which must have room for the values.
-func compress(by Compressor, feature Sample, space []float64) (c compression, clamped, compressed Sample) {
-	values := slices.AppendSeq(space[:0], feature.Values)
+// columnCopies copies the rows' numbers out column by column. It takes a cache line of each row at a time.
+type columnCopies struct {
+	rows   []*row
+	copies [8][]float64
+}
+
+// of returns the jth numbers that are not missing, which the caller may change. It must be asked for each j in turn.
+func (c *columnCopies) of(j int) []float64 {
+	if j%len(c.copies) == 0 {
+		copies := c.copies[:min(len(c.copies), len(c.rows[0].numbers)-j)]
+		for i := range copies {
+			copies[i] = slices.Grow(copies[i][:0], len(c.rows))
+		}
+		for _, r := range c.rows {
+			for i, v := range r.numbers[j:][:len(copies)] {
+				if !math.IsNaN(v) {
+					copies[i] = append(copies[i], v)
+				}
+			}
+		}
+	}
+	return c.copies[j%len(c.copies)]
+}
+
+// compress describes a feature's values once clamped, in the user's units, and once compressed, as it leaves them.
+func compress(by Compressor, feature Sample, values []float64) (c compression, clamped, compressed Sample) {
 	feature.Values = slices.Values(values)
 	c.Compression = by.Compress(feature)
 	for i, v := range values {
@@ -73,11 +95,16 @@ func describeValues(values []float64) Sample {
 	if len(values) == 0 {
 		return Sample{}
 	}
-	e := extent{first: values[0], min: slices.Min(values), max: slices.Max(values)}
+	first, least, most, sum, squares := values[0], values[0], values[0], 0.0, 0.0
 	for _, v := range values {
-		e.add(v-e.first, 1)
+		if v < least {
+			least = v
+		} else if v > most {
+			most = v
+		}
+		sum, squares = sum+(v-first), squares+(v-first)*(v-first)
 	}
-	return e.sample()
+	return extent{moments{float64(len(values)), sum, squares}, first, least, most}.sample()
 }
 
 // compressAndScale is scale for a transform with compressions. Three short loops take far less time than one long one.

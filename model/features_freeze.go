@@ -16,11 +16,8 @@ const idLikeRows, idLikePercent = 20, 90
 // freeze makes the transform that suits the rows, and the drift that watches it.
 func freeze(s *schema, rows []*row, extents []extent, scaler Scaler, limits Limits) (*transform, drift) {
 	t := &transform{schema: s, scalings: make([]Scaling, s.numbers), vocabularies: make([]vocabulary, s.texts)}
-	var space []float64
 	compressor, compresses := scaler.(Compressor)
-	if compresses {
-		space = make([]float64, len(rows))
-	}
+	columns := columnCopies{rows: rows}
 	t.beyond = scaler.Fit(Sample{Values: func(func(float64) bool) {}}).Factor
 	watch := drift{frozenRows: len(rows), moments: make([]moments, s.numbers), unseen: make([]int, s.texts)}
 
@@ -36,7 +33,7 @@ func freeze(s *schema, rows []*row, extents []extent, scaler Scaler, limits Limi
 		shown := sample // to the scaler's Fit
 		if compresses {
 			var c compression
-			c, sample, shown = compress(compressor, sample, space)
+			c, sample, shown = compress(compressor, sample, columns.of(j))
 			t.compressions, watch.outside = append(t.compressions, c), append(watch.outside, 0)
 		}
 		t.scalings[j] = scaler.Fit(shown)

@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 	"slices"
+
+	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
 // robustScaler compresses each feature about its median, and then standardises it.
@@ -23,7 +25,11 @@ func (robustScaler) Compress(s Sample) Compression {
 	if s.Deviation == 0 {
 		return Compression{Min: s.Min, Max: s.Max, Centre: s.Mean, Spread: 1}
 	}
-	sorted := slices.Sorted(s.Values)
+	space := scratch.Get[[]float64]()
+	defer scratch.Put(space)
+	sorted := slices.AppendSeq((*space)[:0], s.Values)
+	slices.Sort(sorted)
+	*space = sorted
 	c := Compression{Centre: quantile(sorted, 0.5)}
 	c.Min, c.Max = tameRange(sorted)
 	c.Spread = (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / normalQuartiles

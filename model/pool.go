@@ -108,7 +108,8 @@ func (m *Model) completePoolSummary() {
 			continue
 		}
 		shares, weights = append(shares, own.Relevance), append(weights, member.weight)
-		s.Converged, s.Objective, s.KKTGap = s.Converged && own.Converged, s.Objective+own.Objective, max(s.KKTGap, own.KKTGap)
+		s.Converged = s.Converged && (own.Converged || member.weight == 0) // one of no weight changes no prediction
+		s.Objective, s.KKTGap = s.Objective+own.Objective, max(s.KKTGap, own.KKTGap)
 		if s.SupportVectors += own.SupportVectors; own.SupportVectors < 0 {
 			s.SupportVectors = math.MinInt32
 		}
