@@ -12,6 +12,7 @@ import (
 // used and their kinds, which labelled rows decide, and turns cells into rows.
 type columnReader struct {
 	config    Columns
+	served    []string // unless nil, the other features are only for shadows, and so refuse no row
 	limits    Limits
 	readsTime bool // false for Fit, which has no use for columns.time
 

@@ -39,7 +39,7 @@ func (cr *columnReader) propose(rows Rows, learned int64) (*schema, error) {
 	if cr.schema != nil && cr.schema.covers(rows, joining) {
 		return cr.schema, nil
 	}
-	choice := featureChoice{config: cr.config, maxFeatures: cr.limits.Features, rows: rows}
+	choice := featureChoice{config: cr.config, served: cr.served, maxFeatures: cr.limits.Features, rows: rows}
 	if cr.schema == nil {
 		return choice.first()
 	}
@@ -97,6 +97,7 @@ func (s *schema) place(name string, nextInput, nextOther int) (at int, exact boo
 // featureChoice decides what the columns of one labelled batch are for.
 type featureChoice struct {
 	config      Columns
+	served      []string // as in columnReader
 	maxFeatures int
 	rows        Rows
 
@@ -111,15 +112,15 @@ func (f *featureChoice) first() (*schema, error) {
 	for _, name := range f.config.Features {
 		c := search.find(name)
 		switch {
-		case c == nil && f.rows.AbsentIsMissing:
-			f.inputs = append(f.inputs, input{name: name})
+		case c == nil && (f.rows.AbsentIsMissing || f.firstInput(name).optional):
+			f.inputs = append(f.inputs, f.firstInput(name))
 			continue
 		case c == nil:
 			return nil, fmt.Errorf("%w (columns.features names it)", f.rows.lacks(name))
 		case c.Kind >= Other && c.hasValue(f.rows.Len):
 			return nil, fmt.Errorf("column %s is %s; cast it, or take it out of columns.features", quote(name), c.inWords())
 		}
-		f.inputs, chosen[c] = append(f.inputs, f.withKind(input{name: name}, c)), true
+		f.inputs, chosen[c] = append(f.inputs, f.withKind(f.firstInput(name), c)), true
 	}
 	seen, roles := map[string]bool{}, f.roles()
 	for i := range f.rows.Columns {
@@ -135,7 +136,7 @@ func (f *featureChoice) first() (*schema, error) {
 		case why != "":
 			f.others = append(f.others, unused(c.Name, why))
 		default:
-			f.inputs = append(f.inputs, f.withKind(input{name: c.Name}, c))
+			f.inputs = append(f.inputs, f.withKind(f.firstInput(c.Name), c))
 		}
 		seen[c.Name] = true
 	}
@@ -143,6 +144,11 @@ func (f *featureChoice) first() (*schema, error) {
 		return nil, errors.New("no column can be a feature; a feature is a number, a boolean, a list of numbers or text")
 	}
 	return newSchema(f.inputs, f.others, len(f.config.Features) > 0), nil
+}
+
+func (f *featureChoice) firstInput(name string) input {
+	isServed := f.served == nil || slices.ContainsFunc(f.served, func(served string) bool { return sameName(served, name) })
+	return input{name: name, optional: !isServed}
 }
 
 func (f *featureChoice) roles() map[*Column]ColumnUse {

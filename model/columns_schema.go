@@ -28,7 +28,7 @@ type input struct {
 	kind             Kind // Float, Bool, Timestamp, List or Text; Empty until it has shown a value
 	width            int  // how many numbers it gives
 	sparse, fromZero bool
-	optional         bool // it joined after the first message, so it refuses no row
+	optional         bool // it joined after the first message, or only shadows use it, so it refuses no row
 
 	at      int    // its place among an example's numbers, or its texts
 	missing string // the reason given for a null, made once

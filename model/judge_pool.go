@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -59,11 +60,12 @@ func (s *standing) count(right, servedRight bool) {
 }
 
 // regroup follows a change of the config. Each member takes the record of the old one at its
-// place in sources, or with −1 starts from their mean. Comparisons start anew if another model serves.
+// place in sources, or with −1 starts from the mean of those that are taken. Comparisons start anew if another model serves.
 func (j *judge) regroup(sources []int, servedChanged bool) {
 	var average standing
-	for _, s := range j.standings {
-		average.errors += s.errors / float64(len(j.standings))
+	kept := slices.DeleteFunc(slices.Clone(sources), func(source int) bool { return source < 0 || source >= len(j.standings) })
+	for _, source := range kept {
+		average.errors += j.standings[source].errors / float64(len(kept))
 	}
 	j.standings = regrouped(j.standings, sources, average)
 	for i := 0; servedChanged && i < len(j.standings); i++ {

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"fmt"
 	"slices"
 	"time"
 )
@@ -14,6 +15,10 @@ func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) {
 		if len(own) > 0 {
 			d.window.slide(own, nanoseconds(at), d.features.leave, report)
 			drifted = d.features.enter(own, d.rows.len())
+		}
+		if !d.serves() && d.window.shedClasses(d.features.leave) {
+			report.warnWhileItLasts("limits.classes", fmt.Sprintf("the window of the shadow %s has reached limits.classes, so its oldest rows leave early; raise that limit", d.members[0].name))
+			drifted = d.features.enter(nil, d.rows.len()) || drifted
 		}
 		if drifted {
 			d.refreeze(report)

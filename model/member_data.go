@@ -115,7 +115,7 @@ func (d *trainingData) refreeze(report *reporter) {
 func (d *trainingData) warnOfAbsentFeatures(report *reporter) {
 	for _, name := range d.own {
 		if _, found := d.schema.inputNamed(name); !found {
-			report.warn(fmt.Sprintf("the member %s names the column %s, which is not among the default features; list the whole pool's in columns.features", d.members[0].name, quote(name)))
+			report.warn(fmt.Sprintf("the member %s names the column %s, which the rows lack or which is not among the default features; check its spelling, or list the whole pool's in columns.features", d.members[0].name, quote(name)))
 		}
 	}
 }

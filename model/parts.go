@@ -38,7 +38,7 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 	}
 	p = parts{
 		spec:    spec,
-		columns: &columnReader{config: columnsOf(specs), limits: spec.Limits, readsTime: streaming},
+		columns: &columnReader{config: columnsOf(specs), served: servedColumns(specs), limits: spec.Limits, readsTime: streaming},
 		judge:   newJudge(recentRows),
 		history: newReportHistory(),
 	}
@@ -142,9 +142,11 @@ func (p *parts) moveRows(to *schema) {
 // store adds the arrivals to each member's rows, but for those that no member may take.
 // It returns those that it added, and shows each data its own.
 func (p *parts) store(arrivals []arrival, report *reporter, added func(*trainingData, []arrival)) []arrival {
-	stores := make([]*rowStore, len(p.data))
-	for i, d := range p.data {
-		stores[i] = d.rows
+	var stores []*rowStore
+	for _, d := range p.data {
+		if d.serves() { // a shadow must not refuse a row; it gives up old ones instead
+			stores = append(stores, d.rows)
+		}
 	}
 	arrivals = admissible(arrivals, stores, report)
 	for i, d := range p.data {

@@ -8,7 +8,18 @@ import (
 
 // maxScore bounds a member's score for a class, so that one sure member cannot
 // outvote the rest. A class that the member lacks gets the least.
-const maxScore = 1
+const maxScore = 1.25
+
+// bounded leaves a score inside the margin as it is, and squeezes one beyond it below
+// maxScore. Cutting it off would tie most rows, which could then not be ranked.
+func bounded(score float64) float64 {
+	const room = maxScore - 1
+	beyond := math.Abs(score) - 1
+	if beyond <= 0 {
+		return score
+	}
+	return math.Copysign(1+room*beyond/(room+beyond), score)
+}
 
 // blending is one batch on its way through a pool. Rows are counted from first.
 type blending struct {
@@ -101,7 +112,7 @@ func (p *pooled) add(totals, scores []float64, failed bool) {
 		return
 	}
 	for class, place := range p.places {
-		totals[place] += p.weight * (min(max(scores[class], -maxScore), maxScore) + maxScore)
+		totals[place] += p.weight * (bounded(scores[class]) + maxScore)
 	}
 }
 

@@ -114,16 +114,16 @@ func TestAPoolScoresByTheWeightedMeanOfItsMembers(t *testing.T) {
 		x, _ := svm.Matrix(rows)
 		_, decisions := svm.Decide(x)
 		for i := range want {
-			scores := [4]float64{maxScore, maxScore, maxScore, maxScore}
+			scores := [4]float64{1e9, 1e9, 1e9, 1e9}
 			if len(svm.Summary().Classes) == 3 {
-				scores[3] = -maxScore
+				scores[3] = -1e9
 			}
 			for j, pair := range svm.Summary().Pairs {
 				a, b := pair.ClassA[0]-'0', pair.ClassB[0]-'0'
 				scores[a], scores[b] = min(scores[a], decisions.At(i, j)), min(scores[b], -decisions.At(i, j))
 			}
 			for class, score := range scores {
-				want[i][class] += member.Weight * max(score, -maxScore)
+				want[i][class] += member.Weight * bounded(score)
 			}
 		}
 		wantEqual(t, member.Name+" has weight", member.Weight > 0, !member.Shadow)
@@ -189,6 +189,40 @@ func TestAShadowChangesNoPredictionAndIsCompared(t *testing.T) {
 	m, s := teach(t, promoted), stateOf(promoted, "curved")
 	wantEqual(t, "promoted", fmt.Sprint(s.WindowRows, s.Weight, s.Comparison.Rows), "1000 1 0")
 	wantNear(t, "its objective", m.Member("curved").summary.Objective/shadowed.Model().Member("curved").summary.Objective, 1, 1e-4)
+}
+
+func TestAShadowRefusesNoRow(t *testing.T) {
+	const base = "{limits: {classes: 3}, window: {size: 20}, columns: {missing: reject, features: [x, y]}%s}"
+	alone := learnerOf(t, specFrom(t, fmt.Sprintf(base, "")))
+	shadowed := learnerOf(t, specFrom(t, fmt.Sprintf(base, ", pool: [{name: s, shadow: true, window: {size: 500}, columns: {features: [x, extra]}}]")))
+	c, warnings := newClouds(5), ""
+	for class := range int64(6) {
+		rows := c.batch(40, class, class+1)
+		rows.Columns = append(rows.Columns, floatCol("extra", slices.Repeat([]float64{1, math.NaN()}, 20)...))
+		report := shadowed.Learn(rows, noon)
+		warnings += strings.Join(report.Warnings, "")
+		wantEqual(t, "accepted", report.Accepted, 40)
+		wantEqual(t, "predictions", fmt.Sprint(teach(t, shadowed).Predict(rows)), fmt.Sprint(teach(t, alone, rows).Predict(rows)))
+	}
+	wantEqual(t, "the shadow's classes", fmt.Sprint(shadowed.Model().Member("s").Summary().Classes), "[4 5 6]")
+	wantWords(t, warnings, "shadow s", "limits.classes")
+}
+
+func TestAChangedMemberKeepsNothingOfItsOldLead(t *testing.T) {
+	const pool = "{kernel: {gamma: 0.001}, pool: [{name: main}, {name: other, kernel: %s}]}"
+	l := learnerOf(t, specFrom(t, fmt.Sprintf(pool, "{gamma: 0.5}")))
+	feed(t, l, noisy(newClouds(4), 1200, 1), 50)
+	wantEqual(t, "it leads", stateOf(l, "other").Weight > 0.7, true)
+	l = restored(t, specFrom(t, fmt.Sprintf(pool, "linear")), l)
+	teach(t, l)
+	wantNear(t, "its weight", stateOf(l, "other").Weight, 0.5, 1e-9)
+}
+
+func TestAPoolsScoresRankTheRowsBeyondTheMargin(t *testing.T) {
+	l, c := learnerOf(t, specFrom(t, "{pool: auto, columns: {positive: '1'}}")), newClouds(6)
+	scores := feed(t, l, c.batch(600, 0, 1), 100).Predict(c.batch(500, 0, 1)).Score
+	wantEqual(t, "different scores", len(slices.Compact(slices.Sorted(slices.Values(scores)))) > 495, true)
+	wantEqual(t, "bounds", -maxScore < slices.Min(scores) && slices.Min(scores) < -1 && 1 < slices.Max(scores) && slices.Max(scores) < maxScore, true)
 }
 
 func TestChanceIsSeldomCalledADifference(t *testing.T) {
@@ -342,6 +376,7 @@ func TestFaultsInAPoolNameTheirKey(t *testing.T) {
 		"pool: [{name: auto, shadow: true}]":              "pool.auto: auto takes no settings",
 		"pool: [auto, {name: long}]":                      "pool.long: another member",
 		"pool: [{name: main, shadow: true}]":              "pool.main: another member",
+		"pool: [{name: a}, {name: A}]":                    "pool.A: another member",
 		"pool: [{name: a b}]":                             "cannot name a member",
 		"pool: [{name: a, solver: {c: -1}}]":              "pool.a.solver.c: ",
 		"pool: [{name: a, kernel: {gamma: auto*x}}]":      "pool.a.kernel.gamma: ",

@@ -10,14 +10,14 @@ import (
 	"github.com/hinge/hinge/internal/setting"
 )
 
-// shippedMembers make `pool: auto`. A short window follows a change, and a long one learns detail.
+// shippedMembers make `pool: auto`. A short window with a smooth boundary follows a change, and a long one learns detail.
 // docs/performance.md says how they were chosen.
 var shippedMembers = []struct {
 	name     string
 	rows     float64
 	gamma, c float64 // gamma is a multiple of auto
 }{
-	{"short", 150, 3, 5},
+	{"short", 150, 1, 10},
 	{"long", longestRows, 7, 3},
 }
 

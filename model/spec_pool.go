@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 
@@ -117,7 +118,7 @@ func (s Spec) members() (all []memberSpec, err error) {
 		switch {
 		case !memberName.MatchString(m.Name):
 			return nil, setting.Errorf("pool", "%q cannot name a member; use up to 64 ASCII letters, digits, - and _", m.Name)
-		case m.Name == autoName || slices.ContainsFunc(all, func(other memberSpec) bool { return other.name == m.Name }):
+		case m.Name == autoName || slices.ContainsFunc(all, func(other memberSpec) bool { return strings.EqualFold(other.name, m.Name) }):
 			return nil, setting.Errorf("pool."+m.Name, "another member has that name, perhaps one that hinge adds; choose another")
 		}
 		all = append(all, memberSpec{m.Name, m.Shadow, cmp.Or(priors[m.Name], 1), m.over(s)})
@@ -147,6 +148,11 @@ func (m memberSpec) blame(err error) error {
 		return setting.Errorf("pool."+m.name+"."+fault.Key, "%s", fault.Problem)
 	}
 	return err
+}
+
+// servedColumns returns the features that the members which serve name, or nil if one of them has the default features.
+func servedColumns(members []memberSpec) []string {
+	return columnsOf(slices.DeleteFunc(slices.Clone(members), func(m memberSpec) bool { return m.shadow })).Features
 }
 
 // columnsOf returns the columns to read so that each member finds its features.

@@ -57,6 +57,16 @@ func (w *rowWindow) slide(newest []arrival, at int64, left func(*row), report *r
 	}
 }
 
+// shedClasses evicts the oldest rows until the rest have no more classes than the limit, and shows left each one.
+// It says whether there were any.
+func (w *rowWindow) shedClasses(left func(*row)) bool {
+	before := w.len()
+	for len(w.classes) > w.maxClasses {
+		left(w.remove(w.rows.oldest().key))
+	}
+	return w.len() < before
+}
+
 // bytes estimates the memory that the rows take with that schema, and points of
 // that width. Each pair of classes has its rows' points twice more, in float32.
 func (w *rowWindow) bytes(s *schema, width int) int64 {

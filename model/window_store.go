@@ -75,7 +75,7 @@ func admissible(arrivals []arrival, stores []*rowStore, report *reporter) []arri
 				labels = labelsOf(stores)
 			}
 			if !labels[a.label] && len(labels) >= most {
-				report.refuse(a.place, codeLimit, fmt.Errorf("the label %s would be one class more than limits.classes, which is %d", quote(a.label), most))
+				report.refuse(a.place, codeLimit, tooManyClasses(a.label, most, len(stores) > 1))
 				continue
 			}
 			labels[a.label] = true
@@ -84,6 +84,14 @@ func admissible(arrivals []arrival, stores []*rowStore, report *reporter) []arri
 	}
 	report.Accepted += len(admitted)
 	return admitted
+}
+
+func tooManyClasses(label string, most int, pooled bool) error {
+	err := fmt.Errorf("the label %s would be one class more than limits.classes, which is %d", quote(label), most)
+	if pooled {
+		return fmt.Errorf("%w; the classes in all the pool's windows count, so raise that limit or shorten the longest window", err)
+	}
+	return err
 }
 
 func labelsOf(stores []*rowStore) map[string]bool {

@@ -42,7 +42,7 @@ func (p *Page) Standings(title string, members []model.MemberState) {
 		return
 	}
 	p.Heading("%s", title)
-	p.Row("name", "weight", "recent accuracy", "rows", "window", "settings")
+	p.Row("name", "weight", "accuracy", "of last", "rows", "window", "settings")
 	for _, m := range members {
 		all := settings(m.Kernel, m.Solver, m.Scaler)
 		if m.Relevance > 0 {
@@ -51,7 +51,7 @@ func (p *Page) Standings(title string, members []model.MemberState) {
 		if len(m.Features) > 0 {
 			all += "; " + Of(len(m.Features), "column")
 		}
-		p.Row(m.Name, weight(m.Weight, m.Shadow), Percent(m.Comparison.Accuracy), Count(m.WindowRows), brief("window", m.Window), all)
+		p.Row(m.Name, weight(m.Weight, m.Shadow), Percent(m.Comparison.Accuracy), Count(m.Comparison.Rows), Count(m.WindowRows), brief("window", m.Window), all)
 	}
 	for _, m := range members {
 		if m.Problem != "" {
