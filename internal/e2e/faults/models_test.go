@@ -102,7 +102,7 @@ func (s svm) decider() func(row) float64 {
 	}
 }
 
-// scorer returns a model's score for the first class. A pool's is the weighted sum of its members' decisions, each held to ±1.
+// scorer returns a model's score for the first class. A pool's is the weighted sum of its members' decisions, each squeezed beyond ±1.
 func scorer(svms []svm) func(row) float64 {
 	if svms[0].name == "" {
 		return svms[0].decider()
@@ -113,9 +113,11 @@ func scorer(svms []svm) func(row) float64 {
 	}
 	return func(r row) (score float64) {
 		for i, s := range svms {
-			if s.weight > 0 {
-				score += s.weight * min(max(deciders[i](r), -1), 1)
+			g := deciders[i](r)
+			if math.Abs(g) > 1 {
+				g = math.Copysign(1.25-1/(16*math.Abs(g)-12), g)
 			}
+			score += s.weight * g
 		}
 		return score
 	}
