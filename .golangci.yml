@@ -13,7 +13,7 @@ linters:
       require-specific: true
     # Imports point one way:
     #
-    #   cmd > stage, backtest, plots > internal/nats > configs, arrowio > model > solver > internal/compute
+    #   cmd > stage, backtest, plots > internal/nats > configs, arrowio, drift > model > solver > internal/compute
     #
     # Each rule denies a folder all of hinge, and then allows what it may use. So a
     # new import between folders, or a new folder, fails until it is given its place.
@@ -48,6 +48,7 @@ linters:
             - github.com/hinge/hinge/configs
             - github.com/hinge/hinge/internal/buildinfo
             - github.com/hinge/hinge/internal/compute
+            - github.com/hinge/hinge/internal/drift
             - github.com/hinge/hinge/internal/nats
             - github.com/hinge/hinge/internal/plots
             - github.com/hinge/hinge/internal/plugin
@@ -102,10 +103,17 @@ linters:
             - github.com/hinge/hinge/arrowio
             - github.com/hinge/hinge/configs
             - github.com/hinge/hinge/internal/buildinfo
+            - github.com/hinge/hinge/internal/drift
             - github.com/hinge/hinge/internal/nats
             - github.com/hinge/hinge/internal/plugin
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
+            - github.com/hinge/hinge/model
+        drift:
+          list-mode: lax
+          files: ["${base-path}/internal/drift/**", "!$test"]
+          deny: *hinge
+          allow:
             - github.com/hinge/hinge/model
         configs:
           list-mode: lax
@@ -200,6 +208,7 @@ linters:
             - "!${base-path}/cmd/**"
             - "!${base-path}/stage/**"
             - "!${base-path}/internal/backtest/**"
+            - "!${base-path}/internal/drift/**"
             - "!${base-path}/internal/plots/**"
             - "!${base-path}/internal/nats/**"
             - "!${base-path}/configs/**"

@@ -51,6 +51,8 @@ var sections = []section{
 	{"writes", "Disk writes", (*bench).measureWrites},
 	{"streams", "Accuracy on real streams", (*bench).compareStreams},
 	{"pool", "The cost of a pool", (*bench).measurePool},
+	{"decisions", "Rare classes and reasons", (*bench).measureDecisions},
+	{"verdict", "The verdict", (*bench).measureVerdict},
 }
 
 func main() {

@@ -3,7 +3,6 @@ package cmd
 import (
 	"cmp"
 	"context"
-	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -21,7 +20,7 @@ func (a *app) backtest() *cobra.Command {
 	var (
 		options backtest.Options
 		asJSON  bool
-		plot    string
+		files   backtestFiles
 	)
 	command := &cobra.Command{
 		Use:   "backtest FILE",
@@ -29,26 +28,21 @@ func (a *app) backtest() *cobra.Command {
 		Long: `Replays FILE through the worker's own learner. It learns the first rows, then
 predicts each batch before it learns it, and reports the accuracy beside two
 baselines: naming the commonest class, and repeating the last label. With a pool
-it also reports each member, and compares each shadow with the served model.`,
+it also reports each member, and compares each shadow with the served model.
+With columns.positive it also says what each threshold on the probability gives.`,
 		Example: `  hinge backtest history.csv --set pool=auto
-  hinge backtest history.csv --label-delay 500 --plot accuracy.png`,
+  hinge backtest history.csv --label-delay 500 --plot accuracy.png
+  hinge backtest payments.csv --set columns.positive=fraud -o predictions.csv`,
 		Args: takes("FILE"),
 		RunE: a.action(func(c *cobra.Command, args []string) error {
 			err := cmp.Or(atLeast("--batch", options.Batch, 1), atLeast("--warmup", options.Warmup, 0), atLeast("--label-delay", options.LabelDelay, 0))
 			if err != nil {
 				return err
 			}
-			var result backtest.Result
-			if plot == "" {
-				result, err = a.replay(c.Context(), args[0], options)
-			} else {
-				err = writeFigure(plot, func() (_ *plots.Figure, err error) {
-					if result, err = a.replay(c.Context(), args[0], options); err != nil {
-						return nil, err
-					}
-					return accuracyFigure(filepath.Base(args[0]), result.Series)
-				})
+			if err := files.check(args[0], a); err != nil {
+				return err
 			}
+			result, err := a.replayInto(c.Context(), args[0], options, files)
 			switch {
 			case err != nil:
 				return err
@@ -62,8 +56,42 @@ it also reports each member, and compares each shadow with the served model.`,
 	addReplayFlags(command, &options.Batch, &options.LabelDelay)
 	flags.IntVar(&options.Warmup, "warmup", backtest.DefaultWarmup, "learn the first `N` rows without predicting them")
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object")
-	flags.StringVar(&plot, "plot", "", "draw accuracy over time to `FILE`, a .png or .svg")
+	flags.StringVarP(&files.predictions, "output", "o", "", "write each prediction beside its label to `FILE`: .csv, .tsv, .json, .arrow or .parquet")
+	flags.StringVar(&files.accuracy, "plot", "", "draw accuracy over time to `FILE`, a .png or .svg")
+	flags.StringVar(&files.thresholds, "plot-thresholds", "", "draw precision, recall, alerts and cost by threshold to `FILE`, a .png or .svg")
 	return command
+}
+
+// backtestFiles are the paths to write. Each may be empty.
+type backtestFiles struct{ predictions, accuracy, thresholds string }
+
+func (f backtestFiles) check(input string, a *app) error {
+	switch {
+	case f.thresholds != "" && a.config.Columns.Positive == "":
+		return usagef("--plot-thresholds needs columns.positive, the class to alert on")
+	case f.thresholds != "" && f.thresholds == f.accuracy:
+		return usagef("--plot and --plot-thresholds need a file each")
+	case f.predictions == "-":
+		return usagef("the figures go to stdout; give the predictions a file with -o FILE")
+	case f.predictions != "":
+		return checkOutput(f.predictions, input, a.configPath)
+	}
+	return nil
+}
+
+func (a *app) replayInto(ctx context.Context, path string, options backtest.Options, files backtestFiles) (result backtest.Result, err error) {
+	name := filepath.Base(path)
+	replay := func() error {
+		return withPredictions(files.predictions, a.config.Columns, options, func(options backtest.Options) (err error) {
+			result, err = a.replay(ctx, path, options)
+			return err
+		})
+	}
+	withAccuracy := func() error {
+		return withFigure(files.accuracy, replay, func() (*plots.Figure, error) { return accuracyFigure(name, result.Series) })
+	}
+	err = withFigure(files.thresholds, withAccuracy, func() (*plots.Figure, error) { return thresholdFigure(name, result) })
+	return result, err
 }
 
 func addReplayFlags(command *cobra.Command, batch, labelDelay *int) {
@@ -94,16 +122,38 @@ func printBacktest(r backtest.Result, spec model.Spec) error {
 	page.Accuracy(r.Accuracy, r.MajorityAccuracy, r.RepeatAccuracy)
 	page.Classes(r.Classes)
 	page.Line("")
+	page.Row("balanced accuracy", present.Percent(r.BalancedAccuracy))
+	if len(r.Costs) > 0 {
+		page.Row("mean cost", present.Number(r.Cost, 3))
+	}
+	if r.Positive != "" {
+		page.Row("ROC AUC", present.Number(orNaN(r.AUC), 3))
+		page.Row("average precision", present.Number(orNaN(r.AveragePrecision), 3))
+	}
 	page.Row("kappa", present.Number(orNaN(r.Kappa), 3))
 	page.Row("Brier score", present.Number(orNaN(r.Brier), 3))
 	page.Row("updates", present.Count(r.Updates)+", "+present.Seconds(r.UpdateSeconds)+" each")
 	page.Row("learning", present.Seconds(r.LearnSeconds)+" in all")
 	page.Row("scoring", present.Seconds(r.ScoreSeconds)+" in all")
+	addThresholds(&page, r)
 	page.Standings("Members of the pool, at the end", r.Members)
 	if _, without, ok := backtest.WithAuto(spec); ok && len(spec.Pool) == 0 {
 		page.Heading("A pool of SVMs needs no tuning, and often does better: try --set pool=auto%s.", lacking(without))
 	}
 	return page.Print(os.Stdout)
+}
+
+func addThresholds(page *present.Page, r backtest.Result) {
+	if len(r.Thresholds) == 0 {
+		return
+	}
+	page.Heading("Alerts for %s by decision.threshold, on the rows that had a probability", r.Positive)
+	page.Row("threshold", "alerts", "of rows", "precision", "recall", "mean cost")
+	for _, t := range r.Thresholds {
+		page.Row(present.Number(t.Threshold, 6), present.Count(t.Alerts), present.Percent(t.AlertRate),
+			present.Percent(orNaN(t.Precision)), present.Percent(orNaN(t.Recall)), present.Number(t.Cost, 3))
+	}
+	page.Row("never", "0", present.Percent(0), present.Unknown, present.Percent(0), present.Number(r.CostOfNoAlerts, 3))
 }
 
 // lacking ends a sentence on pool: auto with the keys that must go for it.
@@ -112,26 +162,4 @@ func lacking(keys []string) string {
 		return ""
 	}
 	return ", without " + strings.Join(keys, " and ")
-}
-
-func accuracyFigure(name string, series []backtest.Point) (*plots.Figure, error) {
-	points := make([]plots.Point, len(series))
-	for i, p := range series {
-		points[i] = plots.Point{Rows: p.Row, Accuracy: p.Accuracy, Majority: p.Majority, Repeat: p.Repeat}
-	}
-	return plots.Accuracy("Backtest of "+name, points)
-}
-
-// writeFigure checks the path before draw does its work.
-func writeFigure(path string, draw func() (*plots.Figure, error)) error {
-	if err := plots.CheckPath(path); err != nil {
-		return usageError{err}
-	}
-	return writeFile(path, func(w io.Writer) error {
-		figure, err := draw()
-		if err != nil {
-			return err
-		}
-		return figure.Write(w, path)
-	})
 }

@@ -54,7 +54,7 @@ The members of a pool get their weights from cross-validation.`,
 	flags := command.Flags()
 	flags.StringVarP(&output, "output", "o", "", "save the model as `MODEL`")
 	flags.BoolVar(&asJSON, "json", false, "print the summary as one JSON object")
-	flags.BoolVar(&options.Probability, "probability", false, "calibrate probabilities by cross-validation, which takes longer")
+	flags.BoolVar(&options.Probability, "probability", false, "calibrate probabilities by cross-validation, which takes longer; costs or a threshold imply it")
 	return command
 }
 

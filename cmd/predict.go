@@ -3,6 +3,7 @@ package cmd
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,7 +31,8 @@ func (a *app) predict() *cobra.Command {
 subject. If FILE has labels, it also reports the accuracy on stderr.
 
 With --explain it writes, for each row, the support vectors that weighed most in
-the decision between the prediction and its closest rival.`,
+the decision between the prediction and its closest rival. To name features
+instead, set decision.reasons.`,
 		Example: `  hinge predict model.hinge test.csv
   hinge predict model.hinge test.csv -o predictions.parquet
   hinge predict model.hinge test.csv --explain --top 5`,
@@ -72,7 +74,10 @@ func (a *app) predictFile(ctx context.Context, modelPath, dataPath string, f pre
 	if f.output == "-" && isTerminal(os.Stdout) {
 		data.bar.end() // the rows themselves show the progress
 	}
-	p := predictor{model: m, columns: a.config.Columns, flags: f}
+	if m = m.WithDecision(a.config.Decision); m.Summary().Decides == "vote" && (len(a.config.Decision.Costs) > 0 || a.config.Decision.Threshold > 0) {
+		return errors.New("the model lacks the probabilities that decision.costs and decision.threshold need; give `hinge fit` the same config")
+	}
+	p := predictor{model: m, columns: a.config.Columns, reasons: a.config.Decision.Reasons, flags: f}
 	if err := writeFile(f.output, func(w io.Writer) error { return p.writeAll(w, format, data) }); err != nil {
 		return err
 	}
@@ -85,6 +90,7 @@ func (a *app) predictFile(ctx context.Context, modelPath, dataPath string, f pre
 type predictor struct {
 	model   *model.Model
 	columns model.Columns
+	reasons int
 	flags   predictFlags
 
 	rows, bad, labelled, right int
@@ -120,7 +126,7 @@ func (p *predictor) writeAll(w io.Writer, format string, data *data) error {
 
 func (p *predictor) answer(batch *arrowio.Table) (*arrowio.Table, error) {
 	rows, first := batch.Rows(), p.rows
-	predictions := p.model.Predict(rows)
+	predictions := p.model.PredictWithEffects(rows, p.reasons)
 	if first == 0 {
 		p.warnOfSettings(rows, predictions)
 	}

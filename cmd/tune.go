@@ -2,6 +2,7 @@ package cmd
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"os"
 
@@ -22,8 +23,11 @@ func (a *app) tune() *cobra.Command {
 		Short: "Choose the window size, C and gamma for a file",
 		Long: `Backtests single SVMs with a grid of window size, C and gamma on the first half
 of the rows. It then measures the winner, the present config and pool: auto on
-the second half, which had no say in the choice. The output is the winner as a
-config file, with the figures as comments.`,
+the second half, which had no say in the choice. The output is the better of the
+first two as a config file, with the figures as comments.
+
+It goes by cost if there are decision.costs or class weights, by balanced
+accuracy if the weights are balanced, and else by accuracy.`,
 		Example: `  hinge tune history.csv > tuned.yaml
   hinge tune history.csv --label-delay 500`,
 		Args: takes("FILE"),
@@ -34,6 +38,9 @@ config file, with the figures as comments.`,
 			}
 			if options.Budget <= 0 {
 				return usagef("--budget must be above 0")
+			}
+			if err := options.Metric.Check(a.config.Spec); err != nil {
+				return usagef("--metric: %v", err)
 			}
 			data, err := a.openData(c.Context(), args[0], "tuning")
 			if err != nil {
@@ -59,6 +66,7 @@ config file, with the figures as comments.`,
 	}
 	flags := command.Flags()
 	addReplayFlags(command, &options.Batch, &options.LabelDelay)
+	flags.StringVar((*string)(&options.Metric), "metric", "", "go by this `FIGURE`: accuracy, balanced_accuracy, cost, auc or average_precision")
 	flags.IntVar(&options.Rows, "rows", backtest.DefaultTuneRows, "use the file's first `N` rows")
 	options.Budget = backtest.DefaultTuneBudget
 	flags.Var((*durationFlag)(&options.Budget), "budget", "stop trying settings after this `TIME`")
@@ -79,15 +87,22 @@ func printTuning(t backtest.Tuning) error {
 	page.Line("")
 	page.Row("", "window", "C", "gamma", "first part", "held out")
 	finalist := func(name string, f backtest.Finalist) {
-		page.Row(name, varied(float64(f.Window), 9), varied(f.C, 3), varied(f.Gamma, 3), present.Percent(f.Accuracy), present.Percent(f.HeldOut.Accuracy))
+		page.Row(name, varied(float64(f.Window), 9), varied(f.C, 3), varied(f.Gamma, 3), figure(t.Metric, f.Figure), figure(t.Metric, t.Metric.Of(f.HeldOut)))
 	}
 	finalist("winner", t.Winner)
 	finalist("present config", t.Default)
 	if t.Auto != nil && !t.Auto.Present {
 		finalist("pool: auto", t.Auto.Finalist)
 	}
-	page.Row("commonest class", "", "", "", "", present.Percent(t.Default.HeldOut.MajorityAccuracy))
-	page.Row("repeat last label", "", "", "", "", present.Percent(t.Default.HeldOut.RepeatAccuracy))
+	switch t.Metric {
+	case backtest.Accuracy:
+		page.Row("commonest class", "", "", "", "", present.Percent(t.Default.HeldOut.MajorityAccuracy))
+		page.Row("repeat last label", "", "", "", "", present.Percent(t.Default.HeldOut.RepeatAccuracy))
+	case backtest.Cost:
+		page.Line("The figures are the mean cost of a row, so less is better.")
+	default:
+		page.Line("The figures are the %s.", t.Metric)
+	}
 	page.Line("")
 	addAdvice(&page, t)
 	if err := page.Print(os.Stdout); err != nil {
@@ -98,8 +113,13 @@ func printTuning(t backtest.Tuning) error {
 
 // addAdvice says which of the finalists to use.
 func addAdvice(page *present.Page, t backtest.Tuning) {
-	if gain := t.Winner.HeldOut.Accuracy - t.Default.HeldOut.Accuracy; gain > 0 {
-		page.Line("On the held-out rows the winner gains %.2f points on the present config.", 100*gain)
+	gain := func(f, other backtest.Finalist) float64 {
+		return t.Metric.Gain(t.Metric.Of(f.HeldOut), t.Metric.Of(other.HeldOut))
+	}
+	best, name := t.Default, "present config"
+	if t.Improved {
+		best, name = t.Winner, "winner"
+		page.Line("On the held-out rows the winner gains %s on the present config.", difference(t.Metric, gain(t.Winner, t.Default)))
 	} else {
 		page.Line("On the held-out rows the winner is no better than the present config.")
 	}
@@ -111,10 +131,23 @@ func addAdvice(page *present.Page, t backtest.Tuning) {
 		page.Line("`pool: auto` is at least as good as both there, and needs no tuning.")
 		page.Line("Recommended: set `pool: auto` in place of the lines below%s.", lacking(auto.Without))
 	case !auto.Present:
-		best := max(t.Winner.HeldOut.Accuracy, t.Default.HeldOut.Accuracy)
-		page.Line("It would cost %.2f points there to tune nothing, and set `pool: auto`%s.", 100*(best-auto.HeldOut.Accuracy), lacking(auto.Without))
+		page.Line("It would cost %s there to tune nothing, and set `pool: auto`%s.", difference(t.Metric, gain(best, auto.Finalist)), lacking(auto.Without))
 	}
-	page.Line("This is the winner:")
+	page.Line("This is the %s:", name)
+}
+
+func figure(metric backtest.Metric, value float64) string {
+	if metric == backtest.Accuracy || metric == backtest.BalancedAccuracy {
+		return present.Percent(value)
+	}
+	return present.Number(value, 3)
+}
+
+func difference(metric backtest.Metric, by float64) string {
+	if metric == backtest.Accuracy || metric == backtest.BalancedAccuracy {
+		return fmt.Sprintf("%.2f points", 100*by)
+	}
+	return present.Number(by, 2) + " in " + string(metric)
 }
 
 // varied writes a setting, which is 0 for a pool, or if the plugins have no such option.

@@ -146,7 +146,7 @@ func decodeList(key string, node *yaml.Node, into reflect.Value) error {
 // decodeMap reads a mapping whose keys are the user's own names.
 func (l *loader) decodeMap(key string, node *yaml.Node, into reflect.Value) error {
 	if node.Kind != yaml.MappingNode {
-		return setting.Errorf(key, "gives each name a value, as in {device: 2}")
+		return setting.Errorf(key, "gives each name a value, as in {device: 2} or {fraud: 20}")
 	}
 	if err := l.noteKeys(key, node, nil); err != nil {
 		return err
@@ -182,6 +182,10 @@ func decodeScalar(key string, node *yaml.Node, into reflect.Value) error {
 		*value, err = parseInt(text)
 	case *time.Duration:
 		*value, err = setting.ParseDuration(text)
+	case *float64:
+		if *value, err = strconv.ParseFloat(text, 64); err != nil {
+			err = fmt.Errorf("%q is not a number such as 20 or 0.5", text)
+		}
 	default:
 		err = (&yaml.Node{Kind: yaml.ScalarNode, Value: text}).Decode(value)
 	}

@@ -42,7 +42,7 @@ func (c Config) Validate() error {
 		c.validateSubjects(),
 		c.validateFromSubject(),
 		c.Spec.Validate(),
-		validateCopied(c.Columns),
+		validateCopied(c.Columns, c.Decision),
 		atLeast("publish.interval", c.Publish.Interval, 0),
 		atLeast("publish.vectors", c.Publish.Vectors, 0),
 		oneOf("publish.format", cmp.Or(c.Publish.Format, "arrow")),
@@ -162,14 +162,18 @@ func (u URL) validate() error {
 var predictionColumns = []string{"row", "prediction", "score", "probability", "model_version", "status", "reason"}
 
 // validateCopied refuses input columns that would take the name of another column of the predictions.
-func validateCopied(columns model.Columns) error {
+func validateCopied(columns model.Columns, decision model.Decision) error {
+	own := slices.Clone(predictionColumns)
+	if decision.Reasons > 0 {
+		own = append(own, "reasons")
+	}
 	const clash = "the predictions have a column %q of their own; rename yours in the data"
-	if slices.Contains(predictionColumns, columns.ID) {
+	if slices.Contains(own, columns.ID) {
 		return setting.Errorf("columns.id", clash, columns.ID)
 	}
 	for i, name := range columns.Keep {
 		switch {
-		case slices.Contains(predictionColumns, name):
+		case slices.Contains(own, name):
 			return setting.Errorf("columns.keep", clash, name)
 		case name == columns.ID:
 			return setting.Errorf("columns.keep", "%q is the id, which is always copied; take it off the list", name)

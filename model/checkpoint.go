@@ -97,7 +97,7 @@ func (s *checkpoint) resume(newColumns bool, refilled map[*trainingData]bool) er
 		s.model.changePositive(asClass(now.Columns.Positive, s.columns.labelKind))
 	}
 	newMembers := s.resumeMembers()
-	if (newFeatures || newPositive || newMembers || len(refilled) > 0 || was.Columns.Missing != now.Columns.Missing) && s.widest().rows.len() > 0 {
+	if (newFeatures || newPositive || newMembers || s.judge.outdates(s.model) || len(refilled) > 0 || was.Columns.Missing != now.Columns.Missing) && s.widest().rows.len() > 0 {
 		s.schedule.makeDue()
 	}
 	for _, d := range s.data {

@@ -28,7 +28,7 @@ func (s *checkpoint) readVersion1(c *codec.Coder) {
 	s.history.codeTopics(c)
 	columns.codeSchema(c)
 	d.features.codeFrozen(c, columns.schema)
-	s.judge.codeOutcomes(c)
+	s.judge.record.code(c)
 	d.schema, d.rows.seen = columns.schema, numbering.seen
 	d.rows.codeRows(c, columns.schema, columns.labelKind, numbering.nextKey, nil)
 	s.join.codeWaiters(c, columns.schema, columns.labelKind, 0)

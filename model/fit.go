@@ -15,6 +15,7 @@ import (
 type FitOptions struct {
 	// Probability calibrates the Model, and gives it Metrics, by five-fold
 	// cross-validation, which takes about four times as long as the fit itself.
+	// Costs or a threshold in the Spec imply it.
 	Probability bool
 }
 
@@ -123,6 +124,8 @@ func (f *fitting) fit(ctx context.Context, options FitOptions, report *reporter)
 		}
 	}
 	var heldOut []foldScores
+	f.judge.spellCosts(f.columns.labelKind)
+	options.Probability = options.Probability || f.spec.Decision.overrulesVote()
 	if options.Probability || len(f.members) > 1 {
 		if heldOut, err = f.crossValidate(ctx); err != nil {
 			return nil, err

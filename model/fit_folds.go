@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 )
 
 // folds is the number that LIBSVM uses for its probabilities.
@@ -84,55 +83,13 @@ func (m *member) subset(chosen func(i int, r *row) bool) *member {
 // weighMembers gives each member the errors that it would make in a stream like the file's rows.
 func (f *fitting) weighMembers(all []foldScores) {
 	rows := f.numbering().all()
-	remembered := min(1, errorHalfLife/math.Ln2/float64(len(rows)))
+	costs := f.judge.costs
+	remembered := min(1, errorHalfLife/math.Ln2/float64(len(rows))) / costs.unit()
 	for i := range f.judge.standings {
 		for at, r := range rows {
 			if said := all[i][at]; said.classes == nil || said.classes[said.class] != r.class.label {
-				f.judge.standings[i].errors += remembered
+				f.judge.standings[i].errors += remembered * costs.of(r.class.label)
 			}
 		}
 	}
-}
-
-// calibrate fits the probabilities of m, which nobody else has yet, to what its members made of the rows that were held out.
-func (f *fitting) calibrate(m *Model, all []foldScores, report *reporter) {
-	rows := f.numbering().all()
-	judge, majority := newJudge(len(rows)), f.numbering().majority()
-	for at, r := range rows {
-		g := f.guessHeldOut(m, all, at)
-		if g != nil {
-			g.majority, g.repeat = majority, judge.lastLabel
-		}
-		judge.observe(g, r.class.label)
-	}
-	m.judgeBy(judge)
-	if !m.summary.Calibrated {
-		report.warn("there are too few rows, or too little of retrain.budget, to calibrate probabilities, so they are null")
-	}
-}
-
-// guessHeldOut returns what m would have said of a row, or nil.
-func (f *fitting) guessHeldOut(m *Model, all []foldScores, row int) *guess {
-	said := heldOut{classes: m.summary.Classes, scores: slices.Repeat([]float64{-maxScore}, len(m.summary.Classes))}
-	for _, svm := range m.each() {
-		own := all[slices.IndexFunc(f.members, func(other *member) bool { return other.name == svm.name })][row]
-		switch {
-		case svm.weight == 0:
-		case own.classes == nil:
-			return nil
-		case m.pool == nil || m.pool.alone:
-			said = own
-		default:
-			svm.places = placesOf(own.classes, said.classes)
-			svm.add(said.scores, own.scores, false)
-			said.class = highest(said.scores, -1)
-		}
-	}
-	g := &guess{class: said.classes[said.class], score: said.scores[said.class]}
-	if at := slices.Index(said.classes, m.positive); at >= 0 {
-		g.score = said.scores[at]
-	} else if m.positive != "" {
-		g.score = math.NaN()
-	}
-	return g
 }

@@ -78,7 +78,7 @@ func (w *waiter) textLength() int64 {
 	if w.isLabel() {
 		return int64(len(w.id.text) + len(w.label))
 	}
-	return w.row.textLength() + int64(textBytes*len(w.guess.members))
+	return w.row.textLength() + w.guess.bytes()
 }
 
 // addRows returns those of the rows whose label is waiting. The others wait.

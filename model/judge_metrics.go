@@ -4,6 +4,8 @@ import (
 	"maps"
 	"math"
 	"slices"
+
+	"github.com/hinge/hinge/model/internal/codec"
 )
 
 // record keeps the latest outcomes, and running counts of them.
@@ -19,8 +21,10 @@ type tally struct{ labelled, predicted, right int }
 
 func newRecord(size int) record { return record{size: size, tallies: map[string]*tally{}} }
 
+func (r *record) full() bool { return len(r.outcomes) >= r.size }
+
 func (r *record) add(o outcome) {
-	if len(r.outcomes) >= r.size {
+	if r.full() {
 		r.count(r.outcomes[0], -1)
 		r.outcomes = r.outcomes[1:]
 	}
@@ -78,6 +82,17 @@ func (r *record) metrics(kind Kind) Metrics {
 	}
 	m.Kappa = ratio(r.right*n-chance, n*n-chance)
 	return m
+}
+
+func (r *record) code(c *codec.Coder) {
+	outcomes := r.outcomes
+	codec.Slice(c, &outcomes, 12, func(c *codec.Coder, o *outcome) {
+		o.code(c)
+		codeClass(c, &o.label)
+		if c.Reading() {
+			r.add(*o)
+		}
+	})
 }
 
 func ratio(part, total int) float64 {

@@ -10,7 +10,7 @@ import (
 	"github.com/hinge/hinge/model/internal/nulljson"
 )
 
-// A member's weight is its prior times exp(−errorCost × its errors), and an error fades by half in errorHalfLife labelled rows.
+// A member's weight is its prior times exp(−errorCost × its errors), which with costs count by those, and an error fades by half in errorHalfLife labelled rows.
 const (
 	errorCost     = 0.05
 	errorHalfLife = 500
@@ -29,34 +29,44 @@ type standing struct {
 // A run is so many rows in a row. A member is compared with the served model on its latest runs.
 const runRows, keptRuns = 50, 200
 
-// run counts how a member and the served model did on the same rows.
+// run sums up how a member and the served model voted on the same rows. Each row counts for the cost of missing it.
 type run struct {
-	rows, right, servedRight int
-	disagreed                int // rows on which just one of them was right
+	rows                      int
+	stake, right, servedRight float64
+	disagreed                 float64 // the squared costs of the rows on which just one of them was right
+}
+
+func (r run) plus(other run) run {
+	return run{r.rows + other.rows, r.stake + other.stake, r.right + other.right, r.servedRight + other.servedRight, r.disagreed + other.disagreed}
 }
 
 // rank takes what each member said of a row, and its label. One that said nothing is charged the others' mean.
-func rank(standings []standing, g *guess, label string) {
+func rank(standings []standing, g *guess, label string, costs costs) {
 	said, wrong := 0, 0
 	for _, class := range g.members {
 		said, wrong = said+oneIf(class != ""), wrong+oneIf(class != "" && class != label)
 	}
-	for i := 0; said > 0 && i < len(standings); i++ {
+	if said == 0 {
+		return
+	}
+	cost, unit := costs.of(label), costs.unit()
+	for i := range standings {
 		s, charge := &standings[i], float64(wrong)/float64(said)
 		if class := g.members[i]; class != "" {
 			charge = float64(oneIf(class != label))
-			s.count(class == label, g.class == label)
+			s.count(class == label, g.voted() == label, cost)
 		}
-		s.errors = s.errors*errorFading + charge
+		s.errors = s.errors*errorFading + charge*cost/unit
 	}
 }
 
-func (s *standing) count(right, servedRight bool) {
+func (s *standing) count(right, servedRight bool, cost float64) {
 	if len(s.runs) == 0 || s.runs[len(s.runs)-1].rows == runRows {
 		s.runs = append(s.runs[max(len(s.runs)-keptRuns+1, 0):], run{})
 	}
 	r := &s.runs[len(s.runs)-1]
-	r.rows, r.right, r.servedRight, r.disagreed = r.rows+1, r.right+oneIf(right), r.servedRight+oneIf(servedRight), r.disagreed+oneIf(right != servedRight)
+	costIf := func(so bool) float64 { return cost * float64(oneIf(so)) }
+	*r = r.plus(run{1, cost, costIf(right), costIf(servedRight), cost * costIf(right != servedRight)})
 }
 
 // regroup follows a change of the config. Each member takes the record of the old one at its
@@ -109,6 +119,8 @@ type Comparison struct {
 	Margin float64 `json:"margin"`
 	// Verdict is "better" or "worse" if the difference is over the Margin, and else "unclear".
 	Verdict string `json:"verdict"`
+	// ByCost says that in these figures each row counts for what Decision.Costs makes of missing it.
+	ByCost bool `json:"by_cost"`
 }
 
 // MarshalJSON writes unknown figures as null.
@@ -120,24 +132,30 @@ func (c *Comparison) UnmarshalJSON(data []byte) error { return nulljson.Unmarsha
 // chanceDeviations is how far a normal value lies from its mean once in a hundred times.
 const chanceDeviations = 2.576
 
+func (j *judge) compare(member int) Comparison {
+	c := j.standings[member].compare()
+	c.ByCost = len(j.decision.Costs) > 0
+	return c
+}
+
 // compare is McNemar's test. Errors come in streaks on a stream, which that takes for
 // so many pieces of evidence. So the variance is no less than the runs show.
 func (s *standing) compare() Comparison {
 	var all run
 	for _, r := range s.runs {
-		all = run{all.rows + r.rows, all.right + r.right, all.servedRight + r.servedRight, all.disagreed + r.disagreed}
+		all = all.plus(r)
 	}
-	lead, variance := float64(all.right-all.servedRight), 0.0
+	lead, variance := all.right-all.servedRight, 0.0
 	for _, r := range s.runs {
-		variance += math.Pow(float64(r.right-r.servedRight)-lead*ratio(r.rows, all.rows), 2)
+		variance += math.Pow(r.right-r.servedRight-lead*ratio(r.rows, all.rows), 2)
 	}
 	const leastRuns = 4 // with fewer, one streak could be all that they hold
-	margin := chanceDeviations*math.Sqrt(max(variance, float64(all.disagreed))) + 1
-	c := Comparison{Rows: all.rows, Accuracy: ratio(all.right, all.rows), ServedAccuracy: ratio(all.servedRight, all.rows), Margin: math.NaN(), Verdict: "unclear"}
+	margin := chanceDeviations*math.Sqrt(max(variance, all.disagreed)) + all.stake/float64(all.rows)
+	c := Comparison{Rows: all.rows, Accuracy: all.right / all.stake, ServedAccuracy: all.servedRight / all.stake, Margin: math.NaN(), Verdict: "unclear"}
 	if all.rows < leastRuns*runRows {
 		return c
 	}
-	c.Margin = margin / float64(all.rows)
+	c.Margin = margin / all.stake
 	if lead > margin {
 		c.Verdict = "better"
 	} else if lead < -margin {
@@ -149,8 +167,9 @@ func (s *standing) compare() Comparison {
 func (s *standing) code(c *codec.Coder) {
 	c.Float(&s.errors)
 	c.Check(s.errors >= 0 && finite(s.errors), "count of errors")
-	codec.Slice(c, &s.runs, 4, func(c *codec.Coder, r *run) {
-		codeInts(c, &r.rows, &r.right, &r.servedRight, &r.disagreed)
-		c.Check(0 < r.rows && r.rows <= runRows && min(r.right, r.servedRight, r.disagreed) >= 0 && max(r.right, r.servedRight, r.disagreed) <= r.rows, "run of rows")
+	codec.Slice(c, &s.runs, 33, func(c *codec.Coder, r *run) {
+		codec.Int(c, &r.rows)
+		codeFloats(c, &r.stake, &r.right, &r.servedRight, &r.disagreed)
+		c.Check(0 < r.rows && r.rows <= runRows && min(r.right, r.servedRight, r.disagreed) >= 0 && max(r.right, r.servedRight) <= r.stake && finite(r.stake+r.disagreed), "run of rows")
 	})
 }

@@ -7,12 +7,12 @@ import (
 
 func TestTheJudgeAloneScoresGuessesAndCalibrates(t *testing.T) {
 	j, restored := newJudge(100), newJudge(100)
-	j.observe(nil, "b")
+	j.observe(nil, "b", 0)
 	arrivals := arrivalsOf("abb", 0, 0, 0)
-	j.guesses(Predictions{Classes: []string{"a", "b"}, Class: []int{0, 1, -1}, Score: []float64{1, 1, 0}}, 0, "a").attach(arrivals)
+	j.guesses(answer{Predictions: Predictions{Classes: []string{"a", "b"}, Class: []int{0, 1, -1}, Score: []float64{1, 1, 0}}}, 0, "a").attach(arrivals)
 	for range 20 {
 		for _, a := range arrivals {
-			j.observe(a.guess, a.label)
+			j.observe(a.guess, a.label, 0)
 		}
 	}
 	copyState(t, j.code, restored.code)

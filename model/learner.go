@@ -133,13 +133,13 @@ func (l *Learner) Model() *Model { return l.model }
 
 // State describes the Learner. Its Columns must not be changed.
 func (l *Learner) State() State {
-	widest := l.widest()
+	widest, metrics := l.widest(), l.judge.metrics(l.columns.labelKind)
 	return State{
 		Columns: l.columns.describe(l.frozen()), Imputed: l.columns.imputed,
 		WaitingRows: l.join.waitingRows(), WaitingLabels: l.join.labels, Expired: l.join.expired, Unmatched: l.join.unmatched,
 		RowsSeen: l.numbering().seen, WindowRows: widest.rows.len(), Classes: widest.rows.classRows(),
 		Rescales: widest.features.rescales, Relevance: l.relevance(), Members: l.describeMembers(),
-		Metrics: l.judge.metrics(l.columns.labelKind),
+		Metrics: metrics, Serving: l.judge.describeServing(metrics, l.columns.labelKind),
 		Refused: l.history.refused,
 		Problem: l.schedule.describeProblem(widest.rows.len()),
 	}

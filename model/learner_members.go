@@ -24,8 +24,9 @@ func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) {
 			d.refreeze(report)
 		}
 	})
+	l.judge.spellCosts(l.columns.labelKind)
 	for _, a := range arrivals {
-		l.judge.observe(a.guess, a.label)
+		l.judge.observe(a.guess, a.label, nanoseconds(at))
 	}
 	l.schedule.count(len(arrivals))
 	// Points are made only by an update, so it is not too late if the features have just widened.
@@ -82,13 +83,11 @@ func (l *Learner) guess(rows Rows, first int) guesses {
 	if m == nil {
 		return guesses{}
 	}
-	majority := l.widest().rows.majority()
-	if m.pool == nil {
-		return l.judge.guesses(m.predict(rows, first), first, majority)
-	}
-	out, each := m.predictPool(rows, first, true)
-	all := l.judge.guesses(out, first, majority)
-	for i, said := range each {
+	l.judge.spellCosts(l.columns.labelKind)
+	answer := m.answer(rows, first, true)
+	all := l.judge.guesses(answer, first, l.widest().rows.majority())
+	l.judge.serving.guess(all, rows)
+	for i, said := range answer.members {
 		// Just after a change of the config, the Model is still that of the old one.
 		if at := slices.IndexFunc(l.members, func(member *member) bool { return member.task.model == m.pool.members[i].Model }); at >= 0 && l.isPool() {
 			all.note(at, len(l.members), said)
@@ -102,7 +101,7 @@ func (l *Learner) describeMembers() (all []MemberState) {
 	for i := range l.judge.standings {
 		m := l.members[i]
 		s := MemberState{
-			Name: m.name, Shadow: m.shadow, WindowRows: m.data.rows.len(), Comparison: l.judge.standings[i].compare(),
+			Name: m.name, Shadow: m.shadow, WindowRows: m.data.rows.len(), Comparison: l.judge.compare(i),
 			Scaler: m.Scaler, Relevance: m.Relevance, Window: m.Window, Kernel: m.Kernel, Solver: m.Solver, Features: m.data.own,
 		}
 		if m.problem != nil {

@@ -18,6 +18,9 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 	if m.pool != nil {
 		return files, errors.New("the model is a pool of several SVMs, and a LIBSVM file holds one; fit again with pool: none")
 	}
+	if m.summary.Decides != byVote {
+		return files, errors.New("the model predicts by decision." + m.summary.Decides + ", and LIBSVM only by a vote; fit again without that")
+	}
 	for i, in := range m.frozen.inputs {
 		if in.kind == Text && !m.frozen.leavesOut(i) {
 			return files, fmt.Errorf("column %s is text, and LIBSVM takes only numbers; add it to columns.ignore and fit again", quote(in.name))

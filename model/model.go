@@ -16,7 +16,7 @@ import (
 // of one SVM's space, so for a pool they are those of Member("").
 type Model struct {
 	summary Summary
-	pool    *pool // if set, only positive, idName, idKind, curve and positiveAt are too
+	pool    *pool // if set, only positive, idName, idKind, curve, rule and positiveAt are too
 
 	frozen   *transform
 	positive string // columns.positive, spelled as a class; perhaps not one of these
@@ -33,6 +33,7 @@ type Model struct {
 
 	curve      logistic.Curve   // answers question(); zero if there is none
 	pairCurves []logistic.Curve // instead: for each pair, the probability of its first class
+	rule       *rule            // may be nil
 
 	// prepare works these out.
 	points     solver.Rows // of the vectors
@@ -78,6 +79,7 @@ func (m *Model) prepare() (err error) {
 func (m *Model) completeSummary() {
 	s := &m.summary
 	s.Calibrated = m.curve != logistic.Curve{} || m.pairCurves != nil
+	s.Decides = m.decides()
 	if m.pool != nil {
 		m.completePoolSummary()
 		return

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -15,10 +16,10 @@ import (
 var modelFormat = codec.Format{Name: "hinge model", Version: 2}
 
 // format is the oldest that can hold the Model, so that the workers of an earlier
-// release can go on scoring during an upgrade. Version 2 adds optional inputs, compressions, relevance and pools.
+// release can go on scoring during an upgrade. Version 2 adds optional inputs, compressions, relevance, pools and rules.
 func (m *Model) format() codec.Format {
 	format := modelFormat
-	if t := m.frozen; m.pool == nil && t.compressions == nil && t.weights == nil && !slices.ContainsFunc(t.inputs, func(in input) bool { return in.optional }) {
+	if t := m.frozen; m.pool == nil && m.rule == nil && t.compressions == nil && t.weights == nil && !slices.ContainsFunc(t.inputs, func(in input) bool { return in.optional }) {
 		format.Version = 1
 	}
 	return format
@@ -59,6 +60,9 @@ func Decode(data []byte) (*Model, error) {
 	if err := m.prepare(); err != nil {
 		return nil, fmt.Errorf("this program cannot run the model: %w", err)
 	}
+	if m.rule != nil && m.rule.curves != nil && len(m.rule.curves) != len(m.summary.Classes) {
+		return nil, errors.New("the model is damaged: it has curves for other classes than its own")
+	}
 	return m, nil
 }
 
@@ -67,6 +71,9 @@ func (m *Model) code(c *codec.Coder) {
 		m.codePool(c)
 	} else {
 		m.codeSVM(c)
+	}
+	if c.Version() != 1 && codeOptional(c, &m.rule) {
+		m.rule.code(c)
 	}
 }
 

@@ -12,16 +12,21 @@ import (
 
 // Predict classifies each row. One that cannot be used is a BadRow with a
 // reason, and leaves the others as they would be without it.
-func (m *Model) Predict(rows Rows) Predictions {
+func (m *Model) Predict(rows Rows) Predictions { return m.answer(rows, 0, false).Predictions }
+
+// answer classifies the rows from first on. If testing, it also has what each member of a pool says, the shadows too.
+func (m *Model) answer(rows Rows, first int, testing bool) (a answer) {
 	if m.pool != nil {
-		out, _ := m.predictPool(rows, 0, false)
-		return out
+		a = m.votePool(rows, first, testing)
+	} else {
+		a = m.vote(rows, first)
 	}
-	return m.predict(rows, 0)
+	m.applyRule(&a)
+	return a
 }
 
-// predict classifies the rows from first on, with one SVM.
-func (m *Model) predict(rows Rows, first int) Predictions {
+// vote classifies the rows from first on, with one SVM.
+func (m *Model) vote(rows Rows, first int) answer {
 	job := m.newScoring(rows, first)
 	defer job.release()
 	if job.err == nil {
@@ -64,7 +69,7 @@ type scoring struct {
 	err   error // why no row can be used
 	space workspace
 
-	out     Predictions
+	out     answer
 	reasons sync.Mutex // guards out.Reasons and out.Unseen
 }
 
@@ -82,7 +87,7 @@ var scorings = sync.Pool{New: func() any { return new(scoring) }}
 func (m *Model) newScoring(rows Rows, first int) *scoring {
 	n := rows.Len - first
 	job := scorings.Get().(*scoring)
-	job.Model, job.first, job.out = m, first, m.blankPredictions(n)
+	job.Model, job.first, job.out = m, first, m.blankAnswer(n)
 	job.batch, job.err = m.frozen.bind(rows, m.frozen, job.batch.columns)
 	if job.err != nil {
 		reason := job.err.Error()
@@ -119,7 +124,7 @@ func (m *Model) subjectOf(predicted int) int {
 // release gives the job's memory back, without its hold on the batch or the Model.
 func (job *scoring) release() {
 	clear(job.batch.columns)
-	job.Model, job.batch, job.out = nil, binding{columns: job.batch.columns}, Predictions{}
+	job.Model, job.batch, job.out = nil, binding{columns: job.batch.columns}, answer{}
 	scorings.Put(job)
 }
 
@@ -180,7 +185,10 @@ func (job *scoring) score(space *workspace, lo, hi int) {
 			job.mark(i, BadRow, overflowReason)
 			continue
 		}
-		out.Class[i] = class
+		if out.Class[i] = class; out.scores != nil && votes.scoreAll(out.scores[i*k:][:k]) < 0 {
+			job.mark(i, BadRow, overflowReason)
+			continue
+		}
 		subject := job.subjectOf(class)
 		if subject < 0 {
 			continue
@@ -202,14 +210,17 @@ func (job *scoring) decide(space *workspace, lo, hi int) []float64 {
 	job.decider.Decide(space.decisions, space.points)
 	if job.hasTail() {
 		for i := lo; i < hi; i++ {
-			fade := job.fade(i)
-			for f, function := range job.functions {
-				g := &space.decisions[(i-lo)*pairs+f]
-				*g = fade*(*g-function.Bias) + function.Bias
-			}
+			job.applyFade(space.decisions[(i-lo)*pairs:], job.fade(i))
 		}
 	}
 	return space.decisions
+}
+
+// applyFade shrinks the kernel's part of one row's decision values.
+func (m *Model) applyFade(decisions []float64, fade float64) {
+	for f, function := range m.functions {
+		decisions[f] = fade*(decisions[f]-function.Bias) + function.Bias
+	}
 }
 
 // encode sets space.points to the points of rows lo to hi. A BadRow's is 0.

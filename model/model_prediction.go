@@ -15,6 +15,10 @@ type Predictions struct {
 
 	// Unseen counts, by column, the rows whose text is not among the model's categories. It is nil if there are none.
 	Unseen map[string]int
+
+	// Effects has, by row, up to MaxEffects features, the largest first, or nil where there is no score. Only PredictWithEffects sets these.
+	Effects    [][]Effect
+	MaxEffects int
 }
 
 // Bounds on text in Predictions, which let a writer size its output in advance.

@@ -31,6 +31,8 @@ type Summary struct {
 	KKTGap         float64 `json:"kkt_gap"`   // the largest of any pair
 	FitSeconds     float64 `json:"fit_seconds"`
 	Calibrated     bool    `json:"calibrated"` // predictions have probabilities
+	// Decides is what chooses its predictions: "costs" or "threshold", or "vote" without them and until they have the probabilities that they need.
+	Decides string `json:"decides"`
 
 	Margins Histogram     `json:"margins"` // of y·g(x), over the rows of every pair
 	Metrics Metrics       `json:"metrics"`

@@ -47,6 +47,7 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 			return p, m.blame(err)
 		}
 	}
+	p.judge.decision, p.judge.rule = spec.Decision, p.ruleOf()
 	if p.isPool() {
 		p.judge.standings = make([]standing, len(p.members))
 	}
@@ -170,6 +171,7 @@ func (p *parts) checkMinRows() error {
 // warnOfSettings tells of the classes and features that the config names, and the rows lack.
 func (p *parts) warnOfSettings(settled bool, report *reporter) {
 	widest := p.widest()
+	p.spec.Decision.warnOfClasses(widest.rows, p.columns.labelKind, report)
 	for _, m := range p.members {
 		m.task.warnOfClasses(widest.rows, p.columns.labelKind, report)
 		if settled && m.data.schema != nil {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"github.com/hinge/hinge/internal/compute/scratch"
 )
@@ -26,43 +27,56 @@ type blending struct {
 	*Model
 	members []pooled
 	jobs    []*scoring // one for each of them, which has its classes once it is scored
-	out     Predictions
+	out     answer
 }
 
-// predictPool classifies the rows from first on. If testing, it also returns what each member says, the shadows too.
-func (m *Model) predictPool(rows Rows, first int, testing bool) (out Predictions, each []Predictions) {
+// votePool is vote for a pool.
+func (m *Model) votePool(rows Rows, first int, testing bool) answer {
 	p := m.pool
 	members := p.serving
 	if testing {
 		members = p.members
 	}
 	if p.alone {
-		for _, member := range members {
-			if each = append(each, member.predict(rows, first)); !member.shadow {
-				out = each[len(each)-1]
-			}
-		}
-	} else {
-		b := m.newBlending(members, rows, first)
-		defer b.release()
-		p.lead.eachChunk(rows.Len-first, &b.jobs[0].space, b.score)
-		b.gatherStatuses()
-		for _, job := range b.jobs {
-			each = append(each, job.out)
-		}
-		out = b.out
+		return m.voteAlone(members, rows, first)
 	}
-	out.Version = m.summary.Version
-	for i, class := range out.Class {
-		if m.summary.Calibrated && !math.IsNaN(out.Score[i]) {
-			out.Probability[i] = m.probability(m.subjectOf(class), class, out.Score[i], nil)
+	b := m.newBlending(members, rows, first)
+	defer b.release()
+	p.lead.eachChunk(rows.Len-first, &b.jobs[0].space, b.score)
+	b.gatherStatuses()
+	for _, job := range b.jobs {
+		b.out.members = append(b.out.members, job.out.Predictions)
+	}
+	m.addProbabilities(&b.out.Predictions)
+	return b.out
+}
+
+// voteAlone has the one member that serves answer as it would with no pool.
+func (m *Model) voteAlone(members []pooled, rows Rows, first int) answer {
+	lead := *m.pool.lead
+	lead.curve, lead.rule, lead.summary.Calibrated, lead.summary.Version = m.curve, m.rule, m.summary.Calibrated, m.summary.Version
+	a := lead.vote(rows, first)
+	for _, member := range members {
+		said := Predictions{Classes: a.Classes, Class: slices.Clone(a.Class)} // a rule may change the answer's own
+		if member.shadow {
+			said = member.vote(rows, first).Predictions
+		}
+		a.members = append(a.members, said)
+	}
+	return a
+}
+
+// addProbabilities gives each score its probability, if the Model has a curve.
+func (m *Model) addProbabilities(p *Predictions) {
+	for i, class := range p.Class {
+		if m.summary.Calibrated && !math.IsNaN(p.Score[i]) {
+			p.Probability[i] = m.probability(m.subjectOf(class), class, p.Score[i], nil)
 		}
 	}
-	return out, each
 }
 
 func (m *Model) newBlending(members []pooled, rows Rows, first int) *blending {
-	b := &blending{Model: m, members: members, jobs: make([]*scoring, len(members)), out: m.blankPredictions(rows.Len - first)}
+	b := &blending{Model: m, members: members, jobs: make([]*scoring, len(members)), out: m.blankAnswer(rows.Len - first)}
 	for i, member := range members {
 		b.jobs[i] = member.newScoring(rows, first)
 	}
@@ -118,6 +132,9 @@ func (p *pooled) add(totals, scores []float64, failed bool) {
 
 func (b *blending) score(space *workspace, lo, hi int) {
 	totals, k := b.totals(space, lo, hi), len(b.summary.Classes)
+	if b.out.scores != nil {
+		copy(b.out.scores[lo*k:], totals)
+	}
 	for i := lo; i < hi; i++ {
 		scores := totals[(i-lo)*k:][:k]
 		if b.out.Class[i] = -1; math.IsNaN(scores[0]) {

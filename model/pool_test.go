@@ -233,7 +233,7 @@ func TestChanceIsSeldomCalledADifference(t *testing.T) {
 			for range 2000 / streak {
 				right, servedRight := random.IntN(5) > 0, random.IntN(5) > 0
 				for range streak {
-					s.count(right, servedRight)
+					s.count(right, servedRight, 1)
 				}
 			}
 			called += oneIf(s.compare().Verdict != "unclear")

@@ -41,7 +41,8 @@ type State struct {
 
 	Classes []ClassRows `json:"classes"`
 	Columns []ColumnUse `json:"columns"` // none before the first labelled row
-	Metrics Metrics     `json:"metrics"`
+	Metrics Metrics     `json:"metrics"` // of the Learner's own Models
+	Serving Serving     `json:"serving"`
 	Problem string      `json:"problem"` // why there is no new model; empty when all is well
 
 	Relevance []ColumnShare `json:"relevance,omitempty"` // the largest first; none unless Spec.Relevance is on

@@ -15,6 +15,7 @@ type Spec struct {
 
 	Relevance Relevance `yaml:"relevance"` // learn a weight for each feature; default off
 	Pool      Pool      `yaml:"pool"`      // several SVMs in place of one; default none
+	Decision  Decision  `yaml:"decision"`  // costs, a threshold and reasons; default none
 }
 
 // Choice picks a plugin and sets its options, in the YAML of a config file:

@@ -2,9 +2,14 @@ package model
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/hinge/hinge/internal/plugin"
 	"github.com/hinge/hinge/internal/setting"
@@ -12,13 +17,23 @@ import (
 
 // shippedMembers make `pool: auto`. A short window with a smooth boundary follows a change, and a long one learns detail.
 // docs/performance.md says how they were chosen.
-var shippedMembers = []struct {
+var shippedMembers = []shippedMember{{"short", 150, 1, 10}, {"long", longestRows, 7, 3}}
+
+// costMembers take their place if there are costs, which are their class weights. Without those, an SVM
+// goes flat where a class is a minority everywhere. A rare class needs longer windows, and a lower C.
+var costMembers = []shippedMember{{"short", 1000, 1, 1}, {"long", longestRows, 7, 0.3}}
+
+type shippedMember struct {
 	name     string
 	rows     float64
 	gamma, c float64 // gamma is a multiple of auto
-}{
-	{"short", 150, 1, 10},
-	{"long", longestRows, 7, 3},
+}
+
+func (s Spec) shipped() []shippedMember {
+	if len(s.Decision.Costs) > 0 {
+		return costMembers
+	}
+	return shippedMembers
 }
 
 const longestRows = 4000
@@ -26,10 +41,8 @@ const longestRows = 4000
 // priorPower favours the longer of two members with as many errors, since a short window's luck is the sooner over.
 const priorPower = 0.25
 
-// priorOf returns the factor on the weight of a shipped member.
-func priorOf(shipped int) float64 {
-	return math.Pow(shippedMembers[shipped].rows/longestRows, priorPower)
-}
+// prior returns the factor on the member's weight.
+func (m shippedMember) prior() float64 { return math.Pow(m.rows/longestRows, priorPower) }
 
 // autoMembers fits the shipped members to what the Spec sets.
 func (s Spec) autoMembers() (members []Member, err error) {
@@ -47,10 +60,13 @@ func (s Spec) autoMembers() (members []Member, err error) {
 		return nil, err
 	}
 	weighs := hasSlope(s.Kernel)
-	for _, shipped := range shippedMembers {
+	for _, shipped := range s.shipped() {
 		m := Member{
 			Name: shipped.name, Window: windowOf(shipped.rows / longestRows),
 			Kernel: s.Kernel.setting("kernel", "gamma", fmt.Sprint("auto*", shipped.gamma)), Solver: s.Solver.setting("solver", "c", fmt.Sprint(shipped.c)),
+		}
+		if len(s.Decision.Costs) > 0 && !s.Solver.weighsClasses() {
+			m.Solver = m.Solver.with("solver", s.Solver.setting("solver", "class_weights", s.Decision.classWeights()))
 		}
 		if s.Scaler == "" {
 			m.Scaler = "robust"
@@ -64,6 +80,20 @@ func (s Spec) autoMembers() (members []Member, err error) {
 		members = append(members, m)
 	}
 	return members, nil
+}
+
+// classWeights spells the costs as a solver's class_weights, with their names bare, so that +1 or True find their classes.
+func (d Decision) classWeights() string {
+	weights := &yaml.Node{Kind: yaml.MappingNode, Style: yaml.FlowStyle}
+	for _, class := range slices.Sorted(maps.Keys(d.Costs)) {
+		name := &yaml.Node{Kind: yaml.ScalarNode, Value: class}
+		if name.ShortTag() == "!!null" {
+			name.Tag = "!!str"
+		}
+		weights.Content = append(weights.Content, name, &yaml.Node{Kind: yaml.ScalarNode, Value: fmt.Sprint(d.Costs[class])})
+	}
+	text, _ := yaml.Marshal(weights) // scalars always marshal
+	return strings.TrimSpace(string(text))
 }
 
 // setting returns the Choice that changes one option of c, or none if its plugin has no such option.

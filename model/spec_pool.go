@@ -103,8 +103,8 @@ func (s Spec) members() (all []memberSpec, err error) {
 		if err != nil {
 			return nil, err
 		}
-		for i, m := range shipped {
-			priors[m.Name] = priorOf(i)
+		for _, m := range s.shipped() {
+			priors[m.name] = m.prior()
 		}
 		listed = slices.Replace(listed, at, at+1, shipped...)
 	}

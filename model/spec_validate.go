@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hinge/hinge/internal/setting"
@@ -43,7 +44,7 @@ func (s Spec) checkValues() error {
 	case s.Labels.Wait > 0 && s.Columns.ID == "":
 		return setting.Errorf("columns.id", "must name a column, because labels.wait joins labels to rows by it")
 	}
-	return s.Columns.check()
+	return cmp.Or(s.Columns.check(), s.Decision.check(s.Columns))
 }
 
 func (c Columns) check() error {

@@ -26,8 +26,17 @@ func (t *classifier) warnOfClasses(rows *rowStore, labelKind Kind, report *repor
 		if !slices.Contains(t.weighted, class) {
 			class = name
 		}
-		if rows.byLabel[class] == nil {
+		if rows.byLabel[class] == nil && !report.warned("decision.costs") {
 			warnOfClass(rows, report, "solver.class_weights", name, "that weight does nothing until it appears")
+		}
+	}
+}
+
+// warnOfClasses also covers the class weights that pool: auto takes from the costs.
+func (d Decision) warnOfClasses(rows *rowStore, labelKind Kind, report *reporter) {
+	for _, name := range slices.Sorted(maps.Keys(d.Costs)) {
+		if len(rows.classes) >= 2 && rows.byLabel[asClass(name, labelKind)] == nil {
+			warnOfClass(rows, report, "decision.costs", name, "that cost does nothing until it appears")
 		}
 	}
 }

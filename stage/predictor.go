@@ -17,6 +17,7 @@ import (
 type predictor struct {
 	models  *models
 	columns model.Columns
+	reasons int
 	metrics *metrics
 	log     *slog.Logger
 	guard   *guard.Guard
@@ -27,7 +28,7 @@ type predictor struct {
 
 func newPredictor(spec model.Spec, b backend, metrics *metrics) *predictor {
 	return &predictor{
-		models: b.models, columns: spec.Columns, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard,
+		models: b.models, columns: spec.Columns, reasons: spec.Decision.Reasons, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard,
 		logging: rate.Sometimes{Interval: time.Minute},
 	}
 }
@@ -38,7 +39,7 @@ func (p *predictor) predict(m *model.Model, in *arrowio.Table) (*arrowio.Table, 
 }
 
 func (p *predictor) classify(m *model.Model, rows model.Rows) model.Predictions {
-	predictions := m.Predict(rows)
+	predictions := m.PredictWithEffects(rows, p.reasons)
 	p.rows.Add(uint64(rows.Len))
 	p.metrics.countPredictions(predictions)
 	p.metrics.unseen.add(predictions.Unseen, p.log)

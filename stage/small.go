@@ -100,6 +100,9 @@ func appendRows(all *model.Rows, rows model.Rows) {
 func predictionsOf(all model.Predictions, lo, hi int) model.Predictions {
 	p := all
 	p.Class, p.Score, p.Probability, p.Status, p.Reasons = all.Class[lo:hi], all.Score[lo:hi], all.Probability[lo:hi], all.Status[lo:hi], nil
+	if p.Effects != nil {
+		p.Effects = all.Effects[lo:hi]
+	}
 	for i, status := range p.Status {
 		if status == model.OK {
 			continue

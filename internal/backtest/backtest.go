@@ -26,6 +26,8 @@ type Options struct {
 
 	Progress func(rows int)     // if set, hears after each batch how many rows have been read
 	OnModel  func(*model.Model) // if set, is shown each new model
+	// OnPredictions, if set, is shown each batch that has labels and is predicted, with the number of its first row.
+	OnPredictions func(first int, rows model.Rows, p model.Predictions) error
 
 	judgeFrom int // predictions for earlier rows do not count
 }
@@ -40,9 +42,21 @@ type Result struct {
 	Kappa            *float64 `json:"kappa"`             // Cohen's; nil if there was only one class to predict
 	MajorityAccuracy float64  `json:"majority_accuracy"` // of naming the commonest label that had arrived
 	RepeatAccuracy   float64  `json:"repeat_accuracy"`   // of naming the last label that had arrived
+	BalancedAccuracy float64  `json:"balanced_accuracy"` // the mean recall of the classes that had rows
+	// Cost is the mean over the rows. An error costs 1, unless Costs has its label: from decision.costs, or else from the class weights.
+	Cost  float64            `json:"cost"`
+	Costs map[string]float64 `json:"costs"`
 	// Brier is the mean squared error of the probability column; nil if no model was calibrated.
 	Brier   *float64             `json:"brier"`
 	Classes []model.ClassMetrics `json:"classes"`
+
+	// These speak of columns.positive, and are empty without it. The first two rank the rows by score.
+	Positive         string      `json:"positive"`
+	AUC              *float64    `json:"auc"`
+	AveragePrecision *float64    `json:"average_precision"`
+	Thresholds       []Threshold `json:"thresholds"`
+	Curve            []Threshold `json:"-"` // in finer steps
+	CostOfNoAlerts   float64     `json:"-"` // on the same rows
 
 	Updates       int     `json:"updates"`        // after the warm-up
 	UpdateSeconds float64 `json:"update_seconds"` // their mean
@@ -88,12 +102,14 @@ func Run(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, err
 // replay is a backtest under way.
 type replay struct {
 	Options
-	columns model.Columns
-	learner *model.Learner
-	pending []model.Rows // ids and labels that have not arrived yet
-	known   baselines
-	score   scoreboard
-	notes   notes
+	columns  model.Columns
+	decision model.Decision
+	costs    map[string]float64 // as the config spells them
+	learner  *model.Learner
+	pending  []model.Rows // ids and labels that have not arrived yet
+	known    baselines
+	score    scoreboard
+	notes    notes
 
 	read, labelled              int // rows predicted, and rows whose label has arrived
 	updates                     int
@@ -118,7 +134,7 @@ func newReplay(spec model.Spec, options Options) (*replay, error) {
 		}
 	}
 	learner, err := model.NewLearner(spec)
-	r := &replay{Options: options, columns: spec.Columns, learner: learner}
+	r := &replay{Options: options, columns: spec.Columns, decision: spec.Decision, costs: costsOf(spec), learner: learner}
 	if window := optionsOf(spec.Window); window["type"] == "time" && spec.Columns.Time == "" {
 		r.notes.warn("a file has no broker's clock, so the time window sees one row a second; set columns.time")
 	}
@@ -137,12 +153,14 @@ func (r *replay) step(ctx context.Context, rows model.Rows) error {
 		return err
 	}
 	first, warming := r.read, r.read < r.Warmup
+	if !warming {
+		if err := r.predict(rows); err != nil {
+			return err
+		}
+		defer func(start time.Time) { r.learning += time.Since(start) }(time.Now())
+	}
 	if r.LabelDelay > 0 && rows.Column(r.columns.ID) == nil {
 		rows = withRowNumbers(rows, r.columns.ID, first)
-	}
-	if !warming {
-		r.predict(rows)
-		defer func(start time.Time) { r.learning += time.Since(start) }(time.Now())
 	}
 	r.read += rows.Len
 
@@ -159,14 +177,20 @@ func (r *replay) step(ctx context.Context, rows model.Rows) error {
 	return r.update(ctx, warming)
 }
 
-func (r *replay) predict(rows model.Rows) {
+func (r *replay) predict(rows model.Rows) error {
 	current, labels := r.learner.Model(), rows.Column(r.columns.Label)
 	if current == nil || labels == nil || r.read+rows.Len <= r.judgeFrom {
-		return
+		return nil
 	}
-	start := time.Now()
-	predictions := current.Predict(rows)
+	start, reasons := time.Now(), 0
+	if r.OnPredictions != nil {
+		reasons = r.decision.Reasons
+	}
+	predictions := current.PredictWithEffects(rows, reasons)
 	r.scoring += time.Since(start)
+	if r.score.costs == nil {
+		r.score.costs, r.score.positive = spelled(r.costs, predictions.LabelKind), predictions.Positive
+	}
 	for i := max(0, r.judgeFrom-r.read); i < rows.Len; i++ {
 		truth, err := labels.Label(i, predictions.LabelKind)
 		if err != nil || predictions.Status[i] == model.BadRow {
@@ -175,7 +199,12 @@ func (r *replay) predict(rows model.Rows) {
 		predicted := predictions.Classes[predictions.Class[i]]
 		r.score.add(r.read+i+1, truth, predicted, r.known)
 		r.score.addProbability(predictions.Probability[i], truth == cmp.Or(predictions.Positive, predicted))
+		r.score.rank(truth, predictions.Score[i], predictions.Probability[i])
 	}
+	if r.OnPredictions == nil {
+		return nil
+	}
+	return r.OnPredictions(r.read, rows, predictions)
 }
 
 // deliverLabels queues the labels of rows, and hands the learner those whose delay is over.
@@ -248,7 +277,10 @@ func (r *replay) result() (Result, error) {
 		r.notes.warn(fmt.Sprintf("missing cells were filled in, in %d of the rows", state.Imputed))
 	}
 	r.notes.warnOfEmpty(state.Columns)
-	result := r.score.result()
+	if r.learner.Model().Summary().Decides == "vote" && (len(r.decision.Costs) > 0 || r.decision.Threshold > 0) {
+		r.notes.warn("too few rows of some class came to calibrate probabilities, so the vote decided in place of decision.costs or decision.threshold")
+	}
+	result := r.score.result(float64(r.decision.Threshold))
 	result.RowsRead, result.Refused, result.Warnings = r.read, r.notes.refused, r.notes.all()
 	result.Updates, result.LearnSeconds, result.ScoreSeconds = r.updates, r.learning.Seconds(), r.scoring.Seconds()
 	result.UpdateSeconds = r.updating.Seconds() / float64(max(1, r.updates))

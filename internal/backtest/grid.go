@@ -144,3 +144,14 @@ func (s Settings) config(spec model.Spec, base Settings) string {
 	return fmt.Sprintf("window: %s\nkernel: %s\nsolver: %s\n",
 		spell(optionsOf(spec.Window), "count"), spell(optionsOf(spec.Kernel), "rbf"), spell(optionsOf(spec.Solver), "smo"))
 }
+
+// poolConfig spells the same part of a config file for a pool, with only what is set, since pool: auto refuses a C.
+func poolConfig(spec model.Spec) string {
+	text, _ := yaml.Marshal(struct { // all of it was read from YAML
+		Window model.Choice `yaml:",omitempty"`
+		Kernel model.Choice `yaml:",omitempty"`
+		Solver model.Choice `yaml:",omitempty"`
+		Pool   model.Pool
+	}{spec.Window, spec.Kernel, spec.Solver, spec.Pool})
+	return string(text)
+}

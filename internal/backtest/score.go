@@ -53,10 +53,14 @@ const (
 	shortestStretch = 50
 )
 
-// scoreboard judges predictions, in memory that does not grow with their number.
+// scoreboard judges predictions. Its memory grows with their number only if there is a positive class to rank them by.
 type scoreboard struct {
 	hits
 	classes map[string]*classCounts
+
+	costs    map[string]float64
+	positive string
+	ranking  ranking
 
 	squaredError  float64
 	probabilities int
@@ -105,20 +109,44 @@ func (s *scoreboard) addProbability(p float64, happened bool) {
 	}
 }
 
-func (s *scoreboard) result() Result {
+func (s *scoreboard) costOf(label string) float64 {
+	if cost, named := s.costs[label]; named {
+		return cost
+	}
+	return 1
+}
+
+func (s *scoreboard) rank(truth string, score, probability float64) {
+	if s.positive != "" && !math.IsNaN(score) {
+		s.ranking.rows = append(s.ranking.rows, ranked{score, probability, s.costOf(truth), truth == s.positive})
+	}
+}
+
+// result takes the config's threshold, or 0.
+func (s *scoreboard) result(threshold float64) Result {
 	all, n := s.point(), float64(s.rows)
 	result := Result{
 		Rows: s.rows, Accuracy: all.Accuracy, MajorityAccuracy: all.Majority, RepeatAccuracy: all.Repeat,
 		Brier: known(s.squaredError / float64(s.probabilities)), Series: s.series(),
 	}
-	chance := 0.0
+	chance, recalls, labelledClasses := 0.0, 0.0, 0
 	for _, name := range slices.SortedFunc(maps.Keys(s.classes), compareClasses) {
 		c := s.classes[name]
 		labelled, predicted, right := float64(c.labelled), float64(c.predicted), float64(c.right)
 		chance += labelled / n * predicted / n
+		if result.Cost += (labelled - right) * s.costOf(name) / n; labelled > 0 {
+			recalls, labelledClasses = recalls+right/labelled, labelledClasses+1
+		}
 		result.Classes = append(result.Classes, model.ClassMetrics{Class: name, Rows: c.labelled, Precision: right / predicted, Recall: right / labelled})
 	}
 	result.Kappa = known((all.Accuracy - chance) / (1 - chance))
+	result.BalancedAccuracy, result.Costs, result.Positive = recalls/float64(labelledClasses), s.costs, s.positive
+	auc, averagePrecision := s.ranking.areas()
+	result.AUC, result.AveragePrecision = known(auc), known(averagePrecision)
+	result.Thresholds, result.Curve = s.ranking.at(tableThresholds(threshold)), s.ranking.at(plotThresholds())
+	if never := s.ranking.at([]float64{math.Inf(1)}); never != nil {
+		result.CostOfNoAlerts = never[0].Cost
+	}
 	return result
 }
 

@@ -26,6 +26,7 @@ const fewestTuneRows = 100
 
 // TuneOptions say how the rows arrive, and how much work to spend.
 type TuneOptions struct {
+	Metric     Metric        // empty is Cost with costs or class weights, and else Accuracy
 	Batch      int           // 0 is DefaultBatch
 	LabelDelay int           // in rows
 	Rows       int           // to read at most; 0 is DefaultTuneRows
@@ -37,7 +38,9 @@ type TuneOptions struct {
 // Trial is how one point of the grid did.
 type Trial struct {
 	Settings
-	Accuracy float64 `json:"accuracy"` // on the rows that chose the winner
+	// These are on the rows that chose the winner.
+	Accuracy float64 `json:"accuracy"`
+	Figure   float64 `json:"figure"` // by the Tuning's Metric
 }
 
 // Finalist is a Trial that was also run on the rows after those.
@@ -56,9 +59,10 @@ type Auto struct {
 
 // Tuning is what Tune found. The winner is one SVM: the config's own, if nothing did better.
 type Tuning struct {
-	ChoiceRows  int  `json:"choice_rows"`   // the first rows, which chose the winner
-	HeldOutRows int  `json:"held_out_rows"` // the rows after them
-	MoreRows    bool `json:"more_rows"`     // the file goes on beyond both
+	Metric      Metric `json:"metric"`
+	ChoiceRows  int    `json:"choice_rows"`   // the first rows, which chose the winner
+	HeldOutRows int    `json:"held_out_rows"` // the rows after them
+	MoreRows    bool   `json:"more_rows"`     // the file goes on beyond both
 
 	Default Finalist `json:"default"` // the config as it was given, with any pool
 	Winner  Finalist `json:"winner"`
@@ -66,7 +70,8 @@ type Tuning struct {
 	Trials  []Trial  `json:"trials"`  // the best first
 	Untried int      `json:"untried"` // for lack of time, or because they gave no model
 
-	Config string `json:"config"` // the winner, as lines of a config file
+	Improved bool   `json:"improved"` // on the held-out rows the winner is better than the config as it was given
+	Config   string `json:"config"`   // the winner if so, and else that config, as lines of a config file
 }
 
 // Tune backtests a grid of window size, C and gamma on the first half of the rows, on all cores. It then
@@ -75,7 +80,7 @@ type Tuning struct {
 func Tune(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, error], options TuneOptions) (Tuning, error) {
 	given := spec
 	spec.Pool = nil
-	t := tuner{spec: spec, options: options}
+	t := tuner{spec: spec, options: options, metric: options.Metric.or(spec)}
 	if err := t.load(batches); err != nil {
 		return Tuning{}, err
 	}
@@ -85,22 +90,48 @@ func Tune(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, er
 		return Tuning{}, fmt.Errorf("on the first %d rows: %w", half, err)
 	}
 	base := settingsOf(spec, first.Model)
+	own, err := t.trial(base, first)
+	if err != nil {
+		return Tuning{}, err
+	}
 	candidates := grid(spec, base, half)
 	const finalists = 3
 	t.total = 1 + len(candidates) + finalists
 	t.advance()
 
-	trials := append([]Trial{{base, first.Accuracy}}, t.search(ctx, base, candidates, first.Rows)...)
-	tuning := Tuning{ChoiceRows: half, HeldOutRows: t.rows - half, MoreRows: t.more, Untried: 1 + len(candidates) - len(trials)}
+	trials := append([]Trial{own}, t.search(ctx, base, candidates, first.Rows)...)
+	tuning := Tuning{Metric: t.metric, ChoiceRows: half, HeldOutRows: t.rows - half, MoreRows: t.more, Untried: 1 + len(candidates) - len(trials)}
 	tuning.Default.Trial = trials[0]
-	slices.SortStableFunc(trials, func(a, b Trial) int { return cmp.Compare(b.Accuracy, a.Accuracy) })
-	tuning.Winner.Trial, tuning.Trials, tuning.Config = trials[0], trials, trials[0].config(spec, base)
+	slices.SortStableFunc(trials, func(a, b Trial) int { return cmp.Compare(t.metric.Gain(b.Figure, a.Figure), 0) })
+	tuning.Winner.Trial, tuning.Trials = trials[0], trials
 
-	if len(given.Pool) > 0 {
-		tuning.Config += "pool: none\n"
+	if err := t.holdOut(ctx, &tuning, given, tuning.Winner.apply(spec, base)); err != nil {
+		return Tuning{}, err
 	}
-	err = t.holdOut(ctx, &tuning, given, tuning.Winner.apply(spec, base))
-	return tuning, err
+	tuning.Improved = t.gain(tuning.Winner, tuning.Default) > 0
+	switch {
+	case tuning.Improved && len(given.Pool) > 0:
+		tuning.Config = tuning.Winner.config(spec, base) + "pool: none\n"
+	case tuning.Improved:
+		tuning.Config = tuning.Winner.config(spec, base)
+	case len(given.Pool) > 0:
+		tuning.Config = poolConfig(given)
+	default:
+		tuning.Config = base.config(spec, base)
+	}
+	return tuning, nil
+}
+
+// gain returns how much better one finalist did than another, on the held-out rows.
+func (t *tuner) gain(f, other Finalist) float64 {
+	return t.metric.Gain(t.metric.Of(f.HeldOut), t.metric.Of(other.HeldOut))
+}
+
+func (t *tuner) trial(settings Settings, r Result) (Trial, error) {
+	if known(t.metric.Of(r)) == nil {
+		return Trial{}, fmt.Errorf("%s needs rows of columns.positive, and others, in each half of the rows; use more of them, or another --metric", t.metric)
+	}
+	return Trial{settings, r.Accuracy, t.metric.Of(r)}, nil
 }
 
 // holdOut measures the finalists side by side.
@@ -125,7 +156,7 @@ func (t *tuner) holdOut(ctx context.Context, tuning *Tuning, given, winner model
 	if auto.Present {
 		auto.Finalist = tuning.Default
 	}
-	auto.Recommended = auto.HeldOut.Accuracy >= max(tuning.Winner.HeldOut.Accuracy, tuning.Default.HeldOut.Accuracy)
+	auto.Recommended = min(t.gain(auto.Finalist, tuning.Winner), t.gain(auto.Finalist, tuning.Default)) >= 0
 	tuning.Auto = &auto
 	return nil
 }
@@ -137,9 +168,13 @@ func (t *tuner) measure(ctx context.Context, spec model.Spec, f *Finalist) (err 
 		if err != nil {
 			return err
 		}
-		f.Trial = Trial{Accuracy: first.Accuracy}
+		if f.Trial, err = t.trial(Settings{}, first); err != nil {
+			return err
+		}
 	}
-	f.HeldOut, err = t.run(ctx, spec, t.rows/2, t.rows)
+	if f.HeldOut, err = t.run(ctx, spec, t.rows/2, t.rows); err == nil {
+		_, err = t.trial(f.Settings, f.HeldOut)
+	}
 	return err
 }
 
@@ -147,6 +182,7 @@ func (t *tuner) measure(ctx context.Context, spec model.Spec, f *Finalist) (err 
 type tuner struct {
 	spec    model.Spec
 	options TuneOptions
+	metric  Metric
 	batches []model.Rows
 	rows    int
 	more    bool
@@ -205,15 +241,14 @@ func (t *tuner) search(ctx context.Context, base Settings, candidates []Settings
 	for i, settings := range candidates {
 		group.Go(func() error {
 			defer t.advance()
-			trials[i] = Trial{settings, -1}
 			if result, err := t.run(ctx, settings.apply(t.spec, base), 0, t.rows/2); err == nil && result.Rows >= judged {
-				trials[i].Accuracy = result.Accuracy
+				trials[i], _ = t.trial(settings, result) // with an error it stays untried
 			}
 			return nil
 		})
 	}
 	_ = group.Wait() // none returns an error
-	return slices.DeleteFunc(trials, func(trial Trial) bool { return trial.Accuracy < 0 })
+	return slices.DeleteFunc(trials, func(trial Trial) bool { return trial == Trial{} })
 }
 
 func (t *tuner) advance() {

@@ -46,9 +46,10 @@ type PredictionPlan struct {
 	Sources []int   // where in the input each copied column is, or −1
 
 	// The settings that it was made for.
-	ID    string
-	Keep  []string
-	Label model.Kind
+	ID      string
+	Keep    []string
+	Label   model.Kind
+	Reasons int
 }
 
 // NewHeader returns the Header of fields, which must not change afterwards.

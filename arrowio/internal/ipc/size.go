@@ -63,7 +63,7 @@ func headerOverhead(h *columnar.Header) int {
 
 // fieldOverhead returns the most that a field adds to a stream with no rows.
 func fieldOverhead(f columnar.Field) int {
-	if f.MaxCellBytes > 0 {
+	if f.MaxCellBytes > 0 && len(f.ChildForms) == 0 {
 		f.Form = columnar.TextForm // the type of a prediction is the model's choice
 	}
 	nodes, buffers := countBuffers(f.Form)

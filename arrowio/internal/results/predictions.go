@@ -17,10 +17,10 @@ import (
 func Predictions(in columnar.Table, p model.Predictions, columns model.Columns, firstRow int) (columnar.Table, error) {
 	in = in.WithMembers()
 	n := in.Len
-	if len(p.Class) != n {
+	if len(p.Class) != n || p.MaxEffects > 0 && len(p.Effects) != n {
 		return columnar.Table{}, fmt.Errorf("%d predictions for %d rows", len(p.Class), n)
 	}
-	plan, err := planPredictions(in.Header, columns, p.LabelKind)
+	plan, err := planPredictions(in.Header, columns, p.LabelKind, p.MaxEffects)
 	if err != nil {
 		return columnar.Table{}, err
 	}
@@ -40,12 +40,15 @@ func Predictions(in columnar.Table, p model.Predictions, columns model.Columns, 
 		columnar.NumberColumn(columnar.IntForm, slices.Repeat([]int64{int64(p.Version)}, n), nil),
 		statusColumn(p.Status),
 		reasonColumn(p))
+	if p.MaxEffects > 0 {
+		t.Columns = append(t.Columns, reasonsColumn(p.Effects))
+	}
 	return t, nil
 }
 
 // planPredictions does the part of Predictions that is the same for each message of a schema.
-func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind) (*columnar.PredictionPlan, error) {
-	if last := h.Predictions.Load(); last != nil && last.ID == columns.ID && last.Label == label && slices.Equal(last.Keep, columns.Keep) {
+func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind, reasons int) (*columnar.PredictionPlan, error) {
+	if last := h.Predictions.Load(); last != nil && last.ID == columns.ID && last.Label == label && last.Reasons == reasons && slices.Equal(last.Keep, columns.Keep) {
 		return last, nil
 	}
 	// A number takes 8 bytes and a text 4 beyond its length. One more covers the null bit.
@@ -59,7 +62,10 @@ func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind
 		{Name: "status", Form: columnar.TextForm, MaxCellBytes: text + len("imputed")},
 		{Name: "reason", Form: columnar.TextForm, MaxCellBytes: text + model.MaxReasonBytes},
 	}
-	plan := &columnar.PredictionPlan{ID: columns.ID, Keep: slices.Clone(columns.Keep), Label: label}
+	if reasons > 0 {
+		predicted = append(predicted, reasonsField(reasons))
+	}
+	plan := &columnar.PredictionPlan{ID: columns.ID, Keep: slices.Clone(columns.Keep), Label: label, Reasons: reasons}
 	copied := fieldsOf(h, columns.ID)
 	if len(copied) == 0 && h.Find(columns.ID) >= 0 {
 		copied = []string{columns.ID}

@@ -53,6 +53,9 @@ func (p *Page) Standings(title string, members []model.MemberState) {
 		}
 		p.Row(m.Name, weight(m.Weight, m.Shadow), Percent(m.Comparison.Accuracy), Count(m.Comparison.Rows), Count(m.WindowRows), brief("window", m.Window), all)
 	}
+	if members[0].Comparison.ByCost {
+		p.Line("  In these accuracies each row counts for its cost, and each model is taken by its vote.")
+	}
 	for _, m := range members {
 		if m.Problem != "" {
 			p.Line("  %s has no new model: %s", m.Name, m.Problem)

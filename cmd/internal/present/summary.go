@@ -45,6 +45,9 @@ func (p *Page) Summary(s model.Summary) {
 	if s.Calibrated {
 		p.Row("probabilities", "calibrated")
 	}
+	if s.Decides == "costs" || s.Decides == "threshold" {
+		p.Row("predicts by", "decision."+s.Decides)
+	}
 	p.Members(s.Members)
 	p.Vectors(s)
 }

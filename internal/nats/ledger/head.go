@@ -31,6 +31,9 @@ type Head struct {
 	Reset      string           `json:"reset,omitempty"` // the id of the last reset
 	Start      streams.Position `json:"start,omitzero"`  // the input up to here is forgotten
 
+	Incidents    []Incident `json:"incidents,omitempty"`
+	Acknowledged time.Time  `json:"acknowledged,omitzero"` // the incidents that were noticed up to here
+
 	at   time.Time     // when the broker stored the record, or the one before it, or found none
 	skew time.Duration // of the broker's clocks
 }

@@ -75,7 +75,7 @@ func leastMissed(history []Manifest, now time.Time, protected func(Manifest) boo
 }
 
 func (h Head) protects(m Manifest) bool {
-	return m.Uploaded || m.Version == h.Pinned.version() || m.Version >= h.Trained.version()
+	return m.Uploaded || m.Version == h.Pinned.version() || h.isLastGood(m.Version) || m.Version >= h.Trained.version()
 }
 
 // Prune thins the history, and holds it to maxBytes as far as the newest,

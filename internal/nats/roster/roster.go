@@ -38,7 +38,12 @@ type Worker struct {
 	Scorer  *Scorer  `json:"scorer"`           // nil without the score role
 	Trainer *Trainer `json:"trainer"`          // nil unless it is the active trainer
 	Router  *Router  `json:"router,omitempty"` // nil unless it is the one that routes
+
+	Evidence *Evidence `json:"evidence,omitempty"`
 }
+
+// Stopping is why a worker that has been told to stop is not ready.
+const Stopping = "stopping"
 
 // Router is the state of the worker that routes predictions.
 type Router struct {

@@ -1,0 +1,71 @@
+package ledger
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/hinge/hinge/model"
+)
+
+// Incident is a finding that stays in view after it is over.
+type Incident struct {
+	model.Finding
+	// Blames says that a model may be at fault. LastGood is then the last version that had learned no row of it, or 0 if the history has none.
+	Blames   bool   `json:"blames,omitempty"`
+	LastGood uint64 `json:"last_good,omitempty"`
+	Stored   bool   `json:"stored,omitempty"` // so its last good version has been sought
+}
+
+// isLastGood says whether an incident keeps a version in the history.
+func (h Head) isLastGood(version uint64) bool {
+	return slices.ContainsFunc(h.Incidents, func(i Incident) bool { return i.LastGood == version })
+}
+
+// KeepIncidents stores the incidents that track makes of a head's, and finds the last good version of each new one.
+func (l *Ledger) KeepIncidents(ctx context.Context, track func(Head) []Incident) (Head, error) {
+	return l.update(ctx, func(h *Head) (string, error) {
+		incidents := track(*h)
+		if h.Format == 1 || SameIncidents(incidents, h.Incidents) {
+			return unchanged, nil
+		}
+		for i := range incidents {
+			if incident := &incidents[i]; !incident.Stored && incident.Blames {
+				// Whatever drops a version after this listing writes a record first, which this one would not follow.
+				history, err := l.List(ctx)
+				if err != nil {
+					return unchanged, err
+				}
+				incident.LastGood = h.lastBefore(history, incident.Since)
+			}
+			incidents[i].Stored = true
+		}
+		h.Incidents = incidents
+		return "incident", nil
+	})
+}
+
+// SameIncidents says whether there would be nothing to store.
+func SameIncidents(a, b []Incident) bool { return slices.Equal(a, b) } // all their times are in UTC
+
+// lastBefore returns the newest version that was trained on input from before a time, or 0.
+func (h Head) lastBefore(history []Manifest, at time.Time) uint64 {
+	for _, m := range slices.Backward(history) {
+		if !m.Uploaded && m.Position.After(h.Start) && m.Position.Time < at.UnixNano() && !slices.Contains(h.Dropping, m.Version) {
+			return m.Version
+		}
+	}
+	return 0
+}
+
+// Acknowledge lets the incidents that were noticed up to a time go once they are over.
+func (l *Ledger) Acknowledge(ctx context.Context, noticed time.Time) error {
+	_, err := l.update(ctx, func(h *Head) (string, error) {
+		if !noticed.After(h.Acknowledged) {
+			return unchanged, nil
+		}
+		h.Acknowledged = noticed.UTC()
+		return "incident", nil
+	})
+	return err
+}

@@ -1,0 +1,140 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/hinge/hinge/internal/nats/roster"
+	"github.com/hinge/hinge/model"
+)
+
+// oldModel is an age that is worth a note.
+const oldModel = time.Hour
+
+// modelFindings are those about the serving model and its training, but for incidents.
+func (f Facts) modelFindings() (findings []Finding) {
+	serving, trainer := f.Head.Serving(), f.trainer()
+	switch {
+	case serving == nil:
+		return []Finding{{Code: "no_model", Level: Unknown, Headline: "No model yet", what: whyNoModel(trainer)}}
+	case trainer == nil && serving.Uploaded && f.Head.Trained == nil:
+		findings = append(findings, Finding{
+			Code: "untested", Level: Unknown, Headline: "The model is serving, but not tested",
+			what: "only a trainer sees labels", remedy: "to have it judged, start a worker with the train role",
+		})
+	case trainer == nil:
+		findings = append(findings, Finding{
+			Code: "no_trainer", Level: Warning, Headline: "No trainer answers",
+			what: fmt.Sprintf("version %d keeps serving, but is neither judged nor updated", serving.Version), remedy: "start a worker with the train role",
+		})
+	default:
+		findings = f.learnerFindings(&trainer.Learner)
+	}
+	return append(append(findings, f.loadedFindings(serving.Version)...), f.notes()...)
+}
+
+func whyNoModel(t *roster.Trainer) string {
+	switch {
+	case t == nil:
+		return "No trainer answers. Start a worker with the train role, or upload a model with `hinge model put`."
+	case t.Learner.RowsSeen == 0 && t.Learner.WaitingRows > 0:
+		return fmt.Sprintf("No label has arrived yet. Rows that wait for one: %s.", humanize.Comma(int64(t.Learner.WaitingRows)))
+	case t.Learner.RowsSeen == 0:
+		return "No labelled row has been learned. Send some with `hinge send FILE --to train`."
+	}
+	return cmp.Or(t.Learner.Problem, "the first one is being trained")
+}
+
+var skillFindings = map[string]struct{ headline, remedy string }{
+	"model_cannot_score": {"The model cannot use the rows", "serve a model that was trained on these columns"},
+	"below_baseline":     {"The model does worse than a baseline", "check the labels and the features, and try settings with `hinge backtest`"},
+	"no_skill": {"The model does no better than a baseline",
+		"check that the features still vary; for a rare class set decision.costs with pool: auto, and try it with `hinge backtest`"},
+}
+
+func (f Facts) learnerFindings(l *model.State) (findings []Finding) {
+	for _, found := range l.Serving.Findings {
+		if about, known := skillFindings[found.Code]; known {
+			if f.Head.Pinned != nil {
+				about.remedy = fmt.Sprintf("version %d is pinned; check the labels, or serve the newest model with `hinge model unpin`", f.Head.Pinned.Version)
+			}
+			findings = append(findings, Finding{Code: found.Code, Level: levelOf(found), Headline: about.headline, what: found.Text, remedy: about.remedy})
+		}
+	}
+	if l.Problem != "" && l.RowsSeen > 0 {
+		findings = append(findings, Finding{Code: "not_updated", Level: Warning, Headline: "The model is not being updated", what: l.Problem})
+	}
+	if !l.Serving.Tested || l.Serving.Version != f.otherVersion() {
+		findings = append(findings, Finding{
+			Code: "untested", Level: Unknown, Headline: "The model is serving, but not yet tested",
+			what: "it is judged once 100 rows that it has predicted have their labels",
+		})
+	}
+	return findings
+}
+
+// otherVersion returns the serving version if it is pinned or uploaded, and else 0.
+func (f Facts) otherVersion() uint64 {
+	if serving := f.Head.Serving(); f.Head.Pinned != nil || serving.Uploaded {
+		return serving.Version
+	}
+	return 0
+}
+
+// loadedFindings are about the model that the workers have, which should be that version.
+func (f Facts) loadedFindings(version uint64) (findings []Finding) {
+	var unconverged, members string
+	var undecided bool
+	var stale *uint64
+	for _, e := range f.evidence() {
+		unconverged, undecided = cmp.Or(unconverged, e.Unconverged), undecided || e.Undecided
+		if members = cmp.Or(members, sentences(e.MemberTroubles...)); f.Head.Pinned != nil && e.Model != version {
+			stale = &e.Model
+		}
+	}
+	if stale != nil {
+		findings = append(findings, Finding{
+			Code: "pin_not_loaded", Level: Warning, Headline: fmt.Sprintf("Version %d is pinned, but not loaded", version),
+			what: fmt.Sprintf("a worker still has version %d", *stale), remedy: "if this lasts, see that worker's log",
+		})
+	}
+	if unconverged != "" {
+		findings = append(findings, Finding{Code: "not_converged", Level: Warning, Headline: "The solver did not converge", what: unconverged})
+	}
+	if members != "" {
+		findings = append(findings, Finding{Code: "member", Level: Warning, Headline: "A member of the pool needs attention", what: members})
+	}
+	if undecided {
+		findings = append(findings, Finding{
+			Code: "vote_decides", Level: Warning, Headline: "The vote decides for now",
+			what:   "decision.costs and decision.threshold need probabilities, which this model does not have",
+			remedy: "a trainer has them once it has tested 30 rows, with 3 of each class; give `hinge fit` the same config",
+		})
+	}
+	return findings
+}
+
+func (f Facts) notes() (notes []Finding) {
+	serving := f.Head.Serving()
+	if newest, pinned := f.Head.Versions(); pinned != 0 {
+		notes = append(notes, Finding{Level: OK, Headline: fmt.Sprintf("Version %d is pinned", pinned),
+			what: fmt.Sprintf("It scores until `hinge model unpin`, and the verdict is about it. The newest is %d.", newest)})
+	} else if f.Now.Sub(serving.At) >= oldModel {
+		notes = append(notes, Finding{Level: OK, Headline: "The model was last updated " + humanize.RelTime(serving.At, f.Now, "ago", ""),
+			what: "It changes only when labelled rows arrive."})
+	}
+	var better []string
+	for _, m := range cmp.Or(f.trainer(), new(roster.Trainer)).Learner.Members {
+		if m.Shadow && m.Comparison.Verdict == "better" {
+			better = append(better, m.Name)
+		}
+	}
+	if better != nil {
+		notes = append(notes, Finding{Level: OK, Headline: "A shadow does better than the served model", what: "See " + english.WordSeries(better, "and") + " under Shadows."})
+	}
+	return notes
+}

@@ -1,0 +1,238 @@
+package watch
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+)
+
+// What counts as a fall. docs/verdict.md lists these.
+const (
+	// Accuracy must fall by so much, both as it is and class by class, since a harder mix of classes is no fault.
+	accuracyFall, steepAccuracyFall = 0.15, 0.3
+	// Recall must fall to this share of the usual, which must itself be worth having.
+	recallLeft, steepRecallLeft, leastRecall = 0.5, 0.25, 0.25
+	// evidence is the log-likelihood ratio that a fall needs. Chance reaches it about once in ten million tests.
+	evidence = 14
+	// Errors come in streaks, which count for less. That may divide the evidence by at most this much.
+	mostStreakiness = 8
+
+	usualRows  = 200 // that must be known before a fall can be
+	lookBack   = 80  // runs
+	latestRows = 100 // by which a fall in accuracy is followed
+	latestOwn  = 30  // rows of its class, by which a fall in recall is
+)
+
+// The codes of falls.
+const (
+	accuracyFell = "accuracy_fell"
+	recallFell   = "recall_fell"
+)
+
+// stretch sets some latest rows beside the usual ones.
+type stretch struct{ latest, usual sums }
+
+// depth says how far accuracy ("") or a class's recall has fallen: 1 is just a fall, and 2 a steep one.
+func (s *stretch) depth(class string, cost Cost) float64 {
+	latest, usual := s.latest.of(class), s.usual.of(class)
+	switch {
+	case latest.rows == 0 || usual.rows == 0 || latest.recall() >= usual.recall():
+		return 0
+	case class == "":
+		return between(s.accuracyLost(cost), accuracyFall, steepAccuracyFall)
+	case usual.recall() < leastRecall:
+		return 0
+	}
+	return between(1-latest.recall()/usual.recall(), 1-recallLeft, 1-steepRecallLeft)
+}
+
+// between maps 0, one and two to 0, 1 and 2.
+func between(value, one, two float64) float64 {
+	if value < one {
+		return value / one
+	}
+	return 1 + (value-one)/(two-one)
+}
+
+// accuracyLost counts each row for its cost.
+func (s *stretch) accuracyLost(cost Cost) float64 {
+	var stake, right, expected, usualStake, usualRight float64
+	for _, t := range s.usual.classes {
+		usualStake, usualRight = usualStake+cost(t.label)*float64(t.rows), usualRight+cost(t.label)*float64(t.right)
+	}
+	for _, t := range s.latest.classes {
+		recall, own := usualRight/usualStake, cost(t.label)*float64(t.rows)
+		if usual := s.usual.of(t.label); usual.rows > 0 {
+			recall = usual.recall()
+		}
+		stake, right, expected = stake+own, right+cost(t.label)*float64(t.right), expected+own*recall
+	}
+	return min(expected/stake, usualRight/usualStake) - right/stake
+}
+
+// evidence is the log-likelihood ratio of two rates against one.
+func (s *stretch) evidence(class string) float64 {
+	latest, usual := s.latest.of(class), s.usual.of(class)
+	both := latest
+	both.add(usual)
+	return likelihood(latest) + likelihood(usual) - likelihood(both)
+}
+
+func likelihood(t tally) (sum float64) {
+	for _, n := range []int{t.right, t.rows - t.right} {
+		if n > 0 {
+			sum += float64(n) * math.Log(float64(n)/float64(t.rows))
+		}
+	}
+	return sum
+}
+
+// usualOf sums the runs that are no part of a fall.
+func usualOf(runs []run) (s sums) {
+	for i := range runs {
+		if !runs[i].fallen {
+			s.add(&runs[i], 1)
+		}
+	}
+	return s
+}
+
+// streakiness is how many times more a rate has varied, between blocks of the usual runs, than chance would have it.
+func streakiness(runs []run, class string, usual tally) float64 {
+	const blockRuns = 8
+	var block tally
+	var squares, expected float64
+	rate, inBlock := usual.recall(), 0
+	for _, r := range runs {
+		if r.fallen {
+			continue
+		}
+		for _, t := range r.classes {
+			if class == "" || t.label == class {
+				block.add(t)
+			}
+		}
+		if inBlock++; inBlock == blockRuns {
+			off := float64(block.right) - rate*float64(block.rows)
+			squares, expected = squares+off*off, expected+float64(block.rows)*rate*(1-rate)
+			block, inBlock = tally{}, 0
+		}
+	}
+	if squares <= expected {
+		return 1
+	}
+	return min(squares/expected, mostStreakiness)
+}
+
+// seekFall tries each of the latest runs as the start of a fall, and takes the likeliest. One in accuracy comes before one in recall.
+func (w *Watch) seekFall(now int64, cost Cost) {
+	var best struct {
+		from     int
+		class    string
+		evidence float64
+	}
+	s := stretch{usual: usualOf(w.runs)}
+	try := func(from int, class string) {
+		if s.depth(class, cost) < 1 || best.evidence > 0 && best.class == "" && class != "" {
+			return
+		}
+		found := s.evidence(class)
+		if found >= evidence && (found > best.evidence || class == "" && best.class != "") && found >= evidence*streakiness(w.runs[:from], class, s.usual.of(class)) {
+			best.from, best.class, best.evidence = from, class, found
+		}
+	}
+	for length := 1; length <= min(w.fresh, lookBack); length++ {
+		from := len(w.runs) - length
+		s.latest.add(&w.runs[from], 1)
+		if s.usual.add(&w.runs[from], -1); s.usual.all.rows < usualRows {
+			break
+		}
+		if !worthTrying(length) {
+			continue
+		}
+		try(from, "")
+		for _, t := range s.latest.classes {
+			try(from, t.label)
+		}
+	}
+	if best.evidence == 0 {
+		return
+	}
+	w.falls = append(w.falls[max(len(w.falls)+1-keptFalls, 0):], Finding{Since: w.runs[best.from].at, Noticed: now})
+	w.falling, w.class, w.depth, w.fresh = true, best.class, 0, len(w.runs)-best.from
+	for i := best.from; i < len(w.runs); i++ {
+		w.runs[i].fallen = true
+	}
+	s = stretch{sum(w.runs[best.from:]), usualOf(w.runs)}
+	w.deepen(&s, best.class, cost)
+}
+
+// worthTrying spaces the lengths that are tried about a quarter apart, which costs a long fall little of its evidence.
+func worthTrying(length int) bool {
+	for length >= 8 && length%2 == 0 {
+		length /= 2
+	}
+	return length < 8
+}
+
+// followFall ends the present fall once half of it is made good, or it has lasted so long that it is the usual.
+func (w *Watch) followFall(now int64, cost Cost) {
+	w.runs[len(w.runs)-1].fallen = true
+	usual := usualOf(w.runs)
+	if usual.all.rows < usualRows {
+		for i := range w.runs {
+			w.runs[i].fallen = false
+		}
+		w.endFall(now)
+		return
+	}
+	lasts := false
+	for _, class := range slices.Compact([]string{"", w.class}) {
+		s := stretch{w.latest(class), usual}
+		depth := s.depth(class, cost)
+		if depth >= 1 && s.evidence(class) >= evidence {
+			w.deepen(&s, class, cost)
+		}
+		lasts = lasts || class == w.class && depth >= 0.5
+	}
+	if !lasts {
+		w.endFall(now)
+	}
+}
+
+// latest sums enough of a fall's last runs to tell how accuracy or a class's recall stands.
+func (w *Watch) latest(class string) (s sums) {
+	enough := latestOwn
+	if class == "" {
+		enough = latestRows
+	}
+	for i := len(w.runs) - 1; i >= len(w.runs)-w.fresh && s.of(class).rows < enough; i-- {
+		s.add(&w.runs[i], 1)
+	}
+	return s
+}
+
+// deepen describes the present fall by a stretch, if that is its worst so far.
+func (w *Watch) deepen(s *stretch, class string, cost Cost) {
+	depth, f := s.depth(class, cost), &w.falls[len(w.falls)-1]
+	if depth <= w.depth && (class == w.class || depth < 2 && f.Failing) {
+		return
+	}
+	w.class, w.depth, f.Failing = class, depth, depth >= 2
+	latest, usual := s.latest.of(class), s.usual.of(class)
+	if class == "" {
+		f.Code = accuracyFell
+		f.Text = fmt.Sprintf("the model was right on %s of %d labelled rows, where it is usually right on %s", percent(latest.recall()), latest.rows, percent(usual.recall()))
+		return
+	}
+	f.Code = recallFell
+	f.Text = fmt.Sprintf("the model found %d of %d rows of the class %s, where it usually finds %s", latest.right, latest.rows, strconv.Quote(class), percent(usual.recall()))
+}
+
+func (w *Watch) endFall(now int64) {
+	f := &w.falls[len(w.falls)-1]
+	f.Until, w.falling, w.fresh = max(now, f.Noticed, 1), false, 0
+}
+
+func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }

@@ -1,0 +1,118 @@
+package model
+
+import (
+	"slices"
+	"time"
+
+	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/model/internal/watch"
+)
+
+// Serving says how the Model that serves has done, by the predictions that it made before their labels came.
+type Serving struct {
+	Version  uint64    `json:"model_version"` // as given to Serve; 0 while the Learner's own Models serve
+	Tested   bool      `json:"tested"`        // on enough rows to be judged
+	Metrics  Metrics   `json:"metrics"`
+	Findings []Finding `json:"findings"`
+}
+
+// Finding is something that is wrong with predictions, or lately was.
+type Finding struct {
+	// Code is accuracy_fell, recall_fell, below_baseline, no_skill or model_cannot_score.
+	Code    string    `json:"code"`
+	Failing bool      `json:"failing"` // and not just worth a warning
+	Text    string    `json:"text"`    // what happened
+	Since   time.Time `json:"since"`   // when the first of the rows behind it arrived
+
+	// These are set for an event, such as a fall, which stays in the list for a while after it is over.
+	Noticed time.Time `json:"noticed,omitzero"`
+	Until   time.Time `json:"until,omitzero"`
+}
+
+// Serve tells the Learner that from a time on m answers users in place of the Learner's own Models, as a pinned one does.
+// It then tests m on each row too, and State.Serving judges that. m must have a version. Nil means its own again.
+func (l *Learner) Serve(m *Model, at time.Time) { l.judge.serving.change(m, nanoseconds(at)) }
+
+// serving is the judge's record of the predictions that users got.
+type serving struct {
+	off     bool   // as in a Fit, whose rows have no order
+	model   *Model // nil while the Learner's own serve, and just after a restore
+	version uint64 // of that
+	record  record // of that, too
+	refusal string // why it last could not use a row
+	watch   watch.Watch
+}
+
+func (s *serving) change(m *Model, at int64) {
+	version := uint64(0)
+	if s.model = m; m != nil {
+		version = m.Version()
+	}
+	if version != s.version {
+		s.version, s.record, s.refusal = version, newRecord(recentRows), ""
+		s.watch.ChangeModel(at)
+	}
+}
+
+// guess adds what the serving Model says of the rows, unless that is the Learner's own.
+func (s *serving) guess(g guesses, rows Rows) {
+	if s.model == nil {
+		return
+	}
+	said := s.model.answer(rows, g.first, false).Predictions
+	g.noteServed(said)
+	if bad := slices.Index(said.Status, BadRow); bad >= 0 {
+		s.refusal = said.Reasons[bad]
+	}
+}
+
+// observe passes over a prediction of a Model that no longer serves.
+func (s *serving) observe(g *guess, label string, at int64, costs costs) {
+	class, version := g.class, uint64(0)
+	if g.details != nil && g.servedVersion != 0 {
+		class, version = g.served, g.servedVersion
+	}
+	if s.off || version != s.version {
+		return
+	}
+	if version != 0 {
+		s.record.add(outcome{guess{class: class, majority: g.majority, repeat: g.repeat}, label})
+	}
+	s.watch.Add(watch.Outcome{Label: label, Right: class == label, Majority: g.majority == label, Repeat: g.repeat == label, Unscored: class == "", At: at}, costs.of)
+}
+
+// describeServing takes the Metrics of the Learner's own Models.
+func (j *judge) describeServing(own Metrics, labelKind Kind) Serving {
+	s := &j.serving
+	state := Serving{Version: s.version, Tested: s.watch.Rows() >= watch.EnoughRows, Metrics: own, Findings: []Finding{}}
+	if s.version != 0 {
+		state.Metrics = s.record.metrics(labelKind)
+		state.Metrics.Classes = slices.DeleteFunc(state.Metrics.Classes, func(c ClassMetrics) bool { return c.Class == "" })
+	}
+	j.spellCosts(labelKind)
+	for _, f := range s.watch.Findings(j.costs.of) {
+		if f.Code == watch.Unscored && s.refusal != "" {
+			f.Text += ": " + s.refusal
+		}
+		state.Findings = append(state.Findings, Finding{f.Code, f.Failing, f.Text, instantOf(f.Since), instantOf(f.Noticed), instantOf(f.Until)})
+	}
+	return state
+}
+
+// instantOf undoes nanoseconds.
+func instantOf(nanos int64) time.Time {
+	if nanos == 0 {
+		return time.Time{}
+	}
+	return time.Unix(0, nanos).UTC()
+}
+
+func (s *serving) code(c *codec.Coder) {
+	codec.Int(c, &s.version)
+	codec.String(c, &s.refusal)
+	if c.Reading() {
+		s.record = newRecord(recentRows)
+	}
+	s.record.code(c)
+	s.watch.Code(c)
+}

@@ -1,0 +1,261 @@
+package model
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/scratch"
+	"github.com/hinge/hinge/solver"
+)
+
+// Effect is how far one feature moved a row's score.
+type Effect struct {
+	Feature string // a column, or an element of a list: "amount" or "embedding[3]"
+	Value   string // the row's, in the user's own units
+	// Size is the score, less what it would be if the value were the window's mean. It is above 0 if the value
+	// speaks for the class that the score speaks of.
+	Size float64
+}
+
+const (
+	// maxTried bounds the work of a wide row. Only the features that lie furthest from their means are tried.
+	maxTried = 128
+	// triedPerTask keeps a task's points in cache, and fills the panels of the vector path.
+	triedPerTask = 512
+)
+
+// PredictWithEffects is Predict, and also names for each row the top features that moved its score most.
+// It scores each row once more for each of its features, up to 128.
+func (m *Model) PredictWithEffects(rows Rows, top int) Predictions {
+	p := m.Predict(rows)
+	if top <= 0 {
+		return p
+	}
+	p.MaxEffects, p.Effects = top, make([][]Effect, rows.Len)
+	if !slices.ContainsFunc(p.Class, func(class int) bool { return class >= 0 }) {
+		return p
+	}
+	o := m.newOcclusion(rows)
+	defer o.release()
+	cores.Chunks(rows.Len, max(triedPerTask/min(len(o.cells), maxTried), 1), func(lo, hi int) { o.explain(&p, lo, hi) })
+	return p
+}
+
+// occlusion measures effects, by scoring rows again with one value at a time replaced by its mean.
+type occlusion struct {
+	*Model
+	cells []cell
+	svms  []occludedSVM
+}
+
+// cell is a feature as users know it: a column, or an element of a list.
+type cell struct {
+	input   *input
+	element int
+	column  *Column // nil if the batch has no values for it
+}
+
+// occludedSVM is one of the SVMs that serve.
+type occludedSVM struct {
+	*scoring
+	weight float64
+	usual  []float64 // the point of a row whose values are all missing
+	spans  []span    // of each cell in a point; empty if the SVM does not use it
+}
+
+type span struct{ from, to int }
+
+func (m *Model) newOcclusion(rows Rows) *occlusion {
+	o, firstCells := &occlusion{Model: m}, map[string]int{}
+	for _, member := range m.each() {
+		if member.weight == 0 {
+			continue
+		}
+		t := member.frozen
+		svm := occludedSVM{scoring: member.newScoring(rows, 0), weight: member.weight, usual: make([]float64, t.width)}
+		t.point(svm.usual, &example{numbers: slices.Repeat([]float64{math.NaN()}, t.numbers), texts: make([]string, t.texts)})
+		for i := range t.inputs {
+			in := &t.inputs[i]
+			spans := t.spansOf(in)
+			if len(spans) == 0 {
+				continue
+			}
+			first, known := firstCells[in.name]
+			if !known {
+				first, firstCells[in.name] = len(o.cells), len(o.cells)
+				for element := range spans {
+					o.cells = append(o.cells, cell{in, element, svm.batch.columns[i]})
+				}
+			}
+			svm.spans = append(svm.spans, make([]span, len(o.cells)-len(svm.spans))...)
+			copy(svm.spans[first:], spans)
+		}
+		o.svms = append(o.svms, svm)
+	}
+	for i := range o.svms {
+		o.svms[i].spans = append(o.svms[i].spans, make([]span, len(o.cells)-len(o.svms[i].spans))...)
+	}
+	return o
+}
+
+// spansOf returns where in a point each of an input's cells lies.
+func (t *transform) spansOf(in *input) (spans []span) {
+	if in.kind == Text {
+		if v := t.vocabularyOf(in); len(v.values) > 0 {
+			return []span{{v.at, v.at + len(v.values)}}
+		}
+		return nil
+	}
+	for j := in.at; j < in.at+in.width; j++ {
+		spans = append(spans, span{j, j + 1})
+	}
+	return spans
+}
+
+func (o *occlusion) release() {
+	for _, svm := range o.svms {
+		svm.release()
+	}
+}
+
+// explain fills in the effects of the rows from lo to hi.
+func (o *occlusion) explain(p *Predictions, lo, hi int) {
+	spaces := make([]*workspace, len(o.svms))
+	for s, svm := range o.svms {
+		spaces[s] = scratch.Get[workspace]()
+		defer func() { clear(spaces[s].points); scratch.Put(spaces[s]) }()
+		svm.encode(spaces[s], lo, hi)
+	}
+	tried, sizes, subjects := make([][]int, hi-lo), make([][]float64, hi-lo), make([]string, hi-lo)
+	for i := range tried {
+		if !math.IsNaN(p.Score[lo+i]) {
+			tried[i], subjects[i] = o.furthest(spaces, i), p.Classes[o.subjectOf(p.Class[lo+i])]
+			sizes[i] = make([]float64, len(tried[i]))
+		}
+	}
+	for s, svm := range o.svms {
+		decisions := svm.decideOccluded(spaces[s].points, tried)
+		for i, subject := range subjects {
+			own := decisions[:(1+len(tried[i]))*len(svm.functions)]
+			svm.addEffects(sizes[i], own, subject, lo+i, len(o.svms) > 1 || o.pool != nil && !o.pool.alone)
+			decisions = decisions[len(own):]
+		}
+	}
+	for i, subject := range subjects {
+		if subject != "" {
+			p.Effects[lo+i] = o.largestEffects(lo+i, tried[i], sizes[i], p.MaxEffects)
+		}
+	}
+}
+
+// furthest returns the cells of a workspace's ith row that are worth trying.
+func (o *occlusion) furthest(spaces []*workspace, i int) (cells []int) {
+	distances := make([]float64, len(o.cells))
+	for s, svm := range o.svms {
+		x := spaces[s].points[i]
+		for c, at := range svm.spans {
+			for j := at.from; j < at.to; j++ {
+				distances[c] += svm.weight * (x[j] - svm.usual[j]) * (x[j] - svm.usual[j])
+			}
+		}
+	}
+	least := 0.0
+	if len(distances) > maxTried {
+		least = slices.Sorted(slices.Values(distances))[len(distances)-maxTried]
+	}
+	for c, distance := range distances {
+		if distance > least {
+			cells = append(cells, c)
+		}
+	}
+	for c := 0; least > 0 && len(cells) < maxTried; c++ {
+		if distances[c] == least {
+			cells = append(cells, c)
+		}
+	}
+	return cells
+}
+
+// decideOccluded returns the decision values of each point, followed by those of a copy for each of its tried cells.
+func (svm occludedSVM) decideOccluded(points solver.Rows, tried [][]int) []float64 {
+	count, width := len(points), len(svm.usual)
+	for _, cells := range tried {
+		count += len(cells)
+	}
+	space := scratch.Get[workspace]()
+	defer scratch.Put(space)
+	space.values = scratch.Resized(space.values, count*width)
+	all, free := make(solver.Rows, 0, count), space.values
+	for i, x := range points {
+		all = append(all, x)
+		for _, c := range tried[i] {
+			occluded, at := free[:width:width], svm.spans[c]
+			copy(occluded, x)
+			copy(occluded[at.from:at.to], svm.usual[at.from:])
+			all, free = append(all, occluded), free[width:]
+		}
+	}
+	decisions := make([]float64, count*len(svm.functions))
+	svm.decider.Decide(decisions, all)
+	return decisions
+}
+
+// addEffects adds the SVM's share of a row's effects, given what decideOccluded made of it.
+func (svm occludedSVM) addEffects(sizes, decisions []float64, subject string, row int, pooled bool) {
+	class, pairs := slices.Index(svm.summary.Classes, subject), len(svm.functions)
+	if class < 0 {
+		return
+	}
+	fade := svm.fadeOf(row)
+	scoreOf := func(trial int) float64 {
+		own := decisions[trial*pairs:][:pairs]
+		svm.applyFade(own, fade)
+		score, _ := ballot{len(svm.summary.Classes), own}.score(class)
+		if pooled {
+			return bounded(score)
+		}
+		return score
+	}
+	score := scoreOf(0)
+	for i := range sizes {
+		sizes[i] += svm.weight * (score - scoreOf(1+i))
+	}
+}
+
+func (o *occlusion) largestEffects(row int, tried []int, sizes []float64, top int) []Effect {
+	for i, size := range sizes {
+		if !finite(size) {
+			sizes[i] = 0
+		}
+	}
+	effects := make([]Effect, 0, min(top, len(sizes)))
+	for _, i := range largest(sizes, top) {
+		if sizes[i] != 0 {
+			c := o.cells[tried[i]]
+			effects = append(effects, Effect{Feature: c.name(), Value: c.value(row), Size: sizes[i]})
+		}
+	}
+	return effects
+}
+
+func (c cell) name() string {
+	if c.input.kind == List {
+		return fmt.Sprintf("%s[%d]", c.input.name, c.element)
+	}
+	return c.input.name
+}
+
+func (c cell) value(row int) string {
+	switch column := c.column; {
+	case column == nil:
+		return ""
+	case column.Kind != List:
+		text, _ := column.written(row) // the row was scored, so the cell is a single value
+		return text
+	case c.element < column.Width:
+		return formatFloat(column.Floats[row*column.Width+c.element])
+	}
+	return "0" // a sparse list goes on with zeros
+}
