@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -83,14 +84,11 @@ func scaleColumn(factor float64) func(model.Rows, string) {
 	}
 }
 
-// swapLabels is for the two classes of the flights, or for 0 and 1.
+// swapLabels is for the classes 0 and 1.
 func swapLabels(rows model.Rows, _ string) {
 	c := rows.Column("label")
 	for i := range c.Ints {
 		c.Ints[i] = 1 - c.Ints[i]
-	}
-	for i := 0; c.Kind == model.Text && i < len(c.Texts); i++ {
-		c.Texts[i] = map[string]string{"late": "on_time", "on_time": "late"}[c.Texts[i]]
 	}
 }
 
@@ -123,7 +121,7 @@ func (b *bench) plantFaults() {
 					noticed = fmt.Sprintf(", warning at %d", n)
 				}
 			}
-			cells = append(cells, strings.TrimPrefix(noticed+strings.Repeat("not in 2,000", 1-min(len(noticed), 1)), ", "))
+			cells = append(cells, cmp.Or(strings.TrimPrefix(noticed, ", "), "not in 2,000"))
 		}
 		row(cells...)
 	}

@@ -20,7 +20,7 @@ func (a *app) status() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status",
 		Short: "Ask the running workers how they are",
-		Long: `Shows each worker, the model that serves, the window, recent accuracy and the
+		Long: `Gives the verdict, and shows each worker, the window, recent accuracy and the
 columns in use; with a pool, its members, and how each shadow compares with the
 served model. If there is no new model it says why. It fails if no worker answers.`,
 		Example: "  hinge status",
@@ -62,18 +62,32 @@ func printStatus(status client.Status) error {
 	default:
 		page.Heading("Stage %s: no model yet", status.Name)
 	}
+	addVerdict(&page, status.Verdict)
 	trainer := status.Workers[0].Trainer
+	addWorkers(&page, status.Workers)
 	if trainer == nil {
 		page.Line("  No worker is training.")
 	} else if problem := trainer.Learner.Problem; problem != "" {
 		page.Line("  No new model: %s", problem)
 	}
-	addWorkers(&page, status.Workers)
 	if trainer != nil {
 		addTraining(&page, trainer.Learner, status.Pinned > 0)
 	}
 	addUnseen(&page, status.Workers)
 	return page.Print(os.Stdout)
+}
+
+func addVerdict(page *present.Page, v client.Verdict) {
+	page.Heading("Verdict: %s", v.Level)
+	if v.Health != "" {
+		page.Line("  %s", v.Health)
+	}
+	for _, found := range v.Findings {
+		page.Line("  %s: %s", found.Level, found.Text)
+	}
+	if v.LastGoodVersion != 0 {
+		page.Line("  last good version: %d", v.LastGoodVersion)
+	}
 }
 
 func addWorkers(page *present.Page, workers []client.Worker) {
@@ -154,6 +168,9 @@ func addTraining(page *present.Page, state model.State, pinned bool) {
 		}
 	}
 	page.Metrics(state.Metrics)
+	if state.Serving.Version != 0 {
+		page.ServedMetrics(state.Serving)
+	}
 	page.Standings("Members of the pool", state.Members)
 	if pinned && len(state.Members) > 0 {
 		page.Line("  The pool's figures speak of the newest model, not the pinned one.")

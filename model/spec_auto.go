@@ -21,7 +21,7 @@ var shippedMembers = []shippedMember{{"short", 150, 1, 10}, {"long", longestRows
 
 // costMembers take their place if there are costs, which are their class weights. Without those, an SVM
 // goes flat where a class is a minority everywhere. A rare class needs longer windows, and a lower C.
-var costMembers = []shippedMember{{"short", 1000, 1, 1}, {"long", longestRows, 7, 0.3}}
+var costMembers = []shippedMember{{"short", 1000, 1, 1}, {"long", longestRows, 10, 0.3}}
 
 type shippedMember struct {
 	name     string

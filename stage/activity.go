@@ -8,11 +8,13 @@ import (
 	"log/slog"
 	"regexp"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/hinge/hinge/internal/drift"
 	"github.com/hinge/hinge/internal/nats/guard"
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/streams"
@@ -85,6 +87,8 @@ func (a *activity) learner() *model.State { return &a.shown.Load().Learner }
 // show copies the trainer's state to where others read it.
 func (a *activity) show(input *streams.Reader, learner *model.Learner) {
 	now := &roster.Trainer{Sequence: input.Position().Seq, Lag: input.Pending(), Learner: learner.State()}
+	sample := learner.Sample(drift.ProfileRows)
+	now.Profile = sync.OnceValue(func() []drift.Usual { return drift.Profile(sample()) })
 	before := a.shown.Swap(now)
 	if before != nil {
 		a.metrics.learned.Add(float64(now.Learner.RowsSeen - before.Learner.RowsSeen))

@@ -2,12 +2,14 @@ package stage
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/hinge/hinge/internal/nats/verdict"
 	"github.com/hinge/hinge/model"
 )
 
@@ -81,6 +83,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	status := g.monitor.status()
 	gauge("ready", "1 if this worker can work.", oneIf(status.NotReady == ""))
 	gauge("trainer_active", "1 if this worker is the active trainer.", oneIf(status.Trainer != nil))
+	collectVerdict(g.monitor.verdict(), out)
 	if t := status.Trainer; t != nil {
 		gauge("train_lag_messages", "Messages that the trainer has yet to read.", float64(t.Lag))
 		gauge("window_rows", "Rows in the window.", float64(t.Learner.WindowRows))
@@ -118,6 +121,24 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge("kappa", "Recent Cohen's kappa.", s.Metrics.Kappa)
 	gauge("majority_accuracy", "Recent accuracy of naming the commonest class.", s.Metrics.MajorityAccuracy)
 	gauge("repeat_accuracy", "Recent accuracy of repeating the last label.", s.Metrics.RepeatAccuracy)
+}
+
+var (
+	verdictMetric  = prometheus.NewDesc("hinge_verdict", "1 for the level of the stage's verdict, and 0 for the others.", []string{"level"}, nil)
+	findingMetric  = prometheus.NewDesc("hinge_finding", "1 for each finding of the verdict.", []string{"code", "level"}, nil)
+	lastGoodMetric = prometheus.NewDesc("hinge_last_good_version", "The version from before an incident; 0 with none.", nil, nil)
+)
+
+func collectVerdict(v verdict.Verdict, out chan<- prometheus.Metric) {
+	for _, level := range verdict.Levels {
+		out <- prometheus.MustNewConstMetric(verdictMetric, prometheus.GaugeValue, oneIf(level == v.Level), string(level))
+	}
+	out <- prometheus.MustNewConstMetric(lastGoodMetric, prometheus.GaugeValue, float64(v.LastGoodVersion))
+	for i, found := range v.Findings {
+		if !slices.ContainsFunc(v.Findings[:i], func(f verdict.Finding) bool { return f.Code == found.Code && f.Level == found.Level }) {
+			out <- prometheus.MustNewConstMetric(findingMetric, prometheus.GaugeValue, 1, found.Code, string(found.Level))
+		}
+	}
 }
 
 func oneIf(condition bool) float64 {

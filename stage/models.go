@@ -15,10 +15,11 @@ import (
 // models follows the ledger, and keeps the serving model in memory: the pinned
 // one, else the newest.
 type models struct {
-	ledger  *ledger.Ledger
-	log     *slog.Logger
-	guard   *guard.Guard
-	serving atomic.Pointer[model.Model] // nil before the first
+	ledger   *ledger.Ledger
+	log      *slog.Logger
+	guard    *guard.Guard
+	decision model.Decision              // the config's, which overrides a model's own
+	serving  atomic.Pointer[model.Model] // nil before the first
 
 	mu      sync.Mutex
 	head    ledger.Head
@@ -30,8 +31,8 @@ type models struct {
 	loading *guard.Task
 }
 
-func newModels(l *ledger.Ledger, log *slog.Logger, g *guard.Guard) *models {
-	return &models{ledger: l, log: log, guard: g, changed: make(chan struct{}), loading: g.Task("loading the model to serve")}
+func newModels(l *ledger.Ledger, decision model.Decision, log *slog.Logger, g *guard.Guard) *models {
+	return &models{ledger: l, decision: decision, log: log, guard: g, changed: make(chan struct{}), loading: g.Task("loading the model to serve")}
 }
 
 // watch returns the newest known head, and a channel that closes at the next change.
@@ -59,10 +60,20 @@ func (m *models) install(head ledger.Head, served *model.Model) {
 			m.log.Info("serving a model", "version", served.Version(), "pinned", head.Pinned != nil)
 		}
 		m.chosen = head
-		m.serving.Store(served)
+		m.serving.Store(served.WithDecision(m.decision))
 	}
 	close(m.changed)
 	m.changed = make(chan struct{})
+}
+
+// userChoice returns the serving model if a user has pinned or put it, and else nil.
+func (m *models) userChoice() *model.Model {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.chosen.Chosen() == 0 {
+		return nil
+	}
+	return m.serving.Load()
 }
 
 // load keeps the serving model up to date until ctx ends.

@@ -22,6 +22,7 @@ type monitor struct {
 	httpURL string
 	guard   *guard.Guard
 	unseen  *unseenCategories
+	peers   peers
 
 	running  atomic.Pointer[running] // nil while the worker starts
 	stopping atomic.Bool
@@ -48,8 +49,7 @@ func (m *monitor) status() roster.Worker {
 		return status
 	}
 	var doing []string
-	if r.standby != nil {
-		status.Trainer = r.standby.training.Load()
+	if status.Trainer = m.trainer(); r.standby != nil {
 		doing = append(doing, "standing by")
 	}
 	if status.Trainer != nil {
@@ -66,8 +66,16 @@ func (m *monitor) status() roster.Worker {
 	if status.Router != nil {
 		doing = []string{strings.Join(doing, ", "), "routing"}
 	}
-	status.Activity = strings.Join(doing, " and ")
+	status.Activity, status.Evidence = strings.Join(doing, " and "), m.evidence(r, status.Trainer)
 	return status
+}
+
+// trainer returns nil unless this worker is the active one.
+func (m *monitor) trainer() *roster.Trainer {
+	if r := m.running.Load(); r != nil && r.standby != nil {
+		return r.standby.training.Load()
+	}
+	return nil
 }
 
 // notReady says why the worker cannot work, or nothing. One that only lacks a
@@ -77,7 +85,7 @@ func (m *monitor) notReady() string {
 	case r == nil:
 		return "starting: " + cmp.Or(m.guard.Trouble(), "waiting for the broker")
 	case m.stopping.Load():
-		return "stopping"
+		return roster.Stopping
 	default:
 		return r.conn.Trouble()
 	}

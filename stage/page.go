@@ -10,6 +10,7 @@ import (
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/internal/nats/verdict"
 	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/stage/internal/dashboard"
 )
@@ -36,7 +37,7 @@ type page struct {
 // Snapshot is the whole of what the dashboard knows of a worker.
 func (p *page) Snapshot(ctx context.Context) dashboard.Snapshot {
 	status := p.monitor.status()
-	s := dashboard.Snapshot{Name: p.stage, Role: status.Activity, NotReady: status.NotReady}
+	s := dashboard.Snapshot{Name: p.stage, Role: status.Activity, NotReady: status.NotReady, Findings: shownFindings(p.monitor.verdict())}
 	r := p.monitor.running.Load()
 	if r == nil {
 		return s
@@ -55,14 +56,23 @@ func (p *page) Snapshot(ctx context.Context) dashboard.Snapshot {
 	}
 	if t := status.Trainer; t != nil {
 		s.Trainer, s.TrainLag = &t.Learner, t.Lag
-		for _, member := range t.Learner.Members {
-			if trouble := troubleOf(member, s.Model.Member(member.Name)); trouble != "" {
-				s.MemberWarnings = append(s.MemberWarnings, trouble)
-			}
-		}
 	}
 	s.History, s.Rejects = p.history, p.rejects
 	return s
+}
+
+var shownLevels = map[verdict.Level]dashboard.Level{
+	verdict.Failing: dashboard.Bad, verdict.Warning: dashboard.Warn, verdict.Unknown: dashboard.Wait, verdict.OK: dashboard.Note,
+}
+
+func shownFindings(v verdict.Verdict) (shown []dashboard.Finding) {
+	if v.Level == verdict.OK {
+		shown = append(shown, dashboard.Finding{Level: dashboard.Good, Headline: "The model is healthy", Detail: v.Health})
+	}
+	for _, found := range slices.Concat(v.Findings, v.Notes) {
+		shown = append(shown, dashboard.Finding{Level: shownLevels[found.Level], Headline: found.Headline, Detail: found.Detail})
+	}
+	return shown
 }
 
 // askOthers fills in the roles that this worker is not playing.

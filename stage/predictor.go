@@ -10,6 +10,7 @@ import (
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/nats/guard"
+	"github.com/hinge/hinge/internal/nats/verdict"
 	"github.com/hinge/hinge/model"
 )
 
@@ -22,6 +23,7 @@ type predictor struct {
 	log     *slog.Logger
 	guard   *guard.Guard
 
+	scored  verdict.Scored
 	rows    atomic.Uint64
 	logging rate.Sometimes
 }
@@ -41,6 +43,7 @@ func (p *predictor) predict(m *model.Model, in *arrowio.Table) (*arrowio.Table, 
 func (p *predictor) classify(m *model.Model, rows model.Rows) model.Predictions {
 	predictions := m.PredictWithEffects(rows, p.reasons)
 	p.rows.Add(uint64(rows.Len))
+	p.scored.Add(m, rows, predictions, time.Now)
 	p.metrics.countPredictions(predictions)
 	p.metrics.unseen.add(predictions.Unseen, p.log)
 	if bad := slices.Index(predictions.Status, model.BadRow); bad >= 0 {

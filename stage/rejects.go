@@ -20,6 +20,9 @@ import (
 	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
+// rejectTopic starts the guard's topic for each code.
+const rejectTopic = "rejected "
+
 // refusalOf gives the cause for which a whole message is refused.
 func refusalOf(err error) model.Refusal {
 	if unreadable := new(arrowio.Error); errors.As(err, &unreadable) {
@@ -93,7 +96,7 @@ func (r *rejecter) output(kind string, source streams.Message, rows int, rejects
 	first := rejects[0]
 	r.metrics.rejects.WithLabelValues(first.Code).Add(float64(len(rejects)))
 	r.metrics.rejectedRows.WithLabelValues(first.Code).Add(float64(rows))
-	r.guard.Warn("rejected "+first.Code, fmt.Sprintf("input on %s was rejected as %s: %s (`hinge tail rejected --all` lists all)", first.Subject, first.Code, first.Reason))
+	r.guard.Warn(rejectTopic+first.Code, fmt.Sprintf("input on %s was rejected as %s: %s (`hinge tail rejected --all` lists all)", first.Subject, first.Code, first.Reason))
 	r.logging.Do(func() {
 		r.log.Warn("rejected input; `hinge tail rejected --all` lists all of it",
 			"subject", first.Subject, "sequence", first.Sequence, "rows", rows, "code", first.Code, "reason", first.Reason)

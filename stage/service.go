@@ -101,6 +101,10 @@ func (s *service) answerStatus(respond func([]byte) error) {
 		brief.Learner.Columns, status.Trainer = nil, &brief // thousands of them
 		reply, err = json.Marshal(status)
 	}
+	if err == nil && int64(len(reply)) > s.conn.NATS.MaxPayload() && status.Evidence != nil {
+		status.Evidence.Window, status.Evidence.Scored = nil, nil
+		reply, err = json.Marshal(status)
+	}
 	if err == nil {
 		err = respond(reply)
 	}

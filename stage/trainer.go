@@ -82,6 +82,7 @@ func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 		}
 		t.activity.begin(learning)
 		began := time.Now()
+		t.learner.Serve(t.publisher.backend.models.userChoice(), msg.At())
 		rejects = append(rejects, t.expire(msg.Position)...)
 		report, err := t.feeder.feed(life.work, msg)
 		if err != nil {

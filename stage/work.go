@@ -46,7 +46,7 @@ func openBackend(ctx context.Context, config configs.Config, nc *conn.Conn) (b b
 	if err != nil {
 		return b, err
 	}
-	b.models = newModels(b.ledger, nc.Log, nc.Guard)
+	b.models = newModels(b.ledger, config.Decision, nc.Log, nc.Guard)
 	b.models.see(head)
 	b.models.loadServing(ctx)
 	return b, nil
@@ -122,6 +122,7 @@ func work(ctx context.Context, config configs.Config, nc *conn.Conn, monitor *mo
 		group.Go(func() error { return roles.routing.run(life) })
 	}
 	monitor.running.Store(&running{b, roles})
+	group.Go(func() error { return (&judging{stage: config.Name, monitor: monitor, backend: b}).run(working) })
 	ready()
 	return group.Wait()
 }

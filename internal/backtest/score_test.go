@@ -21,7 +21,7 @@ func TestFiguresOfAKnownConfusion(t *testing.T) {
 	s.addProbability(0.9, true)
 	s.addProbability(0.7, false)
 	s.addProbability(math.NaN(), true)
-	got := s.result()
+	got := s.result(0)
 	classes := []model.ClassMetrics{{Class: "2", Rows: 25, Precision: 0.75, Recall: 0.6}, {Class: "10", Rows: 25, Precision: 20.0 / 30, Recall: 0.8}}
 	if got.Accuracy != 0.7 || math.Abs(*got.Kappa-0.4) > 1e-12 || math.Abs(*got.Brier-0.25) > 1e-12 || !slices.Equal(got.Classes, classes) {
 		t.Errorf("accuracy %v, kappa %v, Brier %v, classes %v", got.Accuracy, *got.Kappa, *got.Brier, got.Classes)

@@ -28,7 +28,7 @@ func Compare(window []Usual, scored []Summary) (changes []Change) {
 func (u *Usual) describeChange(now *Summary) string {
 	switch {
 	case now.Missing >= u.MostMissing+0.5:
-		return fmt.Sprintf("is missing in %s of them, and in %s of the window", percent(now.Missing), percent(u.Missing))
+		return fmt.Sprintf("is missing in %s of them, and in %s of the window", percent(now.Missing), percent(min(u.Missing, u.MostMissing)))
 	case min(now.values(), u.values()) < blockRows/2:
 		return ""
 	case u.LeastCommon >= 0.5 && now.Common != nil && now.shareIn(&u.Summary) < u.LeastCommon/3:

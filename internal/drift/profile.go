@@ -19,11 +19,12 @@ type Usual struct {
 	Summary
 	List bool `json:"list,omitempty"`
 
-	// These are over the blocks.
+	// These are over the older half of the blocks, so that a fault does not pass as usual as soon as its rows have labels.
 	MostMissing float32 `json:"most_missing,omitempty"`
 	LeastCommon float32 `json:"least_common,omitempty"` // the share of values that are among the Common
 	LeastSpread float64 `json:"least_spread,omitempty"` // from the 10th percentile to the 90th
-	Trends      bool    `json:"trends,omitempty"`       // its median only rises or only falls, as a clock's does
+
+	Trends bool `json:"trends,omitempty"` // its median only rises or only falls, as a clock's does
 }
 
 // Profile describes a window's rows, which are oldest first. With too few it is empty.
@@ -45,14 +46,16 @@ func Profile(rows model.Rows) (profile []Usual) {
 func usualOf(c *model.Column, cells []float64) Usual {
 	u := Usual{Summary: summarise(c.Name, cells, c.Kind == model.Text), List: c.Kind == model.List, LeastCommon: 1, LeastSpread: math.MaxFloat64}
 	var medians []float64
-	for block := range slices.Chunk(cells[len(cells)%blockRows:], blockRows) {
-		s := summarise(c.Name, block, c.Kind == model.Text)
-		u.MostMissing, u.LeastCommon = max(u.MostMissing, s.Missing), min(u.LeastCommon, s.shareIn(&u.Summary))
-		if s.Quantiles == nil {
-			u.LeastSpread = 0
-			continue
+	blocks := slices.Collect(slices.Chunk(cells[len(cells)%blockRows:], blockRows))
+	for i, block := range blocks {
+		s, spread := summarise(c.Name, block, c.Kind == model.Text), 0.0
+		if s.Quantiles != nil {
+			spread, medians = s.Quantiles[q90]-s.Quantiles[q10], append(medians, s.Quantiles[median])
 		}
-		u.LeastSpread, medians = min(u.LeastSpread, s.Quantiles[q90]-s.Quantiles[q10]), append(medians, s.Quantiles[median])
+		if i < max(len(blocks)/2, leastBlocks) {
+			u.MostMissing, u.LeastCommon = max(u.MostMissing, s.Missing), min(u.LeastCommon, s.shareIn(&u.Summary))
+			u.LeastSpread = min(u.LeastSpread, spread)
+		}
 	}
 	if len(medians) >= 2*leastBlocks && medians[0] != medians[len(medians)-1] { // with fewer, chance would often have them in order
 		u.Trends = slices.IsSorted(medians)

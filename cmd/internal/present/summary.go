@@ -99,6 +99,13 @@ func (p *Page) Metrics(m model.Metrics) {
 	p.metrics("Accuracy on the last", m)
 }
 
+// ServedMetrics adds the recent accuracy of a model that serves in place of the newest.
+func (p *Page) ServedMetrics(s model.Serving) {
+	if s.Metrics.Rows > 0 {
+		p.metrics(fmt.Sprintf("Accuracy of version %d itself, on the last", s.Version), s.Metrics)
+	}
+}
+
 // ModelMetrics adds a model's accuracy, if it has one.
 func (p *Page) ModelMetrics(s model.Summary) {
 	// A stream's first rows are never judged, so only cross-validation covers them all.

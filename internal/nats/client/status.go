@@ -10,6 +10,7 @@ import (
 
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/internal/nats/verdict"
 )
 
 // ErrNoWorker means that the broker has no worker of the stage.
@@ -20,11 +21,15 @@ type Status struct {
 	Name    string   `json:"name"`
 	Newest  uint64   `json:"newest_version"` // 0 before the first model
 	Pinned  uint64   `json:"pinned_version"` // 0 if none is
-	Workers []Worker `json:"workers"`        // those that answered, the active trainer first
+	Verdict Verdict  `json:"verdict"`
+	Workers []Worker `json:"workers"` // those that answered, the active trainer first
 }
 
 // Worker is one worker's account of itself.
 type Worker = roster.Worker
+
+// Verdict says how the stage is doing.
+type Verdict = verdict.Verdict
 
 // Status asks the running workers. That none answers is not an error.
 func (c *Client) Status(ctx context.Context) (Status, error) {
@@ -39,6 +44,10 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 	}
 	status.Newest, status.Pinned = head.Versions()
 	status.Workers, err = roster.Ask(ctx, c.conn, c.config.Name, nil)
+	status.Verdict = verdict.Judge(verdict.Facts{Head: head, Workers: status.Workers, Now: time.Now()})
+	for i := range status.Workers {
+		status.Workers[i].Evidence = nil // the verdict says what it means
+	}
 	return status, err
 }
 

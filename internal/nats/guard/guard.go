@@ -64,6 +64,18 @@ func (g *Guard) Withdraw(topic string) {
 	delete(g.warnings, topic)
 }
 
+// Latest returns the newest warning whose topic starts with prefix, or the zero Warning.
+func (g *Guard) Latest(prefix string) (latest Warning) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for topic, w := range g.warnings {
+		if strings.HasPrefix(topic, prefix) && w.At.After(latest.At) {
+			latest = w
+		}
+	}
+	return latest
+}
+
 // Warnings returns the recent ones, newest first.
 func (g *Guard) Warnings() []Warning {
 	g.mu.Lock()

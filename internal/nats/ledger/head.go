@@ -65,6 +65,14 @@ func (h Head) Serving() *Manifest {
 	return h.Newest()
 }
 
+// Chosen returns the serving version if a user has pinned or put it, and 0 while the trainer's newest serves.
+func (h Head) Chosen() uint64 {
+	if serving := h.Serving(); serving != h.Trained || h.Pinned != nil {
+		return serving.version()
+	}
+	return 0
+}
+
 // Versions returns the newest version and the pinned one. Either may be 0, for none.
 func (h Head) Versions() (newest, pinned uint64) { return h.Newest().version(), h.Pinned.version() }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/hinge/hinge/internal/drift"
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/guard"
 	"github.com/hinge/hinge/internal/nats/streams"
@@ -65,6 +66,8 @@ type Trainer struct {
 	Sequence uint64      `json:"sequence"` // in the input stream, read up to here
 	Lag      uint64      `json:"lag"`      // messages yet to read
 	Learner  model.State `json:"learner"`
+
+	Profile func() []drift.Usual `json:"-"` // of the window; only the trainer's own worker has it
 }
 
 // Ask returns the workers that answer, the active trainer first. If there is an

@@ -57,6 +57,9 @@ func (f Facts) events() (events []ledger.Incident) {
 	}
 	if t := f.trainer(); t != nil {
 		take(t.Learner.Serving.Findings, true)
+		if !f.hasServingModel(t.Learner.Serving) { // the trainer ends a fall as it reads on
+			events = slices.DeleteFunc(events, func(i ledger.Incident) bool { return i.Until.IsZero() })
+		}
 	}
 	for _, e := range f.evidence() {
 		take(e.BadRows, false)

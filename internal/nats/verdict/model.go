@@ -58,7 +58,7 @@ var skillFindings = map[string]struct{ headline, remedy string }{
 
 func (f Facts) learnerFindings(l *model.State) (findings []Finding) {
 	for _, found := range l.Serving.Findings {
-		if about, known := skillFindings[found.Code]; known {
+		if about, known := skillFindings[found.Code]; known && f.hasServingModel(l.Serving) {
 			if f.Head.Pinned != nil {
 				about.remedy = fmt.Sprintf("version %d is pinned; check the labels, or serve the newest model with `hinge model unpin`", f.Head.Pinned.Version)
 			}
@@ -68,7 +68,7 @@ func (f Facts) learnerFindings(l *model.State) (findings []Finding) {
 	if l.Problem != "" && l.RowsSeen > 0 {
 		findings = append(findings, Finding{Code: "not_updated", Level: Warning, Headline: "The model is not being updated", what: l.Problem})
 	}
-	if !l.Serving.Tested || l.Serving.Version != f.otherVersion() {
+	if !l.Serving.Tested || !f.hasServingModel(l.Serving) {
 		findings = append(findings, Finding{
 			Code: "untested", Level: Unknown, Headline: "The model is serving, but not yet tested",
 			what: "it is judged once 100 rows that it has predicted have their labels",
@@ -77,13 +77,8 @@ func (f Facts) learnerFindings(l *model.State) (findings []Finding) {
 	return findings
 }
 
-// otherVersion returns the serving version if it is pinned or uploaded, and else 0.
-func (f Facts) otherVersion() uint64 {
-	if serving := f.Head.Serving(); f.Head.Pinned != nil || serving.Uploaded {
-		return serving.Version
-	}
-	return 0
-}
+// hasServingModel is false from a pin or an unpin until the trainer's next input, while its record is of another model.
+func (f Facts) hasServingModel(record model.Serving) bool { return record.Version == f.Head.Chosen() }
 
 // loadedFindings are about the model that the workers have, which should be that version.
 func (f Facts) loadedFindings(version uint64) (findings []Finding) {

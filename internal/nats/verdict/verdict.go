@@ -80,6 +80,15 @@ func Judge(f Facts) Verdict {
 	return v
 }
 
+// OfBlindWorker is the verdict on a worker that is not ready, or has yet to hear of the others. Nothing else that it knows is current.
+func OfBlindWorker(w roster.Worker, now time.Time) Verdict {
+	found := Finding{Code: "not_ready", Level: Failing, Headline: "This worker is not ready", what: w.NotReady}
+	if w.NotReady == "" {
+		found = Finding{Code: "starting", Level: Unknown, Headline: "This worker has just started", what: "it is asking the others how they are"}
+	}
+	return Verdict{Level: found.Level, Findings: []Finding{Facts{Workers: []roster.Worker{w}, Now: now}.complete(found)}}
+}
+
 func (f Facts) trainer() *roster.Trainer {
 	for _, w := range f.Workers {
 		if w.Trainer != nil {

@@ -3,6 +3,7 @@ package watch
 import (
 	"fmt"
 	"math"
+	"slices"
 )
 
 const (
@@ -14,6 +15,8 @@ const (
 	deviations = 3
 	// leastSkill is the share of the way from guessing to no error, in mean recall or in cost, that is worth a model.
 	leastSkill = 0.05
+	// rareRows outside the commonest class, or else a full record, must show that a model has less.
+	rareRows = 200
 )
 
 // The codes of findings beside the baselines. That of rows which the model cannot use is for the caller to complete.
@@ -38,25 +41,49 @@ func (w *Watch) againstBaselines(cost Cost) []Finding {
 	if s.all.rows < EnoughRows {
 		return nil
 	}
-	model, majority := func(t tally) int { return t.right }, func(t tally) int { return t.majority }
-	repeat := func(t tally) int { return t.repeat }
-	byCost, byClass := func(t tally) float64 { return cost(t.label) }, func(t tally) float64 { return 1 / float64(t.rows) }
+	byCost := func(t tally) float64 { return cost(t.label) }
 	earned, recall := s.share(model, byCost), s.share(model, byClass)
-	guessing := 1 / float64(len(s.classes))
-	unskilled := len(s.classes) > 1 && recall.value+2*recall.error < guessing+leastSkill*(1-guessing)
 
 	f := Finding{Code: belowBaseline, Since: runs[0].at}
 	switch rival := s.share(majority, byCost); {
-	case (unskilled || len(s.classes) == 1) && earned.below(rival, leastSkill):
+	case (s.lacksSkill() || len(s.classes) == 1) && earned.below(rival, leastSkill):
 		f.Failing, f.Text = true, s.describe("always naming the commonest class", s.all.majority)
 	case earned.below(s.share(repeat, byCost), 0) && recall.below(s.share(repeat, byClass), 0):
 		f.Text = s.describe("repeating the last label", s.all.repeat)
-	case unskilled:
-		f.Code, f.Text = noSkill, s.describe("always naming the commonest class", s.all.majority)+"; "+s.describeWorst()
 	default:
-		return nil
+		return w.seekNoSkill(s, len(runs))
 	}
 	return []Finding{f}
+}
+
+// These choose whose answers a share is of, and weigh each class alike.
+func model(t tally) int       { return t.right }
+func majority(t tally) int    { return t.majority }
+func repeat(t tally) int      { return t.repeat }
+func byClass(t tally) float64 { return 1 / float64(t.rows) }
+
+// seekNoSkill starts from the sums of so many of the last runs. A model takes
+// many rows of a rare class to learn it, so it is not blamed before it has seen them.
+func (w *Watch) seekNoSkill(s sums, runs int) []Finding {
+	for ; s.all.rows-s.commonest().rows < rareRows && runs < w.own; runs++ {
+		s.add(&w.runs[len(w.runs)-1-runs], 1)
+	}
+	if s.all.rows-s.commonest().rows < rareRows && runs < keptRuns || !s.lacksSkill() {
+		return nil
+	}
+	worst := slices.MaxFunc(s.classes, func(a, b tally) int { return (a.rows - a.right) - (b.rows - b.right) })
+	return []Finding{{Code: noSkill, Since: w.runs[len(w.runs)-runs].at, Text: fmt.Sprintf("%s; it found %d of %d rows of the class %q",
+		s.describe("always naming the commonest class", s.all.majority), worst.right, worst.rows, worst.label)}}
+}
+
+func (s *sums) commonest() tally {
+	return slices.MaxFunc(s.classes, func(a, b tally) int { return a.rows - b.rows })
+}
+
+// lacksSkill says whether the mean recall is surely little better than that of guessing.
+func (s *sums) lacksSkill() bool {
+	guessing, recall := 1/float64(len(s.classes)), s.share(model, byClass)
+	return len(s.classes) > 1 && recall.value+2*recall.error < guessing+leastSkill*(1-guessing)
 }
 
 // estimate is a share, with its standard error.
@@ -80,14 +107,4 @@ func (s *sums) share(right func(tally) int, weight func(tally) float64) estimate
 func (s *sums) describe(baseline string, right int) string {
 	return fmt.Sprintf("the model was right on %s of the last %d labelled rows, and %s on %s",
 		percent(s.all.recall()), s.all.rows, baseline, percent(float64(right)/float64(s.all.rows)))
-}
-
-func (s *sums) describeWorst() string {
-	worst := s.classes[0]
-	for _, t := range s.classes {
-		if t.rows-t.right > worst.rows-worst.right {
-			worst = t
-		}
-	}
-	return fmt.Sprintf("it found %d of %d rows of the class %q", worst.right, worst.rows, worst.label)
 }

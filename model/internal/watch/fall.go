@@ -13,8 +13,12 @@ const (
 	accuracyFall, steepAccuracyFall = 0.15, 0.3
 	// Recall must fall to this share of the usual, which must itself be worth having.
 	recallLeft, steepRecallLeft, leastRecall = 0.5, 0.25, 0.25
-	// evidence is the log-likelihood ratio that a fall needs. Chance reaches it about once in ten million tests.
-	evidence = 14
+	// evidence is the log-likelihood ratio that a fall needs. Chance reaches it about once in a hundred million tests.
+	evidence = 16
+	// Of many tries some look deep by luck, so a fall must be deep enough by so many standard errors.
+	doubt = 2
+	// A class needs so many rows in a fall, since a few in a row are often just one event.
+	leastOwn = 15
 	// Errors come in streaks, which count for less. That may divide the evidence by at most this much.
 	mostStreakiness = 8
 
@@ -34,17 +38,22 @@ const (
 type stretch struct{ latest, usual sums }
 
 // depth says how far accuracy ("") or a class's recall has fallen: 1 is just a fall, and 2 a steep one.
-func (s *stretch) depth(class string, cost Cost) float64 {
+// The latest rows get the benefit of so many standard errors.
+func (s *stretch) depth(class string, cost Cost, doubt float64) float64 {
 	latest, usual := s.latest.of(class), s.usual.of(class)
 	switch {
 	case latest.rows == 0 || usual.rows == 0 || latest.recall() >= usual.recall():
 		return 0
 	case class == "":
-		return between(s.accuracyLost(cost), accuracyFall, steepAccuracyFall)
+		return between(s.accuracyLost(cost, doubt), accuracyFall, steepAccuracyFall)
 	case usual.recall() < leastRecall:
 		return 0
 	}
-	return between(1-latest.recall()/usual.recall(), 1-recallLeft, 1-steepRecallLeft)
+	depth := between(1-(latest.recall()+doubt*math.Sqrt(latest.variance())/float64(latest.rows))/usual.recall(), 1-recallLeft, 1-steepRecallLeft)
+	if oneOfMany := len(s.usual.classes) > 2 && cost(class) <= 1; oneOfMany {
+		return min(depth, 1+depth/10) // it is never steep by itself
+	}
+	return depth
 }
 
 // between maps 0, one and two to 0, 1 and 2.
@@ -56,8 +65,8 @@ func between(value, one, two float64) float64 {
 }
 
 // accuracyLost counts each row for its cost.
-func (s *stretch) accuracyLost(cost Cost) float64 {
-	var stake, right, expected, usualStake, usualRight float64
+func (s *stretch) accuracyLost(cost Cost, doubt float64) float64 {
+	var stake, right, variance, expected, usualStake, usualRight float64
 	for _, t := range s.usual.classes {
 		usualStake, usualRight = usualStake+cost(t.label)*float64(t.rows), usualRight+cost(t.label)*float64(t.right)
 	}
@@ -67,16 +76,24 @@ func (s *stretch) accuracyLost(cost Cost) float64 {
 			recall = usual.recall()
 		}
 		stake, right, expected = stake+own, right+cost(t.label)*float64(t.right), expected+own*recall
+		variance += cost(t.label) * cost(t.label) * t.variance()
 	}
-	return min(expected/stake, usualRight/usualStake) - right/stake
+	return min(expected/stake, usualRight/usualStake) - (right+doubt*math.Sqrt(variance))/stake
 }
 
-// evidence is the log-likelihood ratio of two rates against one.
+// evidence is the log-likelihood ratio of two rates against one. That of a class is less by the many that could have been picked.
 func (s *stretch) evidence(class string) float64 {
 	latest, usual := s.latest.of(class), s.usual.of(class)
+	if latest.rows < leastOwn {
+		return 0
+	}
 	both := latest
 	both.add(usual)
-	return likelihood(latest) + likelihood(usual) - likelihood(both)
+	ratio := likelihood(latest) + likelihood(usual) - likelihood(both)
+	if class != "" {
+		ratio -= math.Log(float64(len(s.usual.classes)))
+	}
+	return ratio
 }
 
 func likelihood(t tally) (sum float64) {
@@ -134,7 +151,7 @@ func (w *Watch) seekFall(now int64, cost Cost) {
 	}
 	s := stretch{usual: usualOf(w.runs)}
 	try := func(from int, class string) {
-		if s.depth(class, cost) < 1 || best.evidence > 0 && best.class == "" && class != "" {
+		if s.depth(class, cost, doubt) < 1 || best.evidence > 0 && best.class == "" && class != "" {
 			return
 		}
 		found := s.evidence(class)
@@ -189,12 +206,11 @@ func (w *Watch) followFall(now int64, cost Cost) {
 	}
 	lasts := false
 	for _, class := range slices.Compact([]string{"", w.class}) {
-		s := stretch{w.latest(class), usual}
-		depth := s.depth(class, cost)
-		if depth >= 1 && s.evidence(class) >= evidence {
+		s := stretch{w.latest(class, &usual), usual}
+		if s.depth(class, cost, doubt) >= 1 && s.evidence(class) >= evidence {
 			w.deepen(&s, class, cost)
 		}
-		lasts = lasts || class == w.class && depth >= 0.5
+		lasts = lasts || class == w.class && s.depth(class, cost, -1) >= 0.5
 	}
 	if !lasts {
 		w.endFall(now)
@@ -202,12 +218,14 @@ func (w *Watch) followFall(now int64, cost Cost) {
 }
 
 // latest sums enough of a fall's last runs to tell how accuracy or a class's recall stands.
-func (w *Watch) latest(class string) (s sums) {
+// It looks twice as far back as that usually takes, so a fall ends if its class stops coming.
+func (w *Watch) latest(class string, usual *sums) (s sums) {
 	enough := latestOwn
 	if class == "" {
 		enough = latestRows
 	}
-	for i := len(w.runs) - 1; i >= len(w.runs)-w.fresh && s.of(class).rows < enough; i-- {
+	reach := 2 * enough * usual.all.rows / max(usual.of(class).rows, 1) / runRows
+	for i := len(w.runs) - 1; i >= len(w.runs)-min(w.fresh, reach+1) && s.of(class).rows < enough; i-- {
 		s.add(&w.runs[i], 1)
 	}
 	return s
@@ -215,7 +233,7 @@ func (w *Watch) latest(class string) (s sums) {
 
 // deepen describes the present fall by a stretch, if that is its worst so far.
 func (w *Watch) deepen(s *stretch, class string, cost Cost) {
-	depth, f := s.depth(class, cost), &w.falls[len(w.falls)-1]
+	depth, f := s.depth(class, cost, doubt), &w.falls[len(w.falls)-1]
 	if depth <= w.depth && (class == w.class || depth < 2 && f.Failing) {
 		return
 	}

@@ -73,6 +73,9 @@ func (t *tally) add(other tally) {
 
 func (t tally) recall() float64 { return float64(t.right) / float64(t.rows) }
 
+// variance is that of the number right.
+func (t tally) variance() float64 { return float64(t.right) * (1 - t.recall()) }
+
 // Add takes the next outcome.
 func (w *Watch) Add(o Outcome, cost Cost) {
 	r := &w.open

@@ -1,6 +1,6 @@
 // Package dashboard serves a worker's live, read-only page.
 //
-// The worker supplies a [Snapshot] on demand. This package judges it, turns it
+// The worker supplies a [Snapshot] on demand. This package turns it
 // into the JSON that the page polls, and shares that among all viewers. With no
 // viewer, nothing here runs.
 package dashboard
@@ -18,14 +18,15 @@ type Snapshot struct {
 	Role     string // what this worker does now, such as "training and scoring" or "standing by"
 	NotReady string // why this worker cannot work, such as a lost broker
 
+	Findings []Finding // the gravest first, and at least one
+
 	Model  *model.Model // the one that scores: the pinned one, else the newest
 	Newest uint64       // the newest published version
 	Pinned uint64       // the pinned version, or 0
 
 	// Trainer is the state of the active trainer, on whichever worker that
 	// runs. It is nil when none answers.
-	Trainer        *model.State
-	MemberWarnings []string // of those in its pool that fail or have not converged
+	Trainer *model.State
 
 	Scored   uint64 // rows that this worker has scored since it started
 	TrainLag uint64 // messages that the trainer has yet to read

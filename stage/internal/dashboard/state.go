@@ -15,7 +15,7 @@ type state struct {
 	Name     string    `json:"name"`
 	Role     string    `json:"role"`
 	Ready    bool      `json:"ready"`    // if not, the figures may be old
-	Findings []finding `json:"findings"` // the first is the verdict
+	Findings []Finding `json:"findings"` // the first is the verdict
 
 	Scoring  figure  `json:"scoring"` // rows a second
 	Learning figure  `json:"learning"`
@@ -87,7 +87,7 @@ func newState(s Snapshot, now time.Time) state {
 		st.Metrics, st.Columns = &summary.Metrics, s.Model.Columns()
 	}
 	if s.Trainer != nil { // it knows of rows that no model has learned yet
-		st.Metrics, st.TrainLag = &s.Trainer.Metrics, &s.TrainLag
+		st.Metrics, st.TrainLag = &s.Trainer.Serving.Metrics, &s.TrainLag
 		if len(s.Trainer.Columns) > 0 {
 			st.Columns = s.Trainer.Columns
 		}
@@ -104,7 +104,7 @@ func newState(s Snapshot, now time.Time) state {
 		}
 	}
 	st.Pool = newPoolState(s, summary)
-	st.Findings = checkup{s, summary, st.Metrics, now}.findings()
+	st.Findings = s.Findings
 	return st
 }
 
