@@ -1,6 +1,9 @@
 package model
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // pairMargins holds y·g(x) for each of a pair's support vectors, or nothing if that is unknown.
 type pairMargins struct {
@@ -31,6 +34,23 @@ func (m pairMargins) slack(vector int) float64 {
 	return max(1-m.values[vector], 0)
 }
 
+// VectorsByRegion counts each support vector once, in the region of its smallest
+// margin against another class. Of a pool it counts those of the member of most weight.
+func (m *Model) VectorsByRegion() map[Region]int {
+	m = m.Member("")
+	worst := make([]Region, len(m.vectors))
+	for i, f := range m.functions {
+		for j, vector := range f.Vectors {
+			worst[vector] = max(worst[vector], m.margins[i].region(j))
+		}
+	}
+	counts := map[Region]int{}
+	for _, region := range worst {
+		counts[region]++
+	}
+	return counts
+}
+
 // The bins of Summary.Margins.
 const (
 	marginsFrom  = -2
@@ -38,16 +58,52 @@ const (
 	marginBins   = 24
 )
 
-// countMargins bins the margins. Adding slop puts those on the margin into the bin that starts at 1.
+// countMargins returns the bin of each margin. Adding slop puts those on the margin into the bin that starts at 1.
 func countMargins(margins []float64, slop float64) []int {
+	bins := make([]int, len(margins))
+	for i, margin := range margins {
+		bins[i] = min(max(int((margin+slop-marginsFrom)/marginsWidth), 0), marginBins-1)
+	}
+	return bins
+}
+
+// marginCounts counts each row once, by its smallest margin in any pair. It returns nil if the solver gives no margins.
+func marginCounts(pairs []*pair, classes []*class) []int {
+	if slices.ContainsFunc(pairs, func(p *pair) bool { return p.histogram == nil }) {
+		return nil
+	}
+	bins := pairs[0].histogram
+	if len(pairs) > 1 {
+		bins = lowestBins(pairs, classes)
+	}
 	// Neighbours often share a bin, and would wait for each other on one counter.
 	var lanes [4][marginBins]int32
-	for i, margin := range margins {
-		lanes[i&3][min(max(int((margin+slop-marginsFrom)/marginsWidth), 0), marginBins-1)]++
+	for i, bin := range bins {
+		lanes[i&3][bin]++
 	}
 	counts := make([]int, marginBins)
 	for bin := range counts {
 		counts[bin] = int(lanes[0][bin] + lanes[1][bin] + lanes[2][bin] + lanes[3][bin])
 	}
 	return counts
+}
+
+// lowestBins returns each row's lowest bin in any pair, by class and then by key.
+func lowestBins(pairs []*pair, classes []*class) []int {
+	starts := make([]int, len(classes)+1)
+	for k, c := range classes {
+		starts[k+1] = starts[k] + c.rows.len()
+	}
+	lowest := slices.Repeat([]int{marginBins - 1}, starts[len(classes)])
+	for i, at := range classPairs(len(classes)) {
+		// A pair holds all the rows of its two classes, merged by key.
+		p, nextA, nextB := pairs[i], starts[at.a], starts[at.b]
+		for j, bin := range p.histogram {
+			inB := oneIf(p.y[j] < 0) // as good as random, so not worth a branch
+			row := nextA + inB*(nextB-nextA)
+			lowest[row] = min(lowest[row], bin)
+			nextA, nextB = nextA+1-inB, nextB+inB
+		}
+	}
+	return lowest
 }

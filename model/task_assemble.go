@@ -14,8 +14,8 @@ func (t *classifier) assemble(set trainingSet) *Model {
 		frozen: set.frozen, kernel: set.kernel, positive: asClass(t.positive, set.labelKind),
 		functions: make([]solver.Function, len(t.pairs)), margins: make([]pairMargins, len(t.pairs)),
 		summary: Summary{
-			LabelKind: set.labelKind, Margins: Histogram{From: marginsFrom, Width: marginsWidth},
-			Pairs: make([]PairSummary, len(t.pairs)),
+			LabelKind: set.labelKind, Pairs: make([]PairSummary, len(t.pairs)),
+			Margins: Histogram{From: marginsFrom, Width: marginsWidth, Counts: marginCounts(t.pairs, classes)},
 		},
 	}
 	s := &m.summary
@@ -24,12 +24,6 @@ func (t *classifier) assemble(set trainingSet) *Model {
 	}
 	for i, p := range t.pairs {
 		m.functions[i], m.margins[i], s.Pairs[i] = p.function, p.margins, p.summary
-		if s.Margins.Counts == nil && p.histogram != nil {
-			s.Margins.Counts = make([]int, marginBins)
-		}
-		for bin, count := range p.histogram {
-			s.Margins.Counts[bin] += count
-		}
 		if p.stop != solver.Converged {
 			s.Advice = p.advice(set.frozen)
 		}
