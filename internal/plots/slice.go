@@ -22,7 +22,8 @@ type Slice struct {
 	Caption string // says how the plane was chosen
 	X, Y    Axis   // Y has no label if the model has one feature
 	Classes []Class
-	Vectors []Dot // support vectors
+	Patches []Patch // the largest first
+	Vectors []Dot   // support vectors
 	Data    []Dot
 	Usable  int // rows of data that Data was sampled from
 	Outside int // dots too far out to draw
@@ -185,6 +186,7 @@ func (s *Slice) crosses(rings []Ring) bool {
 // trace outlines each class's area and core.
 func (s *Slice) trace(m *model.Model, pl plane, g grid, classes []string) {
 	winners, leads := evaluate(m, pl, g, len(classes))
+	s.Patches = g.patches(winners)
 	area, core := make([]float64, len(leads)), make([]float64, len(leads))
 	for k, name := range classes {
 		class := Class{Name: name}
