@@ -53,6 +53,7 @@ func (p *page) Snapshot(ctx context.Context) dashboard.Snapshot {
 		p.readHistory(ctx, head)
 		p.readRejects(ctx)
 	}
+	s.ScorerAnswers = status.Scorer != nil
 	if t := status.Trainer; t != nil {
 		s.Trainer, s.TrainLag = &t.Learner, t.Lag
 		for _, member := range t.Learner.Members {

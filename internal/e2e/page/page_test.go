@@ -10,10 +10,10 @@ import (
 )
 
 const (
-	markup    = "<b>x</b>"
-	noMarkup  = `!document.querySelector("b, i")`
-	fitsWidth = `document.documentElement.scrollWidth <= document.documentElement.clientWidth`
-	hasCurve  = `document.querySelector("#history .accuracy")?.points.length > 2`
+	markup   = "<b>x</b>"
+	noMarkup = `!document.querySelector("b, i")`
+	greyed   = `getComputedStyle(document.querySelector("main")).filter === "grayscale(1)"`
+	hasCurve = `document.querySelector("#history .accuracy")?.points.length > 2`
 	// The first 60 models come in a burst, and the rest at a walk.
 	evenCurve = `[...document.querySelector("#history .accuracy").points].filter((p) => p.x < 30).length < 12`
 	version   = `Number(document.querySelector("#tiles").textContent.match(/version (\d+)/)?.[1])`
@@ -32,7 +32,7 @@ func TestTheDemoIsLive(t *testing.T) {
 	b.await(`/Learning[1-9]/.test(document.querySelector("#tiles").textContent)`)
 	b.sees("#columns", "dep_delay")
 	b.do(chromedp.Click(chromedp.CSS("#history")))
-	b.sees("#history-about", "Version")
+	b.sees("#history-readout", "Version")
 
 	// The demo's labels are numbers, so this one comes back as the cause of a reject.
 	demo.train("id,month,day,sched_dep_time,sched_arr_time,carrier,origin,dest,distance,dep_delay,label\n" +
@@ -41,10 +41,7 @@ func TestTheDemoIsLive(t *testing.T) {
 	b.await(noMarkup)
 	b.await(`performance.getEntriesByType("resource").every((r) => r.name.startsWith(location.origin))`)
 	b.photograph("wide")
-
-	b.do(chromedp.EmulateViewport(360, 740))
-	b.await(fitsWidth + ` && document.querySelector("#history svg").clientWidth < 360`)
-	b.photograph("narrow")
+	b.usePhone("demo")
 }
 
 // disc is a CSV file whose label is markup inside a circle. So is a column's name.
@@ -97,13 +94,37 @@ func TestAStageFromStartToStop(t *testing.T) {
 	b.sees("#notes", "is pinned")
 	b.photograph("pinned")
 
+	b.sees("#tiles", "Lag0 messagestrain 0, score 0")
+	b.holds("!(" + greyed + ")")
+
 	// What comes after a reset must not be judged by what came before.
 	trainer.run("reset")
 	b.await(`!document.querySelector("#history svg")`)
 
 	must(t, trainer.process.Kill()) // and its embedded broker with it
 	b.sees("#headline", "This worker is not ready")
-	must(t, other.process.Kill())
+	b.looksStopped("not ready")
+}
+
+func (b browser) looksStopped(role string) {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`document.querySelector("#role").textContent === %q`, role))
+	b.sees("#tiles", "Lagunknown train unknown, score unknown")
+	b.holds(greyed)
+}
+
+func TestNoTrainerAndThenNoWorker(t *testing.T) {
+	t.Parallel()
+	b := openBrowser(t)
+	scorer := start(t, "run", "--set", "nats.store="+t.TempDir(), "--set", "roles=[score]")
+	b.do(chromedp.Navigate(scorer.page))
+	b.sees("#role", "scoring")
+	b.sees("#tiles", "Lagunknown train unknown, score 0")
+	b.photograph("no-trainer")
+
+	must(t, scorer.process.Kill())
 	b.sees("#headline", "The worker is unreachable")
+	b.sees("#spoken-verdict", "Failing: The worker is unreachable")
+	b.looksStopped("not answering")
 	b.photograph("unreachable")
 }

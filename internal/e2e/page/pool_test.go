@@ -56,11 +56,8 @@ func TestAPoolAndItsShadows(t *testing.T) {
 	b.await(noMarkup)
 	b.photograph("pool-wide")
 	b.do(chromedp.Click(chromedp.CSS("#weights")))
-	b.sees("#weights-about", "Version 4")
-
-	b.do(chromedp.EmulateViewport(360, 740))
-	b.await(fitsWidth + ` && document.querySelector("#weights svg").clientWidth < 360`)
-	b.photograph("pool-narrow")
+	b.sees("#weights-readout", "Version 4")
+	b.usePhone("pool")
 }
 
 func TestAShadowBesideASingleModel(t *testing.T) {

@@ -143,6 +143,25 @@ func (b browser) await(condition string) {
 	}
 }
 
+// holds checks a JavaScript condition now.
+func (b browser) holds(condition string) {
+	b.t.Helper()
+	if b.eval("String(Boolean("+condition+"))") != "true" {
+		b.t.Errorf("this does not hold: %s", condition)
+	}
+}
+
+func (b browser) text(selector string) string {
+	b.t.Helper()
+	return b.eval(fmt.Sprintf("document.querySelector(%q).textContent", selector))
+}
+
+// awaitRefresh returns once the page has shown another answer of the worker.
+func (b browser) awaitRefresh() {
+	b.t.Helper()
+	b.await(fmt.Sprintf(`document.querySelector("#updated").textContent !== %q`, b.text("#updated")))
+}
+
 // sees returns once an element holds the text.
 func (b browser) sees(selector, text string) {
 	b.t.Helper()

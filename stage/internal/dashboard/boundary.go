@@ -16,7 +16,8 @@ type boundary struct {
 	X       plots.Axis  `json:"x"`
 	Y       plots.Axis  `json:"y"`
 	Classes []classArea `json:"classes"` // null if there is no picture; the caption says why
-	Vectors []vector    `json:"vectors"`
+	Names   []mark      `json:"names"`   // where to write a class's name, the largest area first
+	Vectors []mark      `json:"vectors"`
 }
 
 // place is a point in thousandths of each axis.
@@ -29,7 +30,8 @@ type classArea struct {
 	Core   [][]place `json:"core"`
 }
 
-type vector struct {
+// mark is a place that belongs to a class.
+type mark struct {
 	At    place `json:"at"`
 	Class int   `json:"class"`
 }
@@ -71,6 +73,9 @@ func (a *artist) draw(m *model.Model) *boundary {
 	return a.picture
 }
 
+// leastNamedAgain is the share of the picture from which a class's further areas are named too.
+const leastNamedAgain = 0.01
+
 func newBoundary(s *plots.Slice, title string) *boundary {
 	locate := func(p plots.XY) place {
 		x, y := s.Fraction(p)
@@ -92,7 +97,14 @@ func newBoundary(s *plots.Slice, title string) *boundary {
 		b.Classes = append(b.Classes, classArea{class.Name, colour(k), outlines(class.Area), outlines(class.Core)})
 	}
 	for _, v := range s.Vectors {
-		b.Vectors = append(b.Vectors, vector{locate(v.XY), v.Class})
+		b.Vectors = append(b.Vectors, mark{locate(v.XY), v.Class})
+	}
+	named := make([]bool, len(s.Classes))
+	for _, patch := range s.Patches {
+		if !named[patch.Class] || patch.Share >= leastNamedAgain {
+			named[patch.Class] = true
+			b.Names = append(b.Names, mark{locate(patch.Middle), patch.Class})
+		}
 	}
 	return b
 }

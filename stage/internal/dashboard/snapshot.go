@@ -27,6 +27,8 @@ type Snapshot struct {
 	Trainer        *model.State
 	MemberWarnings []string // of those in its pool that fail or have not converged
 
+	ScorerAnswers bool // on any worker; if none does, ScoreLag is unknown
+
 	Scored   uint64 // rows that this worker has scored since it started
 	TrainLag uint64 // messages that the trainer has yet to read
 	ScoreLag uint64 // messages that no scorer has finished

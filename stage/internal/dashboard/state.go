@@ -19,8 +19,8 @@ type state struct {
 
 	Scoring  figure  `json:"scoring"` // rows a second
 	Learning figure  `json:"learning"`
-	TrainLag *uint64 `json:"train_lag"` // null without a trainer
-	ScoreLag uint64  `json:"score_lag"`
+	TrainLag *uint64 `json:"train_lag"` // null if unknown
+	ScoreLag *uint64 `json:"score_lag"`
 
 	Model     *modelState       `json:"model"`
 	Metrics   *model.Metrics    `json:"metrics"`
@@ -45,7 +45,7 @@ type modelState struct {
 	Member         string          `json:"member"`
 	Pairs          int             `json:"pairs"`
 	SupportVectors int             `json:"support_vectors"`
-	Regions        []int           `json:"regions"` // by rising slack, summed over the pairs; null if unknown
+	Regions        []int           `json:"regions"` // by rising slack, each support vector once; null if unknown
 	Margins        model.Histogram `json:"margins"`
 }
 
@@ -77,7 +77,8 @@ func (f figure) MarshalJSON() ([]byte, error) {
 const mostColumns, mostShares = 200, 12
 
 func newState(s Snapshot, now time.Time) state {
-	st := state{Name: s.Name, Role: s.Role, Ready: s.NotReady == "", ScoreLag: s.ScoreLag, Rejects: s.Rejects}
+	st := state{Name: s.Name, Role: s.Role, Ready: s.NotReady == "", Rejects: s.Rejects}
+	st.TrainLag, st.ScoreLag = knownLags(s)
 	var summary *model.Summary
 	if s.Model != nil {
 		summary = new(s.Model.Summary())
@@ -87,7 +88,7 @@ func newState(s Snapshot, now time.Time) state {
 		st.Metrics, st.Columns = &summary.Metrics, s.Model.Columns()
 	}
 	if s.Trainer != nil { // it knows of rows that no model has learned yet
-		st.Metrics, st.TrainLag = &s.Trainer.Metrics, &s.TrainLag
+		st.Metrics = &s.Trainer.Metrics
 		if len(s.Trainer.Columns) > 0 {
 			st.Columns = s.Trainer.Columns
 		}
@@ -106,6 +107,20 @@ func newState(s Snapshot, now time.Time) state {
 	st.Pool = newPoolState(s, summary)
 	st.Findings = checkup{s, summary, st.Metrics, now}.findings()
 	return st
+}
+
+// knownLags returns nil for a lag that nobody knows. A worker that is not ready has only old ones.
+func knownLags(s Snapshot) (train, score *uint64) {
+	if s.NotReady != "" {
+		return nil, nil
+	}
+	if s.Trainer != nil {
+		train = &s.TrainLag
+	}
+	if s.ScorerAnswers {
+		score = &s.ScoreLag
+	}
+	return train, score
 }
 
 func notedFirst(columns []model.ColumnUse) []model.ColumnUse {
@@ -138,15 +153,15 @@ func newModelState(served *model.Model, now time.Time) *modelState {
 	if !s.TrainedAt.IsZero() {
 		m.Age = figure(max(0, now.Sub(s.TrainedAt).Seconds()))
 	}
-	regions := make([]int, 4)
-	for _, p := range lead.Pairs {
-		for i, n := range []int{p.OnMargin, p.InsideMargin, p.OnBoundary, p.Misclassified} {
-			if n < 0 {
-				return m
-			}
-			regions[i] += n
-		}
+	if in := served.VectorsByRegion(); len(in) > 0 && in[model.UnknownRegion] == 0 {
+		m.Regions = []int{in[model.OnMargin], in[model.InsideMargin], in[model.OnBoundary], in[model.Misclassified]}
 	}
-	m.Regions = regions
+	counted := 0
+	for _, rows := range m.Margins.Counts {
+		counted += rows
+	}
+	if counted > lead.Rows { // a model stored by an earlier release counts a row once for each pair
+		m.Margins.Counts = nil
+	}
 	return m
 }

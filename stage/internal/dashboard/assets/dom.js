@@ -15,12 +15,19 @@ export const html = (tag, attributes = {}, ...children) =>
 export const svg = (tag, attributes = {}, ...children) =>
   build(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-// fill leaves content that has not changed alone, so that it can be selected and copied.
-export function fill(id, ...children) {
-  const box = byId(id);
-  const next = box.cloneNode();
-  next.append(...children);
-  if (!box.isEqualNode(next)) box.replaceChildren(...next.childNodes);
+// fill sets the content of an element, or of the one with that id. It leaves each
+// child that has not changed alone, so that it can be selected and copied.
+export function fill(target, ...children) {
+  const box = typeof target === "string" ? byId(target) : target;
+  const before = [...box.childNodes];
+  const after = [...html("div", {}, ...children).childNodes];
+  if (before.length !== after.length) {
+    box.replaceChildren(...after);
+    return;
+  }
+  for (const [i, child] of before.entries()) {
+    if (!child.isEqualNode(after[i])) child.replaceWith(after[i]);
+  }
 }
 
 export const empty = (text) => html("p", { class: "empty" }, text);
@@ -51,6 +58,11 @@ export const count = orDash((n) => Math.round(n).toLocaleString("en"));
 export const brief = orDash((n) => n.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 }));
 export const percent = orDash((share) => `${(100 * share).toFixed(1)}%`);
 export const plural = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+export function shorten(text, most) {
+  const letters = [...text];
+  return letters.length > most ? `${letters.slice(0, Math.max(most - 1, 1)).join("")}…` : text;
+}
 
 export const duration = orDash((seconds) => {
   const units = [["days", 86400, 2], ["h", 3600, 2], ["min", 60, 2], ["s", 1, 1]];
