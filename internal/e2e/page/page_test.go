@@ -109,7 +109,7 @@ func TestAStageFromStartToStop(t *testing.T) {
 func (b browser) looksStopped(role string) {
 	b.t.Helper()
 	b.await(fmt.Sprintf(`document.querySelector("#role").textContent === %q`, role))
-	b.sees("#tiles", "Lagunknown train unknown, score unknown")
+	b.sees("#tiles", "Lagunknown train and score")
 	b.holds(greyed)
 }
 
@@ -127,4 +127,5 @@ func TestNoTrainerAndThenNoWorker(t *testing.T) {
 	b.sees("#spoken-verdict", "Failing: The worker is unreachable")
 	b.looksStopped("not answering")
 	b.photograph("unreachable")
+	b.usePhone("unreachable")
 }

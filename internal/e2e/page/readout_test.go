@@ -11,7 +11,7 @@ import (
 // charts are in the order of the Tab key, with what they read in a stage of letters.
 var charts = []struct{ id, first, leftOfIt, tapped string }{
 	{"history", `^Version 3, at .*: model \d+\.\d%, commonest class`, `^Version 2, `, `^Version \d, `},
-	{"boundary", `^across [\d.]+, up [\d.]+: class [A-Z], \w+ its margin`, `^across `, `^across .*: class [A-Z]`},
+	{"boundary", `^across [\d.]+, up [\d.]+: `, `^across `, `^across `},
 	{"weights", `^Version 3, at .*: narrow \d+\.\d%, wide \d+\.\d%`, `^Version 2, `, `^Version \d, `},
 	{"margins", `^From 1 to 1.25: \d+ rows .* on the margin or beyond`, `^From 0.75 to 1: .* inside the margin`, `^From .* rows?`},
 }
@@ -45,9 +45,8 @@ func (b browser) readsByKeyboard(publish func()) {
 		}
 	}
 
-	// The corner of the grid is class A.
-	b.do(chromedp.Focus(chromedp.CSS("#boundary")), chromedp.KeyEvent(kb.Home+kb.PageDown+kb.ArrowRight+kb.ArrowUp))
-	corner := b.readout("boundary", "class A")
+	b.do(chromedp.Focus(chromedp.CSS("#boundary")), chromedp.KeyEvent(kb.Home+kb.PageDown))
+	corner := b.readout("boundary", `^across -?[01][.\d]*, up -?[01][.\d]*: `)
 
 	publish()
 	b.holds(`document.activeElement.id === "boundary" && document.querySelectorAll(".cursor > *").length === 4`)
@@ -81,4 +80,15 @@ func (b browser) readsByTouch() {
 	}
 	b.holds(`document.querySelectorAll(".cursor > *").length === 4`)
 	b.photograph("tapped")
+
+	// The readout agrees with the name under the finger.
+	at, err := chromedp.Run(b.ctx, chromedp.Evaluate[[2]float64](`{
+		const name = [...document.querySelectorAll(".area-name")].find((name) => name.textContent === "M");
+		name.scrollIntoView({ block: "center" });
+		const { x, y, width, height } = name.getBoundingClientRect();
+		[x + width / 2, y + height / 2];
+	}`))
+	must(b.t, err)
+	b.do(chromedp.TapXY(at[0], at[1]))
+	b.sees("#boundary-readout", "class M, ")
 }

@@ -42,8 +42,10 @@ export function drawMargins(model) {
     { min: bins[0].from, max: bins.at(-1).to, ticks: (min, max) => multiples(min, max, 1) },
     { min: 0, max: Math.max(2, ...histogram.counts), format: (n) => (n >= 10000 ? `${n / 1000}k` : count(n)) });
   const { area, x, y, height } = plot;
-  area.append(...bins.map((bin) => svg("rect", {
-    class: `bar ${regionOf(bin)}`, x: x(bin.from) + 0.5, width: Math.max(x(bin.to) - x(bin.from) - 1, 1), y: y(bin.rows), height: Math.max(height - y(bin.rows), 0),
-  })));
+  for (const bin of bins.filter(({ rows }) => rows)) {
+    const top = Math.min(y(bin.rows), height - 2); // a few wrong rows must show beside thousands
+    area.append(svg("rect",
+      { class: `bar ${regionOf(bin)}`, x: x(bin.from) + 0.5, width: Math.max(x(bin.to) - x(bin.from) - 1, 1), y: top, height: height - top }));
+  }
   showReadout("margins", plot, reader(plot, bins));
 }

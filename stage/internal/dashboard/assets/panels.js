@@ -4,6 +4,7 @@ import { bar, brief, byId, clock, count, duration, empty, fill, html, percent, p
 
 // lag adds up the two lags. With one unknown, the other is only a lower bound, and 0 says nothing.
 function lag(train, score) {
+  if (train == null && score == null) return ["unknown", "", "train and score"];
   const known = (train ?? 0) + (score ?? 0);
   const part = (messages) => (messages == null ? "unknown" : brief(messages));
   const parts = `train ${part(train)}, score ${part(score)}`;
@@ -49,7 +50,7 @@ const fewClasses = 6; // more get a row of the page to themselves
 const tableWidth = 330; // pixels, at least
 
 // A class that no recent row had has no recall, and comes last.
-const worstFirst = (a, b) => (a.recall ?? 2) - (b.recall ?? 2) || b.rows - a.rows;
+const worstFirst = (a, b) => (a.recall ?? 2) - (b.recall ?? 2) || (a.precision ?? 2) - (b.precision ?? 2);
 
 export function showClasses({ metrics, boundary }) {
   const colours = new Map(boundary?.classes?.map((c) => [c.name, c.colour]));
