@@ -34,7 +34,7 @@ type Summary struct {
 	// Decides is what chooses its predictions: "costs" or "threshold", or "vote" without them and until they have the probabilities that they need.
 	Decides string `json:"decides"`
 
-	Margins Histogram     `json:"margins"` // of y·g(x), over the rows of every pair
+	Margins Histogram     `json:"margins"` // of y·g(x): each row once, by its smallest in any pair
 	Metrics Metrics       `json:"metrics"`
 	Pairs   []PairSummary `json:"pairs"` // (0,1), (0,2) … (1,2) … by position in Classes
 

@@ -31,12 +31,12 @@ type pair struct {
 
 // pairResult is what a Model needs of a solver's Result.
 type pairResult struct {
-	support   []*row // a's by key, then b's
-	function  solver.Function
-	margins   pairMargins
-	histogram []int
-	summary   PairSummary
-	stop      solver.Stop
+	support  []*row // a's by key, then b's
+	function solver.Function
+	margins  pairMargins
+	bins     []uint8 // for each row, its bin of Summary.Margins; nil if the solver gives no margins
+	summary  PairSummary
+	stop     solver.Stop
 }
 
 // solved says whether the answer stands, given the classes' present weights.
@@ -155,7 +155,7 @@ func (p *pair) take(result solver.Result) error {
 		s.Margin = math.NaN()
 	}
 	if result.Margins != nil {
-		p.histogram = countMargins(result.Margins, p.margins.slop())
+		p.bins = binMargins(result.Margins, p.margins.slop())
 	}
 	if result.Alpha != nil {
 		p.takeSupport(result)

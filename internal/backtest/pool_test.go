@@ -57,7 +57,7 @@ func TestTuneMeasuresAutoOnTheHeldOutRows(t *testing.T) {
 	}
 
 	tuning = mustTune(t, spec, rows, TuneOptions{})
-	if !tuning.Auto.Present || tuning.Default.HeldOut.Accuracy != want.Accuracy || tuning.Winner.HeldOut.Members != nil || !strings.HasSuffix(tuning.Config, "pool: none\n") {
+	if !tuning.Auto.Present || tuning.Default.HeldOut.Accuracy != want.Accuracy || tuning.Winner.HeldOut.Members != nil || strings.HasSuffix(tuning.Config, "pool: auto\n") == tuning.Improved {
 		t.Errorf("with pool: auto in the config, got %+v", tuning)
 	}
 }

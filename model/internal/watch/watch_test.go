@@ -83,7 +83,7 @@ func TestALastingFallBecomesTheUsual(t *testing.T) {
 }
 
 func TestAClassThatIsMissedIsFoundThoughAccuracyHolds(t *testing.T) {
-	s := newStream(3).add(4000, 0.02, 0.9, 0.98).add(1200, 0.02, 0.01, 1)
+	s := newStream(3).add(4000, 0.02, 0.9, 0.98).add(2000, 0.02, 0.01, 1)
 	s.want(t, "recall_fell!")
 	if text := s.Findings(noCosts)[0].Text; !strings.Contains(text, `class "rare"`) {
 		t.Error(text)

@@ -28,6 +28,8 @@ type Snapshot struct {
 	// runs. It is nil when none answers.
 	Trainer *model.State
 
+	ScorerAnswers bool // on any worker; if none does, ScoreLag is unknown
+
 	Scored   uint64 // rows that this worker has scored since it started
 	TrainLag uint64 // messages that the trainer has yet to read
 	ScoreLag uint64 // messages that no scorer has finished
