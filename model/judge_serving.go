@@ -33,9 +33,13 @@ type Finding struct {
 // It then tests m on each row too, and State.Serving judges that. m must have a version. Nil means its own again.
 func (l *Learner) Serve(m *Model, at time.Time) { l.judge.serving.change(m, nanoseconds(at)) }
 
+// SetReplaying says whether the input that follows is being learned for a second time, as after a crash.
+// The Models that predict it now never served, so State.Serving passes over it.
+func (l *Learner) SetReplaying(replaying bool) { l.judge.serving.off = replaying }
+
 // serving is the judge's record of the predictions that users got.
 type serving struct {
-	off     bool   // as in a Fit, whose rows have no order
+	off     bool   // as in a replay, or in a Fit
 	model   *Model // nil while the Learner's own serve, and just after a restore
 	version uint64 // of that
 	record  record // of that, too
@@ -71,6 +75,9 @@ func (s *serving) observe(g *guess, label string, at int64, costs costs) {
 	class, version := g.class, uint64(0)
 	if g.details != nil && g.servedVersion != 0 {
 		class, version = g.served, g.servedVersion
+	}
+	if s.off {
+		s.watch.Skip(at)
 	}
 	if s.off || version != s.version {
 		return

@@ -19,7 +19,7 @@ import (
 // docs/performance.md says how they were chosen.
 var shippedMembers = []shippedMember{{"short", 150, 1, 10}, {"long", longestRows, 7, 3}}
 
-// costMembers take their place if there are costs, which are their class weights. Without those, an SVM
+// costMembers take their place if there are class weights, or costs to serve as those. Without them, an SVM
 // goes flat where a class is a minority everywhere. A rare class needs longer windows, and a lower C.
 var costMembers = []shippedMember{{"short", 1000, 1, 1}, {"long", longestRows, 10, 0.3}}
 
@@ -30,7 +30,7 @@ type shippedMember struct {
 }
 
 func (s Spec) shipped() []shippedMember {
-	if len(s.Decision.Costs) > 0 {
+	if len(s.Decision.Costs) > 0 || s.Solver.weighsClasses() {
 		return costMembers
 	}
 	return shippedMembers

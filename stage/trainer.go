@@ -83,6 +83,7 @@ func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 		t.activity.begin(learning)
 		began := time.Now()
 		t.learner.Serve(t.publisher.backend.models.userChoice(), msg.At())
+		t.learner.SetReplaying(t.publisher.last != nil && !msg.Position.After(t.publisher.last.Position))
 		rejects = append(rejects, t.expire(msg.Position)...)
 		report, err := t.feeder.feed(life.work, msg)
 		if err != nil {

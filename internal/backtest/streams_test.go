@@ -1,12 +1,29 @@
 package backtest
 
 import (
+	"iter"
+	"math"
 	"testing"
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/testkit/shareddata"
 	"github.com/hinge/hinge/model"
 )
+
+// sharedStream gives the first 15,000 rows of a data set.
+func sharedStream(t *testing.T, name string) iter.Seq2[model.Rows, error] {
+	file, err := arrowio.Open(shareddata.Path(t, "data/"+name+".csv.gz"), arrowio.FileOptions{BatchRows: 15_000})
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { file.Close() })
+	return func(yield func(model.Rows, error) bool) {
+		for rows, err := range file.Rows() {
+			yield(rows, err)
+			return
+		}
+	}
+}
 
 // The references are those of scikit-learn's SVC with the same settings, refitted on the window
 // after every batch, over the first 15,000 rows. Its probabilities come from a logistic curve.
@@ -17,18 +34,7 @@ func TestDefaultsMatchARefittedSVMOnRealStreams(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			file, err := arrowio.Open(shareddata.Path(t, "data/"+name+".csv.gz"), arrowio.FileOptions{BatchRows: 15_000})
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer file.Close()
-			firstBatch := func(yield func(model.Rows, error) bool) {
-				for rows, err := range file.Rows() {
-					yield(rows, err)
-					return
-				}
-			}
-			result, err := Run(t.Context(), model.DefaultSpec(), firstBatch, Options{Warmup: DefaultWarmup})
+			result, err := Run(t.Context(), model.DefaultSpec(), sharedStream(t, name), Options{Warmup: DefaultWarmup})
 			if err != nil || result.Brier == nil {
 				t.Fatalf("no Brier score: %v", err)
 			}
@@ -40,5 +46,23 @@ func TestDefaultsMatchARefittedSVMOnRealStreams(t *testing.T) {
 				t.Errorf("the Brier score is %.4f, and the reference %v", *result.Brier, reference.brier)
 			}
 		})
+	}
+}
+
+func TestCostsAndProbabilitiesOnMammography(t *testing.T) {
+	t.Parallel()
+	spec := model.DefaultSpec()
+	spec.Pool, spec.Columns.Positive, spec.Decision.Costs = model.Pool{{Name: "auto"}}, "1", map[string]float64{"1": 20}
+	promised := 0.0
+	result, err := Run(t.Context(), spec, sharedStream(t, "mammography"), Options{Warmup: DefaultWarmup, OnPredictions: func(_ int, _ model.Rows, p model.Predictions) error {
+		for _, probability := range p.Probability {
+			if !math.IsNaN(probability) {
+				promised += probability
+			}
+		}
+		return nil
+	}})
+	if err != nil || result.Cost > 0.13 || math.Abs(promised/float64(result.Classes[1].Rows)-1) > 0.2 {
+		t.Errorf("the cost is %v, and the probabilities sum to %v: %v", result.Cost, promised, err)
 	}
 }

@@ -107,6 +107,13 @@ func (w *Watch) ChangeModel(at int64) {
 	w.open, w.fresh, w.own = run{}, 0, 0
 }
 
+// Skip says that an outcome is unknown. A fall may have ended there, so it must be found anew.
+func (w *Watch) Skip(at int64) {
+	if w.falling {
+		w.ChangeModel(at)
+	}
+}
+
 // Rows returns how many outcomes of the serving model are known.
 func (w *Watch) Rows() int { return w.own*runRows + w.open.rows }
 
