@@ -51,7 +51,7 @@ limit, and exits once all are stored. A JSON file is sent as JSON.`,
 			if most := a.config.Limits.MessageRows; s.batch > most {
 				return usagef("--batch %d is over limits.message_rows (%d)", s.batch, most)
 			}
-			if s.to == "labels" && a.config.Labels.Wait == 0 {
+			if s.to == "labels" && a.config.Labels.Wait == 0 && !a.config.Labels.Revise {
 				warn("labels.wait is 0 in this config; a worker reads labels only if its own is above 0")
 			}
 			err := a.withClient(c.Context(), client.Dial, func(stage *client.Client) error { return a.sendFile(c.Context(), stage, args[0], &s) })

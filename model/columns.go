@@ -169,6 +169,13 @@ func (cr *columnReader) adopt(batch *intake, arrivals []arrival, report *reporte
 	}
 }
 
+// forgetValues drops the last value of each column, which a trend holds.
+func (cr *columnReader) forgetValues() {
+	for i, t := range cr.trends {
+		cr.trends[i] = trend{clock: t.clock}
+	}
+}
+
 // describe says what becomes of each column. frozen may be nil.
 func (cr *columnReader) describe(frozen *transform) []ColumnUse {
 	if cr.schema != nil && (cr.uses == nil || cr.usesFor != frozen) {

@@ -56,6 +56,16 @@ type lateLabel struct {
 
 const noWeight = -1
 
+// weightOr returns the label's weight, or else the one that its row has.
+func (late lateLabel) weightOr(own float64) float64 {
+	if late.weight == noWeight {
+		return own
+	}
+	return late.weight
+}
+
+func (late lateLabel) waiter() *waiter { return &waiter{lateLabel: late} }
+
 // lateLabels yields the usable labels of a batch that has no features, with their places, and refuses the others.
 func (cr *columnReader) lateLabels(rows Rows, report *reporter) iter.Seq2[int, lateLabel] {
 	return func(yield func(int, lateLabel) bool) {

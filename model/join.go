@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"slices"
 	"time"
 	"unique"
 
@@ -28,6 +29,7 @@ type labelJoin struct {
 	headers heldHeaders
 
 	expired, unmatched int64 // rows and labels that waited in vain
+	revised            int64 // labels that changed a row in the window
 }
 
 // waiter is a row with its guess, or else a label with its weight.
@@ -96,7 +98,7 @@ func (j *labelJoin) addRows(arrivals []arrival, s *schema, report *reporter) (jo
 // addLabels returns the waiting rows that the labels are for. The other labels wait.
 func (j *labelJoin) addLabels(labels iter.Seq2[int, lateLabel], s *schema, report *reporter) (joined []arrival) {
 	for place, label := range labels {
-		joined = j.meet(&waiter{lateLabel: label}, place, s, joined, report)
+		joined = j.meet(label.waiter(), place, s, joined, report)
 	}
 	return joined
 }
@@ -128,9 +130,7 @@ func (j *labelJoin) meet(w *waiter, place int, s *schema, joined []arrival, repo
 // labelled returns a waiter's row with its label, whose weight overrides the row's own.
 func (w *waiter) labelled(late lateLabel, place int) arrival {
 	a := arrival{row: w.row, label: late.label, place: place}
-	if late.weight != noWeight {
-		a.weight = late.weight
-	}
+	a.weight = late.weightOr(a.weight)
 	if w.guess.class != "" {
 		a.guess = &w.guess
 	}
@@ -148,6 +148,24 @@ func (j *labelJoin) remove(w *waiter) {
 	j.queue.dropped()
 	delete(j.byID, w.id)
 	j.count(w, -1)
+}
+
+// relabel replaces a waiting label, which keeps its turn to expire.
+func (j *labelJoin) relabel(w *waiter, late lateLabel) {
+	j.count(w, -1)
+	w.label, w.weight = late.label, late.weightOr(w.weight)
+	j.count(w, 1)
+}
+
+// forget removes the rows and labels whose id matches, and counts them.
+func (j *labelJoin) forget(matches func(id string) bool) (removed int) {
+	for _, w := range slices.Clone(j.queue.all()) {
+		if w.id.matches(matches) {
+			j.remove(w)
+			removed++
+		}
+	}
+	return removed
 }
 
 // count takes note of a waiter that comes (sign +1) or goes (−1).
@@ -215,7 +233,7 @@ func (j *labelJoin) forgetScores() {
 
 // code takes the schema and the kind of label that the columns have, which may be none, and the number of members.
 func (j *labelJoin) code(c *codec.Coder, s *schema, labelKind Kind, members int) {
-	codeInts(c, &j.expired, &j.unmatched)
+	codeInts(c, &j.expired, &j.unmatched, &j.revised)
 	j.codeWaiters(c, s, labelKind, members)
 }
 

@@ -75,15 +75,21 @@ func (l *Learner) Await(rows Rows, at time.Time) Report {
 }
 
 // Label takes a batch with the id and label columns, and perhaps the weight
-// column, which then overrides the rows' own. The first label for an id wins.
+// column, which then overrides the rows' own. The first label for an id wins,
+// unless labels.revise is on: a later one then replaces it, while its row is in the window.
 func (l *Learner) Label(rows Rows, at time.Time) Report {
 	report := l.history.beginAt(at)
 	l.join.expire(at, &report)
-	if l.spec.Labels.Wait == 0 {
+	switch config, labels := l.spec.Labels, l.columns.lateLabels(rows, &report); {
+	case config.Wait == 0 && !config.Revise:
 		report.refuseAll(rows, codeUnmatched, errNoWait)
-		return report.finish()
+	case config.Wait == 0 && l.numbering().seen == 0: // a label that is of no use must not decide their kind
+		report.refuseAll(rows, codeUnmatched, errNoWindow)
+	case config.Revise:
+		l.admitJoined(l.reviseOrJoin(labels, &report), at, &report)
+	default:
+		l.admitJoined(l.join.addLabels(labels, l.columns.schema, &report), at, &report)
 	}
-	l.admitJoined(l.join.addLabels(l.columns.lateLabels(rows, &report), l.columns.schema, &report), at, &report)
 	return report.finish()
 }
 
@@ -136,7 +142,7 @@ func (l *Learner) State() State {
 	widest := l.widest()
 	return State{
 		Columns: l.columns.describe(l.frozen()), Imputed: l.columns.imputed,
-		WaitingRows: l.join.waitingRows(), WaitingLabels: l.join.labels, Expired: l.join.expired, Unmatched: l.join.unmatched,
+		WaitingRows: l.join.waitingRows(), WaitingLabels: l.join.labels, Expired: l.join.expired, Unmatched: l.join.unmatched, Revised: l.join.revised,
 		RowsSeen: l.numbering().seen, WindowRows: widest.rows.len(), Classes: widest.rows.classRows(),
 		Rescales: widest.features.rescales, Relevance: l.relevance(), Members: l.describeMembers(),
 		Metrics: l.judge.metrics(l.columns.labelKind),

@@ -142,13 +142,7 @@ func (p *parts) moveRows(to *schema) {
 // store adds the arrivals to each member's rows, but for those that no member may take.
 // It returns those that it added, and shows each data its own.
 func (p *parts) store(arrivals []arrival, report *reporter, added func(*trainingData, []arrival)) []arrival {
-	var stores []*rowStore
-	for _, d := range p.data {
-		if d.serves() { // a shadow must not refuse a row; it gives up old ones instead
-			stores = append(stores, d.rows)
-		}
-	}
-	arrivals = admissible(arrivals, stores, report)
+	arrivals = admissible(arrivals, p.servingStores(), report)
 	for i, d := range p.data {
 		own := arrivals
 		if i > 0 || d.pick != nil {
@@ -158,6 +152,16 @@ func (p *parts) store(arrivals []arrival, report *reporter, added func(*training
 		added(d, own)
 	}
 	return arrivals
+}
+
+// servingStores are those whose classes can refuse a row. A shadow gives up old ones instead.
+func (p *parts) servingStores() (stores []*rowStore) {
+	for _, d := range p.data {
+		if d.serves() {
+			stores = append(stores, d.rows)
+		}
+	}
+	return stores
 }
 
 func (p *parts) checkMinRows() error {

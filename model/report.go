@@ -39,6 +39,8 @@ type State struct {
 	Refused       int64 `json:"refused"`
 	Rescales      int64 `json:"rescales"` // times that the scaler, gamma and vocabulary were set
 
+	Revised int64 `json:"revised,omitempty"` // labels that changed a row in the window
+
 	Classes []ClassRows `json:"classes"`
 	Columns []ColumnUse `json:"columns"` // none before the first labelled row
 	Metrics Metrics     `json:"metrics"`

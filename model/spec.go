@@ -53,7 +53,8 @@ const (
 
 // Labels governs labels that arrive apart from their rows.
 type Labels struct {
-	Wait time.Duration `yaml:"wait"` // how long a row or a label waits for the other; default 0, never
+	Wait   time.Duration `yaml:"wait"`   // how long a row or a label waits for the other; default 0, never
+	Revise bool          `yaml:"revise"` // a later label replaces that of a row in the window; default off
 }
 
 // Limits bound what input may make the program hold.

@@ -42,6 +42,8 @@ func (s Spec) checkValues() error {
 		return setting.Errorf("labels.wait", "must not be negative")
 	case s.Labels.Wait > 0 && s.Columns.ID == "":
 		return setting.Errorf("columns.id", "must name a column, because labels.wait joins labels to rows by it")
+	case s.Labels.Revise && s.Columns.ID == "":
+		return setting.Errorf("columns.id", "must name a column, because labels.revise finds rows by it")
 	}
 	return s.Columns.check()
 }

@@ -55,6 +55,16 @@ func (t *classifier) blank() *classifier {
 // dropPairs forgets the solvers' work, and lets go of the rows that they hold.
 func (t *classifier) dropPairs() { t.pairs = nil }
 
+// restartPairs forgets the solvers' work on two classes, between which a row is to move.
+// A warm solver takes a key that it knows for the same row, with the same label.
+func (t *classifier) restartPairs(labels ...string) {
+	for _, p := range t.pairs {
+		if slices.Contains(labels, p.a.label) || slices.Contains(labels, p.b.label) {
+			*p = pair{a: p.a, b: p.b}
+		}
+	}
+}
+
 // keep makes m the last Model.
 func (t *classifier) keep(m *Model) { t.model = m }
 

@@ -25,8 +25,9 @@ type rowStore struct {
 	rows    queue[*row]
 	classes []*class // in the order of their labels
 	byLabel map[string]*class
-	gappy   int   // rows with gaps
-	texts   int64 // bytes of the rows' ids and texts
+	byID    map[rowID][]*row // nil until withID is called
+	gappy   int              // rows with gaps
+	texts   int64            // bytes of the rows' ids and texts
 
 	nextKey uint64
 	seen    int64 // rows ever admitted
@@ -113,11 +114,9 @@ func (s *rowStore) addAll(arrivals []arrival, labelKind Kind) {
 }
 
 func (s *rowStore) add(r *row, label string, labelKind Kind) {
-	r.class = s.byLabel[label]
-	if r.class == nil {
-		r.class = s.addClass(label, labelKind)
-	}
+	r.class = s.classFor(label, labelKind)
 	s.rows.push(r)
+	s.index(r)
 	r.class.rows.push(r)
 	r.class.changes++
 	s.texts += r.textLength()
@@ -126,7 +125,11 @@ func (s *rowStore) add(r *row, label string, labelKind Kind) {
 	}
 }
 
-func (s *rowStore) addClass(label string, kind Kind) *class {
+// classFor adds the label's class if it is new.
+func (s *rowStore) classFor(label string, kind Kind) *class {
+	if c := s.byLabel[label]; c != nil {
+		return c
+	}
 	c := &class{label: strings.Clone(label)}
 	at, _ := slices.BinarySearchFunc(s.classes, label, func(c *class, label string) int { return compareLabels(kind, c.label, label) })
 	s.classes, s.byLabel[c.label] = slices.Insert(s.classes, at, c), c
@@ -137,7 +140,7 @@ func (s *rowStore) addClass(label string, kind Kind) *class {
 func (s *rowStore) remove(key uint64) *row {
 	rows, at := s.rows.items, 0
 	if len(rows) > 0 && rows[0].key != key {
-		at, _ = slices.BinarySearchFunc(rows, key, func(r *row, key uint64) int { return cmp.Compare(r.key, key) })
+		at = placeOf(rows, key)
 	}
 	if at == len(rows) || rows[at].key != key || rows[at].gone {
 		return nil
@@ -145,17 +148,29 @@ func (s *rowStore) remove(key uint64) *row {
 	r := rows[at]
 	r.gone = true
 	s.rows.dropped()
-	r.class.rows.dropped()
-	r.class.changes++
+	s.unindex(r)
+	s.leaveClass(r)
 	s.texts -= r.textLength()
 	if r.gaps {
 		s.gappy--
 	}
+	return r
+}
+
+// placeOf returns where a key is, or belongs, among rows whose keys rise.
+func placeOf(rows []*row, key uint64) int {
+	at, _ := slices.BinarySearchFunc(rows, key, func(r *row, key uint64) int { return cmp.Compare(r.key, key) })
+	return at
+}
+
+// leaveClass takes note that a row of a class is gone. The class goes with its last.
+func (s *rowStore) leaveClass(r *row) {
+	r.class.rows.dropped()
+	r.class.changes++
 	if r.class.rows.len() == 0 {
 		delete(s.byLabel, r.class.label)
 		s.classes = slices.DeleteFunc(s.classes, func(c *class) bool { return c == r.class })
 	}
-	return r
 }
 
 // majority returns the commonest label, or "" if there are no rows.
