@@ -20,11 +20,11 @@ import (
 func (a *app) model() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "model",
-		Short: "List, fetch, upload and pin models; show, draw and convert model files",
+		Short: "List, fetch, upload, pin and delete models; show, draw and convert model files",
 		Example: `  hinge model list
   hinge model pin 41`,
 	}
-	addGroup(command, "The broker's history:", a.modelList(), a.modelGet(), a.modelPut(), a.modelPin(), a.modelUnpin())
+	addGroup(command, "The broker's history:", a.modelList(), a.modelGet(), a.modelPut(), a.modelPin(), a.modelUnpin(), a.modelDelete())
 	addGroup(command, "Model files:", a.modelShow(), a.modelPlot(), a.modelImport(), a.modelExport())
 	return withSubcommands(command)
 }
@@ -179,6 +179,22 @@ func (a *app) modelUnpin() *cobra.Command {
 				return err
 			}
 			return printf("unpinned: the newest model serves\n")
+		}),
+	}
+}
+
+func (a *app) modelDelete() *cobra.Command {
+	var version uint64
+	return &cobra.Command{
+		Use:     "delete VERSION",
+		Short:   "Remove one model from the broker",
+		Example: "  hinge model delete 41",
+		Args:    takesVersion("VERSION", &version),
+		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
+			if err := stage.Delete(ctx, version); err != nil {
+				return err
+			}
+			return printf("deleted model %d\n", version)
 		}),
 	}
 }

@@ -43,7 +43,7 @@ gzipped. - is stdin.`,
 	flags.StringVarP(&a.configPath, "config", "c", "", "read the config from this YAML `FILE`")
 	flags.StringArrayVar(&a.sets, "set", nil, "set a config `key=value`, such as solver.c=1; may be repeated")
 
-	addGroup(root, "On a stream:", a.demo(), a.run(), a.send(), a.tail(), a.status(), a.health(), a.reset())
+	addGroup(root, "On a stream:", a.demo(), a.run(), a.send(), a.tail(), a.status(), a.health(), a.forget(), a.reset())
 	addGroup(root, "On files:", a.fit(), a.predict(), a.backtest(), a.tune())
 	addGroup(root, "Models and settings:", a.model(), a.check(), a.plugins(), a.version())
 	return withSubcommands(root)

@@ -29,7 +29,7 @@ func newFeeder(config configs.Config, learner *model.Learner) feeder {
 	}
 }
 
-// reads returns the subjects that the learner needs. With no labels.wait, a label is read to be rejected.
+// reads returns the subjects that the learner needs. With no labels.wait, a label is read to revise a row, or to be rejected.
 func (f feeder) reads() []string {
 	if f.wait == 0 {
 		return []string{f.subjects.Train, f.subjects.Labels}

@@ -47,6 +47,7 @@ type publisher struct {
 
 	last        *ledger.Manifest // perhaps a predecessor's
 	lastModel   *model.Model
+	obsolete    uint64 // versions up to this may hold rows that have been forgotten since
 	publishedAt time.Time
 	heldSince   time.Time // zero unless the last model is serving in place of one that has not converged
 }
@@ -119,7 +120,7 @@ func (p *publisher) until() time.Duration {
 
 // held returns how much longer the last model serves because the waiting one has not converged.
 func (p *publisher) held() time.Duration {
-	if p.last == nil || !p.last.Converged || !p.last.Position.After(p.term.Head.Start) {
+	if p.last == nil || p.last.Version <= p.obsolete || !p.last.Converged || !p.last.Position.After(p.term.Head.Start) {
 		return 0
 	}
 	s := p.waiting.Summary()
@@ -175,7 +176,7 @@ func (p *publisher) publish(ctx context.Context, caughtUp bool) error {
 // published. It is not while a replay retraces a predecessor's steps.
 func (p *publisher) advances(caughtUp bool) bool {
 	switch last := p.last; {
-	case last == nil || p.fitted.After(last.Position):
+	case last == nil || last.Version <= p.obsolete || p.fitted.After(last.Position):
 		return true
 	case last.Spec != p.spec:
 		return p.fitted.Seq == last.Position.Seq || caughtUp
@@ -187,7 +188,7 @@ func (p *publisher) advances(caughtUp bool) bool {
 // report stores the summary and the vectors of the last model, unless they are there.
 func (p *publisher) report(ctx context.Context) error {
 	err := p.append(ctx, "summaries", p.subjects.Summaries, arrowio.Summaries(p.lastModel.Summary()))
-	if limit := p.config.Vectors; err == nil && limit > 0 {
+	if limit := p.config.Vectors; err == nil && limit > 0 && p.last.Version > p.obsolete {
 		err = p.append(ctx, "vectors", p.subjects.Vectors, arrowio.Vectors(p.lastModel.Vectors(limit)))
 	}
 	return err

@@ -66,6 +66,7 @@ func resume(ctx context.Context, config configs.Config, b backend, term *ledger.
 		conn: b.conn, learner: learner, updatedAt: time.Now(),
 		feeder:    feeder,
 		members:   newMemberWatch(b.conn.Log, b.conn.Guard),
+		eraser:    newEraser(config, b, term),
 		rejecter:  newRejecter(config, b.conn, box, metrics),
 		publisher: newPublisher(config, b, term, box, metrics),
 		saver:     newSaver(term, learner, checkpoint, config.Failover.Checkpoint, inputs),
@@ -77,6 +78,10 @@ func resume(ctx context.Context, config configs.Config, b backend, term *ledger.
 		}
 		checkpoint = &ledger.Checkpoint{Position: term.Head.Start}
 	}
+	if t.forgets, err = newForgetQueue(ctx, b, term.Head, checkpoint.LastForget); err != nil {
+		return nil, err
+	}
+	t.publisher.obsolete = t.forgets.lastModel
 	if err := t.rejecter.storeNotices(ctx, checkpoint.Owed); err != nil {
 		return nil, err
 	}

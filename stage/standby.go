@@ -144,9 +144,12 @@ func (s *standby) train(life lifetime, term *ledger.Term) error {
 		return err
 	}
 	defer t.input.Close()
-	watching, stop := context.WithCancel(life.work)
+	var erasing sync.WaitGroup
+	defer erasing.Wait()
+	training, stop := context.WithCancel(life.work)
 	defer stop()
-	go s.backend.conn.Guard.Watch(watching, "training", t.activity.progress)
+	go s.backend.conn.Guard.Watch(training, "training", t.activity.progress)
+	erasing.Go(func() { t.eraser.run(training) })
 	return t.run(life)
 }
 

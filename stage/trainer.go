@@ -31,6 +31,8 @@ type trainer struct {
 	saver     *saver
 	activity  *activity
 	members   *memberWatch
+	forgets   *forgetQueue
+	eraser    *eraser
 
 	updatedAt time.Time
 	merged    int // rows taken since then
@@ -39,12 +41,21 @@ type trainer struct {
 // run learns until the term or the worker ends.
 func (t *trainer) run(life lifetime) error {
 	for life.work.Err() == nil {
+		if err := t.forgets.refresh(life.work); err != nil && life.work.Err() == nil {
+			return err
+		}
 		batch, err := t.read(life.work)
 		if err != nil {
 			break
 		}
 		if err := t.learn(life, batch); err != nil {
 			return err
+		}
+		if err := t.forget(life); err != nil {
+			return err
+		}
+		if t.forgets.replaying() {
+			continue
 		}
 		if t.untilUpdate() <= 0 {
 			t.update(life.work, t.input.Position())
@@ -66,10 +77,17 @@ func (t *trainer) run(life lifetime) error {
 func (t *trainer) read(ctx context.Context) (batch streams.Batch, err error) {
 	t.activity.begin(reading)
 	err = t.conn.Retry(ctx, "reading the input", func() (err error) {
-		batch, err = t.input.Next(ctx, min(t.untilUpdate(), t.publisher.until(), t.saver.until(t.input.Position())))
+		batch, err = t.input.Next(ctx, t.untilDue())
 		return err
 	})
 	return batch, err
+}
+
+func (t *trainer) untilDue() time.Duration {
+	if t.forgets.replaying() {
+		return never
+	}
+	return min(t.untilUpdate(), t.publisher.until(), t.saver.until(t.input.Position()))
 }
 
 // learn gives a batch to the learner, and stores what it refuses before any checkpoint can pass it.
@@ -78,6 +96,13 @@ func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 	for i, msg := range batch.Messages {
 		if life.work.Err() != nil && batch.Gap == nil {
 			t.input.Unread(msg) // the rest could take longer than a stop may
+			break
+		}
+		if t.forgets.dueBefore(msg.Position) {
+			t.input.Unread(msg)
+			if batch.Gap != nil && batch.Gap.From.Seq > msg.Position.Seq {
+				batch.Gap = nil // it will be found again
+			}
 			break
 		}
 		t.activity.begin(learning)
@@ -103,6 +128,7 @@ func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 		now.Time = batch.Quiet.UnixNano()
 		rejects = append(rejects, t.expire(now)...)
 	}
+	t.forgets.readUpTo(t.input.Position(), !batch.Quiet.IsZero())
 	t.activity.show(t.input, t.learner)
 	if err := t.rejecter.outbox.Store(life.finish, rejects...); err != nil {
 		return err
@@ -163,7 +189,9 @@ func (t *trainer) publish(ctx context.Context) error {
 
 func (t *trainer) checkpoint(ctx context.Context, owed ...ledger.Notice) error {
 	t.activity.begin(saving)
-	return t.saver.save(ctx, ledger.Checkpoint{Position: t.input.Position(), Unpublished: t.publisher.waiting != nil, Owed: owed})
+	return t.saver.save(ctx, ledger.Checkpoint{
+		Position: t.input.Position(), Unpublished: t.publisher.waiting != nil, LastForget: t.forgets.applied, Owed: owed,
+	})
 }
 
 // reportGap stores the reject for a gap, if there is one, only once a checkpoint
@@ -181,6 +209,9 @@ func (t *trainer) reportGap(ctx context.Context, gap *streams.Gap) error {
 
 // handOver leaves a successor nothing to replay.
 func (t *trainer) handOver(ctx context.Context) error {
+	if t.forgets.replaying() {
+		return nil
+	}
 	if t.publisher.waiting != nil && t.publisher.held() <= 0 {
 		if err := t.publish(ctx); err != nil {
 			return err

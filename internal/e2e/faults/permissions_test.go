@@ -42,15 +42,23 @@ var afterFaults = []string{
 
 func TestTheDocumentedPermissionsAreEnoughAndAllUsed(t *testing.T) {
 	t.Parallel()
-	t.Run("by default", func(t *testing.T) { usePermissions(t, documentedPermissions(t)) })
+	t.Run("by default", func(t *testing.T) { usePermissions(t, documentedPermissions(t), false) })
 	t.Run("with routing", func(t *testing.T) {
-		block := documentedPermissions(t)
-		for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| `(\".*\")` \\|$").FindAllStringSubmatch(readFile(t, "docs/security.md"), -1) {
-			list := regexp.MustCompile(`user: ` + row[1] + `,.*\n *publish: \[`).FindString(block)
-			block = strings.Replace(block, list, list+row[2]+",", 1)
-		}
-		usePermissions(t, block, "--set=route.subject=alerts.{prediction}")
+		usePermissions(t, withAdditions(t, "[Routing](routing.md) adds"), false, "--set=route.subject=alerts.{prediction}")
 	})
+	t.Run("with corrections", func(t *testing.T) { usePermissions(t, withAdditions(t, "[Corrections](corrections.md) add"), true) })
+}
+
+// withAdditions returns the documented permissions, with those of the table that follows a text.
+func withAdditions(t *testing.T, text string) string {
+	block := documentedPermissions(t)
+	_, rest, _ := strings.Cut(readFile(t, "docs/security.md"), text)
+	table := strings.Split(rest, "\n\n")[1]
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| `(\".*\")` \\|").FindAllStringSubmatch(table, -1) {
+		list := regexp.MustCompile(`user: ` + row[1] + `,.*\n *publish: \[`).FindString(block)
+		block = strings.Replace(block, list, list+row[2]+",", 1)
+	}
+	return block
 }
 
 func documentedPermissions(t *testing.T) string {
@@ -58,8 +66,8 @@ func documentedPermissions(t *testing.T) string {
 	return regexp.MustCompile(`\$\w+_PASSWORD`).ReplaceAllString(block, "p")
 }
 
-// usePermissions puts each user through its work, with routing if a flag turns that on.
-func usePermissions(t *testing.T, block string, routing ...string) {
+// usePermissions puts each user through its work, with forget and model delete if it corrects, and with routing if a flag turns that on.
+func usePermissions(t *testing.T, block string, corrects bool, routing ...string) {
 	t.Parallel()
 	broker := startNode(t, "node", "trace: true\n"+block)
 	url := func(user string) string { return "nats://" + user + ":p@" + broker.address }
@@ -99,6 +107,11 @@ func usePermissions(t *testing.T, block string, routing ...string) {
 	file := filepath.Join(t.TempDir(), "model")
 	for _, command := range []string{"status", "model list", "model get -o " + file, "model put " + file, "model pin 1", "model unpin"} {
 		as("operator", strings.Fields(command)...)
+	}
+	if corrects {
+		as("operator", "forget", "--id", "none") // which makes a later version
+		as("operator", "model", "delete", "2")
+		as("operator", "forget", "--id", "2", "3")
 	}
 
 	// Input that has outwaited the duplicate window makes both roles search the outputs.
@@ -141,5 +154,18 @@ func checkTrace(t *testing.T, config, trace string) {
 				}
 			}
 		}
+	}
+}
+
+func TestWithTheReleasedPermissionsAForgetNamesTheVectorsThatStay(t *testing.T) {
+	t.Parallel()
+	broker := startNode(t, "node", documentedPermissions(t))
+	as := func(user string) []string { return []string{"NATS_URL=nats://" + user + ":p@" + broker.address} }
+	launch(t, "trainer", "hinge", as("trainer"), "run", "--set=roles=train", "--set=http.listen=127.0.0.1:0").awaitLog(readyLine, 1)
+	hinge(t, as("producer"), "send", someFlights(t), "--to", "train")
+	hinge(t, as("reader"), "tail", "vectors", "--all", "--rows", "1")
+	said := hinge(t, as("operator"), "forget", "--id", "2", "3")
+	if !regexp.MustCompile(`(?s)deleted 1 model .*hinge_reports, at sequence 2, which could not be deleted.*MSG.DELETE.hinge_reports`).MatchString(said) {
+		t.Error(said)
 	}
 }

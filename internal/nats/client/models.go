@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/hinge/hinge/internal/nats/ledger"
@@ -98,6 +99,29 @@ func (c *Client) Pin(ctx context.Context, version uint64) error {
 		return err
 	}
 	return c.ledger.Pin(ctx, version)
+}
+
+// Delete removes a version from the history. It refuses one that workers may load.
+func (c *Client) Delete(ctx context.Context, version uint64) error {
+	head, err := c.head(ctx)
+	if err == nil {
+		_, err = c.ledger.Find(ctx, version)
+	}
+	switch newest, pinned := head.Versions(); {
+	case err != nil:
+		return err
+	case version == pinned:
+		return fmt.Errorf("model %d is pinned; run `hinge model unpin` or pin another first", version)
+	case version == newest:
+		return fmt.Errorf("model %d is the newest, which serves whenever there is no pin; delete it once a later one has been trained or put", version)
+	case head.Uses(version):
+		return fmt.Errorf("model %d is the trainer's last, from which the next trainer carries on; delete it once a later one has been trained", version)
+	}
+	inUse, err := c.ledger.Delete(ctx, version)
+	if err == nil && len(inUse) > 0 {
+		return fmt.Errorf("model %d has just been pinned; the trainer deletes it once it no longer is", version)
+	}
+	return err
 }
 
 // Unpin returns the scorers to the newest model.

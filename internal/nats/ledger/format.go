@@ -13,7 +13,7 @@ import (
 // format is the newest version of a control record.
 //
 //	1: a position names its stream's creation time.
-//	2: it names its message's time instead, and a manifest has a pool's weights.
+//	2: it names its message's time instead, a manifest has a pool's weights, and there are forgets.
 //
 // Only a trainer's claim raises a ledger's format. So a newer command line can
 // pin or reset a stage whose workers are older.
@@ -33,7 +33,7 @@ func (l *Ledger) decodeHead(record []byte, seq uint64, at time.Time) (Head, erro
 	if stored.IsNewer(err) {
 		return head, err
 	} else if err != nil {
-		return head, conn.Final(fmt.Errorf("record %d of stream %s is not hinge's: %w; remove that message", seq, l.names.Control(), err))
+		return head, l.notOurs(seq, err)
 	}
 	if head.Format == 1 {
 		head = head.withPositions(func(p streams.Position) streams.Position { return p.Migrated(at.Add(head.skew)) })
@@ -41,16 +41,24 @@ func (l *Ledger) decodeHead(record []byte, seq uint64, at time.Time) (Head, erro
 	return head, nil
 }
 
+func (l *Ledger) notOurs(seq uint64, cause error) error {
+	return conn.Final(fmt.Errorf("record %d of stream %s is not hinge's: %w; remove that message", seq, l.names.Control(), cause))
+}
+
 // encode writes a record in the head's own format.
 func (h Head) encode() ([]byte, error) {
-	return json.Marshal(h.withPositions(func(p streams.Position) streams.Position {
+	head := h.withPositions(func(p streams.Position) streams.Position {
 		if h.Format == 1 {
 			p.Time = 0
 		} else {
 			p.Created = 0
 		}
 		return p
-	}))
+	})
+	return json.Marshal(struct {
+		Head
+		Forget *Forget `json:"forget,omitempty"`
+	}{head, h.forget})
 }
 
 // withPositions returns a copy of the head with each position changed.

@@ -27,12 +27,16 @@ type Head struct {
 	Pinned   *Manifest `json:"pinned,omitempty"`
 	Dropping []uint64  `json:"dropping,omitempty"` // versions being removed, which cannot be pinned
 
+	LastForget uint64 `json:"last_forget,omitempty"` // the number of the last that was asked for
+
 	Checkpoint *Checkpoint      `json:"checkpoint,omitempty"`
 	Reset      string           `json:"reset,omitempty"` // the id of the last reset
 	Start      streams.Position `json:"start,omitzero"`  // the input up to here is forgotten
 
 	at   time.Time     // when the broker stored the record, or the one before it, or found none
 	skew time.Duration // of the broker's clocks
+
+	forget *Forget // to be stored beside this head, in its record alone
 }
 
 // After reports whether h is a later state than other. A control stream that
@@ -114,6 +118,7 @@ type Checkpoint struct {
 	Object      Object           `json:"object"`
 	Position    streams.Position `json:"position"`
 	Unpublished bool             `json:"unpublished,omitempty"` // the learner's model had yet to be announced
+	LastForget  uint64           `json:"last_forget,omitempty"` // the number of the last that the learner had met
 
 	// Owed are rejects that a replay would not find again, so whoever resumes
 	// from here must see that they are stored.

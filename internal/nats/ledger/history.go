@@ -85,54 +85,28 @@ func (t *Term) Prune(ctx context.Context, maxBytes int64) error {
 	if err != nil {
 		return err
 	}
-	// The choice is recorded before it is acted on, so it cannot cross a pin.
-	var dropped []Manifest
-	if _, err := t.update(ctx, func(h *Head) (string, error) {
-		dropped = surplus(history, maxBytes, h.protects)
-		dropped = dropped[:min(len(dropped), maxModels)]
-		versions := make([]uint64, len(dropped))
-		for i, m := range dropped {
-			versions[i] = m.Version
+	_, err = t.ledger.drop(ctx, t.update, func(h Head) (versions []uint64) {
+		dropped := surplus(history, maxBytes, h.protects)
+		for _, m := range dropped[:min(len(dropped), maxModels)] {
+			versions = append(versions, m.Version)
 		}
-		return h.drop(versions), nil
-	}); err != nil || len(dropped) == 0 {
-		return err
-	}
-	if err := t.ledger.forget(ctx, dropped); err != nil {
-		return err
-	}
-	_, err = t.update(ctx, func(h *Head) (string, error) { return h.drop(nil), nil })
+		return versions
+	})
 	return err
-}
-
-func (h *Head) drop(versions []uint64) (kind string) {
-	if slices.Equal(h.Dropping, versions) {
-		return unchanged
-	}
-	h.Dropping = versions
-	return "prune"
-}
-
-// forget removes each manifest before its object, so that none is left dangling.
-func (l *Ledger) forget(ctx context.Context, models []Manifest) error {
-	control, err := l.conn.JS.Stream(ctx, l.names.Control())
-	if err != nil {
-		return err
-	}
-	for _, m := range models {
-		if err := control.Purge(ctx, jetstream.WithPurgeSubject(l.names.Record(modelRecord(m.Version)))); err != nil {
-			return err
-		}
-		if err := l.remove(ctx, m.Object); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Sweep removes what no record has named for grace: the leavings of a worker
 // that was killed, or of a put that failed. It may run beside the term's other methods.
 func (t *Term) Sweep(ctx context.Context, grace time.Duration) error {
+	return t.sweep(ctx, func(written, now time.Time) bool { return now.Sub(written) >= grace })
+}
+
+// SweepBefore is Sweep for what was last written before a time on the broker's clock.
+func (t *Term) SweepBefore(ctx context.Context, before time.Time) error {
+	return t.sweep(ctx, func(written, _ time.Time) bool { return written.Before(before) })
+}
+
+func (t *Term) sweep(ctx context.Context, old func(written, now time.Time) bool) error {
 	l := t.ledger
 	stored, err := l.storedSubjects(ctx, ">")
 	if err != nil {
@@ -148,7 +122,7 @@ func (t *Term) Sweep(ctx context.Context, grace time.Duration) error {
 	}
 	for subject := range stored.State.Subjects {
 		last, err := l.conn.Last(ctx, l.objectStream(), subject)
-		if err == nil && last != nil && stored.TimeStamp.Sub(last.At) >= grace {
+		if err == nil && last != nil && old(last.At, stored.TimeStamp) {
 			err = l.purge(ctx, subject)
 		}
 		if err != nil {

@@ -78,12 +78,18 @@ func (l *Ledger) Find(ctx context.Context, version uint64) (manifest *Manifest, 
 }
 
 func (l *Ledger) find(ctx context.Context, version uint64) (*Manifest, error) {
-	record, err := l.conn.Last(ctx, l.names.Control(), l.names.Record(modelRecord(version)))
-	if err != nil {
-		return nil, err
-	}
-	if record == nil {
+	manifest, err := l.lookUp(ctx, version)
+	if manifest == nil && err == nil {
 		return nil, noSuchVersion(version)
+	}
+	return manifest, err
+}
+
+// lookUp returns nil for a version that the history lacks.
+func (l *Ledger) lookUp(ctx context.Context, version uint64) (*Manifest, error) {
+	record, err := l.conn.Last(ctx, l.names.Control(), l.names.Record(modelRecord(version)))
+	if record == nil {
+		return nil, err
 	}
 	head, err := l.decodeHead(record.Data, record.Seq, record.At)
 	return head.Newest(), err
@@ -95,9 +101,16 @@ func noSuchVersion(version uint64) error {
 
 // Pin makes every scorer use a version, however many newer ones follow.
 func (l *Ledger) Pin(ctx context.Context, version uint64) error {
-	_, err := l.update(ctx, func(h *Head) (kind string, err error) {
+	manifest, err := l.Find(ctx, version)
+	if err != nil {
+		return err
+	}
+	if _, err := l.Fetch(ctx, manifest.Object); err != nil {
+		return fmt.Errorf("model %d cannot be pinned: %w; `hinge model list` shows the others", version, err)
+	}
+	_, err = l.update(ctx, func(h *Head) (kind string, err error) {
 		if slices.Contains(h.Dropping, version) {
-			return unchanged, noSuchVersion(version)
+			return unchanged, conn.Final(fmt.Errorf("model %d cannot be pinned: it is being deleted; `hinge model list` shows the others", version))
 		}
 		h.Pinned, err = l.find(ctx, version)
 		return "pin", err
