@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -78,7 +79,7 @@ func (s *rowSearch) hasVector(ctx context.Context, manifest ledger.Manifest) boo
 
 // readInput finds the messages that brought the rows.
 func (s *rowSearch) readInput(ctx context.Context, inputs *jetstream.StreamInfo, whole bool) error {
-	subjects, erased, found := s.config.ResolvedSubjects(), s.forget.Erased, make([]bool, len(s.ids))
+	subjects, erased, found := s.config.ResolvedSubjects(), s.forget.Erased, map[int]bool{}
 	read := []string{subjects.Train, subjects.Labels, subjects.Score}
 	decoders := make([]decoder, len(read))
 	for i, subject := range read {
@@ -98,8 +99,8 @@ func (s *rowSearch) readInput(ctx context.Context, inputs *jetstream.StreamInfo,
 		}
 	}
 	err := s.backend.conn.Retry(ctx, "searching the input for forgotten rows", func() error { return reader.Drain(ctx, visit) })
-	for place, seen := range found {
-		if !seen {
+	for _, place := range slices.Sorted(maps.Values(s.ids)) {
+		if !found[place] {
 			erased.Unknown.Add(uint64(place))
 		}
 	}
@@ -107,7 +108,7 @@ func (s *rowSearch) readInput(ctx context.Context, inputs *jetstream.StreamInfo,
 }
 
 // mark notes which of the ids a message has, and reports whether there are any.
-func (s *rowSearch) mark(found []bool, input decoder, msg streams.Message) (marked bool) {
+func (s *rowSearch) mark(found map[int]bool, input decoder, msg streams.Message) (marked bool) {
 	table, err := input.decode(msg.Subject, msg.Data)
 	if err != nil {
 		return false

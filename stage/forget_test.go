@@ -119,6 +119,7 @@ func TestAForgetAppliesAtItsPlaceInEveryReplay(t *testing.T) {
 	r := newRig(t, "window.size=100")
 	w := r.start()
 	r.teach(0, sites(0, 40, 7))
+	r.forget(8) // a replay must not publish here, where it still has the secret
 	w.stop()
 	r.send("train", sites(40, 10, 41))
 	number := r.requestForget(7, 41)
@@ -137,8 +138,8 @@ func TestAForgetAppliesAtItsPlaceInEveryReplay(t *testing.T) {
 	got := r.readUntil("summaries", func(o output) bool { return o.version() > want.version() && o.int("rows_seen") == 61 })
 	w.stop()
 	r.wantNoTraces()
-	if last := got[len(got)-1]; want.int("rows") != 59 || last.int("rows") != 59 {
-		t.Errorf("the window had %d rows, and after the replay %d; want 59", want.int("rows"), last.int("rows"))
+	if last := got[len(got)-1]; want.int("rows") != 58 || last.int("rows") != 58 {
+		t.Errorf("the window had %d rows, and after the replay %d; want 58", want.int("rows"), last.int("rows"))
 	} else {
 		wantSameOptimum(t, last.Column("objective").Floats[0], want.Column("objective").Floats[0])
 	}
@@ -237,5 +238,16 @@ func TestARevisedLabelIsLearnedAndReplayed(t *testing.T) {
 	r.teach(40, points(40, 2))
 	if !r.awaitServing(3) {
 		t.Error("the replay lost the corrections")
+	}
+}
+
+func TestAnIDIsFoundInAnySpellingThatLooksTheSame(t *testing.T) {
+	r := newRig(t)
+	r.start()
+	r.teach(0, points(0, 10))
+	r.sendBytes("train", []byte(`{"id": "2026-05-31T14:30:00Z", "x": 1, "label": 1}`), []byte(`{"id": "Zo\u00eb", "x": 1, "label": 1}`))
+	number := must(r.client.RequestForget(t.Context(), []string{"2026-05-31T16:30:00+02:00", "Zoe\u0308", "Zo\u00eb"}))
+	if done := must(r.client.AwaitForget(t.Context(), number)); done.Applied.Learned != 2 || done.Erased.Unknown.Count > 0 {
+		t.Errorf("applied %+v, erased %+v", done.Applied, done.Erased)
 	}
 }

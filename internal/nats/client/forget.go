@@ -27,7 +27,7 @@ type Forgotten struct {
 	Head ledger.Head // once it was done
 }
 
-// RequestForget asks the trainer to forget the rows with those ids, which must differ, in all input so far.
+// RequestForget asks the trainer to forget the rows with those ids, in all input so far.
 // From then on it will be done, whatever becomes of the caller or the workers. It returns the number for AwaitForget.
 func (c *Client) RequestForget(ctx context.Context, ids []string) (uint64, error) {
 	if _, err := c.head(ctx); err != nil {

@@ -11,6 +11,8 @@ import (
 	"strconv"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/streams"
 )
@@ -77,8 +79,15 @@ func (s *Some) Add(n uint64) {
 	}
 }
 
+// hashID gives one hash to the spellings that a person cannot tell apart: accents that are
+// joined to their letters or not, and a time and the nanoseconds by which a learner knows it.
 func hashID(id string) [hashBytes]byte {
-	sum := sha256.Sum256([]byte(id))
+	if date := len(time.DateOnly); len(id) > date && id[date] == 'T' {
+		if at, err := time.Parse(time.RFC3339, id); err == nil {
+			id = strconv.FormatInt(at.UnixNano(), 10)
+		}
+	}
+	sum := sha256.Sum256([]byte(norm.NFC.String(id)))
 	return [hashBytes]byte(sum[:])
 }
 
