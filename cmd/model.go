@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -157,10 +158,22 @@ func (a *app) modelPin() *cobra.Command {
 	return &cobra.Command{
 		Use:     "pin VERSION",
 		Short:   "Serve one version while training goes on",
-		Example: "  hinge model pin 41",
-		Args:    takesVersion("VERSION", &version),
-		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
-			if err := stage.Pin(ctx, version); err != nil {
+		Long:    "Serves one version while training goes on. The VERSION last-good is the one that\nthe verdict names, from before an incident.",
+		Example: "  hinge model pin 41\n  hinge model pin last-good",
+		Args: func(c *cobra.Command, args []string) error {
+			if slices.Equal(args, []string{"last-good"}) {
+				return nil
+			}
+			return takesVersion("VERSION", &version)(c, args)
+		},
+		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) (err error) {
+			if version == 0 {
+				version, err = stage.LastGood(ctx)
+			}
+			if err == nil {
+				err = stage.Pin(ctx, version)
+			}
+			if err != nil {
 				return err
 			}
 			return printf("pinned model %d: it serves until `hinge model unpin`\n", version)

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -60,6 +61,38 @@ func TestTheFirstPipelineGivesItsAlert(t *testing.T) {
 	t.Error("the page shows no alert")
 }
 
+// Each text block of the guide shows lines of the output before it. One that shows the status is waited for.
+func TestTheFraudGuideWorks(t *testing.T) {
+	t.Parallel()
+	text, err := os.ReadFile("../docs/fraud.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	reader, program := newReader(t), filepath.Join(t.TempDir(), "payments")
+	if output, err := exec.CommandContext(t.Context(), "go", "build", "-o", program, "../examples/payments").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	reader.run(program)
+	for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
+		if reader.follow(block[1], block[2]); block[1] != "text" {
+			continue
+		}
+		shows := func() bool {
+			return !slices.ContainsFunc(strings.Split(shapeOf(block[2]), "\n"), func(line string) bool { return !strings.Contains(shapeOf(reader.output), line) })
+		}
+		if !shows() && (!strings.HasPrefix(reader.last, "hinge status") || !poll(func() bool { reader.run(reader.last); return shows() })) {
+			t.Fatalf("%s printed\n%s\nand the guide shows\n%s", reader.last, reader.output, block[2])
+		}
+	}
+}
+
+// varying are the figures that depend on timing or on rounding: all but whole counts of rows.
+var varying = regexp.MustCompile(`(version:?|model|newest is|"model_version":) ?\d+|\d+ +\d+\.\d+%|\d+\.\d+`)
+
+func shapeOf(output string) string {
+	return regexp.MustCompile(` +`).ReplaceAllString(varying.ReplaceAllString(output, "${1}#"), " ")
+}
+
 var (
 	fenced    = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 	namedYAML = regexp.MustCompile(`^# (\S+\.yaml)\n`)
@@ -74,7 +107,7 @@ type reader struct {
 	env []string
 	ran int
 
-	output string // of the last command
+	last, output string // the last command, and what it printed
 }
 
 func newReader(t *testing.T) *reader {
@@ -104,19 +137,23 @@ func (r *reader) follow(language, block string) {
 		if rest, isNATS := strings.CutPrefix(line, "nats "); isNATS {
 			line = "nats --server $TEST_URL " + rest
 		}
-		if language != "sh" || !strings.HasPrefix(line, "hinge ") && !strings.HasPrefix(line, "nats ") || strings.Contains(line, "../shared") {
+		if language != "sh" || !strings.HasPrefix(line, "hinge ") && !strings.HasPrefix(line, "nats ") && !strings.HasPrefix(line, "printf ") || strings.Contains(line, "../shared") {
 			continue
 		}
 		if r.ran++; strings.HasPrefix(line, "hinge run") {
 			r.startWorker(line)
 			continue
 		}
-		output, err := r.command(line).CombinedOutput()
-		if err != nil {
-			r.t.Fatalf("%s: %v\n%s", line, err, output)
-		}
-		r.output = string(output)
+		r.run(line)
 	}
+}
+
+func (r *reader) run(line string) {
+	output, err := r.command(line).CombinedOutput()
+	if err != nil {
+		r.t.Fatalf("%s: %v\n%s", line, err, output)
+	}
+	r.last, r.output = line, string(output)
 }
 
 func (r *reader) command(line string) *exec.Cmd {

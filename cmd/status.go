@@ -160,6 +160,7 @@ func addTraining(page *present.Page, state model.State, pinned bool) {
 		{"labels waiting for a row", int64(state.WaitingLabels)},
 		{"rows whose label never came", state.Expired},
 		{"labels whose row never came", state.Unmatched},
+		{"labels that corrected a row", state.Revised},
 		{"rows with a cell filled in", state.Imputed},
 		{"rows refused (see `hinge tail rejected --all`)", state.Refused},
 	} {

@@ -65,8 +65,10 @@ func TestDaysMeanTheSameAsHours(t *testing.T) {
 
 func TestExamplesLoad(t *testing.T) {
 	checks := map[string]func(Config) bool{
-		"late-labels.yaml":  func(c Config) bool { return c.Labels.Wait == 24*time.Hour },
-		"rare-classes.yaml": func(c Config) bool { return strings.Contains(string(c.Window+c.Solver), "class_weights: balanced") },
+		"late-labels.yaml": func(c Config) bool { return c.Labels.Wait == 24*time.Hour },
+		"rare-classes.yaml": func(c Config) bool {
+			return strings.Contains(string(c.Solver), "class_weights: balanced") && len(c.Pool) == 1
+		},
 		"shadow.yaml":       func(c Config) bool { return len(c.Pool) == 1 && c.Pool[0].Shadow },
 		"embeddings.yaml":   func(c Config) bool { return c.Columns.Features[0] == "embedding" },
 		"scoring-only.yaml": func(c Config) bool { return !c.HasRole("train") && c.NATS.URL == "nats://127.0.0.1:4222" },

@@ -92,7 +92,12 @@ func TestFlippedLabelsLeaveAnIncidentWithALastGoodVersion(t *testing.T) {
 		t.Error("the last good version is wrong")
 	}
 	r.ok(r.client.Unpin(r.Context()))
+	r.ok(r.client.Delete(r.Context(), good))
+	if _, err := r.client.LastGood(r.Context()); err == nil {
+		t.Error("a deleted version is still the last good one")
+	}
 	must(r.client.Acknowledge(r.Context()))
+	r.teach(2150, 100, 100, flipped)
 	if v := r.awaitVerdict(verdict.OK); v.LastGoodVersion != 0 {
 		t.Errorf("once acknowledged: %+v", v)
 	}

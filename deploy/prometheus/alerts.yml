@@ -93,6 +93,22 @@ groups:
 
   - name: hinge-model
     rules:
+      - alert: HingeFailing
+        # Stalls have alerts of their own, which wait out a short outage.
+        expr: max by (namespace, job, code) (hinge_finding{level="failing", code!~"not_ready|no_scorer"}) == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "The predictions of {{ $labels.job }} are wrong or missing: {{ $labels.code }}."
+          remedy: "`hinge status` says what happened, and names any version to roll back to."
+
+      - alert: HingeNeedsALook
+        expr: max by (namespace, job, code) (hinge_finding{code=~"accuracy_fell|recall_fell|drift|no_scorer|vote_decides"}) == 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: "The verdict of {{ $labels.job }} has the finding {{ $labels.code }}."
+          remedy: "`hinge status` says what to check. `hinge acknowledge` clears an incident that is over."
+
       - alert: HingeNoModel
         expr: max by (namespace, job) (hinge_window_rows) > 0 unless on (namespace, job) hinge_model_version
         for: 15m

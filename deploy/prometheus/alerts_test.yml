@@ -139,3 +139,19 @@ tests:
             exp_annotations:
               summary: hinge is learning rows, but serves a model that is 1h 5m 0s old.
               remedy: "`hinge status` says why there is no new model. If labels are few, lower retrain.rows."
+
+  - name: a short fall, whose incident stays
+    interval: 1m
+    input_series:
+      - *ready
+      - {series: 'hinge_finding{job="hinge", instance="a", code="accuracy_fell", level="failing"}', values: 1 1 stale}
+      - {series: 'hinge_finding{job="hinge", instance="a", code="accuracy_fell", level="warning"}', values: _ _ 1x20}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 1m
+        exp_samples:
+          - {labels: '{alertname="HingeFailing", job="hinge", code="accuracy_fell"}', value: 1}
+      - expr: *firing
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="HingeNeedsALook", job="hinge", code="accuracy_fell"}', value: 1}

@@ -43,8 +43,13 @@ func (c *Client) Status(ctx context.Context) (Status, error) {
 		return status, err
 	}
 	status.Newest, status.Pinned = head.Versions()
-	status.Workers, err = roster.Ask(ctx, c.conn, c.config.Name, nil)
-	status.Verdict = verdict.Judge(verdict.Facts{Head: head, Workers: status.Workers, Now: time.Now()})
+	if status.Workers, err = roster.Ask(ctx, c.conn, c.config.Name, nil); err != nil {
+		return status, err
+	}
+	facts := verdict.Facts{Head: head, Workers: status.Workers, Now: time.Now()}
+	facts.Head.Incidents = facts.Incidents()
+	err = c.ledger.FindLastGood(ctx, head, facts.Head.Incidents) // the trainer may be about to store one
+	status.Verdict = verdict.Judge(facts)
 	for i := range status.Workers {
 		status.Workers[i].Evidence = nil // the verdict says what it means
 	}

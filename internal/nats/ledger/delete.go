@@ -60,7 +60,12 @@ func (h *Head) setDropping(versions []uint64) (kind string) {
 	if slices.Equal(h.Dropping, versions) {
 		return unchanged
 	}
-	h.Dropping = versions
+	h.Dropping, h.Incidents = versions, slices.Clone(h.Incidents)
+	for i, incident := range h.Incidents {
+		if slices.Contains(versions, incident.LastGood) {
+			h.Incidents[i].LastGood = 0
+		}
+	}
 	return "prune"
 }
 

@@ -14,7 +14,7 @@ type Incident struct {
 	// Blames says that a model may be at fault. LastGood is then the last version that had learned no row of it, or 0 if the history has none.
 	Blames   bool   `json:"blames,omitempty"`
 	LastGood uint64 `json:"last_good,omitempty"`
-	Stored   bool   `json:"stored,omitempty"` // so its last good version has been sought
+	Sought   bool   `json:"sought,omitempty"` // LastGood is known
 }
 
 // isLastGood says whether an incident keeps a version in the history.
@@ -29,20 +29,29 @@ func (l *Ledger) KeepIncidents(ctx context.Context, track func(Head) []Incident)
 		if h.Format == 1 || SameIncidents(incidents, h.Incidents) {
 			return unchanged, nil
 		}
-		for i := range incidents {
-			if incident := &incidents[i]; !incident.Stored && incident.Blames {
-				// Whatever drops a version after this listing writes a record first, which this one would not follow.
-				history, err := l.List(ctx)
-				if err != nil {
-					return unchanged, err
-				}
-				incident.LastGood = h.lastBefore(history, incident.Since)
-			}
-			incidents[i].Stored = true
+		// Whatever drops a version after this listing writes a record first, which this one would not follow.
+		if err := l.FindLastGood(ctx, *h, incidents); err != nil {
+			return unchanged, err
 		}
 		h.Incidents = incidents
 		return "incident", nil
 	})
+}
+
+// FindLastGood gives each incident its last good version, unless that has been sought.
+func (l *Ledger) FindLastGood(ctx context.Context, h Head, incidents []Incident) error {
+	for i := range incidents {
+		incident := &incidents[i]
+		if !incident.Blames || incident.Sought {
+			continue
+		}
+		history, err := l.List(ctx)
+		if err != nil {
+			return err
+		}
+		incident.LastGood, incident.Sought = h.lastBefore(history, incident.Since), true
+	}
+	return nil
 }
 
 // SameIncidents says whether there would be nothing to store.

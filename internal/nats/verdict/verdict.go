@@ -120,6 +120,8 @@ func (f Facts) complete(found Finding) Finding {
 	}
 	when := ""
 	switch {
+	case !found.until.IsZero() && found.until.Sub(found.Since) < time.Second:
+		when = "That was at " + clock(found.Since, f.Now)
 	case !found.until.IsZero():
 		when = fmt.Sprintf("That was from %s to %s", clock(found.Since, f.Now), clock(found.until, f.Now))
 	case found.Level == Failing || found.Level == Warning:
