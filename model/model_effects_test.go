@@ -8,8 +8,8 @@ import (
 	"testing"
 )
 
-// planted rows are faults for one cause each: a hot sensor, a shaking element of a list, or one site.
-func planted(r *rand.Rand, n, width int) (rows Rows, causes []string) {
+// faultyPumps gives rows whose faults have one planted cause each: a hot sensor, a shaking element of a list, or one site.
+func faultyPumps(r *rand.Rand, n, width int) (rows Rows, causes []string) {
 	heat, noise, site, shake, label := floatCol("heat"), floatCol("noise"), textCol("site"), listCol("shake", width), textCol("label")
 	for range n {
 		cause, class := []string{"heat", "site", "shake[2]", "", "", ""}[r.IntN(6)], "fault"
@@ -39,8 +39,8 @@ func TestTheFirstReasonIsThePlantedOne(t *testing.T) {
 		"pool: [{name: a, columns: {features: [site, heat]}}, {name: b, columns: {features: [shake, noise, heat, site]}}]": 4,
 	} {
 		r := rand.New(rand.NewPCG(1, 2))
-		rows, _ := planted(r, 1200, width)
-		probe, causes := planted(r, 300, width)
+		rows, _ := faultyPumps(r, 1200, width)
+		probe, causes := faultyPumps(r, 300, width)
 		p := feed(t, learnerOf(t, specFrom(t, config)), rows, 300).PredictWithEffects(probe, 2)
 		faults, named := 0, 0
 		for i, cause := range causes {
@@ -58,8 +58,8 @@ func TestTheFirstReasonIsThePlantedOne(t *testing.T) {
 func TestAnEffectIsWhatTheScoreLosesWithTheCellMissing(t *testing.T) {
 	for _, config := range []string{"{}", "columns: {positive: fine}", "pool: auto", "pool: [{name: s, shadow: true}]"} {
 		r := rand.New(rand.NewPCG(3, 2))
-		rows, _ := planted(r, 600, 4)
-		probe, _ := planted(r, 40, 4)
+		rows, _ := faultyPumps(r, 600, 4)
+		probe, _ := faultyPumps(r, 40, 4)
 		probe.Columns[0].Floats[5], probe.Columns[1].Floats[6] = math.Inf(1), math.NaN()
 		m := feed(t, learnerOf(t, specFrom(t, config)), rows, 300)
 		p := m.PredictWithEffects(probe, maxReasons)
