@@ -76,4 +76,9 @@ func (w worker) feed(t *testing.T) {
 		_, page := w.get(t, "/metrics")
 		return strings.Contains(page, "\nhinge_accuracy ")
 	})
+	natstest.Await(t, "a finding", func() bool {
+		must(t, producer.Send(t.Context(), "score", []byte(strings.Repeat(`{"other": 1}`+"\n", 50))))
+		_, page := w.get(t, "/metrics")
+		return strings.Contains(page, `level="failing"} 1`)
+	})
 }

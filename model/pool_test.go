@@ -108,7 +108,7 @@ func TestAPoolScoresByTheWeightedMeanOfItsMembers(t *testing.T) {
 	m, rows := feed(t, l, c.batch(40, 0, 1, 2), 20), c.batch(5000, 0, 1, 2, 3) // a has lost class 3
 	rows.Column("x").Floats[7], rows.Column("y").Floats[9] = math.NaN(), math.Inf(1)
 	p, want := m.Predict(rows), make([][4]float64, rows.Len)
-	wantEqual(t, "statuses", fmt.Sprint(p.Status[6:10], len(p.Reasons), p.Class[9]), "[ok imputed ok bad_row] 2 -1")
+	wantEqual(t, "statuses", fmt.Sprintf("%v %d %d", p.Status[6:10], len(p.Reasons), p.Class[9]), "[ok imputed ok bad_row] 2 -1")
 	for _, member := range m.Summary().Members {
 		svm := m.Member(member.Name)
 		x, _ := svm.Matrix(rows)

@@ -47,8 +47,8 @@ func (r *rig) awaitText(w *worker, path string, words ...string) {
 	})
 }
 
-// teach sends rows in batches, and waits for the model of each, so that none is tested on an older one.
-func (r *rig) teach(first, rows, batch int, change func(model.Rows) model.Rows) (version uint64) {
+// teachInStep sends rows in batches, and waits for the model of each, so that none is tested on an older one.
+func (r *rig) teachInStep(first, rows, batch int, change func(model.Rows) model.Rows) (version uint64) {
 	r.Helper()
 	for at := first; at < first+rows; at += batch {
 		r.send("train", change(points(at, batch)))
@@ -64,10 +64,10 @@ func TestFlippedLabelsLeaveAnIncidentWithALastGoodVersion(t *testing.T) {
 	kill := r.startDoomed()
 	other := r.with(func(c *configs.Config) { c.Roles = []string{"score"} }).start()
 	r.awaitVerdict(verdict.Unknown, "No model yet")
-	good := r.teach(0, 600, 100, unchanged)
+	good := r.teachInStep(0, 600, 100, unchanged)
 	r.awaitVerdict(verdict.OK)
 
-	r.teach(600, 50, 50, flipped)
+	r.teachInStep(600, 50, 50, flipped)
 	v := r.awaitVerdict(verdict.Failing, "accuracy_fell", "0.0% of", fmt.Sprintf("`hinge model pin %d`", good))
 	if v.LastGoodVersion != good {
 		t.Errorf("the last good version is %d, want %d", v.LastGoodVersion, good)
@@ -77,7 +77,7 @@ func TestFlippedLabelsLeaveAnIncidentWithALastGoodVersion(t *testing.T) {
 	r.awaitText(other, "log", "level=ERROR", "finding=accuracy_fell")
 
 	// The model learns the flipped labels, and the history is cut to nothing but what is protected.
-	newest := r.teach(650, 1500, 100, flipped)
+	newest := r.teachInStep(650, 1500, 100, flipped)
 	r.awaitVerdict(verdict.Warning, "fell for a while", "hinge acknowledge")
 	natstest.Await(t, "the history to be thinned", func() bool { return len(must(r.client.List(r.Context()))) == 2 })
 	kill()
@@ -97,7 +97,7 @@ func TestFlippedLabelsLeaveAnIncidentWithALastGoodVersion(t *testing.T) {
 		t.Error("a deleted version is still the last good one")
 	}
 	must(r.client.Acknowledge(r.Context()))
-	r.teach(2150, 100, 100, flipped)
+	r.teachInStep(2150, 100, 100, flipped)
 	if v := r.awaitVerdict(verdict.OK); v.LastGoodVersion != 0 {
 		t.Errorf("once acknowledged: %+v", v)
 	}
@@ -106,7 +106,7 @@ func TestFlippedLabelsLeaveAnIncidentWithALastGoodVersion(t *testing.T) {
 func TestAPinnedModelIsJudgedItself(t *testing.T) {
 	r := newRig(t, "labels.wait=1h")
 	r.start()
-	r.teach(0, 400, 100, unchanged)
+	r.teachInStep(0, 400, 100, unchanged)
 	r.awaitVerdict(verdict.OK)
 	put := func(rows model.Rows) {
 		m, _, err := model.Fit(t.Context(), model.DefaultSpec(), func(yield func(model.Rows, error) bool) { yield(rows, nil) }, model.FitOptions{})
@@ -124,12 +124,12 @@ func TestAPinnedModelIsJudgedItself(t *testing.T) {
 	other := points(0, 100)
 	other.Column("x").Name = "pressure"
 	put(other)
-	r.teach(600, 100, 100, unchanged)
+	r.teachInStep(600, 100, 100, unchanged)
 	r.awaitVerdict(verdict.Failing, "model_cannot_score", `"pressure"`)
 
 	r.ok(r.client.Unpin(r.Context()))
-	r.awaitServing(r.teach(700, 100, 100, unchanged))
-	r.teach(800, 200, 100, unchanged)
+	r.awaitServing(r.teachInStep(700, 100, 100, unchanged))
+	r.teachInStep(800, 200, 100, unchanged)
 	r.awaitVerdict(verdict.Warning, "fell for a while")
 }
 
@@ -137,7 +137,7 @@ func TestScoredRowsAreJudgedBeforeAnyLabelComes(t *testing.T) {
 	r := newRig(t)
 	trainer := r.with(func(c *configs.Config) { c.Roles = []string{"train"} }).start()
 	scorer := r.with(func(c *configs.Config) { c.Roles = []string{"score"} }).start()
-	r.teach(0, 600, 200, unchanged)
+	r.teachInStep(0, 600, 200, unchanged)
 	r.send("score", points(1000, 200))
 	r.read("predictions", 1)
 	r.awaitVerdict(verdict.OK)
@@ -166,9 +166,9 @@ func TestScoredRowsAreJudgedBeforeAnyLabelComes(t *testing.T) {
 func TestPredictionsHaveReasonsAndFollowTheConfigsThreshold(t *testing.T) {
 	r := newRig(t, "columns.positive=1", "decision={threshold: 0.999999, reasons: 1}", "route={subject: 'alerts.{prediction}'}")
 	r.start()
-	r.awaitServing(r.teach(0, 20, 20, unchanged))
+	r.awaitServing(r.teachInStep(0, 20, 20, unchanged))
 	r.awaitVerdict(verdict.Warning, "vote_decides")
-	r.awaitServing(r.teach(20, 200, 200, unchanged))
+	r.awaitServing(r.teachInStep(20, 200, 200, unchanged))
 	r.awaitVerdict(verdict.OK)
 
 	rows := points(1001, 3)

@@ -27,11 +27,17 @@ def value(cell):
     return repr(cell.as_py())
 
 
+def role(name):
+    """hinge gives the id and the label the config's spelling."""
+    return name.lower() if name.lower() in ("id", "label") else name
+
+
 def check(source, *copies):
     want = pq.read_table(source)
     coarse = pq.read_table(source, coerce_int96_timestamp_unit="ms")
     for got in pa.ipc.open_file(copies[0]).read_all(), pq.read_table(copies[1]):
         got.validate(full=True)
+        want, coarse = (table.rename_columns([role(name) for name in table.column_names]) for table in (want, coarse))
         assert got.column_names == want.column_names, got.column_names
         for name in want.column_names:
             cells = [value(cell) for cell in want[name]]

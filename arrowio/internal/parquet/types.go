@@ -111,7 +111,7 @@ func putFloat64(c *columnar.Column, v float64) { c.Data = le.AppendUint64(c.Data
 // putInt96 holds a time to the years that nanoseconds can count, where pyarrow lets it wrap around.
 func putInt96(c *columnar.Column, v parquet.Int96) {
 	const julianDayOf1970, day = 2440588, int64(24 * time.Hour)
-	days, nanoseconds := int64(int32(le.Uint32(v[8:])))-julianDayOf1970, int64(le.Uint64(v[:]))
+	days, nanoseconds := int64(le.Uint32(v[8:]))-julianDayOf1970, int64(le.Uint64(v[:]))
 	switch {
 	case days >= math.MaxInt64/day:
 		putInt(c, int64(math.MaxInt64))

@@ -51,13 +51,15 @@ func TestCheckpointsOpenWholeAndCarryOn(t *testing.T) {
 			t.Run(name, func(t *testing.T) {
 				folder := "checkpoints/" + name + "/"
 				p := fromJSON[plan](t, r.read(t, folder+"plan.json"))
+				carriedOn := solved
+				carriedOn.unheld = name == "per-class" // its probabilities were wrong, and are corrected
 				check := func(t *testing.T, checkpoint []byte) (savedAgain []byte) {
 					l, err := model.RestoreLearner(specOf(t, p.Sets), checkpoint)
 					must(t, err)
 					r.expect(t, folder+"restored.json", restored(t, l), exact)
 					savedAgain, err = l.Checkpoint()
 					must(t, err)
-					r.expect(t, folder+"carried-on.json", p.carryOn(t, r, l), solved)
+					r.expect(t, folder+"carried-on.json", p.carryOn(t, r, l), carriedOn)
 					return savedAgain
 				}
 				checkpoint := check(t, r.read(t, folder+"checkpoint"))

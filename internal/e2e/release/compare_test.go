@@ -16,6 +16,7 @@ import (
 type leeway struct {
 	tolerance float64  // for fractions: absolute up to 1, and relative above
 	ignored   []string // fields, at any depth
+	unheld    bool     // a probability that the release held at a half may be anywhere
 }
 
 var (
@@ -25,7 +26,7 @@ var (
 	scored = leeway{tolerance: 2e-3}
 	// solved is for a model that today's solver made. It must reach the release's
 	// optimum, by any path. The names of plugins spell out options, which may be added to.
-	solved = leeway{scored.tolerance, []string{
+	solved = leeway{tolerance: scored.tolerance, ignored: []string{
 		"iterations", "fit_seconds", "kkt_gap", "duality_gap", "margins", "scaler", "kernel", "solver",
 	}}
 )
@@ -83,6 +84,9 @@ func (l leeway) same(field, want, got string) bool {
 	b, errB := strconv.ParseFloat(got, 64)
 	if counts := a == math.Trunc(a) && b == math.Trunc(b); errA != nil || errB != nil || counts {
 		return want == got
+	}
+	if l.unheld && field == "probability" && math.Abs(a-0.5) < 2e-6 {
+		return 0 < b && b < 1
 	}
 	return math.Abs(a-b) <= l.tolerance*max(1, math.Abs(a))
 }
