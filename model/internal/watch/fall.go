@@ -13,6 +13,8 @@ const (
 	accuracyFall, steepAccuracyFall = 0.15, 0.3
 	// Recall must fall to this share of the usual, which must itself be worth having.
 	recallLeft, steepRecallLeft, leastRecall = 0.5, 0.25, 0.25
+	// Among many classes, those that a model confuses trade their recall back and forth as the window slides.
+	leastRecallOfMany = 0.8
 	// evidence is the log-likelihood ratio that a fall needs. Chance reaches it about once in a hundred million tests.
 	evidence = 16
 	// Of many tries some look deep by luck, so a fall must be deep enough by so many standard errors.
@@ -41,16 +43,17 @@ type stretch struct{ latest, usual sums }
 // The latest rows get the benefit of so many standard errors.
 func (s *stretch) depth(class string, cost Cost, doubt float64) float64 {
 	latest, usual := s.latest.of(class), s.usual.of(class)
+	oneOfMany := len(s.usual.classes) > 2 && cost(class) <= 1
 	switch {
 	case latest.rows == 0 || usual.rows == 0 || latest.recall() >= usual.recall():
 		return 0
 	case class == "":
 		return between(s.accuracyLost(cost, doubt), accuracyFall, steepAccuracyFall)
-	case usual.recall() < leastRecall:
+	case usual.recall() < leastRecall || oneOfMany && usual.recall() < leastRecallOfMany:
 		return 0
 	}
 	depth := between(1-(latest.recall()+doubt*math.Sqrt(latest.variance())/float64(latest.rows))/usual.recall(), 1-recallLeft, 1-steepRecallLeft)
-	if oneOfMany := len(s.usual.classes) > 2 && cost(class) <= 1; oneOfMany {
+	if oneOfMany {
 		return min(depth, 1+depth/10) // it is never steep by itself
 	}
 	return depth
