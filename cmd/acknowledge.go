@@ -19,7 +19,7 @@ incident that still lasts stays in the verdict until it is over.`,
 		Example: "  hinge acknowledge",
 		Args:    takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
-			return a.withClient(c.Context(), client.Dial, func(stage *client.Client) error {
+			return a.withClient(c.Context(), client.Open, func(stage *client.Client) error {
 				was, err := stage.Acknowledge(c.Context())
 				if err != nil {
 					return err

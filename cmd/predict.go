@@ -74,8 +74,8 @@ func (a *app) predictFile(ctx context.Context, modelPath, dataPath string, f pre
 	if f.output == "-" && isTerminal(os.Stdout) {
 		data.bar.end() // the rows themselves show the progress
 	}
-	if m = m.WithDecision(a.config.Decision); m.Summary().Decides == "vote" && (len(a.config.Decision.Costs) > 0 || a.config.Decision.Threshold > 0) {
-		return errors.New("the model lacks the probabilities that decision.costs and decision.threshold need; give `hinge fit` the same config")
+	if m, err = decidedBy(m, a.config.Decision); err != nil {
+		return err
 	}
 	p := predictor{model: m, columns: a.config.Columns, reasons: a.config.Decision.Reasons, flags: f}
 	if err := writeFile(f.output, func(w io.Writer) error { return p.writeAll(w, format, data) }); err != nil {
@@ -84,6 +84,27 @@ func (a *app) predictFile(ctx context.Context, modelPath, dataPath string, f pre
 	data.bar.end()
 	p.report()
 	return nil
+}
+
+// decidedBy gives a model the config's costs or threshold, or says why they would do nothing.
+func decidedBy(m *model.Model, d model.Decision) (*model.Model, error) {
+	if len(d.Costs) == 0 && d.Threshold == 0 {
+		return m, nil
+	}
+	m = m.WithDecision(d)
+	s := m.Summary()
+	for class := range s.Costs {
+		if !slices.Contains(s.Classes, class) {
+			return nil, fmt.Errorf("decision.costs names %q, but the model's classes are %s", class, present.List(s.Classes, 12))
+		}
+	}
+	switch {
+	case d.Threshold > 0 && s.Positive == "":
+		return nil, errors.New("the model was fitted without columns.positive, which decision.threshold needs; give `hinge fit` the same config")
+	case s.Decides == "vote":
+		return nil, errors.New("the model lacks the probabilities that decision.costs and decision.threshold need; give `hinge fit` the same config")
+	}
+	return m, nil
 }
 
 // predictor turns batches into output, and keeps the tally.

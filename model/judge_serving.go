@@ -18,7 +18,7 @@ type Serving struct {
 
 // Finding is something that is wrong with predictions, or lately was.
 type Finding struct {
-	// Code is accuracy_fell, recall_fell, below_baseline, no_skill or model_cannot_score.
+	// Code is accuracy_fell, recall_fell, below_baseline, no_skill, model_cannot_score or labels_revised.
 	Code    string    `json:"code"`
 	Failing bool      `json:"failing"` // and not just worth a warning
 	Text    string    `json:"text"`    // what happened
@@ -27,6 +27,7 @@ type Finding struct {
 	// These are set for an event, such as a fall, which stays in the list for a while after it is over.
 	Noticed time.Time `json:"noticed,omitzero"`
 	Until   time.Time `json:"until,omitzero"`
+	Version uint64    `json:"model_version,omitempty"` // as in Serving, at the time
 }
 
 // Serve tells the Learner that from a time on m answers users in place of the Learner's own Models, as a pinned one does.
@@ -41,8 +42,7 @@ func (l *Learner) SetReplaying(replaying bool) { l.judge.serving.off = replaying
 type serving struct {
 	off     bool   // as in a replay, or in a Fit
 	model   *Model // nil while the Learner's own serve, and just after a restore
-	version uint64 // of that
-	record  record // of that, too
+	record  record // of that
 	refusal string // why it last could not use a row
 	watch   watch.Watch
 }
@@ -52,9 +52,9 @@ func (s *serving) change(m *Model, at int64) {
 	if s.model = m; m != nil {
 		version = m.Version()
 	}
-	if version != s.version {
-		s.version, s.record, s.refusal = version, newRecord(recentRows), ""
-		s.watch.ChangeModel(at)
+	if version != s.watch.Version() {
+		s.record, s.refusal = newRecord(recentRows), ""
+		s.watch.ChangeModel(version, at)
 	}
 }
 
@@ -79,7 +79,7 @@ func (s *serving) observe(g *guess, label string, at int64, costs costs) {
 	if s.off {
 		s.watch.Skip(at)
 	}
-	if s.off || version != s.version {
+	if s.off || version != s.watch.Version() {
 		return
 	}
 	if version != 0 {
@@ -91,8 +91,8 @@ func (s *serving) observe(g *guess, label string, at int64, costs costs) {
 // describeServing takes the Metrics of the Learner's own Models.
 func (j *judge) describeServing(own Metrics, labelKind Kind) Serving {
 	s := &j.serving
-	state := Serving{Version: s.version, Tested: s.watch.Rows() >= watch.EnoughRows, Metrics: own, Findings: []Finding{}}
-	if s.version != 0 {
+	state := Serving{Version: s.watch.Version(), Tested: s.watch.Rows() >= watch.EnoughRows, Metrics: own, Findings: []Finding{}}
+	if state.Version != 0 {
 		state.Metrics = s.record.metrics(labelKind)
 		state.Metrics.Classes = slices.DeleteFunc(state.Metrics.Classes, func(c ClassMetrics) bool { return c.Class == "" })
 	}
@@ -100,10 +100,19 @@ func (j *judge) describeServing(own Metrics, labelKind Kind) Serving {
 	for _, f := range s.watch.Findings(j.costs.of) {
 		if f.Code == watch.Unscored && s.refusal != "" {
 			f.Text += ": " + s.refusal
+		} else if f.Until == 0 && s.hasOtherClasses() {
+			f.Text += "; none of the labels is among its classes, such as " + quote(s.model.summary.Classes[0])
 		}
-		state.Findings = append(state.Findings, Finding{f.Code, f.Failing, f.Text, instantOf(f.Since), instantOf(f.Noticed), instantOf(f.Until)})
+		state.Findings = append(state.Findings, Finding{f.Code, f.Failing, f.Text, instantOf(f.Since), instantOf(f.Noticed), instantOf(f.Until), f.Version})
 	}
 	return state
+}
+
+// hasOtherClasses says whether a Model that was given to Serve has met none of its classes as a label.
+func (s *serving) hasOtherClasses() bool {
+	return s.model != nil && !slices.ContainsFunc(s.model.summary.Classes, func(class string) bool {
+		return s.record.tallies[class] != nil && s.record.tallies[class].labelled > 0
+	})
 }
 
 // instantOf undoes nanoseconds.
@@ -115,7 +124,6 @@ func instantOf(nanos int64) time.Time {
 }
 
 func (s *serving) code(c *codec.Coder) {
-	codec.Int(c, &s.version)
 	codec.String(c, &s.refusal)
 	if c.Reading() {
 		s.record = newRecord(recentRows)

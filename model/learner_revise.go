@@ -57,6 +57,7 @@ func (l *Learner) revise(late lateLabel, place int, report *reporter) {
 	}
 	if changed {
 		l.join.revised++
+		l.judge.serving.watch.Revise(l.widest().rows.len(), l.join.now)
 		l.schedule.makeDue()
 	}
 	report.Accepted++

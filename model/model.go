@@ -1,6 +1,7 @@
 package model
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"time"
@@ -79,7 +80,7 @@ func (m *Model) prepare() (err error) {
 func (m *Model) completeSummary() {
 	s := &m.summary
 	s.Calibrated = m.curve != logistic.Curve{} || m.pairCurves != nil
-	s.Decides = m.decides()
+	m.describeRule()
 	if m.pool != nil {
 		m.completePoolSummary()
 		return
@@ -136,7 +137,7 @@ func (m *Model) Summary() Summary {
 	s := m.summary
 	s.Classes, s.Pairs, s.Relevance = slices.Clone(s.Classes), slices.Clone(s.Pairs), slices.Clone(s.Relevance)
 	s.Margins.Counts, s.Metrics.Classes = slices.Clone(s.Margins.Counts), slices.Clone(s.Metrics.Classes)
-	s.Members = slices.Clone(s.Members)
+	s.Members, s.Costs = slices.Clone(s.Members), maps.Clone(s.Costs)
 	return s
 }
 

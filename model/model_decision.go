@@ -32,6 +32,15 @@ func (p *parts) ruleOf() *rule {
 	return &rule{threshold: float64(p.spec.Decision.Threshold)}
 }
 
+// describeRule completes the summary.
+func (m *Model) describeRule() {
+	s := &m.summary
+	s.Decides, s.Positive, s.Costs, s.Threshold = m.decides(), m.positive, nil, 0
+	if m.rule != nil {
+		s.Costs, s.Threshold = m.rule.costs, m.rule.threshold
+	}
+}
+
 // decides says what chooses the Model's predictions. The vote does until there are the curves that its rule needs.
 func (m *Model) decides() string {
 	switch r := m.rule; {
@@ -57,7 +66,7 @@ func (m *Model) WithDecision(d Decision) *Model {
 	if m.rule != nil {
 		decided.rule.curves = m.rule.curves
 	}
-	decided.summary.Decides = decided.decides()
+	decided.describeRule()
 	return &decided
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/internal/compute/scratch"
@@ -251,11 +252,21 @@ func (c cell) value(row int) string {
 	switch column := c.column; {
 	case column == nil:
 		return ""
+	case column.Kind == Float && column.asWritten(row) == "":
+		return plainFloat(column.Floats[row])
 	case column.Kind != List:
 		text, _ := column.written(row) // the row was scored, so the cell is a single value
 		return text
 	case c.element < column.Width:
-		return formatFloat(column.Floats[row*column.Width+c.element])
+		return plainFloat(column.Floats[row*column.Width+c.element])
 	}
 	return "0" // a sparse list goes on with zeros
+}
+
+// plainFloat has an exponent only at the extremes, as JSON does.
+func plainFloat(v float64) string {
+	if size := math.Abs(v); size < 1e-6 || size >= 1e21 {
+		return formatFloat(v)
+	}
+	return strconv.FormatFloat(v, 'f', -1, 64)
 }

@@ -48,7 +48,7 @@ func TestTheFirstReasonIsThePlantedOne(t *testing.T) {
 				continue
 			}
 			first := p.Effects[i][0]
-			value := map[string]string{"heat": formatFloat(probe.Columns[0].Floats[i]), "site": "quarry", "shake[2]": formatFloat(probe.Columns[3].Floats[i*width+2])}[cause]
+			value := map[string]string{"heat": plainFloat(probe.Columns[0].Floats[i]), "site": "quarry", "shake[2]": plainFloat(probe.Columns[3].Floats[i*width+2])}[cause]
 			faults, named = faults+1, named+oneIf(first.Feature == cause && first.Value == value && first.Size > 0 && len(p.Effects[i]) == 2)
 		}
 		wantEqual(t, fmt.Sprint(config, ": ", named, " of ", faults), named >= faults*97/100, true)

@@ -32,7 +32,10 @@ type Summary struct {
 	FitSeconds     float64 `json:"fit_seconds"`
 	Calibrated     bool    `json:"calibrated"` // predictions have probabilities
 	// Decides is what chooses its predictions: "costs" or "threshold", or "vote" without them and until they have the probabilities that they need.
-	Decides string `json:"decides"`
+	Decides   string             `json:"decides"`
+	Costs     map[string]float64 `json:"costs,omitempty"`
+	Threshold float64            `json:"threshold,omitempty"`
+	Positive  string             `json:"positive,omitempty"` // the class that its scores speak of
 
 	Margins Histogram     `json:"margins"` // of y·g(x): each row once, by its smallest in any pair
 	Metrics Metrics       `json:"metrics"`

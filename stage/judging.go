@@ -124,7 +124,7 @@ func (j *judging) askOthers(ctx context.Context, heard chan<- struct{}) {
 // keepIncidents leaves what fails for the next round. The ledger's own retries tell the guard of it.
 func (j *judging) keepIncidents(ctx context.Context) {
 	f := j.monitor.facts()
-	if f.Workers[0].Trainer == nil || j.monitor.peers.workers.Load() == nil || ledger.SameIncidents(f.Incidents(), f.Head.Incidents) {
+	if f.Workers[0].Trainer == nil || j.monitor.peers.workers.Load() == nil || f.Head.HasIncidents(f.Incidents()) {
 		return
 	}
 	head, err := j.backend.ledger.KeepIncidents(ctx, func(h ledger.Head) []ledger.Incident {

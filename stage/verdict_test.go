@@ -68,7 +68,7 @@ func TestFlippedLabelsLeaveAnIncidentWithALastGoodVersion(t *testing.T) {
 	r.awaitVerdict(verdict.OK)
 
 	r.teachInStep(600, 50, 50, flipped)
-	v := r.awaitVerdict(verdict.Failing, "accuracy_fell", "0.0% of", fmt.Sprintf("`hinge model pin %d`", good))
+	v := r.awaitVerdict(verdict.Failing, "accuracy_fell", "a fall of 50 labelled rows", fmt.Sprintf("`hinge model pin %d`", good))
 	if v.LastGoodVersion != good {
 		t.Errorf("the last good version is %d, want %d", v.LastGoodVersion, good)
 	}
@@ -130,7 +130,21 @@ func TestAPinnedModelIsJudgedItself(t *testing.T) {
 	r.ok(r.client.Unpin(r.Context()))
 	r.awaitServing(r.teachInStep(700, 100, 100, unchanged))
 	r.teachInStep(800, 200, 100, unchanged)
-	r.awaitVerdict(verdict.Warning, "fell for a while")
+	if v := r.awaitVerdict(verdict.Warning, "which a user had pinned or put"); v.LastGoodVersion != 0 {
+		t.Errorf("the trainer's models are blamed: %+v", v)
+	}
+}
+
+func TestManyRevisedLabelsAreAnIncident(t *testing.T) {
+	r := newRig(t, "labels.revise=true")
+	r.start()
+	older := r.teachInStep(0, 300, 100, unchanged)
+	good := r.teachInStep(300, 100, 100, unchanged)
+	r.send("labels", only(flipped(points(0, 400)), "id", "label"))
+	r.awaitVerdict(verdict.Warning, "labels_revised", fmt.Sprintf("`hinge model pin %d`", good))
+	r.awaitServing(good + 1)
+	r.ok(r.client.Delete(r.Context(), good))
+	r.awaitVerdict(verdict.Warning, fmt.Sprintf("`hinge model pin %d`", older))
 }
 
 func TestScoredRowsAreJudgedBeforeAnyLabelComes(t *testing.T) {

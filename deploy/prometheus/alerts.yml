@@ -102,7 +102,7 @@ groups:
           remedy: "`hinge status` says what happened, and names any version to roll back to."
 
       - alert: HingeNeedsALook
-        expr: max by (namespace, job, code) (hinge_finding{code=~"accuracy_fell|recall_fell|drift|no_scorer|vote_decides"}) == 1
+        expr: max by (namespace, job, code) (hinge_finding{code=~"accuracy_fell|recall_fell|labels_revised|drift|no_scorer|vote_decides"}) == 1
         for: 10m
         labels: {severity: warning}
         annotations:

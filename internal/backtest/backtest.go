@@ -277,6 +277,9 @@ func (r *replay) result() (Result, error) {
 		r.notes.warn(fmt.Sprintf("missing cells were filled in, in %d of the rows", state.Imputed))
 	}
 	r.notes.warnOfEmpty(state.Columns)
+	for class := range r.known.counts {
+		r.notes.withdrawFor(class)
+	}
 	if r.learner.Model().Summary().Decides == "vote" && (len(r.decision.Costs) > 0 || r.decision.Threshold > 0) {
 		r.notes.warn("too few rows of some class came to calibrate probabilities, so the vote decided in place of decision.costs or decision.threshold")
 	}

@@ -55,6 +55,11 @@ func (n *notes) warnOfEmpty(columns []model.ColumnUse) {
 	}
 }
 
+// withdrawFor drops the warnings that a setting names a class which had not come yet.
+func (n *notes) withdrawFor(class string) {
+	n.warnings = slices.DeleteFunc(n.warnings, func(w string) bool { return strings.Contains(w, fmt.Sprintf(" names %q, but the classes are", class)) })
+}
+
 // take files the report on a batch that starts at a row. What would spoil the whole replay is an error.
 func (n *notes) take(report model.Report, firstRow int) error {
 	for _, warning := range report.Warnings {

@@ -3,6 +3,7 @@ package present
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -45,8 +46,15 @@ func (p *Page) Summary(s model.Summary) {
 	if s.Calibrated {
 		p.Row("probabilities", "calibrated")
 	}
-	if s.Decides == "costs" || s.Decides == "threshold" {
-		p.Row("predicts by", "decision."+s.Decides)
+	switch s.Decides {
+	case "costs":
+		var costs []string
+		for _, class := range slices.Sorted(maps.Keys(s.Costs)) {
+			costs = append(costs, class+": "+Number(s.Costs[class], 6))
+		}
+		p.Row("predicts by", "decision.costs, "+List(costs, mostRows))
+	case "threshold":
+		p.Row("predicts by", fmt.Sprintf("decision.threshold, %s from %v", s.Positive, s.Threshold))
 	}
 	p.Members(s.Members)
 	p.Vectors(s)

@@ -63,7 +63,7 @@ func (h *Head) setDropping(versions []uint64) (kind string) {
 	h.Dropping, h.Incidents = versions, slices.Clone(h.Incidents)
 	for i, incident := range h.Incidents {
 		if slices.Contains(versions, incident.LastGood) {
-			h.Incidents[i].LastGood = 0
+			h.Incidents[i].LastGood, h.Incidents[i].Sought = 0, false // an older one may do
 		}
 	}
 	return "prune"

@@ -11,7 +11,7 @@ import (
 // Incident is a finding that stays in view after it is over.
 type Incident struct {
 	model.Finding
-	// Blames says that a model may be at fault. LastGood is then the last version that had learned no row of it, or 0 if the history has none.
+	// Blames says that the trainer's models may have learned from wrong rows. LastGood is then the last version that had learned no row of it, or 0 if the history has none.
 	Blames   bool   `json:"blames,omitempty"`
 	LastGood uint64 `json:"last_good,omitempty"`
 	Sought   bool   `json:"sought,omitempty"` // LastGood is known
@@ -26,7 +26,7 @@ func (h Head) isLastGood(version uint64) bool {
 func (l *Ledger) KeepIncidents(ctx context.Context, track func(Head) []Incident) (Head, error) {
 	return l.update(ctx, func(h *Head) (string, error) {
 		incidents := track(*h)
-		if h.Format == 1 || SameIncidents(incidents, h.Incidents) {
+		if h.Format == 1 || h.HasIncidents(incidents) {
 			return unchanged, nil
 		}
 		// Whatever drops a version after this listing writes a record first, which this one would not follow.
@@ -54,8 +54,11 @@ func (l *Ledger) FindLastGood(ctx context.Context, h Head, incidents []Incident)
 	return nil
 }
 
-// SameIncidents says whether there would be nothing to store.
-func SameIncidents(a, b []Incident) bool { return slices.Equal(a, b) } // all their times are in UTC
+// HasIncidents says whether the head has just these, each with its last good version, so that there is nothing to store.
+func (h Head) HasIncidents(incidents []Incident) bool {
+	isOpen := func(i Incident) bool { return i.Blames && !i.Sought }
+	return slices.Equal(h.Incidents, incidents) && !slices.ContainsFunc(incidents, isOpen) // all their times are in UTC
+}
 
 // lastBefore returns the newest version that was trained on input from before a time, or 0.
 func (h Head) lastBefore(history []Manifest, at time.Time) uint64 {

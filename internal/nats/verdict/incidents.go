@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/hinge/hinge/internal/nats/ledger"
@@ -22,7 +23,7 @@ func (f Facts) Incidents() []ledger.Incident {
 	incidents := slices.Clone(f.Head.Incidents)
 	lasts := map[int]bool{}
 	for _, event := range f.events() {
-		at := slices.IndexFunc(incidents, func(i ledger.Incident) bool { return i.Blames == event.Blames && overlap(i.Finding, event.Finding) })
+		at := slices.IndexFunc(incidents, func(i ledger.Incident) bool { return isSameKind(i, event) && overlap(i.Finding, event.Finding) })
 		switch {
 		case at >= 0:
 			merge(&incidents[at].Finding, event.Finding)
@@ -48,23 +49,35 @@ func (f Facts) Incidents() []ledger.Incident {
 
 // events returns what the workers have seen that makes an incident.
 func (f Facts) events() (events []ledger.Incident) {
-	take := func(findings []model.Finding, blames bool) {
-		for _, found := range findings {
-			if !found.Noticed.IsZero() {
-				events = append(events, ledger.Incident{Finding: found, Blames: blames})
+	if t := f.trainer(); t != nil {
+		for _, found := range t.Learner.Serving.Findings {
+			if !found.Noticed.IsZero() && (!found.Until.IsZero() || !f.hasLeftBehind(found, t.Learner.Serving)) {
+				events = append(events, ledger.Incident{Finding: found, Blames: found.Version == 0})
 			}
 		}
 	}
-	if t := f.trainer(); t != nil {
-		take(t.Learner.Serving.Findings, true)
-		if !f.hasServingModel(t.Learner.Serving) { // the trainer ends a fall as it reads on
-			events = slices.DeleteFunc(events, func(i ledger.Incident) bool { return i.Until.IsZero() })
+	for _, e := range f.evidence() {
+		for _, found := range e.BadRows {
+			if !found.Noticed.IsZero() {
+				events = append(events, ledger.Incident{Finding: found})
+			}
 		}
 	}
-	for _, e := range f.evidence() {
-		take(e.BadRows, false)
-	}
 	return events
+}
+
+// hasLeftBehind says whether a model that has no part in a fall has just begun to serve. The trainer will end the fall as it reads on.
+func (f Facts) hasLeftBehind(fall model.Finding, record model.Serving) bool {
+	if f.hasServingModel(record) {
+		return false
+	}
+	serving := f.Head.Serving()
+	return fall.Version != 0 || serving == nil || serving.Uploaded || serving.Position.Time < fall.Since.UnixNano()
+}
+
+// isSameKind lets a fall in recall turn into one in accuracy.
+func isSameKind(a, b ledger.Incident) bool {
+	return a.Version == b.Version && (a.Code == b.Code || strings.HasSuffix(a.Code, "_fell") && strings.HasSuffix(b.Code, "_fell"))
 }
 
 func (f Facts) hasLapsed(i ledger.Incident) bool {
@@ -76,10 +89,10 @@ func overlap(a, b model.Finding) bool {
 	return (a.Until.IsZero() || !b.Since.After(a.Until)) && (b.Until.IsZero() || !a.Since.After(b.Until))
 }
 
-// merge changes an incident's text only as it gets graver, since each change is a write.
+// merge keeps an incident as grave as it has been.
 func merge(incident *model.Finding, event model.Finding) {
-	if event.Failing && !incident.Failing {
-		incident.Code, incident.Text, incident.Failing = event.Code, event.Text, true
+	if event.Failing || !incident.Failing {
+		incident.Code, incident.Text, incident.Failing = event.Code, event.Text, event.Failing
 	}
 	if event.Noticed.After(incident.Noticed) {
 		incident.Noticed = event.Noticed
@@ -112,42 +125,42 @@ func lastGood(incidents []ledger.Incident) (version uint64) {
 	return version
 }
 
-var incidentHeadlines = map[string][2]string{ // while it lasts, and after
-	"accuracy_fell": {"Accuracy has fallen", "Accuracy fell for a while"},
-	"recall_fell":   {"A class is being missed", "A class was missed for a while"},
-	badRowsCode:     {"Rows get no prediction", "Rows got no prediction for a while"},
+var incidentHeadlines = map[string]struct{ lasting, over string }{
+	"accuracy_fell":  {"Accuracy has fallen", "Accuracy fell for a while"},
+	"recall_fell":    {"A class is being missed", "A class was missed for a while"},
+	"labels_revised": {over: "Many labels were replaced"},
+	badRowsCode:      {"Rows get no prediction", "Rows got no prediction for a while"},
 }
 
 // incidentFindings returns one for each, the newest first.
 func (f Facts) incidentFindings(incidents []ledger.Incident) (findings []Finding) {
 	for _, i := range slices.Backward(incidents) {
-		found := Finding{Code: i.Code, Level: Warning, Since: i.Since, until: i.Until, what: i.Text, Headline: incidentHeadlines[i.Code][1]}
-		remedy, after := "check what the producer sends; the `reason` column of the predictions says what is wrong with each row", ""
-		if i.Blames {
-			remedy = f.remedyForFall(i, lastGood(incidents))
-		}
+		found := Finding{Code: i.Code, Level: Warning, Since: i.Since, until: i.Until, what: i.Text, remedy: f.remedyFor(i, lastGood(incidents))}
 		if i.Until.IsZero() {
-			found.Level, found.Headline = levelOf(i.Finding), incidentHeadlines[i.Code][0]
+			found.Level, found.Headline = levelOf(i.Finding), incidentHeadlines[i.Code].lasting
 		} else {
-			after = "`hinge acknowledge` clears this"
+			found.Headline, found.remedy = incidentHeadlines[i.Code].over, sentences(found.remedy, "`hinge acknowledge` clears this")
 		}
-		found.remedy = sentences(remedy, after)
 		findings = append(findings, found)
 	}
 	return findings
 }
 
-func (f Facts) remedyForFall(i ledger.Incident, lastGood uint64) string {
+func (f Facts) remedyFor(i ledger.Incident, lastGood uint64) string {
 	_, pinned := f.Head.Versions()
 	check := "check the labels and the features"
 	if !i.Until.IsZero() {
-		check = "it may have recovered by learning wrong labels, so check them"
+		check = "check the labels, since a model that has learned wrong ones looks right again"
 	}
 	switch {
-	case pinned != 0 && i.Until.IsZero():
-		return fmt.Sprintf("%s; if they are right, version %d no longer fits them, and `hinge model unpin` serves the newest", check, pinned)
-	case pinned != 0:
-		return fmt.Sprintf("version %d is pinned; check the labels before `hinge model unpin`", pinned)
+	case i.Code == badRowsCode:
+		return "check what the producer sends; the `reason` column of the predictions says what is wrong with each row"
+	case !i.Blames && i.Version == pinned:
+		return fmt.Sprintf("version %d is pinned; if the labels are right it does not fit them, and `hinge model unpin` serves the newest", pinned)
+	case !i.Blames:
+		return fmt.Sprintf("that was version %d, which a user had pinned or put", i.Version)
+	case pinned != 0 && pinned <= lastGood:
+		return fmt.Sprintf("version %d, from before it, is pinned; check the labels before `hinge model unpin`", pinned)
 	case lastGood != 0:
 		return fmt.Sprintf("%s. The last good version is %d: `hinge model pin %[2]d` serves it", check, lastGood)
 	}

@@ -60,7 +60,7 @@ func (f Facts) learnerFindings(l *model.State) (findings []Finding) {
 	for _, found := range l.Serving.Findings {
 		if about, known := skillFindings[found.Code]; known && f.hasServingModel(l.Serving) {
 			if f.Head.Pinned != nil {
-				about.remedy = fmt.Sprintf("version %d is pinned; check the labels, or serve the newest model with `hinge model unpin`", f.Head.Pinned.Version)
+				about.remedy = fmt.Sprintf("version %d is pinned; if the rows are right, serve the newest model with `hinge model unpin`", f.Head.Pinned.Version)
 			}
 			findings = append(findings, Finding{Code: found.Code, Level: levelOf(found), Headline: about.headline, what: found.Text, remedy: about.remedy})
 		}

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -81,7 +82,7 @@ func TestAnIncidentStaysForADayOrUntilItIsAcknowledged(t *testing.T) {
 		t.Helper()
 		f.Now = f.Now.Add(pause)
 		v := Judge(f)
-		if f.Head.Incidents = v.Incidents; codesOf(v) != want || !ledger.SameIncidents(f.Incidents(), v.Incidents) {
+		if f.Head.Incidents = v.Incidents; codesOf(v) != want || !slices.Equal(f.Incidents(), v.Incidents) {
 			t.Fatalf("got %+v, want %s", v, want)
 		}
 	}
@@ -101,6 +102,18 @@ func TestAnIncidentStaysForADayOrUntilItIsAcknowledged(t *testing.T) {
 	step(time.Second, "failing accuracy_fell")
 	serving.Findings = nil // as after a reset
 	step(time.Second, "ok")
+}
+
+func TestOnlyAPinFromBeforeAFallEndsIt(t *testing.T) {
+	for trained, want := range map[time.Duration]string{-time.Minute: "warning accuracy_fell untested", time.Minute: "failing accuracy_fell untested"} {
+		f := healthy()
+		f.Workers[0].Trainer.Learner.Serving.Findings = []model.Finding{{Code: "accuracy_fell", Failing: true, Since: noon, Noticed: noon}}
+		f.Head.Incidents, f.Head.Pinned = f.Incidents(), &ledger.Manifest{Version: 9}
+		f.Head.Pinned.Position.Time = noon.Add(trained).UnixNano()
+		if got := codesOf(Judge(f)); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
 }
 
 func TestManyIncidentsKeepTheFirstSteepOnesVersion(t *testing.T) {

@@ -179,7 +179,7 @@ func (w *Watch) seekFall(now int64, cost Cost) {
 	if best.evidence == 0 {
 		return
 	}
-	w.falls = append(w.falls[max(len(w.falls)+1-keptFalls, 0):], Finding{Since: w.runs[best.from].at, Noticed: now})
+	w.falls = append(w.falls[max(len(w.falls)+1-keptFalls, 0):], Finding{Since: w.runs[best.from].at, Noticed: now, Version: w.version, rows: (len(w.runs) - best.from) * runRows})
 	w.falling, w.class, w.depth, w.fresh = true, best.class, 0, len(w.runs)-best.from
 	for i := best.from; i < len(w.runs); i++ {
 		w.runs[i].fallen = true
@@ -217,6 +217,8 @@ func (w *Watch) followFall(now int64, cost Cost) {
 	}
 	if !lasts {
 		w.endFall(now)
+	} else {
+		w.falls[len(w.falls)-1].rows += runRows
 	}
 }
 
@@ -244,7 +246,7 @@ func (w *Watch) deepen(s *stretch, class string, cost Cost) {
 	latest, usual := s.latest.of(class), s.usual.of(class)
 	if class == "" {
 		f.Code = accuracyFell
-		f.Text = fmt.Sprintf("the model was right on %s of %d labelled rows, where it is usually right on %s", percent(latest.recall()), latest.rows, percent(usual.recall()))
+		f.Text = fmt.Sprintf("the model was right on %s, where it is usually right on %s", percent(latest.recall()), percent(usual.recall()))
 		return
 	}
 	f.Code = recallFell

@@ -5,6 +5,7 @@
 package watch
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/hinge/hinge/model/internal/codec"
@@ -36,7 +37,10 @@ type Finding struct {
 	Text    string // what happened
 	Since   int64
 
-	Noticed, Until int64 // of a fall only; Until is 0 while it lasts
+	// These are for events, such as falls.
+	Noticed, Until int64  // Until is 0 while it lasts
+	Version        uint64 // as given to ChangeModel
+	rows           int    // that it has lasted
 }
 
 // Watch is the record of the predictions that were served. The zero Watch is empty and ready.
@@ -45,6 +49,9 @@ type Watch struct {
 	open  run   // not yet full
 	fresh int   // how many of the runs came after the last fall or change of model
 	own   int   // how many are of the model that serves now
+
+	version   uint64
+	revisions revisions
 
 	falling bool      // the last of the falls lasts
 	class   string    // whose recall it is of; "" for accuracy
@@ -78,6 +85,7 @@ func (t tally) variance() float64 { return float64(t.right) * (1 - t.recall()) }
 
 // Add takes the next outcome.
 func (w *Watch) Add(o Outcome, cost Cost) {
+	w.revisions.slide()
 	r := &w.open
 	if r.rows == 0 {
 		r.at = o.At
@@ -100,26 +108,36 @@ func (w *Watch) Add(o Outcome, cost Cost) {
 }
 
 // ChangeModel says that later outcomes are another model's. It is held to the same past, but owes nothing for a fall in it.
-func (w *Watch) ChangeModel(at int64) {
+func (w *Watch) ChangeModel(version uint64, at int64) {
 	if w.falling {
 		w.endFall(at)
 	}
-	w.open, w.fresh, w.own = run{}, 0, 0
+	w.version, w.open, w.fresh, w.own = version, run{}, 0, 0
 }
 
 // Skip says that an outcome is unknown. A fall may have ended there, so it must be found anew.
 func (w *Watch) Skip(at int64) {
 	if w.falling {
-		w.ChangeModel(at)
+		w.ChangeModel(w.version, at)
 	}
 }
 
 // Rows returns how many outcomes of the serving model are known.
 func (w *Watch) Rows() int { return w.own*runRows + w.open.rows }
 
-// Findings returns the latest falls, and what is wrong with the serving model beside the baselines.
+// Version returns that of the last ChangeModel.
+func (w *Watch) Version() uint64 { return w.version }
+
+// Findings returns the latest events, and what is wrong with the serving model beside the baselines.
 func (w *Watch) Findings(cost Cost) []Finding {
-	return append(slices.Clone(w.falls), w.againstBaselines(cost)...)
+	findings := slices.Clone(w.falls)
+	for i, f := range findings {
+		findings[i].Text = fmt.Sprintf("in a fall of %d labelled rows, at its worst, %s", f.rows, f.Text)
+	}
+	if w.revisions.last.Code != "" {
+		findings = append(findings, w.revisions.last)
+	}
+	return append(findings, w.againstBaselines(cost)...)
 }
 
 // sums are the tallies of some runs.
@@ -193,15 +211,21 @@ func (w *Watch) Code(c *codec.Coder) {
 	c.Bool(&w.falling)
 	codec.String(c, &w.class)
 	c.Float(&w.depth)
-	codec.Slice(c, &w.falls, 6, func(c *codec.Coder, f *Finding) {
-		codec.String(c, &f.Code)
-		codec.String(c, &f.Text)
-		c.Bool(&f.Failing)
-		for _, at := range []*int64{&f.Since, &f.Noticed, &f.Until} {
-			codec.Int(c, at)
-		}
-	})
+	codec.Slice(c, &w.falls, 8, codeFinding)
+	codec.Int(c, &w.version)
+	w.revisions.code(c)
 	c.Check(0 <= w.fresh && w.fresh <= w.own && w.own <= len(w.runs) && (!w.falling || len(w.falls) > 0), "record of predictions")
+}
+
+func codeFinding(c *codec.Coder, f *Finding) {
+	codec.String(c, &f.Code)
+	codec.String(c, &f.Text)
+	c.Bool(&f.Failing)
+	codec.Int(c, &f.Version)
+	codec.Int(c, &f.rows)
+	for _, at := range []*int64{&f.Since, &f.Noticed, &f.Until} {
+		codec.Int(c, at)
+	}
 }
 
 func codeRun(c *codec.Coder, r *run) {

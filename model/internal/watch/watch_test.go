@@ -105,8 +105,20 @@ func TestCostsDecideWhatAFallIsWorth(t *testing.T) {
 	}
 }
 
+func TestOnlyManyRevisionsAreAnEvent(t *testing.T) {
+	s := newStream(7)
+	for range 500 { // one row in ten is corrected
+		s.add(10, 0.3, 0.9, 0.9).Revise(1000, s.rows)
+	}
+	s.want(t, "")
+	for range 200 {
+		s.Revise(1000, s.rows)
+	}
+	s.want(t, "labels_revised(over)")
+}
+
 func TestAnotherModelOwesNothingForAFall(t *testing.T) {
 	s := newStream(6).add(2000, 0.3, 0.9, 0.9).add(500, 0.3, 0.1, 0.1)
-	s.ChangeModel(s.rows)
+	s.ChangeModel(7, s.rows)
 	s.add(300, 0.3, 0.9, 0.9).want(t, "accuracy_fell!(over)")
 }
