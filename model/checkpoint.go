@@ -9,7 +9,10 @@ import (
 	"github.com/hinge/hinge/model/internal/codec"
 )
 
-var checkpointFormat = codec.Format{Name: "hinge checkpoint", Version: 2}
+var checkpointFormat = codec.Format{Name: "hinge checkpoint", Version: keyedVersion}
+
+// keyedVersion, of a checkpoint and of a model file, is written only with Columns.Key.
+const keyedVersion = 3
 
 // ErrNeedsReset is wrapped by the error of RestoreLearner when the kept rows have
 // another label than the Spec asks for, or it leaves them no feature.
@@ -25,19 +28,23 @@ type checkpoint struct {
 
 // Checkpoint returns the Learner's state, for RestoreLearner.
 func (l *Learner) Checkpoint() ([]byte, error) {
-	s := checkpoint{Learner: l, was: l.spec}
+	s := checkpoint{Learner: l, was: *l.spec}
 	for _, m := range l.members {
 		policyState, err := m.data.window.policy.MarshalBinary()
 		if err != nil {
 			return nil, fmt.Errorf("saving the window: %w", err)
 		}
-		s.saved = append(s.saved, &savedMember{was: m.memberSpec, own: m.data.own, data: m.data, policyState: policyState})
+		s.saved = append(s.saved, &savedMember{was: *m.memberSpec, own: m.data.own, data: m.data, policyState: policyState})
 	}
-	return checkpointFormat.Encode(s.size(), s.code), nil
+	format := checkpointFormat
+	if l.spec.Columns.Key == "" {
+		format.Version = keyedVersion - 1
+	}
+	return format.Encode(s.size(), s.code), nil
 }
 
 func (s *checkpoint) size() int {
-	size, rows := 1<<15+int(s.join.texts), s.join.queue.len()+s.widest().rows.len()
+	size, rows := 1<<12+32*s.judge.record.len()+int(s.join.texts), s.join.queue.len()+s.widest().rows.len()
 	for _, m := range s.saved {
 		size += len(m.policyState) + 4*m.data.rows.len()
 	}
@@ -60,30 +67,38 @@ func RestoreLearner(spec Spec, data []byte) (*Learner, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := l.restore(data); err != nil {
+		return nil, err
+	}
+	return l, nil
+}
+
+// restore takes a checkpoint into a Learner that has no rows.
+func (l *Learner) restore(data []byte) error {
 	s := checkpoint{Learner: l}
 	if err := checkpointFormat.Decode(data, s.code); err != nil {
-		return nil, err
+		return err
 	}
 	var errModel error
 	if len(s.modelFile) > 0 {
-		l.model, errModel = Decode(s.modelFile)
+		l.model, errModel = decode(s.modelFile, l.members[0].task.forKey)
 	}
 	if stored.IsNewer(errModel) {
-		return nil, fmt.Errorf("the checkpoint's model: %w", errModel)
+		return fmt.Errorf("the checkpoint's model: %w", errModel)
 	}
 	// A kernel that was replaced may be a plugin that this program no longer has.
 	if errModel != nil && s.keepsEveryKernel() {
-		return nil, fmt.Errorf("the checkpoint is damaged: %w", errModel)
+		return fmt.Errorf("the checkpoint is damaged: %w", errModel)
 	}
 	refilled := s.refillNewWindows()
 	newColumns, err := l.reconfigure()
 	if err = cmp.Or(l.columns.checkLabel(s.was.Columns.Label), err); err != nil {
-		return nil, fmt.Errorf("%w; %w", err, ErrNeedsReset)
+		return fmt.Errorf("%w; %w", err, ErrNeedsReset)
 	}
 	if err := s.resume(newColumns, refilled); err != nil {
-		return nil, fmt.Errorf("the checkpoint is damaged: %w", err)
+		return fmt.Errorf("the checkpoint is damaged: %w", err)
 	}
-	return l, nil
+	return nil
 }
 
 // resume rebuilds what is not stored, and follows the changes to the Spec.

@@ -132,7 +132,13 @@ type rowID struct {
 	text     string
 	number   int64
 	numbered bool
+	owner    string // with columns.key, its row's: an id is known only within a key
 }
+
+// bare returns the id without its key.
+func (id rowID) bare() rowID { id.owner = ""; return id }
+
+func (id rowID) isNone() bool { return !id.numbered && id.text == "" }
 
 func (id rowID) String() string {
 	if id.numbered {

@@ -41,7 +41,7 @@ func nanoseconds(t time.Time) int64 {
 func (r Rows) role(key, name string, required bool) (*Column, error) {
 	c := r.Column(name)
 	switch {
-	case c != nil && c.isMixed() && (key == "label" || key == "id" || c.Kind == Timestamp) && c.check(r.Len) == nil:
+	case c != nil && c.isMixed() && (key == "label" || key == "id" || key == "key" || c.Kind == Timestamp) && c.check(r.Len) == nil:
 		return c.asText(r.Len), nil
 	case c != nil:
 		return c, c.check(r.Len)

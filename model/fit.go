@@ -24,13 +24,18 @@ type FitOptions struct {
 // the first batch. Missing columns, labels that are no classes, and input past
 // a limit are errors. A Pool's members that differ only in their window become one,
 // and their weights come from five-fold cross-validation.
+//
+// With Columns.Key, each key that has Keys.MinRows rows of two classes gets a Model of its own, within the one that is returned.
 func Fit(ctx context.Context, spec Spec, batches iter.Seq2[Rows, error], options FitOptions) (*Model, Report, error) {
 	p, err := newParts(spec, false)
 	if err != nil {
 		return nil, Report{}, err
 	}
+	if spec.Columns.Key != "" {
+		return fitByKey(ctx, p, batches, options)
+	}
 	f, report := fitting{p}, p.history.begin()
-	busy, err := f.readAll(ctx, batches, &report)
+	busy, err := readAll(ctx, batches, &report, f.read)
 	if err != nil {
 		return nil, report.finish(), err
 	}
@@ -63,13 +68,13 @@ func mergeWindows(members []memberSpec) (merged []memberSpec) {
 }
 
 // readAll takes in every batch, and returns the time spent other than waiting for them.
-func (f *fitting) readAll(ctx context.Context, batches iter.Seq2[Rows, error], report *reporter) (busy time.Duration, err error) {
+func readAll(ctx context.Context, batches iter.Seq2[Rows, error], report *reporter, read func(Rows, *reporter) error) (busy time.Duration, err error) {
 	for rows, err := range batches {
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return 0, err
 		}
 		began := time.Now()
-		if err := f.read(rows, report); err != nil {
+		if err := read(rows, report); err != nil {
 			return 0, err
 		}
 		report.offset += rows.Len

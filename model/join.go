@@ -22,8 +22,9 @@ type labelJoin struct {
 	now    int64 // the latest time given; it never goes back while anything waits
 	queue  queue[*waiter]
 	byID   map[rowID]*waiter
-	labels int   // how many of the waiters are labels
-	texts  int64 // bytes of their ids, labels, texts and held cells
+	byBare map[rowID]*waiter // the rows again, by their ids without a key; nil unless a label may lack its key
+	labels int               // how many of the waiters are labels
+	texts  int64             // bytes of their ids, labels, texts and held cells
 
 	held    int // how many of the rows have their cells held
 	headers heldHeaders
@@ -103,9 +104,20 @@ func (j *labelJoin) addLabels(labels iter.Seq2[int, lateLabel], s *schema, repor
 	return joined
 }
 
+// find returns what waits under an id, or nil.
+func (j *labelJoin) find(id rowID) *waiter {
+	switch w := j.byID[id]; {
+	case w != nil || j.byBare == nil:
+		return w
+	case id.owner == "":
+		return j.byBare[id]
+	}
+	return j.byID[id.bare()]
+}
+
 // meet makes w wait or, if its other half is waiting, appends the two to joined.
 func (j *labelJoin) meet(w *waiter, place int, s *schema, joined []arrival, report *reporter) []arrival {
-	other := j.byID[w.id]
+	other := j.find(w.id)
 	switch {
 	case other == nil && j.queue.len() >= j.maxRows:
 		report.refuse(place, codeLimit, fmt.Errorf("%d rows and labels are waiting, which is limits.waiting_rows; raise it, or shorten labels.wait", j.queue.len()))
@@ -131,7 +143,7 @@ func (j *labelJoin) meet(w *waiter, place int, s *schema, joined []arrival, repo
 func (w *waiter) labelled(late lateLabel, place int) arrival {
 	a := arrival{row: w.row, label: late.label, place: place}
 	a.weight = late.weightOr(a.weight)
-	if w.guess.class != "" {
+	if w.guess.class != "" || w.guess.details != nil {
 		a.guess = &w.guess
 	}
 	return a
@@ -140,6 +152,9 @@ func (w *waiter) labelled(late lateLabel, place int) arrival {
 func (j *labelJoin) add(w *waiter) {
 	j.queue.push(w)
 	j.byID[w.id] = w
+	if j.byBare != nil && !w.isLabel() && j.byBare[w.id.bare()] == nil {
+		j.byBare[w.id.bare()] = w
+	}
 	j.count(w, 1)
 }
 
@@ -147,6 +162,9 @@ func (j *labelJoin) remove(w *waiter) {
 	w.gone = true
 	j.queue.dropped()
 	delete(j.byID, w.id)
+	if j.byBare != nil && j.byBare[w.id.bare()] == w {
+		delete(j.byBare, w.id.bare())
+	}
 	j.count(w, -1)
 }
 
@@ -158,9 +176,9 @@ func (j *labelJoin) relabel(w *waiter, late lateLabel) {
 }
 
 // forget removes the rows and labels whose id matches, and counts them.
-func (j *labelJoin) forget(matches func(id string) bool) (removed int) {
+func (j *labelJoin) forget(matches func(rowID) bool) (removed int) {
 	for _, w := range slices.Clone(j.queue.all()) {
-		if w.id.matches(matches) {
+		if matches(w.id) {
 			j.remove(w)
 			removed++
 		}
@@ -196,7 +214,7 @@ func (j *labelJoin) expire(at time.Time, report *reporter) {
 			continue
 		}
 		j.unmatched++
-		report.Unmatched = append(report.Unmatched, UnmatchedLabel{ID: w.id.String(), Since: time.Unix(0, w.since)})
+		report.Unmatched = append(report.Unmatched, UnmatchedLabel{ID: w.id.String(), Key: w.id.owner, Since: time.Unix(0, w.since)})
 		if cause == nil {
 			cause = fmt.Errorf("no unlabelled row with the id %s was scored within labels.wait, which is %v, of its label", quote(w.id.String()), j.wait)
 		}
@@ -216,10 +234,12 @@ func (j *labelJoin) move(to relayout) {
 // regroup keeps what the members said of the waiting rows, as judge.regroup keeps their records.
 func (j *labelJoin) regroup(sources []int) {
 	for _, w := range j.queue.all() {
-		if said := w.guess.members; said != nil {
-			j.count(w, -1)
-			w.guess.members = regrouped(said, sources, "")
-			j.count(w, 1)
+		for g := range w.guess.each {
+			if g.members != nil {
+				j.count(w, -1)
+				g.members = regrouped(g.members, sources, "")
+				j.count(w, 1)
+			}
 		}
 	}
 }
@@ -227,7 +247,9 @@ func (j *labelJoin) regroup(sources []int) {
 // forgetScores drops the scores that spoke of another positive class.
 func (j *labelJoin) forgetScores() {
 	for _, w := range j.queue.all() {
-		w.guess.score = math.NaN()
+		for g := range w.guess.each {
+			g.score = math.NaN()
+		}
 	}
 }
 
@@ -246,6 +268,7 @@ func (j *labelJoin) codeWaiters(c *codec.Coder, s *schema, labelKind Kind, membe
 		}
 		w := *at
 		w.id.code(c)
+		w.id.codeOwner(c)
 		codec.Int(c, &w.since)
 		if codeOptional(c, &w.row) {
 			layout := s
@@ -256,6 +279,7 @@ func (j *labelJoin) codeWaiters(c *codec.Coder, s *schema, labelKind Kind, membe
 			w.row.code(c, layout)
 			w.guess.code(c)
 			w.guess.codeMembers(c, members)
+			w.guess.codeOwn(c, members)
 		} else {
 			codeClass(c, &w.label)
 			c.Float(&w.weight)

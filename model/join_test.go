@@ -84,7 +84,7 @@ func TestARowOfWeightZeroWaitsForItsLabel(t *testing.T) {
 	l := lateLearner(t, func(s *Spec) { s.Columns.Weight = "w" })
 	l.Await(batchOf(intCol("id", 1, 2), floatCol("x", 0, 1), floatCol("w", 0, 0)), noon)
 	saved, _ := l.Checkpoint()
-	l, err := RestoreLearner(l.spec, saved)
+	l, err := RestoreLearner(*l.spec, saved)
 	if err != nil {
 		t.Fatal(err)
 	}

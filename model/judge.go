@@ -2,7 +2,6 @@ package model
 
 import (
 	"maps"
-	"math"
 
 	"github.com/hinge/hinge/model/internal/codec"
 )
@@ -34,6 +33,14 @@ type outcome struct {
 // newJudge returns a judge that looks back on that many outcomes.
 func newJudge(outcomes int) *judge { return &judge{record: newRecord(outcomes)} }
 
+func (j *judge) blank(outcomes int) *judge {
+	b := &judge{decision: j.decision, rule: j.rule, record: newRecord(outcomes)}
+	if j.standings != nil {
+		b.standings = make([]standing, len(j.standings))
+	}
+	return b
+}
+
 // spellCosts must be called once the labels' kind is known, and before they are observed.
 func (j *judge) spellCosts(labelKind Kind) {
 	if j.costs == nil && labelKind != Empty {
@@ -44,7 +51,7 @@ func (j *judge) spellCosts(labelKind Kind) {
 // observe takes a row's label, which arrived at a time, and its guess, which is nil if it had none.
 func (j *judge) observe(g *guess, label string, at int64) {
 	j.lastLabel = label
-	if g == nil {
+	if g == nil || g.class == "" {
 		return
 	}
 	rank(j.standings, g, label, j.costs)
@@ -61,7 +68,7 @@ func (j *judge) observe(g *guess, label string, at int64) {
 // calibrate tells a calibration that an outcome is about to enter the record.
 func (j *judge) calibrate(c *calibration) {
 	if c.news++; j.rule != nil && j.record.full() {
-		c.retire(&j.record.outcomes[0])
+		c.retire(new(j.record.at(0)))
 	}
 }
 
@@ -92,9 +99,7 @@ func (j *judge) metrics(labelKind Kind) Metrics { return j.record.metrics(labelK
 
 // forgetScores drops the scores that spoke of another positive class, and their curve.
 func (j *judge) forgetScores() {
-	for i := range j.record.outcomes {
-		j.record.outcomes[i].score = math.NaN()
-	}
+	j.record.forgetScores()
 	j.calibration = calibration{}
 }
 

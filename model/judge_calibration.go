@@ -66,12 +66,12 @@ func (c *calibration) retire(o *outcome) {
 }
 
 // refresh fits the curve again once a tenth of the evidence is new.
-func (c *calibration) refresh(q question, outcomes []outcome) {
+func (c *calibration) refresh(q question, outcomes *record) {
 	const leastTrials, leastOfEach = 30, 3 // with fewer, the curve would be mostly noise
 	if q != c.question {
-		*c = calibration{question: q, news: len(outcomes)}
+		*c = calibration{question: q, news: outcomes.len()}
 	}
-	if c.news == 0 || (c.curve != logistic.Curve{} && c.news*10 < len(outcomes)) {
+	if c.news == 0 || (c.curve != logistic.Curve{} && c.news*10 < outcomes.len()) {
 		return
 	}
 	c.news = 0
@@ -83,10 +83,11 @@ func (c *calibration) refresh(q question, outcomes []outcome) {
 }
 
 // evidence returns the trials to fit, and lets go of the older ones that are not needed.
-func (c *calibration) evidence(outcomes []outcome) (trials []logistic.Trial, hits int) {
-	trials = make([]logistic.Trial, 0, len(outcomes)+len(c.older))
-	for i := range outcomes {
-		if t, ok := c.trial(&outcomes[i]); ok {
+func (c *calibration) evidence(outcomes *record) (trials []logistic.Trial, hits int) {
+	trials = make([]logistic.Trial, 0, outcomes.len()+len(c.older))
+	for i := range outcomes.len() {
+		o := outcomes.at(i)
+		if t, ok := c.trial(&o); ok {
 			trials, hits = append(trials, t), hits+oneIf(t.Hit)
 		}
 	}
@@ -100,7 +101,7 @@ func (c *calibration) evidence(outcomes []outcome) (trials []logistic.Trial, hit
 
 // curve returns the latest answer to q, which is zero until there is enough evidence.
 func (j *judge) curve(q question) logistic.Curve {
-	j.calibration.refresh(q, j.record.outcomes)
+	j.calibration.refresh(q, &j.record)
 	return j.calibration.curve
 }
 
@@ -116,7 +117,7 @@ func (j *judge) classCurves(classes []string) []logistic.Curve {
 		if at := slices.IndexFunc(old, func(c calibration) bool { return c.question == q }); at >= 0 {
 			*c = old[at]
 		}
-		c.refresh(q, j.record.outcomes)
+		c.refresh(q, &j.record)
 		if curves[i] = untriedCurve; c.curve != (logistic.Curve{}) {
 			curves[i], tried = c.curve, true
 		}

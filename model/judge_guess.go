@@ -24,6 +24,10 @@ type details struct {
 	// If another Model than the Learner's own was serving: its version, and its prediction, which is "" for a BadRow.
 	servedVersion uint64
 	served        string
+
+	// In a Fleet the guess is the shared Model's. These are of the key's own Model, while the row waits for its label.
+	own       *guess
+	ownServes bool
 }
 
 type classScore struct {
@@ -59,10 +63,13 @@ func (g *guess) scoreOf(class string) (score float64, known bool) {
 
 // bytes estimates the memory that a guess points to.
 func (g *guess) bytes() int64 {
-	const detailBytes, scoreBytes = 64, 24
+	const guessBytes, detailBytes, scoreBytes = 96, 80, 24
 	size := textBytes * len(g.members)
 	if g.details != nil {
 		size += detailBytes + scoreBytes*len(g.scores)
+	}
+	if g.details != nil && g.own != nil {
+		size += guessBytes + int(g.own.bytes())
 	}
 	return int64(size)
 }
@@ -149,5 +156,21 @@ func (g *guess) codeMembers(c *codec.Coder, members int) {
 	if c.Version() != 1 {
 		codec.Slice(c, &g.members, 1, codeClass)
 		c.Check(g.members == nil || len(g.members) == members, "number of members")
+	}
+}
+
+// codeOwn covers what a key's own Model said.
+func (g *guess) codeOwn(c *codec.Coder, members int) {
+	if c.Version() >= keyedVersion && g.details != nil && codeOptional(c, &g.own) {
+		c.Bool(&g.ownServes)
+		g.own.code(c)
+		g.own.codeMembers(c, members)
+	}
+}
+
+// each yields the guess, and that of a key's own Model.
+func (g *guess) each(yield func(*guess) bool) {
+	if yield(g) && g.details != nil && g.own != nil {
+		yield(g.own)
 	}
 }

@@ -52,6 +52,10 @@ func (s *serving) change(m *Model, at int64) {
 	if s.model = m; m != nil {
 		version = m.Version()
 	}
+	s.changeVersion(version, at)
+}
+
+func (s *serving) changeVersion(version uint64, at int64) {
 	if version != s.watch.Version() {
 		s.record, s.refusal = newRecord(recentRows), ""
 		s.watch.ChangeModel(version, at)
@@ -110,9 +114,7 @@ func (j *judge) describeServing(own Metrics, labelKind Kind) Serving {
 
 // hasOtherClasses says whether a Model that was given to Serve has met none of its classes as a label.
 func (s *serving) hasOtherClasses() bool {
-	return s.model != nil && !slices.ContainsFunc(s.model.summary.Classes, func(class string) bool {
-		return s.record.tallies[class] != nil && s.record.tallies[class].labelled > 0
-	})
+	return s.model != nil && !slices.ContainsFunc(s.model.summary.Classes, s.record.hasLabel)
 }
 
 // instantOf undoes nanoseconds.

@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"time"
 
@@ -24,7 +25,15 @@ type Learner struct {
 }
 
 // NewLearner returns a Learner with no rows. Its error names the config key at fault.
+// It refuses a Spec with Columns.Key, which takes a Fleet.
 func NewLearner(spec Spec) (*Learner, error) {
+	if spec.Columns.Key != "" {
+		return nil, setting.Errorf("columns.key", "a Learner has one window; use a Fleet, which has one for each key")
+	}
+	return newLearner(spec)
+}
+
+func newLearner(spec Spec) (*Learner, error) {
 	p, err := newParts(spec, true)
 	if err != nil {
 		return nil, err
@@ -80,17 +89,31 @@ func (l *Learner) Await(rows Rows, at time.Time) Report {
 func (l *Learner) Label(rows Rows, at time.Time) Report {
 	report := l.history.beginAt(at)
 	l.join.expire(at, &report)
-	switch config, labels := l.spec.Labels, l.columns.lateLabels(rows, &report); {
-	case config.Wait == 0 && !config.Revise:
-		report.refuseAll(rows, codeUnmatched, errNoWait)
-	case config.Wait == 0 && l.numbering().seen == 0: // a label that is of no use must not decide their kind
-		report.refuseAll(rows, codeUnmatched, errNoWindow)
-	case config.Revise:
-		l.admitJoined(l.reviseOrJoin(labels, &report), at, &report)
-	default:
-		l.admitJoined(l.join.addLabels(labels, l.columns.schema, &report), at, &report)
+	if err := l.refusesLabels(); err != nil {
+		report.refuseAll(rows, codeUnmatched, err)
+	} else {
+		l.admitJoined(l.joinLabels(l.columns.lateLabels(rows, &report), l, &report), at, &report)
 	}
 	return report.finish()
+}
+
+// refusesLabels says why no late label can be of use. Such a one must not decide their kind.
+func (l *Learner) refusesLabels() error {
+	switch config := l.spec.Labels; {
+	case config.Wait == 0 && !config.Revise:
+		return errNoWait
+	case config.Wait == 0 && l.numbering().seen == 0:
+		return errNoWindow
+	}
+	return nil
+}
+
+// joinLabels returns the waiting rows that the labels are for.
+func (l *Learner) joinLabels(labels iter.Seq2[int, lateLabel], windows reviser, report *reporter) []arrival {
+	if l.spec.Labels.Revise {
+		return l.reviseOrJoin(labels, windows, report)
+	}
+	return l.join.addLabels(labels, l.columns.schema, report)
 }
 
 // Expire gives up on the rows and labels that have waited longer than
@@ -102,11 +125,12 @@ func (l *Learner) Expire(at time.Time) Report {
 }
 
 // admitJoined is admit for rows that have just met their labels.
-func (l *Learner) admitJoined(joined []arrival, at time.Time, report *reporter) {
+func (l *Learner) admitJoined(joined []arrival, at time.Time, report *reporter) (admitted []arrival) {
 	joined = l.readHeld(joined, report)
 	l.numbering().keyInOrder(joined)
-	l.admit(joined, at, report)
+	admitted = l.admit(joined, at, report)
 	l.warnOfColumns(report)
+	return admitted
 }
 
 // Due says whether the window has changed enough for an Update, or the last one left work undone.

@@ -9,10 +9,14 @@ import "slices"
 // the relevance and the last Model. So even if no row matches, the first three are worked out
 // anew, the Model is dropped, and an Update is due. The Window is not told.
 func (l *Learner) Forget(matches func(id string) bool) (learned, waiting int) {
+	return l.forget(func(id rowID) bool { return id.matches(matches) })
+}
+
+func (l *Learner) forget(matches func(rowID) bool) (learned, waiting int) {
 	keys, unheard := map[uint64]bool{}, l.history.begin()
 	for _, d := range l.data {
 		for _, r := range slices.Clone(d.rows.all()) {
-			if r.id.matches(matches) {
+			if matches(r.id) {
 				keys[r.key] = true
 				d.rows.remove(r.key)
 			}
@@ -21,15 +25,22 @@ func (l *Learner) Forget(matches func(id string) bool) (learned, waiting int) {
 		d.features.thaw()
 		d.refreeze(&unheard)
 	}
+	l.dropModel()
 	for _, m := range l.members {
-		m.task.dropPairs()
-		m.task.keep(nil)
 		m.reweigh(&unheard)
 	}
 	l.columns.forgetValues()
-	l.model = nil
 	l.schedule.makeDue()
 	return len(keys), l.join.forget(matches)
+}
+
+// dropModel lets go of the last Model, and of all that the solvers know.
+func (l *Learner) dropModel() {
+	for _, m := range l.members {
+		m.task.dropPairs()
+		m.task.keep(nil)
+	}
+	l.model = nil
 }
 
 // HasVector says whether the id of any support vector matches, in any member of a pool.
@@ -52,4 +63,4 @@ func (r Rows) IDs(column string) []string {
 	return ids
 }
 
-func (id rowID) matches(test func(id string) bool) bool { return id != rowID{} && test(id.String()) }
+func (id rowID) matches(test func(id string) bool) bool { return !id.isNone() && test(id.String()) }

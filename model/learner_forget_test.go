@@ -96,5 +96,5 @@ func TestForgetTakesWaitingRowsLabelsAndEveryRowOfAnID(t *testing.T) {
 	wantEqual(t, "rows, with a new one of that id", teach(t, l, cut(twice, 3, 4)).Summary().Rows, 19)
 
 	l.Forget(func(string) bool { return true })
-	wantEqual(t, "rows, after all were forgotten", teach(t, restored(t, l.spec, l), twice).Summary().Rows, 10)
+	wantEqual(t, "rows, after all were forgotten", teach(t, restored(t, *l.spec, l), twice).Summary().Rows, 10)
 }

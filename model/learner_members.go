@@ -8,8 +8,8 @@ import (
 
 // These methods keep a Learner's members in step with its rows.
 
-// admit takes labelled rows into the members' windows, and lets the other parts follow.
-func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) {
+// admit takes labelled rows into the members' windows, and lets the other parts follow. It returns those that it did not refuse.
+func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) []arrival {
 	arrivals = l.store(arrivals, report, func(d *trainingData, own []arrival) {
 		drifted := d.features.frozen == nil // as when the schema has grown
 		if len(own) > 0 {
@@ -45,6 +45,7 @@ func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) {
 		}
 		l.warnOfSettings(l.numbering().seen >= joinRows, report)
 	}
+	return arrivals
 }
 
 // shed drops the windows' oldest rows if they have no room, now or in a wider schema that

@@ -7,12 +7,22 @@ import (
 	"slices"
 )
 
+// reviser has the windows in which labels are revised: a Learner's, or all of a Fleet's.
+type reviser interface {
+	holds(id rowID) bool
+	revise(late lateLabel, place int, report *reporter)
+}
+
+func (l *Learner) holds(id rowID) bool {
+	return slices.ContainsFunc(l.data, func(d *trainingData) bool { return len(d.rows.withID(id)) > 0 })
+}
+
 // reviseOrJoin takes late labels under labels.revise. One whose row is waiting
 // joins it, as ever. Any other replaces the label that its id has, wherever that is.
-func (l *Learner) reviseOrJoin(labels iter.Seq2[int, lateLabel], report *reporter) (joined []arrival) {
+func (l *Learner) reviseOrJoin(labels iter.Seq2[int, lateLabel], windows reviser, report *reporter) (joined []arrival) {
 	joinedAt := map[rowID]int{} // these are in no window yet
 	for place, late := range labels {
-		waiter := l.join.byID[late.id]
+		waiter := l.join.find(late.id)
 		at, justJoined := joinedAt[late.id]
 		switch {
 		case waiter != nil && !waiter.isLabel():
@@ -21,8 +31,8 @@ func (l *Learner) reviseOrJoin(labels iter.Seq2[int, lateLabel], report *reporte
 		case justJoined:
 			joined[at].label, joined[at].weight = late.label, late.weightOr(joined[at].weight)
 			report.Accepted++
-		case slices.ContainsFunc(l.data, func(d *trainingData) bool { return len(d.rows.withID(late.id)) > 0 }):
-			l.revise(late, place, report)
+		case windows.holds(late.id):
+			windows.revise(late, place, report)
 		case waiter != nil:
 			l.join.relabel(waiter, late)
 			report.Accepted++

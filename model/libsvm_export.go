@@ -15,6 +15,9 @@ import (
 // from a LIBSVM file that starts at 0. It refuses a pool, and a Model with text features,
 // a scaler that compresses or a plugin's kernel, which LIBSVM cannot run.
 func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
+	if m.keys != nil {
+		return files, errors.New("the model has an SVM for each key, and a LIBSVM file holds one; choose it with --key")
+	}
 	if m.pool != nil {
 		return files, errors.New("the model is a pool of several SVMs, and a LIBSVM file holds one; fit again with pool: none")
 	}

@@ -12,7 +12,7 @@ import (
 
 // member is one SVM: its rows, their features, and the task that solves them. With no Pool there is one.
 type member struct {
-	memberSpec // its choices resolved
+	*memberSpec // its choices resolved
 
 	columns *columnReader // only read
 	data    *trainingData
@@ -41,7 +41,7 @@ func (m *member) train(ctx context.Context) (*Model, error) {
 	s.Scaler, s.Kernel, s.Solver = m.Scaler, m.Kernel, m.Solver
 	s.RowsSeen, s.Rows, s.Metrics = rows.seen, rows.len(), new(record).metrics(s.LabelKind) // unknown until it is judged
 	model.idName, model.idKind, model.reject = m.Columns.ID, m.columns.idKind, m.Columns.Missing == "reject"
-	if err := model.prepare(); err != nil {
+	if err := model.prepareFor(m.task.forKey); err != nil {
 		return nil, err
 	}
 	s.FitSeconds = time.Since(began).Seconds()
@@ -72,6 +72,9 @@ func (p *parts) update(ctx context.Context) error {
 		return widest[slices.IndexFunc(widest, func(m *member) bool { return !m.shadow })].problem
 	}
 	for i, m := range p.members {
+		if m.task.forKey { // only a Model of the present window can rest
+			m.task.keep(nil)
+		}
 		m.task.keep(cmp.Or(models[i], m.task.model))
 	}
 	return nil

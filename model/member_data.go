@@ -37,6 +37,21 @@ func newTrainingData(spec Spec, read Columns, streaming bool) (*trainingData, er
 	return d, err
 }
 
+// blank returns data with the same settings, and no rows or members. Its plugins are its own, since they may keep state.
+func (d *trainingData) blank() *trainingData {
+	spec := d.members[0] // so the plugins were made from it before, and cannot fail
+	b := &trainingData{own: d.own, quiet: d.quiet}
+	b.features, _ = newFeatureSpace(spec.Scaler, d.features.kernelChoice, spec.Limits)
+	b.features.relevance.power = d.features.relevance.power
+	if d.window == nil {
+		b.rows = newRowStore(spec.Limits)
+		return b
+	}
+	b.window, _ = newRowWindow(spec.Window, spec.Limits)
+	b.rows = b.window.rowStore
+	return b
+}
+
 // sameData says whether two resolved Specs give the same points. Relevance rests on the solver too.
 func sameData(a, b Spec) bool {
 	return a.Window == b.Window && a.Scaler == b.Scaler && a.Kernel == b.Kernel && a.Relevance == 0 && b.Relevance == 0 &&

@@ -15,9 +15,13 @@ import (
 //
 // It is one SVM, or a pool of them. Features, Weights, Matrix and Decide speak
 // of one SVM's space, so for a pool they are those of Member("").
+//
+// It may also have a Model for each of some keys. Predict and Explain then go by
+// each row's key, and the other methods speak of the Model that the keys share.
 type Model struct {
 	summary Summary
-	pool    *pool // if set, only positive, idName, idKind, curve, rule and positiveAt are too
+	keys    *keyModels // may be nil
+	pool    *pool      // if set, only positive, idName, idKind, curve, rule and positiveAt are too
 
 	frozen   *transform
 	positive string // columns.positive, spelled as a class; perhaps not one of these
@@ -25,9 +29,10 @@ type Model struct {
 	idName   string
 	idKind   Kind
 
-	vectors   []*example // each support vector once, by class and then by key
-	ends      []int      // for each class, where its vectors end
-	prescaled bool       // the vectors' numbers are points already, as an imported model's are
+	vectors     []*example // each support vector once, by class and then by key
+	ends        []int      // for each class, where its vectors end
+	restingKeys []uint64   // of the vectors, in their place while a key's Model rests
+	prescaled   bool       // the vectors' numbers are points already, as an imported model's are
 
 	functions []solver.Function // for each pair
 	margins   []pairMargins     // for each pair
@@ -39,15 +44,18 @@ type Model struct {
 	// prepare works these out.
 	points     solver.Rows // of the vectors
 	kernel     solver.Kernel
-	decider    *solver.Decider
+	decider    decider
 	positiveAt int // among the classes, or −1
 }
 
 // prepare makes the Model ready to score. It keeps points and a kernel that are set already.
-func (m *Model) prepare() (err error) {
+func (m *Model) prepare() error { return m.prepareFor(false) }
+
+// prepareFor is prepare, but if the Model is to score few rows it leaves the tables of the vector path until they pay.
+func (m *Model) prepareFor(fewRows bool) (err error) {
 	if m.pool != nil {
 		for _, member := range m.pool.members {
-			if err := member.prepare(); err != nil {
+			if err := member.prepareFor(fewRows); err != nil {
 				return err
 			}
 		}
@@ -72,6 +80,10 @@ func (m *Model) prepare() (err error) {
 	}
 	m.positiveAt = slices.Index(m.summary.Classes, m.positive)
 	m.completeSummary()
+	if fewRows {
+		m.decider = m.newLazyDecider()
+		return nil
+	}
 	m.decider, err = solver.NewDeciderWithin(m.kernel, m.points, m.functions, m.margins[0].slop())
 	return err
 }
@@ -86,7 +98,7 @@ func (m *Model) completeSummary() {
 		return
 	}
 	s.Features, s.Gamma, s.Relevance = m.frozen.width, gammaOf(m.kernel), m.frozen.shares
-	s.SupportVectors, s.Converged, s.Objective, s.KKTGap = len(m.vectors), true, 0, math.Inf(-1)
+	s.SupportVectors, s.Converged, s.Objective, s.KKTGap = m.ends[len(m.ends)-1], true, 0, math.Inf(-1)
 	for i, pair := range classPairs(len(s.Classes)) {
 		p := &s.Pairs[i]
 		s.completePair(p)
@@ -195,7 +207,7 @@ func (m *Model) function(a, b string) (solver.Function, bool) {
 // its first class by rising key, and then its second.
 func (m *Model) countShared(f solver.Function, other *Model, g solver.Function) (shared int) {
 	for i, j := 0, 0; i < len(f.Vectors) && j < len(g.Vectors); {
-		mine, theirs := m.vectors[f.Vectors[i]].key, other.vectors[g.Vectors[j]].key
+		mine, theirs := m.keyOf(f.Vectors[i]), other.keyOf(g.Vectors[j])
 		switch first := f.Coef[i] > 0; {
 		case first != (g.Coef[j] > 0):
 			if first {
@@ -212,6 +224,14 @@ func (m *Model) countShared(f solver.Function, other *Model, g solver.Function) 
 		}
 	}
 	return shared
+}
+
+// keyOf returns a support vector's position among the labelled rows.
+func (m *Model) keyOf(vector int) uint64 {
+	if m.restingKeys != nil {
+		return m.restingKeys[vector]
+	}
+	return m.vectors[vector].key
 }
 
 // classOf returns the class of a support vector.

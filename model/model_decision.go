@@ -67,6 +67,7 @@ func (m *Model) WithDecision(d Decision) *Model {
 		decided.rule.curves = m.rule.curves
 	}
 	decided.describeRule()
+	decided.keys = m.keys.withDecision(d)
 	return &decided
 }
 

@@ -30,7 +30,10 @@ const (
 // PredictWithEffects is Predict, and also names for each row the top features that moved its score most.
 // It scores each row once more for each of its features, up to 128.
 func (m *Model) PredictWithEffects(rows Rows, top int) Predictions {
-	p := m.Predict(rows)
+	if m.keys != nil {
+		return m.predictByKey(rows, top)
+	}
+	p := m.answer(rows, 0, false).Predictions
 	if top <= 0 {
 		return p
 	}

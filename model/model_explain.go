@@ -33,6 +33,9 @@ func (m *Model) Explain(rows Rows, top int) ([]Explanation, error) {
 	if m.summary.SupportVectors < 0 {
 		return nil, errors.New("the model has no support vectors to explain with, since its solver finds only weights")
 	}
+	if m.keys != nil {
+		return m.explainByKey(rows, top)
+	}
 	if m.pool != nil && !m.pool.alone {
 		return m.explainPool(rows, top), nil
 	}

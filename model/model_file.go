@@ -13,12 +13,16 @@ import (
 // The code functions define the stored formats. A change to one takes a new
 // version of each format that uses it, and must still read the older versions,
 // which the Coder tells apart. A checkpoint uses those of this file too.
-var modelFormat = codec.Format{Name: "hinge model", Version: 2}
+var modelFormat = codec.Format{Name: "hinge model", Version: keyedVersion}
 
 // format is the oldest that can hold the Model, so that the workers of an earlier
-// release can go on scoring during an upgrade. Version 2 adds optional inputs, compressions, relevance, pools and rules.
+// release can go on scoring during an upgrade. Version 2 adds optional inputs, compressions, relevance, pools and rules, and version 3 keys.
 func (m *Model) format() codec.Format {
 	format := modelFormat
+	if m.keys != nil {
+		return format
+	}
+	format.Version = 2
 	if t := m.frozen; m.pool == nil && m.rule == nil && t.compressions == nil && t.weights == nil && !slices.ContainsFunc(t.inputs, func(in input) bool { return in.optional }) {
 		format.Version = 1
 	}
@@ -40,7 +44,7 @@ func (m *Model) fileBytes() (size int) {
 	for _, member := range m.each() {
 		size += member.svmBytes()
 	}
-	return size
+	return size + m.keys.fileBytes()
 }
 
 func (m *Model) svmBytes() int {
@@ -52,12 +56,14 @@ func (m *Model) svmBytes() int {
 }
 
 // Decode reads a model file. The kernel that it names must be registered.
-func Decode(data []byte) (*Model, error) {
+func Decode(data []byte) (*Model, error) { return decode(data, false) }
+
+func decode(data []byte, fewRows bool) (*Model, error) {
 	m := new(Model)
 	if err := modelFormat.Decode(data, m.code); err != nil {
 		return nil, err
 	}
-	if err := m.prepare(); err != nil {
+	if err := m.prepareFor(fewRows); err != nil {
 		return nil, fmt.Errorf("this program cannot run the model: %w", err)
 	}
 	if m.rule != nil && m.rule.curves != nil && len(m.rule.curves) != len(m.summary.Classes) {
@@ -75,6 +81,9 @@ func (m *Model) code(c *codec.Coder) {
 	if c.Version() != 1 && codeOptional(c, &m.rule) {
 		m.rule.code(c)
 	}
+	if c.Version() >= keyedVersion && codeOptional(c, &m.keys) {
+		m.keys.code(c)
+	}
 }
 
 func (m *Model) codeSVM(c *codec.Coder) {
@@ -82,7 +91,9 @@ func (m *Model) codeSVM(c *codec.Coder) {
 	if c.Reading() {
 		m.frozen = &transform{schema: new(schema)}
 	}
-	m.frozen.schema.code(c)
+	if m.frozen.schema.code(c); c.Reading() && c.OK() {
+		m.frozen.schema = m.frozen.schema.interned()
+	}
 	m.frozen.code(c)
 	codeStrings(c, &m.positive, &m.idName)
 	c.Bool(&m.reject)

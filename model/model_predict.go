@@ -12,7 +12,7 @@ import (
 
 // Predict classifies each row. One that cannot be used is a BadRow with a
 // reason, and leaves the others as they would be without it.
-func (m *Model) Predict(rows Rows) Predictions { return m.answer(rows, 0, false).Predictions }
+func (m *Model) Predict(rows Rows) Predictions { return m.PredictWithEffects(rows, 0) }
 
 // answer classifies the rows from first on. If testing, it also has what each member of a pool says, the shadows too.
 func (m *Model) answer(rows Rows, first int, testing bool) (a answer) {

@@ -19,11 +19,23 @@ type Predictions struct {
 	// Effects has, by row, up to MaxEffects features, the largest first, or nil where there is no score. Only PredictWithEffects sets these.
 	Effects    [][]Effect
 	MaxEffects int
+
+	// Answers says, by row, which Model answered. It is nil unless the rows went by key, and Version is then 0 if several versions did.
+	Answers []Answer
+}
+
+// Answer says which Model predicted a row.
+type Answer struct {
+	Key       string // the row's; empty if it has none
+	Version   uint64
+	Partition int
+	Own       bool // it is the key's own, and not a shared one
 }
 
 // Bounds on text in Predictions, which let a writer size its output in advance.
 const (
 	MaxLabelBytes  = 256
+	MaxKeyBytes    = 256
 	MaxReasonBytes = 200
 )
 

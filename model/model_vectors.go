@@ -136,7 +136,7 @@ func (m *Model) idColumn(vectors []*example) Column {
 		if c.Kind == Int {
 			c.Ints, c.Null[i] = append(c.Ints, e.id.number), !e.id.numbered
 		} else {
-			c.Texts, c.Null[i] = append(c.Texts, e.id.String()), e.id == rowID{}
+			c.Texts, c.Null[i] = append(c.Texts, e.id.String()), e.id.isNone()
 		}
 	}
 	return c

@@ -14,7 +14,7 @@ var ErrTooFewRows = errors.New("a model needs more rows")
 // parts are those that a Learner and Fit both have. Each owns its state, and
 // knows of the others only what it is handed.
 type parts struct {
-	spec Spec
+	spec *Spec
 
 	columns *columnReader
 	members []*member       // in the config's order
@@ -37,7 +37,7 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 		specs = mergeWindows(specs)
 	}
 	p = parts{
-		spec:    spec,
+		spec:    &spec,
 		columns: &columnReader{config: columnsOf(specs), served: servedColumns(specs), limits: spec.Limits, readsTime: streaming},
 		judge:   newJudge(recentRows),
 		history: newReportHistory(),
@@ -56,6 +56,20 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 		d.quiet = d.own == nil && p.data[0].own == nil
 	}
 	return p, nil
+}
+
+// blank returns parts with the same settings, and no rows, whose judge looks back on so many outcomes.
+func (p *parts) blank(outcomes int) parts {
+	cr := p.columns
+	b := parts{spec: p.spec, columns: &columnReader{config: cr.config, served: cr.served, limits: cr.limits, readsTime: cr.readsTime}, judge: p.judge.blank(outcomes)}
+	for _, d := range p.data {
+		b.data = append(b.data, d.blank())
+	}
+	for _, m := range p.members {
+		own := &member{memberSpec: m.memberSpec, columns: b.columns, data: b.data[slices.Index(p.data, m.data)], task: m.task.blank()}
+		b.members, own.data.members = append(b.members, own), append(own.data.members, own)
+	}
+	return b
 }
 
 func (p *parts) isPool() bool { return len(p.spec.Pool) > 0 }
@@ -85,7 +99,7 @@ func (p *parts) addMember(spec memberSpec, streaming bool) error {
 	} else {
 		p.data = append(p.data, data)
 	}
-	m := &member{memberSpec: spec, columns: p.columns, data: data, task: task}
+	m := &member{memberSpec: &spec, columns: p.columns, data: data, task: task}
 	p.members, data.members = append(p.members, m), append(data.members, m)
 	return nil
 }

@@ -403,7 +403,7 @@ func TestAPoolsFilesKeepEverything(t *testing.T) {
 		t.Fatal(err)
 	}
 	wantEqual(t, "model", dump(t, read, rows), dump(t, m, rows))
-	wantEqual(t, "state", fmt.Sprint(restored(t, l.spec, l).State()), fmt.Sprint(l.State()))
+	wantEqual(t, "state", fmt.Sprint(restored(t, *l.spec, l).State()), fmt.Sprint(l.State()))
 	for _, pair := range m.Stamp(4, noon, read).Summary().Pairs {
 		wantEqual(t, pair.Member, fmt.Sprint(pair.Version, pair.VectorsAdded, pair.VectorsRemoved), "4 0 0")
 	}
@@ -415,7 +415,7 @@ func TestStoredPoolsOpen(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	l, err := RestoreLearner(busyPool(t).spec, fixture(t, "v2-pool.checkpoint", func() ([]byte, error) { return busyPool(t).Checkpoint() }))
+	l, err := RestoreLearner(*busyPool(t).spec, fixture(t, "v2-pool.checkpoint", func() ([]byte, error) { return busyPool(t).Checkpoint() }))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -433,7 +433,7 @@ func TestDamagedPoolsNeverPanic(t *testing.T) {
 		if m, err := Decode(resealed(damage(random, file))); err == nil {
 			dump(t, m, noisy(newClouds(1), 3, 0))
 		}
-		if l, err := RestoreLearner(l.spec, resealed(damage(random, state))); err == nil {
+		if l, err := RestoreLearner(*l.spec, resealed(damage(random, state))); err == nil {
 			l.Label(batchOf(intCol("id", 121), intCol("label", 1)), noon)
 			l.Learn(noisy(newClouds(1), 3, 0), noon)
 		}

@@ -14,6 +14,7 @@ type Report struct {
 // UnmatchedLabel is a label whose row did not come within labels.wait.
 type UnmatchedLabel struct {
 	ID    string
+	Key   string    // with columns.key
 	Since time.Time // when it began to wait; the same for all of a batch
 }
 
@@ -49,6 +50,7 @@ type State struct {
 
 	Relevance []ColumnShare `json:"relevance,omitempty"` // the largest first; none unless Spec.Relevance is on
 	Members   []MemberState `json:"members,omitempty"`   // of a pool, whose widest window the fields above describe
+	Keys      *KeysState    `json:"keys,omitempty"`      // of a Fleet
 }
 
 // MemberState is a member of a Learner's pool.
@@ -79,7 +81,7 @@ type ClassRows struct {
 type ColumnUse struct {
 	Name string `json:"name"`
 	// Use is number, boolean, list or text for a feature; else label, id,
-	// weight, time or unused.
+	// weight, time, key or unused.
 	Use      string `json:"use"`
 	Features int    `json:"features"` // how many it is spread over
 	Note     string `json:"note"`     // why it is unused, or a warning

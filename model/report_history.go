@@ -11,7 +11,7 @@ import (
 // reportHistory is what earlier Reports have said.
 type reportHistory struct {
 	refused int64           // rows
-	topics  map[string]bool // of the warnings that are given only once
+	topics  map[string]bool // of the warnings that are given only once; nil if none is to be given
 
 	now   time.Time            // of the latest batch
 	given map[string]time.Time // when each warning of a lasting cause was last given, by topic; a restart gives them anew

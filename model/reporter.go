@@ -22,8 +22,9 @@ const (
 type reporter struct {
 	Report
 	history *reportHistory
-	offset  int   // rows in earlier batches, when one Report covers several
-	fatal   error // the first cause that says the input as a whole is wrong
+	places  []int32 // of the batch's rows in the message, if they are only some of those
+	offset  int     // rows in earlier batches, when one Report covers several
+	fatal   error   // the first cause that says the input as a whole is wrong
 }
 
 // noPlace stands for a row that is not in the batch at hand.
@@ -37,6 +38,9 @@ func (r *reporter) refuse(place int, code string, cause error) {
 	group := &r.Refused[at]
 	group.Count++
 	if place != noPlace {
+		if r.places != nil {
+			place = int(r.places[place])
+		}
 		group.Rows = append(group.Rows, r.offset+place)
 	}
 	if code == codeLimit || code == codeColumns {
@@ -66,7 +70,9 @@ func (r *reporter) finish() Report {
 }
 
 // warned says whether a warning on the topic has been given, in this Report or an earlier one.
-func (r *reporter) warned(topic string) bool { return r.history.topics[topic] }
+func (r *reporter) warned(topic string) bool {
+	return r.history.topics == nil || r.history.topics[topic]
+}
 
 // warnOnce gives a warning, unless one on its topic was given before.
 func (r *reporter) warnOnce(topic, warning string) {

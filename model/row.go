@@ -52,11 +52,18 @@ func (r *row) code(c *codec.Coder, s *schema) {
 		return
 	}
 	codeExample(c, &r.example, s)
+	r.id.codeOwner(c)
 	codec.Int(c, &r.time)
 	c.Float(&r.weight)
 	if c.Reading() {
 		r.gaps = r.hasGaps()
 		c.Check(r.weight >= 0 && r.weight <= maxValue, "weight")
+	}
+}
+
+func (id *rowID) codeOwner(c *codec.Coder) {
+	if c.Version() >= keyedVersion {
+		codec.String(c, &id.owner)
 	}
 }
 

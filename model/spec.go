@@ -16,6 +16,7 @@ type Spec struct {
 	Relevance Relevance `yaml:"relevance"` // learn a weight for each feature; default off
 	Pool      Pool      `yaml:"pool"`      // several SVMs in place of one; default none
 	Decision  Decision  `yaml:"decision"`  // costs, a threshold and reasons; default none
+	Keys      Keys      `yaml:"keys"`      // with Columns.Key
 }
 
 // Choice picks a plugin and sets its options, in the YAML of a config file:
@@ -33,6 +34,7 @@ type Columns struct {
 	Weight   string   `yaml:"weight"`   // multiplies C for its row; default none
 	Time     string   `yaml:"time"`     // for time windows; default: when the batch arrived
 	Positive string   `yaml:"positive"` // the class that score and probability speak of; default: the predicted one
+	Key      string   `yaml:"key"`      // each of its values has a model of its own; default none
 	Missing  string   `yaml:"missing"`  // "mean" (the default) or "reject"
 
 	// FromSubject makes text columns of a subject's tokens, counted from 1. It is the stage that adds them to the rows.
@@ -78,6 +80,7 @@ func DefaultSpec() Spec {
 	return Spec{
 		Columns: Columns{Label: "label", ID: "id", Missing: "mean"},
 		Retrain: Retrain{Rows: 1},
+		Keys:    defaultKeys,
 		Limits: Limits{
 			Classes: 64, Categories: 256, Features: 16384, WindowRows: 1_000_000,
 			WaitingRows: 1_000_000, MessageRows: 1_000_000, DecodedBytes: 256 << 20, StateBytes: defaultStateBytes,

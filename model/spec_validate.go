@@ -10,7 +10,7 @@ import (
 
 // Validate returns an error that names the first config key with a fault.
 func (s Spec) Validate() error {
-	_, err := NewLearner(s)
+	_, err := newLearner(s)
 	return err
 }
 
@@ -46,7 +46,7 @@ func (s Spec) checkValues() error {
 	case s.Labels.Revise && s.Columns.ID == "":
 		return setting.Errorf("columns.id", "must name a column, because labels.revise finds rows by it")
 	}
-	return cmp.Or(s.Columns.check(), s.Decision.check(s.Columns))
+	return cmp.Or(s.Columns.check(), s.Decision.check(s.Columns), s.Keys.check(s.Columns))
 }
 
 func (c Columns) check() error {
@@ -78,7 +78,7 @@ func (c Columns) check() error {
 
 // roles lists the columns that have a part other than that of a feature, the label first.
 func (c Columns) roles() []ColumnUse {
-	all := []ColumnUse{{Name: c.Label, Use: "label"}, {Name: c.ID, Use: "id"}, {Name: c.Weight, Use: "weight"}, {Name: c.Time, Use: "time"}}
+	all := []ColumnUse{{Name: c.Label, Use: "label"}, {Name: c.ID, Use: "id"}, {Name: c.Weight, Use: "weight"}, {Name: c.Time, Use: "time"}, {Name: c.Key, Use: "key"}}
 	return slices.DeleteFunc(all, func(u ColumnUse) bool { return u.Name == "" })
 }
 

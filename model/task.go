@@ -22,6 +22,7 @@ type classifier struct {
 	solver   solver.Solver
 	warm     bool     // each pair keeps a solver that carries on from its last problem
 	positive string   // columns.positive
+	forKey   bool     // it is one of many, whose Models each score few rows
 	weighted []string // the labels that the solver's options name
 
 	pairs []*pair
@@ -49,7 +50,7 @@ func newClassifier(choice Choice, positive string, retrains bool) (*classifier, 
 
 // blank returns a classifier with the same settings, which has not trained.
 func (t *classifier) blank() *classifier {
-	return &classifier{solver: t.solver, warm: t.warm, positive: t.positive, weighted: t.weighted}
+	return &classifier{solver: t.solver, warm: t.warm, positive: t.positive, weighted: t.weighted, forKey: t.forKey}
 }
 
 // dropPairs forgets the solvers' work, and lets go of the rows that they hold.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/solver"
 )
@@ -115,6 +116,9 @@ func (t *classifier) solve(ctx context.Context, p *pair, kernel solver.Kernel) e
 	began := time.Now()
 	p.follow()
 	problem := solver.Problem{X: p.x, Y: p.y, Kernel: kernel, Weights: p.rowWeights(), Keys: p.keys, Peers: len(t.pairs) - 1}
+	if t.forKey { // other keys have the other cores
+		problem.Peers += cores.Count()
+	}
 	if !t.warm {
 		p.solver, problem.Start = t.solver, p.seed(t.model)
 	} else if p.solver == nil {

@@ -15,7 +15,7 @@ func (s *rowStore) withID(id rowID) []*row {
 }
 
 func (s *rowStore) index(r *row) {
-	if s.byID != nil && r.id != (rowID{}) {
+	if s.byID != nil && !r.id.isNone() {
 		s.byID[r.id] = append(s.byID[r.id], r)
 	}
 }

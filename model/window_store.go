@@ -15,6 +15,10 @@ type class struct {
 	label   string
 	rows    queue[*row]
 	changes int // rises whenever a row comes or goes
+
+	// While a key rests: how many rows the class has, and its place among the classes.
+	resting int
+	place   int32
 }
 
 // rowStore holds labelled rows by rising key, and by class. A rowWindow takes

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -24,19 +25,39 @@ type Registry[In, T any] struct {
 	kind, fallback string
 	mu             sync.RWMutex
 	entries        map[string]entry[In, T]
+	makers         map[string]maker[In, T] // by choice, since parsing one takes longer than a small model's update
 }
 
 type entry[In, T any] struct {
 	doc string
 	// options returns every option, those that set leaves out at their default.
 	options func(set *yaml.Node) ([]Option, error)
-	build   func(set *yaml.Node, in In) (T, error)
+	maker   func(set *yaml.Node) (maker[In, T], error)
+	plain   bool // its options point to nothing, so each call of a maker has a copy of its own
+}
+
+// maker builds a plugin with options that have been decoded.
+type maker[In, T any] func(In) (T, error)
+
+// maxMakers bounds those that are kept. Model files may name any number of choices.
+const maxMakers = 256
+
+func isPlain(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.String
+	}
+	for field := range t.Fields() {
+		if !isPlain(field.Type) {
+			return false
+		}
+	}
+	return true
 }
 
 // NewRegistry returns the registry for a config key such as "kernel". A choice
 // that names no type gets fallback.
 func NewRegistry[In, T any](kind, fallback string) *Registry[In, T] {
-	r := &Registry[In, T]{kind: kind, fallback: fallback, entries: map[string]entry[In, T]{}}
+	r := &Registry[In, T]{kind: kind, fallback: fallback, entries: map[string]entry[In, T]{}, makers: map[string]maker[In, T]{}}
 	kinds[kind] = r
 	return r
 }
@@ -61,23 +82,43 @@ func Register[O, In, T any](r *Registry[In, T], name, doc string, defaults O, bu
 			}
 			return describe(options)
 		},
-		build: func(set *yaml.Node, in In) (made T, err error) {
+		maker: func(set *yaml.Node) (maker[In, T], error) {
 			options, err := decode(name, defaults, set)
-			if err != nil {
-				return made, err
-			}
-			return build(options, in)
+			return func(in In) (T, error) { return build(options, in) }, err
 		},
+		plain: isPlain(reflect.TypeFor[O]()),
 	}
 }
 
 // New makes the chosen plugin. Its errors are *setting.Error.
 func (r *Registry[In, T]) New(choice string, in In) (made T, err error) {
-	_, e, set, err := r.find(choice)
+	build, err := r.makerOf(choice)
 	if err == nil {
-		made, err = e.build(set, in)
+		made, err = build(in)
 	}
 	return made, r.locate(err)
+}
+
+func (r *Registry[In, T]) makerOf(choice string) (maker[In, T], error) {
+	r.mu.RLock()
+	build := r.makers[choice]
+	r.mu.RUnlock()
+	if build != nil {
+		return build, nil
+	}
+	_, e, set, err := r.find(choice)
+	if err == nil {
+		build, err = e.maker(set)
+	}
+	if err == nil && e.plain {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if len(r.makers) == maxMakers {
+			clear(r.makers)
+		}
+		r.makers[choice] = build
+	}
+	return build, err
 }
 
 func (r *Registry[In, T]) resolve(choice string) (Info, error) {

@@ -41,7 +41,7 @@ func newFile(r io.Reader, options input.Options) (*file, error) {
 		if err := a.configure(columns); err != nil {
 			return nil, err
 		}
-		if !a.unused && a.kind != model.Timestamp && !slices.Contains([]string{columns.Label, columns.ID, columns.Weight, columns.Time}, a.name) {
+		if !a.unused && a.kind != model.Timestamp && !slices.Contains([]string{columns.Label, columns.ID, columns.Weight, columns.Time, columns.Key}, a.name) {
 			features++
 		}
 	}

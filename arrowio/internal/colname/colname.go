@@ -17,7 +17,7 @@ type Set map[string][]string
 // Of returns the names that columns mentions.
 func Of(columns model.Columns) Set {
 	s := Set{}
-	single := []string{columns.Label, columns.ID, columns.Weight, columns.Time}
+	single := []string{columns.Label, columns.ID, columns.Weight, columns.Time, columns.Key}
 	for _, name := range slices.Concat(single, columns.Features, columns.Ignore, columns.Keep, columns.Text) {
 		if key := fold(name); name != "" && !slices.Contains(s[key], name) {
 			s[key] = append(s[key], name)

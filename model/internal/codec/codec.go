@@ -86,6 +86,16 @@ func (c *Coder) Section(name string, walk func(*Coder)) {
 	}
 }
 
+// Nested codes fields whose layout goes by another Format's version, behind that version.
+func (c *Coder) Nested(f Format, walk func(*Coder)) {
+	outer := c.version
+	c.version = int(f.Version)
+	if Int(c, &c.version); c.Check(0 < c.version && c.version <= int(f.Version), "version") {
+		walk(c)
+	}
+	c.version = outer
+}
+
 // Int codes a whole number.
 func Int[T ~int | ~int64 | ~uint8 | ~uint64](c *Coder, v *T) {
 	if !c.reading {

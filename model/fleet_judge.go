@@ -1,0 +1,221 @@
+package model
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+	"time"
+
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/model/internal/codec"
+)
+
+// fleetJudge judges the predictions that users got, whichever Model made them. Keys are
+// updated side by side, so it gathers their outcomes, and takes them in the order of the rows.
+type fleetJudge struct {
+	*judge
+	untold    []told
+	order     uint64
+	replaying bool
+	others    func(*KeyedRows) Predictions // as given to Serve
+}
+
+// told is a row's outcome.
+type told struct {
+	guess
+	label string
+	key   *keyed // nil if it was turned away
+	from  *delivery
+	order uint64
+}
+
+// keyPinned is the servedVersion of a guess by a Model that was pinned for its key alone.
+const keyPinned = math.MaxInt64
+
+// Serve is Learner.Serve for a Fleet. From a time on, others predicts the rows that the Fleet's own Models do not
+// answer, and gives every other row the Version 0. It may be nil. Unless version is 0, it answers for all keys, and is that.
+func (f *Fleet) Serve(version uint64, others func(*KeyedRows) Predictions, at time.Time) {
+	if version != f.served.serving.watch.Version() {
+		f.settleAll()
+		f.changes.unsaved = true
+	}
+	f.served.others = others
+	f.served.serving.changeVersion(version, nanoseconds(at))
+}
+
+// SetReplaying is Learner.SetReplaying.
+func (f *Fleet) SetReplaying(replaying bool) { f.served.replaying = replaying }
+
+// guess returns what the shared Model says of each row, and what any that was given to Serve does.
+func (f *Fleet) guess(rows part) []guess {
+	list := f.shared.guess(rows.Rows, 0).list
+	if list == nil {
+		list = make([]guess, rows.Len)
+	}
+	if f.served.others == nil {
+		return list
+	}
+	said := f.served.others(rows.ByKey(f.shared.spec.Columns.Key))
+	for i, answer := range said.Answers {
+		if answer.Version == 0 {
+			continue
+		}
+		list[i].detail().servedVersion = cmp.Or(f.served.serving.watch.Version(), keyPinned)
+		if class := said.Class[i]; class >= 0 {
+			list[i].served = said.Classes[class]
+		} else {
+			f.served.serving.refusal = said.Reasons[i]
+		}
+	}
+	return list
+}
+
+// guessByKey adds what the keys' own Models say of rows that will wait for their labels.
+func (f *Fleet) guessByKey(rows part, guesses []guess, at time.Time) {
+	var keys []*keyed
+	places := map[*keyed][]int32{}
+	f.keys.mu.Lock()
+	for place := range rows.Len {
+		k := f.keys.byName[rows.keyOf(place)]
+		if k == nil {
+			continue
+		}
+		if f.keys.touch(k, at); f.config.Idle > 0 {
+			f.changes.unsavedKeys[k.name] = true
+		}
+		if places[k] == nil && k.learner.model != nil {
+			keys = append(keys, k)
+		}
+		places[k] = append(places[k], int32(place))
+	}
+	f.keys.mu.Unlock()
+	cores.InTurns(len(keys), func(i int) {
+		k := keys[i]
+		k.visit(func(l *Learner) {
+			said := l.guess(rows.pick(places[k]), 0).list
+			for j, place := range places[k] {
+				details := guesses[place].detail()
+				details.own, details.ownServes = &said[j], k.own
+			}
+		})
+	})
+}
+
+// ofKey returns the guess that a key's own Model made, or nil, and whether that Model was serving. g may be nil.
+func (g *guess) ofKey() (own *guess, serves bool) {
+	if g == nil || g.details == nil {
+		return nil, false
+	}
+	return g.own, g.ownServes
+}
+
+// told returns the row's outcome, with the guess of its key's own Model if that served.
+func (p *pendingRow) told(k *keyed, own *guess, serves bool) told {
+	t := told{label: p.label, key: k, from: p.from, order: p.order}
+	if serves {
+		t.guess = *own
+	} else if p.guess != nil {
+		t.guess = *p.guess
+	}
+	switch g := p.guess; {
+	case g == nil || g.details == nil || g.servedVersion == 0:
+	case g.servedVersion == keyPinned:
+		t.class, t.details = g.served, nil
+	default:
+		t.details = &details{servedVersion: g.servedVersion, served: g.served}
+	}
+	return t
+}
+
+func (j *fleetJudge) next() uint64 {
+	j.order++
+	return j.order
+}
+
+// tell judges the outcomes that have been gathered.
+func (j *fleetJudge) tell(labelKind Kind) {
+	j.spellCosts(labelKind)
+	slices.SortFunc(j.untold, func(a, b told) int { return cmp.Compare(a.order, b.order) })
+	for i := range j.untold {
+		t := &j.untold[i]
+		j.serving.off = t.from.replayed
+		j.observe(&t.guess, t.label, nanoseconds(t.from.at))
+		class := t.class
+		if t.details != nil && t.servedVersion != 0 {
+			class = t.served
+		}
+		if t.key != nil && t.class != "" && !t.from.replayed {
+			t.key.standing.add(class == t.label, t.majority == t.label)
+		}
+	}
+	clear(j.untold)
+	j.untold = j.untold[:0]
+}
+
+// keyStanding is how a key's latest rows were predicted, in a few words: a Learner's watch would be larger than its window.
+type keyStanding struct {
+	tested          int    // up to standingRows
+	right, majority uint64 // a bit for each, the newest lowest: the prediction's, and that of naming the commonest class
+	// These fade, and are of the rows before the latest fallRows.
+	usualRows, usualRight float64
+}
+
+const (
+	standingRows, fallRows = 64, 32
+	usualFading            = 1 - 1.0/500
+	// A fall must be this deep, against at least so many earlier rows.
+	leastFall, leastUsualRows = 0.3, 50
+	// fallEvidence is the log-likelihood ratio that it needs. Chance passes that about once in ten million times, and there are many keys.
+	fallEvidence = 14
+	// behindRows more of the latest must be right by the commonest class than by the Model, for that to be no chance.
+	behindRows = 24
+)
+
+func (s *keyStanding) add(right, majority bool) {
+	if s.tested >= fallRows {
+		s.usualRows, s.usualRight = s.usualRows*usualFading+1, s.usualRight*usualFading+float64(s.right>>(fallRows-1)&1)
+	}
+	s.tested = min(s.tested+1, standingRows)
+	s.right, s.majority = s.right<<1|uint64(oneIf(right)), s.majority<<1|uint64(oneIf(majority))
+}
+
+// trouble says what is wrong with the predictions, or nothing. With costs, a Model is meant to be less often right than the commonest class.
+func (s *keyStanding) trouble(byAccuracy bool) string {
+	right, usual := bits.OnesCount32(uint32(s.right)), (s.usualRight+1)/(s.usualRows+2)
+	if now := float64(right) / fallRows; s.usualRows >= leastUsualRows && now <= usual-leastFall && fallRows*divergence(now, usual) >= fallEvidence {
+		return fmt.Sprintf("it was right on %d of its last %d labelled rows, and before on %.0f%%", right, fallRows, 100*usual)
+	}
+	if right, majority := bits.OnesCount64(s.right), bits.OnesCount64(s.majority); byAccuracy && majority-right >= behindRows {
+		return fmt.Sprintf("it was right on %d of its last %d labelled rows, and always naming the commonest class on %d", right, s.tested, majority)
+	}
+	return ""
+}
+
+// divergence is Kullback and Leibler's, of a share that was seen from a higher one that was expected.
+func divergence(seen, expected float64) float64 {
+	d := (1 - seen) * math.Log((1-seen)/(1-expected))
+	if seen > 0 {
+		d += seen * math.Log(seen/expected)
+	}
+	return d
+}
+
+func (k *keyed) trouble() string {
+	if k.problem != "" {
+		return k.problem
+	}
+	return k.standing.trouble(k.learner.judge.rule == nil || k.learner.isPool() && !k.learner.spec.Decision.overrulesVote())
+}
+
+func (s *keyStanding) code(c *codec.Coder) {
+	right, majority := int64(s.right), int64(s.majority)
+	codec.Int(c, &s.tested)
+	codeInts(c, &right, &majority)
+	codeFloats(c, &s.usualRows, &s.usualRight)
+	if c.Reading() {
+		s.right, s.majority = uint64(right), uint64(majority)
+	}
+	c.Check(0 <= s.tested && s.tested <= standingRows && 0 <= s.usualRight && s.usualRight <= s.usualRows && finite(s.usualRows), "record of predictions")
+}

@@ -1,0 +1,128 @@
+package model
+
+import (
+	"fmt"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/zeebo/xxh3"
+)
+
+// KeyedRows is a batch whose keys have been read. It never changes, so goroutines may share it.
+type KeyedRows struct {
+	Rows Rows
+	Keys []string // each once, in the order in which they first come; they may be views of the batch
+
+	column *Column // nil if err is set
+	err    error   // why no row has a key
+	of     []int32 // by row, its place among Keys, or noKey
+}
+
+const noKey = -1
+
+// ByKey reads the keys in the named column. A key is text of up to MaxKeyBytes, or a whole number, and 7, 7.0 and "7" are the same.
+func (r Rows) ByKey(column string) *KeyedRows {
+	k := &KeyedRows{Rows: r, of: make([]int32, r.Len)}
+	if k.column, k.err = r.role("key", column, true); k.err != nil || k.column == nil {
+		fill(k.of, noKey)
+		return k
+	}
+	if k.column.Kind == Int && k.column.Faults == nil {
+		readKeys(k, k.column.Ints)
+	} else if k.column.exactKind() == Text && k.column.Faults == nil {
+		readKeys(k, k.column.Texts)
+	} else {
+		texts := make([]string, r.Len)
+		for row := range texts {
+			texts[row], _ = k.column.key(row) // none, after an error
+		}
+		readKeys(k, texts)
+	}
+	return k
+}
+
+// readKeys spells each of the cells' values once.
+func readKeys[T comparable](k *KeyedRows, cells []T) {
+	places := make(map[T]int32, min(len(k.of), 1024))
+	for row := range k.of {
+		at, known := places[cells[row]]
+		switch {
+		case k.column.isNull(row):
+			at = noKey
+		case !known:
+			at = noKey
+			if key, err := k.column.key(row); err == nil {
+				at, k.Keys = int32(len(k.Keys)), append(k.Keys, key)
+			}
+			places[cells[row]] = at
+		}
+		k.of[row] = at
+	}
+}
+
+func (c *Column) key(row int) (string, error) {
+	if err := c.usable(row, "key"); err != nil {
+		return "", err
+	}
+	switch c.exactKind() {
+	case Int:
+		return formatInt(c.Ints[row]), nil
+	case Bool:
+		return strconv.FormatBool(c.Ints[row] != 0), nil
+	case Float:
+		if n, ok := whole(c.Floats[row]); ok {
+			return formatInt(n), nil
+		}
+		return "", fmt.Errorf("the key %v in column %s is not whole; a key is text or a whole number", c.Floats[row], quote(c.Name))
+	case Text:
+		if text := c.Texts[row]; text != "" && len(text) <= MaxKeyBytes && utf8.ValidString(text) {
+			return text, nil
+		}
+		return "", fmt.Errorf("the key in column %s is not UTF-8 text of at most %d bytes", quote(c.Name), MaxKeyBytes)
+	}
+	return "", fmt.Errorf("column %s is %s; a key is text or a whole number", quote(c.Name), c.inWords())
+}
+
+// keyOf returns a row's key, or "" if it has none.
+func (k *KeyedRows) keyOf(row int) string {
+	if k.of[row] == noKey {
+		return ""
+	}
+	return k.Keys[k.of[row]]
+}
+
+// whyNoKey is for a row that has none.
+func (k *KeyedRows) whyNoKey(row int) error {
+	if k.err != nil {
+		return k.err
+	}
+	_, err := k.column.key(row)
+	return err
+}
+
+// Partition is one of the shares into which keys hash. The zero Partition has all of them.
+type Partition struct {
+	Number int // from 0
+	Of     int
+}
+
+// PartitionOf returns the number of a key's partition among so many. It is the same in every release.
+func PartitionOf(key string, partitions int) int {
+	return int(xxh3.HashString(key) % uint64(max(partitions, 1)))
+}
+
+// split returns the places of the rows of one partition, and of those that have no key.
+func (k *KeyedRows) split(p Partition) (own, keyless []int32) {
+	isOwn := make([]bool, len(k.Keys))
+	for i, key := range k.Keys {
+		isOwn[i] = PartitionOf(key, p.Of) == p.Number
+	}
+	for row, at := range k.of {
+		if at == noKey {
+			keyless = append(keyless, int32(row))
+		} else if isOwn[at] {
+			own = append(own, int32(row))
+		}
+	}
+	return own, keyless
+}
