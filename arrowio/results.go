@@ -22,6 +22,12 @@ func Summaries(s model.Summary) *Table { return &Table{results.Summaries(s)} }
 // Vectors returns the table of the vectors subject: a row for each of v.List.
 func Vectors(v model.Vectors) *Table { return &Table{results.Vectors(v)} }
 
+// ByKey returns summaries or vectors with the key of each row, which is "" for a shared model's, and the partition of their models.
+// It panics unless there is a key for each row.
+func ByKey(report *Table, keys []string, partition int) *Table {
+	return &Table{results.ByKey(report.data, keys, partition)}
+}
+
 // Reject is input that could not be used, or that was lost before it was read.
 // A field left empty is null in the output.
 type Reject struct {

@@ -56,6 +56,7 @@ func fillInChoices(spec *model.Spec) error {
 
 // describeMembers returns YAML comments that spell out a pool, or nothing if there is none.
 func describeMembers(spec model.Spec) (string, error) {
+	spec.Columns.Key, spec.Keys = "", model.Keys{} // each key has the same members
 	learner, err := model.NewLearner(spec)
 	if err != nil || len(spec.Pool) == 0 {
 		return "", err

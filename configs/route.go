@@ -44,7 +44,7 @@ func (c Config) routeProblem() string {
 		}
 		return fmt.Sprintf("could give a subject of subjects.%s (%q): %s", other.name, *other.value, harm)
 	}
-	known := slices.Concat(predictionColumns, c.Columns.Keep, []string{c.Columns.ID})
+	known := slices.Concat(ownColumns(c.Columns), c.Columns.Keep, []string{c.Columns.ID})
 	for _, name := range template.Columns {
 		if !slices.Contains(known, name) {
 			return fmt.Sprintf("names %q, which is not a column of the predictions; add it to columns.keep, or %s", name, setting.Suggest(name, known))

@@ -161,9 +161,17 @@ func (u URL) validate() error {
 // predictionColumns are those that every prediction has.
 var predictionColumns = []string{"row", "prediction", "score", "probability", "model_version", "status", "reason"}
 
+// ownColumns are those, and the ones that keys add.
+func ownColumns(columns model.Columns) []string {
+	if columns.Key == "" {
+		return slices.Clone(predictionColumns)
+	}
+	return slices.Concat(predictionColumns, []string{"key", "partition", "own_model"})
+}
+
 // validateCopied refuses input columns that would take the name of another column of the predictions.
 func validateCopied(columns model.Columns, decision model.Decision) error {
-	own := slices.Clone(predictionColumns)
+	own := ownColumns(columns)
 	if decision.Reasons > 0 {
 		own = append(own, "reasons")
 	}

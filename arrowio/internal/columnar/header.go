@@ -50,6 +50,7 @@ type PredictionPlan struct {
 	Keep    []string
 	Label   model.Kind
 	Reasons int
+	Keyed   bool
 }
 
 // NewHeader returns the Header of fields, which must not change afterwards.

@@ -17,10 +17,10 @@ import (
 func Predictions(in columnar.Table, p model.Predictions, columns model.Columns, firstRow int) (columnar.Table, error) {
 	in = in.WithMembers()
 	n := in.Len
-	if len(p.Class) != n || p.MaxEffects > 0 && len(p.Effects) != n {
+	if len(p.Class) != n || p.MaxEffects > 0 && len(p.Effects) != n || p.Answers != nil && len(p.Answers) != n {
 		return columnar.Table{}, fmt.Errorf("%d predictions for %d rows", len(p.Class), n)
 	}
-	plan, err := planPredictions(in.Header, columns, p.LabelKind, p.MaxEffects)
+	plan, err := planPredictions(in.Header, columns, p.LabelKind, p.MaxEffects, p.Answers != nil)
 	if err != nil {
 		return columnar.Table{}, err
 	}
@@ -37,18 +37,21 @@ func Predictions(in columnar.Table, p model.Predictions, columns model.Columns, 
 		labelColumn(p.LabelKind, p.Classes, p.Class),
 		columnar.FloatColumn(p.Score),
 		columnar.FloatColumn(p.Probability),
-		columnar.NumberColumn(columnar.IntForm, slices.Repeat([]int64{int64(p.Version)}, n), nil),
+		versionColumn(p),
 		statusColumn(p.Status),
 		reasonColumn(p))
 	if p.MaxEffects > 0 {
 		t.Columns = append(t.Columns, reasonsColumn(p.Effects))
 	}
+	if p.Answers != nil {
+		t.Columns = append(t.Columns, answerColumns(p.Answers)...)
+	}
 	return t, nil
 }
 
 // planPredictions does the part of Predictions that is the same for each message of a schema.
-func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind, reasons int) (*columnar.PredictionPlan, error) {
-	if last := h.Predictions.Load(); last != nil && last.ID == columns.ID && last.Label == label && last.Reasons == reasons && slices.Equal(last.Keep, columns.Keep) {
+func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind, reasons int, keyed bool) (*columnar.PredictionPlan, error) {
+	if last := h.Predictions.Load(); last != nil && last.ID == columns.ID && last.Label == label && last.Reasons == reasons && last.Keyed == keyed && slices.Equal(last.Keep, columns.Keep) {
 		return last, nil
 	}
 	// A number takes 8 bytes and a text 4 beyond its length. One more covers the null bit.
@@ -65,7 +68,10 @@ func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind
 	if reasons > 0 {
 		predicted = append(predicted, reasonsField(reasons))
 	}
-	plan := &columnar.PredictionPlan{ID: columns.ID, Keep: slices.Clone(columns.Keep), Label: label, Reasons: reasons}
+	if keyed {
+		predicted = append(predicted, answerFields...)
+	}
+	plan := &columnar.PredictionPlan{ID: columns.ID, Keep: slices.Clone(columns.Keep), Label: label, Reasons: reasons, Keyed: keyed}
 	copied := fieldsOf(h, columns.ID)
 	if len(copied) == 0 && h.Find(columns.ID) >= 0 {
 		copied = []string{columns.ID}
