@@ -29,9 +29,11 @@ func (a *app) backtest() *cobra.Command {
 predicts each batch before it learns it, and reports the accuracy beside two
 baselines: naming the commonest class, and repeating the last label. With a pool
 it also reports each member, and compares each shadow with the served model.
-With columns.positive it also says what each threshold on the probability gives.`,
+With columns.positive it also says what each threshold on the probability gives.
+With columns.key it reports each key, and whether one model for all does as well.`,
 		Example: `  hinge backtest history.csv --set pool=auto
   hinge backtest history.csv --label-delay 500 --plot accuracy.png
+  hinge backtest fleet.csv --set columns.key=machine
   hinge backtest payments.csv --set columns.positive=fraud -o predictions.csv`,
 		Args: takes("FILE"),
 		RunE: a.action(func(c *cobra.Command, args []string) error {
@@ -88,7 +90,7 @@ func (a *app) replayInto(ctx context.Context, path string, options backtest.Opti
 		})
 	}
 	withAccuracy := func() error {
-		return withFigure(files.accuracy, replay, func() (*plots.Figure, error) { return accuracyFigure(name, result.Series) })
+		return withFigure(files.accuracy, replay, func() (*plots.Figure, error) { return accuracyFigure(name, result) })
 	}
 	err = withFigure(files.thresholds, withAccuracy, func() (*plots.Figure, error) { return thresholdFigure(name, result) })
 	return result, err
@@ -137,6 +139,7 @@ func printBacktest(r backtest.Result, spec model.Spec) error {
 	page.Row("scoring", present.Seconds(r.ScoreSeconds)+" in all")
 	addThresholds(&page, r)
 	page.Standings("Members of the pool, at the end", r.Members)
+	addKeys(&page, r, spec)
 	if _, without, ok := backtest.WithAuto(spec); ok && len(spec.Pool) == 0 {
 		page.Heading("A pool of SVMs needs no tuning, and often does better: try --set pool=auto%s.", lacking(without))
 	}

@@ -69,10 +69,13 @@ func withFigure(path string, replay func() error, draw func() (*plots.Figure, er
 	})
 }
 
-func accuracyFigure(name string, series []backtest.Point) (*plots.Figure, error) {
-	points := make([]plots.Point, len(series))
-	for i, p := range series {
+func accuracyFigure(name string, r backtest.Result) (*plots.Figure, error) {
+	points := make([]plots.Point, len(r.Series))
+	for i, p := range r.Series {
 		points[i] = plots.Point{Rows: p.Row, Accuracy: p.Accuracy, Majority: p.Majority, Repeat: p.Repeat}
+		if r.Keys != nil {
+			points[i].OneModel = &r.Keys.OneModel.Series[i].Accuracy
+		}
 	}
 	return plots.Accuracy("Backtest of "+name, points)
 }

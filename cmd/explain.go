@@ -3,8 +3,8 @@ package cmd
 import "github.com/hinge/hinge/model"
 
 // explanationRows lays explanations out as a row for each contribution. A row
-// with none, such as a bad one, still gets one row, with nulls.
-func explanationRows(explanations []model.Explanation, ids *model.Column, firstRow int) model.Rows {
+// with none, such as a bad one, still gets one row, with nulls. The answers are nil without keys.
+func explanationRows(explanations []model.Explanation, answers []model.Answer, ids *model.Column, firstRow int) model.Rows {
 	var (
 		row          = model.Column{Name: "row", Kind: model.Int}
 		prediction   = model.Column{Name: "prediction", Kind: model.Text}
@@ -45,7 +45,23 @@ func explanationRows(explanations []model.Explanation, ids *model.Column, firstR
 			Ints: pick(ids.Ints, sources), Floats: pick(ids.Floats, sources), Texts: pick(ids.Texts, sources), Null: pick(ids.Null, sources),
 		})
 	}
-	return model.Rows{Len: len(sources), Columns: append(columns, prediction, rival, bias, rank, vector, label, contribution)}
+	columns = append(columns, prediction, rival, bias, rank, vector, label, contribution)
+	if answers != nil {
+		columns = append(columns, answerColumns(pick(answers, sources))...)
+	}
+	return model.Rows{Len: len(sources), Columns: columns}
+}
+
+// answerColumns say whose vectors they are.
+func answerColumns(answers []model.Answer) []model.Column {
+	key, own := model.Column{Name: "key", Kind: model.Text}, model.Column{Name: "own_model", Kind: model.Bool, Ints: make([]int64, len(answers))}
+	for i, answer := range answers {
+		key.Texts, key.Null = append(key.Texts, answer.Key), append(key.Null, answer.Key == "")
+		if answer.Own {
+			own.Ints[i] = 1
+		}
+	}
+	return []model.Column{key, own}
 }
 
 func pick[T any](cells []T, at []int) []T {

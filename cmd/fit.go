@@ -24,7 +24,8 @@ func (a *app) fit() *cobra.Command {
 		Short: "Train one model on a whole file",
 		Long: `Trains one model on every row of FILE, with no broker and no window, saves it,
 and prints its summary. It stops after retrain.budget, ten minutes by default.
-The members of a pool get their weights from cross-validation.`,
+The members of a pool get their weights from cross-validation. With columns.key
+the file holds a model for each key, and a shared one for small and new keys.`,
 		Example: `  hinge fit train.csv -o model.hinge
   hinge fit train.svm -o model.hinge --set scaler=minmax --set solver.c=2 --set kernel.gamma=2`,
 		Args: takes("FILE"),
@@ -48,7 +49,7 @@ The members of a pool get their weights from cross-validation.`,
 			if summary := m.Summary(); !summary.Converged {
 				warn("the model did not converge: " + summary.Advice)
 			}
-			return printModel(m, asJSON)
+			return printModel(chosenModel{Model: m}, asJSON)
 		}),
 	}
 	flags := command.Flags()

@@ -121,10 +121,10 @@ func writeModel(w io.Writer, m *model.Model) error {
 }
 
 // adoptColumns makes a data file be read as the model's training data was, so
-// that its config need not be given again.
-func (a *app) adoptColumns(m *model.Model) {
+// that its config need not be given again. The key column is empty for a model with no keys.
+func (a *app) adoptColumns(m *model.Model, keyColumn string) {
 	columns := &a.config.Columns
-	columns.Features = nil
+	columns.Features, columns.Key = nil, keyColumn
 	for _, column := range m.Columns() {
 		if column.Features > 0 {
 			columns.Features = append(columns.Features, column.Name)
@@ -140,6 +140,15 @@ func (a *app) adoptColumns(m *model.Model) {
 			columns.Text = append(columns.Text, column.Name)
 		}
 	}
+}
+
+// columnNames lists a file's columns, for an error.
+func columnNames(rows model.Rows) string {
+	names := make([]string, len(rows.Columns))
+	for i, column := range rows.Columns {
+		names[i] = column.Name
+	}
+	return present.Text(present.List(names, 20))
 }
 
 // warnAbout tells of the rows that were left out, and of doubtful columns.

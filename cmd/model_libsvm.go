@@ -75,14 +75,14 @@ func (a *app) modelExport() *cobra.Command {
 svm-scale -r. Labels that are not integers go to LIBSVM.labels.`,
 		Example: "  hinge model export model.hinge -o heart.model",
 		Args:    takes("MODEL"),
-		RunE: a.action(func(_ *cobra.Command, args []string) error {
+		RunE: a.action(func(c *cobra.Command, args []string) error {
 			if output == "-" {
 				return usagef("an export may be several files; name the first with -o LIBSVM")
 			}
 			if err := checkOutput(output, args[0]); err != nil {
 				return err
 			}
-			m, err := readModel(args[0])
+			m, err := readChosenModel(c, args[0])
 			if err != nil {
 				return err
 			}
@@ -102,6 +102,7 @@ svm-scale -r. Labels that are not integers go to LIBSVM.labels.`,
 		}),
 	}
 	command.Flags().StringVarP(&output, "output", "o", "", "write the model to `LIBSVM`")
+	addFileKeyFlag(command)
 	return command
 }
 

@@ -1,9 +1,15 @@
 package cmd
 
 import (
+	"context"
+	"fmt"
+	"iter"
+
 	"github.com/spf13/cobra"
 
+	"github.com/hinge/hinge/internal/backtest"
 	"github.com/hinge/hinge/internal/plots"
+	"github.com/hinge/hinge/model"
 )
 
 func (a *app) modelPlot() *cobra.Command {
@@ -17,7 +23,8 @@ func (a *app) modelPlot() *cobra.Command {
 		Long: `Draws the classes, the boundary, both margins and the support vectors, with
 DATA's rows if it is given. With two features the picture is exact. With more it
 is a slice: through --features, or else the first two principal components.
-Of a pool it draws the member of most weight.`,
+Of a pool it draws the member of most weight. Of a model by key it draws the
+shared one, or with --key that key's, over only its rows.`,
 		Example: `  hinge model plot model.hinge train.csv -o model.png
   hinge model plot model.hinge --features age,income -o model.svg`,
 		Args: takes("MODEL", "[DATA]"),
@@ -29,24 +36,68 @@ Of a pool it draws the member of most weight.`,
 				return err
 			}
 			return writeFigure(output, func() (*plots.Figure, error) {
-				m, err := readModel(args[0])
+				m, err := readChosenModel(c, args[0])
 				if err != nil {
 					return nil, err
 				}
-				if len(args) == 1 {
-					return plots.Model(m, nil, features)
+				figure, err := a.draw(c.Context(), m, args[1:], features)
+				if err == nil && m.column != "" {
+					figure.OfKey(m.key, m.own)
 				}
-				a.adoptColumns(m)
-				data, err := a.openData(c.Context(), args[1], "reading")
-				if err != nil {
-					return nil, err
-				}
-				defer data.close()
-				return plots.Model(m, data.rows("drawing"), features)
+				return figure, err
 			})
 		}),
 	}
 	command.Flags().StringVarP(&output, "output", "o", "", "draw to `PICTURE`, a .png or .svg")
 	command.Flags().StringSliceVar(&features, "features", nil, "slice through the two features `A,B`")
+	addFileKeyFlag(command)
 	return command
+}
+
+// draw takes the path of the data, or none.
+func (a *app) draw(ctx context.Context, m chosenModel, dataPath, features []string) (*plots.Figure, error) {
+	drawn, _, err := m.ForKey("") // the shared model, unless a key has been chosen
+	if err != nil {
+		return nil, err
+	}
+	if len(dataPath) == 0 {
+		return plots.Model(drawn, nil, features)
+	}
+	a.adoptColumns(drawn, m.column)
+	data, err := a.openData(ctx, dataPath[0], "reading")
+	if err != nil {
+		return nil, err
+	}
+	defer data.close()
+	if m.key == "" {
+		return plots.Model(drawn, data.rows("drawing"), features)
+	}
+	return plots.Model(drawn, data.rowsOfKey(m.column, m.key), features)
+}
+
+// rowsOfKey yields each run of one key's rows, and fails if there is none.
+func (d *data) rowsOfKey(column, key string) iter.Seq2[model.Rows, error] {
+	return func(yield func(model.Rows, error) bool) {
+		found := false
+		for batch, err := range d.batches() {
+			if err != nil {
+				yield(model.Rows{}, err)
+				return
+			}
+			keys := batch.Rows().Column(column)
+			for lo, hi := 0, 0; lo < batch.Len(); lo = hi + 1 {
+				hi = lo
+				for hi < batch.Len() && backtest.KeyAt(keys, hi) == key {
+					hi++
+				}
+				found = found || hi > lo
+				if hi > lo && !yield(batch.Slice(lo, hi).Rows(), nil) {
+					return
+				}
+			}
+		}
+		if !found {
+			yield(model.Rows{}, fmt.Errorf("the data has no row with the key %q in column %q; leave it out to draw the model alone", key, column))
+		}
+	}
 }

@@ -15,10 +15,10 @@ func (a *app) modelShow() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "show MODEL",
 		Short:   "Print a model file's summary, and a linear model's weights",
-		Example: "  hinge model show model.hinge",
+		Example: "  hinge model show model.hinge\n  hinge model show fleet.hinge --key pump7",
 		Args:    takes("MODEL"),
-		RunE: a.action(func(_ *cobra.Command, args []string) error {
-			m, err := readModel(args[0])
+		RunE: a.action(func(c *cobra.Command, args []string) error {
+			m, err := readChosenModel(c, args[0])
 			if err != nil {
 				return err
 			}
@@ -26,20 +26,35 @@ func (a *app) modelShow() *cobra.Command {
 		}),
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
+	addFileKeyFlag(command)
 	return command
 }
 
-func printModel(m *model.Model, asJSON bool) error {
+func printModel(m chosenModel, asJSON bool) error {
+	keys, err := describeKeys(m.Model)
+	if err != nil {
+		return err
+	}
 	if asJSON {
-		return printJSON(describe(m))
+		d := describe(m.Model)
+		if d.Keys = keys; m.key != "" {
+			d.Key, d.OwnModel = m.key, &m.own
+		}
+		return printJSON(d)
 	}
 	var page present.Page
+	if m.own {
+		page.Line("The key %s has a model of its own.", present.Key(m.key))
+	}
 	summary := m.Summary()
 	page.Summary(summary)
 	page.ModelMetrics(summary)
 	page.Columns(m.Columns())
 	page.Relevance(summary.Relevance)
 	page.Weights(present.Lead(summary), m.Features(), m.Weights())
+	if keys != nil {
+		addKeyModels(&page, keys, summary)
+	}
 	return page.Print(os.Stdout)
 }
 
@@ -67,6 +82,10 @@ type description struct {
 	Weights    []weights           `json:"weights,omitempty"`
 
 	Members []model.MemberSummary `json:"members,omitempty"`
+
+	Keys     *keysDescription `json:"keys,omitempty"` // of a model by key, whose shared model the fields above describe
+	Key      string           `json:"key,omitempty"`  // with --key
+	OwnModel *bool            `json:"own_model,omitempty"`
 }
 
 type weights struct {

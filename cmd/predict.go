@@ -28,7 +28,8 @@ func (a *app) predict() *cobra.Command {
 		Use:   "predict MODEL FILE",
 		Short: "Predict each row of a file with a saved model",
 		Long: `Writes a prediction for each row of FILE, in the columns of the predictions
-subject. If FILE has labels, it also reports the accuracy on stderr.
+subject. If FILE has labels, it also reports the accuracy on stderr: for a model
+by key, that of each key beside the shared model's.
 
 With --explain it writes, for each row, the support vectors that weighed most in
 the decision between the prediction and its closest rival. To name features
@@ -65,7 +66,11 @@ func (a *app) predictFile(ctx context.Context, modelPath, dataPath string, f pre
 	if err != nil {
 		return err
 	}
-	a.adoptColumns(m)
+	keyColumn, _ := m.Keys()
+	if key := a.config.Columns.Key; key != "" && key != keyColumn && !slices.Contains(m.Columns(), model.ColumnUse{Name: key, Use: "key"}) {
+		warn("columns.key" + fixedAtFit)
+	}
+	a.adoptColumns(m, keyColumn)
 	data, err := a.openData(ctx, dataPath, "predicting")
 	if err != nil {
 		return err
@@ -78,12 +83,18 @@ func (a *app) predictFile(ctx context.Context, modelPath, dataPath string, f pre
 		return err
 	}
 	p := predictor{model: m, columns: a.config.Columns, reasons: a.config.Decision.Reasons, flags: f}
+	if p.keys, err = newKeyJudge(m); err != nil {
+		return err
+	}
 	if err := writeFile(f.output, func(w io.Writer) error { return p.writeAll(w, format, data) }); err != nil {
 		return err
 	}
 	data.bar.end()
 	p.report()
-	return nil
+	if p.keys == nil {
+		return nil
+	}
+	return p.keys.report()
 }
 
 // decidedBy gives a model the config's costs or threshold, or says why they would do nothing.
@@ -113,6 +124,7 @@ type predictor struct {
 	columns model.Columns
 	reasons int
 	flags   predictFlags
+	keys    *keyJudge // nil for a model with no keys
 
 	rows, bad, labelled, right int
 	firstFault                 string
@@ -148,6 +160,12 @@ func (p *predictor) writeAll(w io.Writer, format string, data *data) error {
 func (p *predictor) answer(batch *arrowio.Table) (*arrowio.Table, error) {
 	rows, first := batch.Rows(), p.rows
 	predictions := p.model.PredictWithEffects(rows, p.reasons)
+	if p.keys != nil {
+		if err := p.keys.check(rows); err != nil {
+			return nil, err
+		}
+		p.keys.add(rows, rows.Column(p.columns.Label), predictions)
+	}
 	if first == 0 {
 		p.warnOfSettings(rows, predictions)
 	}
@@ -159,7 +177,7 @@ func (p *predictor) answer(batch *arrowio.Table) (*arrowio.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return arrowio.FromRows(explanationRows(explanations, rows.Column(p.columns.ID), first)), nil
+	return arrowio.FromRows(explanationRows(explanations, predictions.Answers, rows.Column(p.columns.ID), first)), nil
 }
 
 func (p *predictor) tally(rows model.Rows, predictions model.Predictions) {

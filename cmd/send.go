@@ -163,20 +163,22 @@ func (a *app) checkColumns(rows model.Rows, to string) error {
 		if rows.Column(name) != nil {
 			return nil
 		}
-		names := make([]string, len(rows.Columns))
-		for i, column := range rows.Columns {
-			names[i] = column.Name
-		}
 		return fmt.Errorf("rows for %s need the %s column %q, but the file has %s; give the worker's config with -c, or --set columns.%[2]s=NAME",
-			to, part, name, present.Text(present.List(names, 20)))
+			to, part, name, columnNames(rows))
 	}
-	switch columns := a.config.Columns; to {
+	columns := a.config.Columns
+	var noKey error
+	// Within one partition, a label finds its row by the id alone.
+	if columns.Key != "" && (to != "labels" || a.config.Keys.WithDefaults().Partitions > 1) {
+		noKey = need("key", columns.Key)
+	}
+	switch to {
 	case "train":
-		return need("label", columns.Label)
+		return cmp.Or(need("label", columns.Label), noKey)
 	case "labels":
-		return cmp.Or(need("label", columns.Label), need("id", columns.ID))
+		return cmp.Or(need("label", columns.Label), need("id", columns.ID), noKey)
 	}
-	return nil
+	return noKey
 }
 
 // checkSubjectColumns stops a file that cannot fill the subject's wildcards. A label has no use for them.

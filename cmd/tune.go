@@ -27,7 +27,8 @@ the second half, which had no say in the choice. The output is the better of the
 first two as a config file, with the figures as comments.
 
 It goes by cost if there are decision.costs or class weights, by balanced
-accuracy if the weights are balanced, and else by accuracy.`,
+accuracy if the weights are balanced, and else by accuracy. With columns.key it
+tunes the keys' models, and sets one model for all keys beside the finalists.`,
 		Example: `  hinge tune history.csv > tuned.yaml
   hinge tune history.csv --label-delay 500`,
 		Args: takes("FILE"),
@@ -85,9 +86,17 @@ func printTuning(t backtest.Tuning) error {
 		page.Line("The file goes on; --rows uses more of it.")
 	}
 	page.Line("")
-	page.Row("", "window", "C", "gamma", "first part", "held out")
+	titles := []string{"", "window", "C", "gamma", "first part", "held out"}
+	if t.Default.HeldOut.Keys != nil {
+		titles = append(titles, "one model")
+	}
+	page.Row(titles...)
 	finalist := func(name string, f backtest.Finalist) {
-		page.Row(name, varied(float64(f.Window), 9), varied(f.C, 3), varied(f.Gamma, 3), figure(t.Metric, f.Figure), figure(t.Metric, t.Metric.Of(f.HeldOut)))
+		cells := []string{name, varied(float64(f.Window), 9), varied(f.C, 3), varied(f.Gamma, 3), figure(t.Metric, f.Figure), figure(t.Metric, t.Metric.Of(f.HeldOut))}
+		if keys := f.HeldOut.Keys; keys != nil {
+			cells = append(cells, figure(t.Metric, keys.OneModel.Figure(t.Metric)))
+		}
+		page.Row(cells...)
 	}
 	finalist("winner", t.Winner)
 	finalist("present config", t.Default)
@@ -104,6 +113,7 @@ func printTuning(t backtest.Tuning) error {
 		page.Line("The figures are the %s.", t.Metric)
 	}
 	page.Line("")
+	addKeysAdvice(&page, t)
 	addAdvice(&page, t)
 	if err := page.Print(os.Stdout); err != nil {
 		return err

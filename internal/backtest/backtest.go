@@ -1,4 +1,4 @@
-// Package backtest replays recorded rows through the worker's own Learner, to measure settings and to choose them.
+// Package backtest replays recorded rows through the worker's own Learner or Fleet, to measure settings and to choose them.
 package backtest
 
 import (
@@ -29,7 +29,8 @@ type Options struct {
 	// OnPredictions, if set, is shown each batch that has labels and is predicted, with the number of its first row.
 	OnPredictions func(first int, rows model.Rows, p model.Predictions) error
 
-	judgeFrom int // predictions for earlier rows do not count
+	judgeFrom  int  // predictions for earlier rows do not count
+	noOneModel bool // with columns.key, leave out the comparison and so Result.Keys
 }
 
 // Result is what a replay measured. Rates are fractions.
@@ -67,10 +68,11 @@ type Result struct {
 	Objective    *float64 `json:"objective"`     // of the last model; nil if its solver has none
 
 	Members []model.MemberState `json:"members,omitempty"` // of a pool, at the end
+	Keys    *Keys               `json:"keys,omitempty"`    // with columns.key
 
 	Warnings []string     `json:"warnings"`
 	Series   []Point      `json:"-"`
-	Model    *model.Model `json:"-"` // the last
+	Model    *model.Model `json:"-"` // the last; with columns.key the shared one, as for Objective and OnModel
 }
 
 // Point is the accuracy over the stretch of rows that ends at Row.
@@ -80,23 +82,40 @@ type Point struct {
 }
 
 // Run learns the first rows, then predicts each batch before it learns it. The batches may be of any size.
+// With columns.key it also runs one model for all keys, which is not in the times.
 func Run(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, error], options Options) (Result, error) {
-	r, err := newReplay(spec, options)
+	options.Batch = cmp.Or(options.Batch, DefaultBatch)
+	r, err := newPlayer(spec, options)
 	if err != nil {
 		return Result{}, err
 	}
-	for rows, err := range recut(batches, r.Warmup, r.Batch) {
+	read := 0
+	for rows, err := range recut(batches, options.Warmup, options.Batch) {
 		if err == nil {
 			err = r.step(ctx, rows)
 		}
 		if err != nil {
 			return Result{}, err
 		}
-		if r.Progress != nil {
-			r.Progress(r.read)
+		read += rows.Len
+		if options.Progress != nil {
+			options.Progress(read)
 		}
 	}
 	return r.result()
+}
+
+// player is a replay, perhaps with another beside it.
+type player interface {
+	step(context.Context, model.Rows) error
+	result() (Result, error)
+}
+
+func newPlayer(spec model.Spec, options Options) (player, error) {
+	if spec.Columns.Key == "" || options.noOneModel {
+		return newReplay(spec, options)
+	}
+	return newKeyedReplay(spec, options)
 }
 
 // replay is a backtest under way.
@@ -105,11 +124,12 @@ type replay struct {
 	columns  model.Columns
 	decision model.Decision
 	costs    map[string]float64 // as the config spells them
-	learner  *model.Learner
-	pending  []model.Rows // ids and labels that have not arrived yet
-	known    baselines
+	learner  learner
+	pending  []model.Rows // ids, keys and labels that have not arrived yet
+	known    knownLabels
 	score    scoreboard
 	notes    notes
+	onJudged func(row int, truth string, p *model.Predictions) // if set, hears of each row of a batch that counts
 
 	read, labelled              int // rows predicted, and rows whose label has arrived
 	updates                     int
@@ -120,9 +140,6 @@ func newReplay(spec model.Spec, options Options) (*replay, error) {
 	if options.Batch < 0 || options.Warmup < 0 || options.LabelDelay < 0 {
 		return nil, errors.New("the batch size, the warm-up and the label delay cannot be negative")
 	}
-	if options.Batch == 0 {
-		options.Batch = DefaultBatch
-	}
 	if options.LabelDelay > 0 {
 		if options.LabelDelay > spec.Limits.WaitingRows-options.Batch {
 			return nil, fmt.Errorf("a label delay of %d rows keeps more rows waiting than limits.waiting_rows (%d) allows",
@@ -130,16 +147,22 @@ func newReplay(spec model.Spec, options Options) (*replay, error) {
 		}
 		spec.Labels.Wait = time.Duration(options.LabelDelay+2*options.Batch) * rowInterval
 		if spec.Columns.ID == "" {
-			spec.Columns.ID = "backtest_row"
+			spec.Columns.ID = rowNumberColumn
 		}
 	}
-	learner, err := model.NewLearner(spec)
+	learner, err := newLearner(spec)
 	r := &replay{Options: options, columns: spec.Columns, decision: spec.Decision, costs: costsOf(spec), learner: learner}
 	if window := optionsOf(spec.Window); window["type"] == "time" && spec.Columns.Time == "" {
 		r.notes.warn("a file has no broker's clock, so the time window sees one row a second; set columns.time")
 	}
+	if spec.Keys.Idle > 0 {
+		r.notes.warn("a file has no broker's clock, so keys.idle counts each row as a second")
+	}
 	return r, err
 }
+
+// rowNumberColumn stands in for the id, for late labels to find their rows by.
+const rowNumberColumn = "backtest_row"
 
 // rowInterval is how fast the replay's made-up clock lets rows arrive.
 const rowInterval = time.Second
@@ -177,16 +200,21 @@ func (r *replay) step(ctx context.Context, rows model.Rows) error {
 	return r.update(ctx, warming)
 }
 
+// judges says whether any of the next rows may count.
+func (r *replay) judges(rows model.Rows) bool {
+	return r.learner.Model() != nil && rows.Column(r.columns.Label) != nil && r.read+rows.Len > r.judgeFrom
+}
+
 func (r *replay) predict(rows model.Rows) error {
-	current, labels := r.learner.Model(), rows.Column(r.columns.Label)
-	if current == nil || labels == nil || r.read+rows.Len <= r.judgeFrom {
+	if !r.judges(rows) {
 		return nil
 	}
+	labels, keys := rows.Column(r.columns.Label), keyColumn(rows, r.columns)
 	start, reasons := time.Now(), 0
 	if r.OnPredictions != nil {
 		reasons = r.decision.Reasons
 	}
-	predictions := current.PredictWithEffects(rows, reasons)
+	predictions := r.learner.predict(rows, reasons)
 	r.scoring += time.Since(start)
 	if r.score.costs == nil {
 		r.score.costs, r.score.positive = spelled(r.costs, predictions.LabelKind), predictions.Positive
@@ -197,9 +225,12 @@ func (r *replay) predict(rows model.Rows) error {
 			continue
 		}
 		predicted := predictions.Classes[predictions.Class[i]]
-		r.score.add(r.read+i+1, truth, predicted, r.known)
+		r.score.add(r.read+i+1, truth, predicted, r.known.of(KeyAt(keys, i)))
 		r.score.addProbability(predictions.Probability[i], truth == cmp.Or(predictions.Positive, predicted))
 		r.score.rank(truth, predictions.Score[i], predictions.Probability[i])
+		if r.onJudged != nil {
+			r.onJudged(i, truth, &predictions)
+		}
 	}
 	if r.OnPredictions == nil {
 		return nil
@@ -210,6 +241,9 @@ func (r *replay) predict(rows model.Rows) error {
 // deliverLabels queues the labels of rows, and hands the learner those whose delay is over.
 func (r *replay) deliverLabels(rows model.Rows) error {
 	labels := []model.Column{*rows.Column(r.columns.ID), *rows.Column(r.columns.Label)}
+	if keys := keyColumn(rows, r.columns); keys != nil && keys.Name != labels[0].Name {
+		labels = append(labels, *keys)
+	}
 	r.pending = append(r.pending, model.Rows{Len: rows.Len, Columns: labels})
 	for r.labelled < r.read-r.LabelDelay {
 		oldest := r.pending[0]
@@ -229,10 +263,10 @@ func (r *replay) deliverLabels(rows model.Rows) error {
 // arrived shows the baselines the labels that the learner has just been given.
 func (r *replay) arrived(rows model.Rows) {
 	r.labelled += rows.Len
-	labels := rows.Column(r.columns.Label)
+	labels, keys := rows.Column(r.columns.Label), keyColumn(rows, r.columns)
 	for i := 0; labels != nil && i < rows.Len; i++ {
 		if label, err := labels.Label(i, model.Empty); err == nil {
-			r.known.add(label)
+			r.known.addFor(KeyAt(keys, i), label)
 		}
 	}
 }
@@ -242,16 +276,20 @@ func (r *replay) update(ctx context.Context, warming bool) error {
 		return nil
 	}
 	start := time.Now()
-	next, err := r.learner.Update(ctx)
+	warnings, err := r.learner.update(ctx)
+	for _, warning := range warnings {
+		r.notes.warn(warning)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.Is(err, model.ErrTooFewClasses), errors.Is(err, model.ErrTooFewRows):
+	case errors.Is(err, model.ErrTooFewClasses), errors.Is(err, model.ErrTooFewRows), errors.Is(err, errNoSharedModel):
 		return nil
 	case err != nil:
 		r.notes.failed(err, r.read)
 		return nil
 	}
+	next := r.learner.Model()
 	if summary := next.Summary(); !summary.Converged {
 		r.notes.fellShort(summary.Advice)
 	}

@@ -3,6 +3,7 @@ package backtest
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -30,17 +31,52 @@ var (
 )
 
 // shortestWindow keeps a small file from choosing, by luck, a window too short to learn from.
-const shortestWindow = 200
+// A key's rows are more alike, so it can do with fewer.
+const shortestWindow, shortestKeyWindow = 200, 100
 
-// grid returns the settings to try around those of a model learned from rows, the nearest first.
+// windowRange bounds the windows that are worth trying.
+type windowRange struct {
+	shortest int
+	filled   int // the rows that a window gets; nothing would be known of a longer one
+}
+
+// typicalKeyRows returns how many rows the key of a typical row has: half of all rows are of keys with no fewer.
+func typicalKeyRows(batches iter.Seq2[model.Rows, error], columns model.Columns) int {
+	byKey, keyed := map[string]int{}, 0
+	for rows := range batches {
+		keys := keyColumn(rows, columns)
+		for i := range rows.Len {
+			if key := KeyAt(keys, i); key != "" {
+				byKey[key], keyed = byKey[key]+1, keyed+1
+			}
+		}
+	}
+	passed := 0
+	for _, rows := range slices.Sorted(maps.Values(byKey)) {
+		if passed += rows; 2*passed > keyed {
+			return rows
+		}
+	}
+	return 0
+}
+
+// windowsFor goes by a typical key's rows, unless they are so few that the shared model answers, whose window gets all.
+func windowsFor(spec model.Spec, rows, keyRows int) windowRange {
+	if keyRows < spec.Keys.WithDefaults().MinRows {
+		return windowRange{shortestWindow, rows}
+	}
+	return windowRange{shortestKeyWindow, keyRows}
+}
+
+// grid returns the settings to try around those of base, the nearest first.
 // The config's own are not among them.
-func grid(spec model.Spec, base Settings, rows int) []Settings {
+func grid(spec model.Spec, base Settings, windows windowRange) []Settings {
 	var all []Settings
 	distance := map[Settings]float64{}
 	for _, w := range windowSteps {
 		for _, c := range cSteps {
 			for _, g := range gammaSteps {
-				s := Settings{Window: int(w * float64(min(base.Window, rows))), C: tidy(c * base.C), Gamma: tidy(g * base.Gamma)}
+				s := Settings{Window: int(w * float64(min(base.Window, windows.filled))), C: tidy(c * base.C), Gamma: tidy(g * base.Gamma)}
 				if w == 1 {
 					s.Window = base.Window
 				}
@@ -48,8 +84,8 @@ func grid(spec model.Spec, base Settings, rows int) []Settings {
 					s.Gamma = base.Gamma
 				}
 				_, seen := distance[s]
-				tooLong := w > 1 && s.Window > rows // it would never fill, so nothing would be known of it
-				tooShort := w < 1 && s.Window < shortestWindow
+				tooLong := w > 1 && s.Window > windows.filled
+				tooShort := w < 1 && s.Window < windows.shortest
 				if !seen && s != base && !tooLong && !tooShort && s.apply(spec, base).Validate() == nil {
 					distance[s] = math.Abs(math.Log2(w)) + math.Abs(math.Log10(c)) + math.Abs(math.Log2(g))/2
 					all = append(all, s)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -37,10 +38,13 @@ func (r refusal) String() string {
 	return fmt.Sprintf("%d rows were not learned; %s", r.count, r.first)
 }
 
-// warn keeps the first warning of each cause, which is the text up to the first semicolon.
+// ofOneKey matches the start of a warning that many keys may give.
+var ofOneKey = regexp.MustCompile(`^for the key "(\\.|[^"\\])*", `)
+
+// warn keeps the first warning of each cause, which is the text up to the first semicolon, whatever its key.
 // The learner repeats a cause for as long as it lasts, with new figures after that.
 func (n *notes) warn(warning string) {
-	cause, _, _ := strings.Cut(warning, ";")
+	cause, _, _ := strings.Cut(ofOneKey.ReplaceAllLiteralString(warning, "for a key, "), ";")
 	if !slices.Contains(n.causes, cause) {
 		n.causes, n.warnings = append(n.causes, cause), append(n.warnings, warning)
 	}

@@ -10,28 +10,6 @@ import (
 	"github.com/hinge/hinge/model"
 )
 
-// baselines are the two guesses that need no model.
-type baselines struct {
-	counts         map[string]int
-	majority, last string
-	runs           int // of one label
-}
-
-func (b *baselines) add(label string) {
-	if b.counts == nil {
-		b.counts = map[string]int{}
-	}
-	if b.counts[label]++; label != b.last {
-		b.runs++
-	}
-	if b.last = label; b.counts[label] > b.counts[b.majority] {
-		b.majority = label
-	}
-}
-
-// sorted says whether no label came back once another had followed it.
-func (b *baselines) sorted() bool { return b.runs > 1 && b.runs == len(b.counts) }
-
 // hits counts the right answers over a stretch of rows.
 type hits struct {
 	end, rows               int

@@ -63,6 +63,8 @@ type Tuning struct {
 	ChoiceRows  int    `json:"choice_rows"`   // the first rows, which chose the winner
 	HeldOutRows int    `json:"held_out_rows"` // the rows after them
 	MoreRows    bool   `json:"more_rows"`     // the file goes on beyond both
+	// KeyRows is, with columns.key, how many of the first rows a typical key has.
+	KeyRows int `json:"key_rows,omitempty"`
 
 	Default Finalist `json:"default"` // the config as it was given, with any pool
 	Winner  Finalist `json:"winner"`
@@ -76,7 +78,8 @@ type Tuning struct {
 
 // Tune backtests a grid of window size, C and gamma on the first half of the rows, on all cores. It then
 // measures the winner, spec itself and `pool: auto` on the second half, which had no say in the choice.
-// The grid is of single SVMs, around the settings outside any pool.
+// The grid is of single SVMs, around the settings outside any pool. With columns.key
+// the settings are those of every key, and only the held-out figures have one model beside them.
 func Tune(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, error], options TuneOptions) (Tuning, error) {
 	given := spec
 	spec.Pool = nil
@@ -94,13 +97,15 @@ func Tune(ctx context.Context, spec model.Spec, batches iter.Seq2[model.Rows, er
 	if err != nil {
 		return Tuning{}, err
 	}
-	candidates := grid(spec, base, half)
+	keyRows := typicalKeyRows(t.upTo(half), spec.Columns)
+	candidates := grid(spec, base, windowsFor(spec, half, keyRows))
 	const finalists = 3
 	t.total = 1 + len(candidates) + finalists
 	t.advance()
 
 	trials := append([]Trial{own}, t.search(ctx, base, candidates, first.Rows)...)
-	tuning := Tuning{Metric: t.metric, ChoiceRows: half, HeldOutRows: t.rows - half, MoreRows: t.more, Untried: 1 + len(candidates) - len(trials)}
+	tuning := Tuning{Metric: t.metric, ChoiceRows: half, HeldOutRows: t.rows - half, MoreRows: t.more, KeyRows: keyRows}
+	tuning.Untried = 1 + len(candidates) - len(trials)
 	tuning.Default.Trial = trials[0]
 	slices.SortStableFunc(trials, func(a, b Trial) int { return cmp.Compare(t.metric.Gain(b.Figure, a.Figure), 0) })
 	tuning.Winner.Trial, tuning.Trials = trials[0], trials
@@ -214,9 +219,9 @@ func (t *tuner) load(batches iter.Seq2[model.Rows, error]) error {
 	return nil
 }
 
-// run replays the rows up to end, and judges those from judgeFrom on.
-func (t *tuner) run(ctx context.Context, spec model.Spec, judgeFrom, end int) (Result, error) {
-	batches := func(yield func(model.Rows, error) bool) {
+// upTo yields the rows before end.
+func (t *tuner) upTo(end int) iter.Seq2[model.Rows, error] {
+	return func(yield func(model.Rows, error) bool) {
 		left := end
 		for _, rows := range t.batches {
 			if left <= 0 || !yield(slice(rows, 0, min(rows.Len, left)), nil) {
@@ -225,8 +230,13 @@ func (t *tuner) run(ctx context.Context, spec model.Spec, judgeFrom, end int) (R
 			left -= rows.Len
 		}
 	}
-	return Run(ctx, spec, batches, Options{
+}
+
+// run replays the rows up to end, and judges those from judgeFrom on.
+func (t *tuner) run(ctx context.Context, spec model.Spec, judgeFrom, end int) (Result, error) {
+	return Run(ctx, spec, t.upTo(end), Options{
 		Batch: t.options.Batch, Warmup: min(DefaultWarmup, t.rows/5), LabelDelay: t.options.LabelDelay, judgeFrom: judgeFrom,
+		noOneModel: end < t.rows, // it has no say in the choice
 	})
 }
 

@@ -1,6 +1,7 @@
 package plots
 
 import (
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -14,6 +15,7 @@ import (
 type Point struct {
 	Rows                       int
 	Accuracy, Majority, Repeat float64
+	OneModel                   *float64 // that of one model for all keys; nil without keys
 }
 
 // Accuracy draws a model's accuracy over time beside its baselines.
@@ -25,6 +27,7 @@ func Accuracy(title string, points []Point) (*Figure, error) {
 	}{
 		{"repeat last label", draw.LineStyle{Color: Colour(3), Width: 1}, func(p Point) float64 { return p.Repeat }},
 		{"commonest class", draw.LineStyle{Color: quiet, Width: 1, Dashes: dashes}, func(p Point) float64 { return p.Majority }},
+		{"one model for all keys", draw.LineStyle{Color: Colour(1), Width: 1.4}, func(p Point) float64 { return *cmp.Or(p.OneModel, new(math.NaN())) }},
 		{"model", draw.LineStyle{Color: Colour(0), Width: 2}, func(p Point) float64 { return p.Accuracy }},
 	}
 	p := newPlot("rows", "recent accuracy")

@@ -45,6 +45,17 @@ func Model(m *model.Model, data iter.Seq2[model.Rows, error], features []string)
 	}, nil
 }
 
+// OfKey adds a caption that says whose model is drawn: a key's own, or else the shared one. The key may then be empty.
+func (f *Figure) OfKey(key string, own bool) {
+	caption := "The shared model, which answers for the keys that have none of their own."
+	if own {
+		caption = "The model of the key " + shorten(key) + "."
+	} else if key != "" {
+		caption = "The shared model, which answers for the key " + shorten(key) + "."
+	}
+	f.captions = slices.Insert(f.captions, 0, caption)
+}
+
 // whichMember returns the caption that says what part of a pool is drawn, or none.
 func whichMember(m *model.Model) []string {
 	for _, member := range m.Summary().Members {

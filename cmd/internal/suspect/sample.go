@@ -112,6 +112,9 @@ func (s *Sample) match(rows model.Rows) []*model.Column {
 		if source.Kind == model.Empty || source.Kind == model.List || source.Kind == model.Other {
 			continue
 		}
+		if key := s.spec.Columns.Key; key != "" && source == rows.Column(key) { // it is known before the label, and meant to name things
+			continue
+		}
 		at, known := s.byName[source.Name]
 		if !known {
 			at, sources = len(s.columns), append(sources, nil)

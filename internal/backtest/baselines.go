@@ -1,0 +1,71 @@
+package backtest
+
+import "github.com/hinge/hinge/model"
+
+// baselines are the two guesses that need no model.
+type baselines struct {
+	counts         map[string]int
+	majority, last string
+	runs           int // of one label
+}
+
+func (b *baselines) add(label string) {
+	if b.counts == nil {
+		b.counts = map[string]int{}
+	}
+	if b.counts[label]++; label != b.last {
+		b.runs++
+	}
+	if b.last = label; b.counts[label] > b.counts[b.majority] {
+		b.majority = label
+	}
+}
+
+// sorted says whether no label came back once another had followed it.
+func (b *baselines) sorted() bool { return b.runs > 1 && b.runs == len(b.counts) }
+
+// knownLabels has the baselines of all the labels that have arrived, and those of each key.
+type knownLabels struct {
+	baselines
+	byKey map[string]*baselines
+}
+
+// addFor takes "" for no key.
+func (k *knownLabels) addFor(key, label string) {
+	k.add(label)
+	if key == "" {
+		return
+	}
+	if k.byKey == nil {
+		k.byKey = map[string]*baselines{}
+	}
+	if k.byKey[key] == nil {
+		k.byKey[key] = new(baselines)
+	}
+	k.byKey[key].add(label)
+}
+
+// of returns a key's baselines, or until it has a label those of all rows.
+func (k *knownLabels) of(key string) baselines {
+	if own := k.byKey[key]; own != nil {
+		return *own
+	}
+	return k.baselines
+}
+
+// keyColumn returns nil if there is none, even though a file has a column with no name.
+func keyColumn(rows model.Rows, columns model.Columns) *model.Column {
+	if columns.Key == "" {
+		return nil
+	}
+	return rows.Column(columns.Key)
+}
+
+// KeyAt returns a row's key, or "" if it has none or keys is nil. Keys are spelled as labels are.
+func KeyAt(keys *model.Column, row int) string {
+	if keys == nil {
+		return ""
+	}
+	key, _ := keys.Label(row, model.Empty)
+	return key
+}

@@ -1,0 +1,181 @@
+package backtest
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/hinge/hinge/model"
+)
+
+// Keys sets a model for each key beside one model for all of them, on the same rows.
+type Keys struct {
+	Column        string  `json:"column"`
+	Count         int     `json:"count"`           // of the keys that had a label
+	OwnModels     int     `json:"own_models"`      // at the end
+	OwnModelShare float64 `json:"own_model_share"` // of the judged rows; the shared model answered the rest
+
+	OneModel OneModel `json:"one_model"`
+
+	Metric Metric  `json:"metric"` // of the three fields below
+	Gain   float64 `json:"gain"`   // above 0 if keys did better
+	Margin float64 `json:"margin"` // the gain or loss that chance alone would pass once in a hundred times
+	// Verdict is "better" or "worse" if the Gain is beyond the Margin, and else "unclear".
+	Verdict string `json:"verdict"`
+
+	ByKey []KeyFigures `json:"by_key"` // the worst first
+}
+
+// OneModel has the figures of the same settings without columns.key, as in a Result.
+type OneModel struct {
+	Accuracy         float64  `json:"accuracy"`
+	BalancedAccuracy float64  `json:"balanced_accuracy"`
+	Cost             float64  `json:"cost"`
+	AUC              *float64 `json:"auc"`
+	AveragePrecision *float64 `json:"average_precision"`
+
+	Series []Point `json:"-"` // at the rows of the Result's
+}
+
+// Figure is Metric.Of for the one model.
+func (o OneModel) Figure(m Metric) float64 {
+	return m.Of(Result{Accuracy: o.Accuracy, BalancedAccuracy: o.BalancedAccuracy, Cost: o.Cost, AUC: o.AUC, AveragePrecision: o.AveragePrecision})
+}
+
+// keyedReplay is a replay by key, and in step with it one that has one model.
+type keyedReplay struct {
+	*replay
+	one     *replay // only learns; it is judged here, on the rows that the other is
+	oneSaid model.Predictions
+
+	metric   Metric
+	oneScore scoreboard
+	tally    KeyTally
+	disputed map[string]int // by label, the rows that just one of the two got right
+	order    baselines      // of the keys, to tell whether the file is sorted by them
+}
+
+func newKeyedReplay(spec model.Spec, options Options) (*keyedReplay, error) {
+	keyed, err := newReplay(spec, options)
+	if err != nil {
+		return nil, err
+	}
+	one, err := newReplay(withoutKeys(spec), Options{Batch: options.Batch, Warmup: options.Warmup, LabelDelay: options.LabelDelay, judgeFrom: math.MaxInt})
+	k := &keyedReplay{replay: keyed, one: one, metric: Metric("").or(spec), disputed: map[string]int{}}
+	keyed.onJudged = k.judge
+	return k, err
+}
+
+// withoutKeys returns the spec of one model that does not see the key.
+func withoutKeys(spec model.Spec) model.Spec {
+	c := &spec.Columns
+	keys := []string{c.Key}
+	without := func(features []string) []string {
+		if slices.Equal(features, keys) { // none would mean all
+			return features
+		}
+		return slices.DeleteFunc(slices.Clone(features), func(name string) bool { return name == keys[0] })
+	}
+	c.Features, spec.Pool = without(c.Features), slices.Clone(spec.Pool)
+	named := slices.Clone(c.Features)
+	for i := range spec.Pool {
+		member := &spec.Pool[i].Columns
+		member.Features = without(member.Features)
+		named = append(named, member.Features...)
+	}
+	// Two keys may use the same id, so its rows are numbered instead.
+	for _, name := range []string{c.Key, c.ID} {
+		if name != "" && !slices.Contains(named, name) {
+			c.Ignore = append(slices.Clip(c.Ignore), name)
+		}
+	}
+	c.Key, c.ID, spec.Keys = "", rowNumberColumn, model.Keys{}
+	return spec
+}
+
+func (k *keyedReplay) step(ctx context.Context, rows model.Rows) error {
+	k.oneSaid = model.Predictions{}
+	if k.one.learner.Model() != nil && k.judges(rows) {
+		k.oneSaid = k.one.learner.predict(rows, 0)
+	}
+	if err := k.replay.step(ctx, rows); err != nil {
+		return err
+	}
+	keys := keyColumn(rows, k.columns)
+	for i := range rows.Len {
+		if key := KeyAt(keys, i); key != "" {
+			k.order.add(key)
+		}
+	}
+	if err := k.one.step(ctx, rows); err != nil {
+		return fmt.Errorf("with one model for all keys: %w", err)
+	}
+	return nil
+}
+
+// judge counts it as wrong if the one model has no answer for the row.
+func (k *keyedReplay) judge(row int, truth string, p *model.Predictions) {
+	s, one, said := &k.oneScore, &k.oneSaid, ""
+	s.costs, s.positive = k.score.costs, k.score.positive
+	if one.Class != nil && one.Class[row] >= 0 {
+		said = one.Classes[one.Class[row]]
+		s.rank(truth, one.Score[row], one.Probability[row])
+	}
+	s.add(k.read+row+1, truth, said, baselines{})
+	right, oneRight := p.Classes[p.Class[row]] == truth, said == truth
+	k.tally.Add(p.Answers[row], right, oneRight)
+	k.disputed[truth] += count(right != oneRight)
+}
+
+func (k *keyedReplay) result() (Result, error) {
+	state := k.learner.State().Keys
+	k.warnOfKeys(state)
+	result, err := k.replay.result()
+	if err != nil {
+		return Result{}, err
+	}
+	one := k.oneScore.result(0)
+	keys := &Keys{
+		Column: k.columns.Key, Count: len(k.known.byKey), OwnModels: state.OwnModels, OwnModelShare: k.tally.Total().OwnModelShare,
+		OneModel: OneModel{one.Accuracy, one.BalancedAccuracy, one.Cost, one.AUC, one.AveragePrecision, one.Series},
+		Metric:   k.metric, Gain: k.metric.Gain(k.metric.Of(result), k.metric.Of(one)), Margin: k.margin(), Verdict: "unclear",
+		ByKey: k.tally.ByKey(),
+	}
+	if keys.Gain > keys.Margin {
+		keys.Verdict = "better"
+	} else if keys.Gain < -keys.Margin {
+		keys.Verdict = "worse"
+	}
+	result.Keys = keys
+	return result, nil
+}
+
+// chanceDeviations is what a normal variable passes, on either side, once in a hundred times.
+const chanceDeviations = 2.576
+
+// margin is that of McNemar's test, with each row weighed as the metric weighs it.
+func (k *keyedReplay) margin() float64 {
+	variance := 0.0
+	for _, class := range slices.Sorted(maps.Keys(k.disputed)) {
+		weight := k.score.costOf(class) / float64(k.score.rows)
+		if k.metric == BalancedAccuracy {
+			weight = 1 / float64(len(k.disputed)*k.score.class(class).labelled)
+		}
+		variance += float64(k.disputed[class]) * weight * weight
+	}
+	return chanceDeviations * math.Sqrt(variance)
+}
+
+func (k *keyedReplay) warnOfKeys(state *model.KeysState) {
+	// Keys with a row or two never come back either.
+	const fewestRowsOfRun = 10
+	if k.order.sorted() && k.read >= fewestRowsOfRun*k.order.runs {
+		k.notes.warn("the rows are sorted by key, so one model sees one key at a time and looks better than it is; put them in the order they happened")
+	}
+	if len(state.Worst) > 0 {
+		worst := state.Worst[0]
+		k.notes.warn(fmt.Sprintf("%d of the keys had a problem at the end; the worst is %q: %s", state.Troubled, worst.Key, worst.Problem))
+	}
+}

@@ -1,0 +1,63 @@
+package backtest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/hinge/hinge/model"
+)
+
+// KeyFigures are those of one key's judged rows.
+type KeyFigures struct {
+	Key              string  `json:"key"`
+	Rows             int     `json:"rows"`
+	OwnModelShare    float64 `json:"own_model_share"` // of the rows; the shared model answered the rest
+	Accuracy         float64 `json:"accuracy"`
+	OneModelAccuracy float64 `json:"one_model_accuracy"`
+}
+
+// KeyTally counts by key how often its answers were right, and those of one model for all keys. The zero KeyTally is empty and ready.
+type KeyTally struct {
+	all   keyHits
+	byKey map[string]*keyHits
+}
+
+type keyHits struct{ rows, own, right, oneRight int }
+
+func (h keyHits) figures(key string) KeyFigures {
+	n := float64(h.rows)
+	return KeyFigures{key, h.rows, float64(h.own) / n, float64(h.right) / n, float64(h.oneRight) / n}
+}
+
+// Add counts one row.
+func (t *KeyTally) Add(answer model.Answer, right, oneRight bool) {
+	if t.byKey == nil {
+		t.byKey = map[string]*keyHits{}
+	}
+	hits := t.byKey[answer.Key]
+	if hits == nil {
+		hits = new(keyHits)
+		t.byKey[strings.Clone(answer.Key)] = hits // which may be a view of a whole batch
+	}
+	for _, h := range []*keyHits{&t.all, hits} {
+		*h = keyHits{h.rows + 1, h.own + count(answer.Own), h.right + count(right), h.oneRight + count(oneRight)}
+	}
+}
+
+// Total returns the figures of all keys together.
+func (t *KeyTally) Total() KeyFigures { return t.all.figures("") }
+
+// ByKey returns the worst keys first. Few rows count for little, so that keys with one wrong row do not fill the top.
+func (t *KeyTally) ByKey() []KeyFigures {
+	all := make([]KeyFigures, 0, len(t.byKey))
+	for key, hits := range t.byKey {
+		all = append(all, hits.figures(key))
+	}
+	const benefitOfDoubt = 8 // rows, as in the order of a worker's keys
+	errorRate := func(f KeyFigures) float64 { return (1 - f.Accuracy) * float64(f.Rows) / float64(f.Rows+benefitOfDoubt) }
+	slices.SortFunc(all, func(a, b KeyFigures) int {
+		return cmp.Or(cmp.Compare(errorRate(b), errorRate(a)), cmp.Compare(a.Key, b.Key))
+	})
+	return all
+}
