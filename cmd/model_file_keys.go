@@ -112,6 +112,5 @@ func addKeyModels(page *present.Page, d *keysDescription, shared model.Summary) 
 		k := d.ByKey[i-1]
 		return k.Key, cells(k.Rows, k.SupportVectors, k.Accuracy)
 	})
-	page.Heading("The summary above is of the shared model, which answers for every other key.")
-	page.Line("`hinge model show --key KEY` gives a key's own, and `hinge backtest` says whether keys help.")
+	page.Heading("`hinge model show --key KEY` gives one key's summary, and `hinge backtest` says whether keys help.")
 }

@@ -84,14 +84,9 @@ func (d *data) rowsOfKey(column, key string) iter.Seq2[model.Rows, error] {
 				yield(model.Rows{}, err)
 				return
 			}
-			keys := batch.Rows().Column(column)
-			for lo, hi := 0, 0; lo < batch.Len(); lo = hi + 1 {
-				hi = lo
-				for hi < batch.Len() && backtest.KeyAt(keys, hi) == key {
-					hi++
-				}
-				found = found || hi > lo
-				if hi > lo && !yield(batch.Slice(lo, hi).Rows(), nil) {
+			for from, to := range backtest.Runs(batch.Rows(), column, func(own string) bool { return own == key }) {
+				found = true
+				if !yield(batch.Slice(from, to).Rows(), nil) {
 					return
 				}
 			}

@@ -45,6 +45,8 @@ func printModel(m chosenModel, asJSON bool) error {
 	var page present.Page
 	if m.own {
 		page.Line("The key %s has a model of its own.", present.Key(m.key))
+	} else if keys != nil {
+		page.Line("A model for each %s. The shared one comes first; it answers for small and new keys.", keys.Column)
 	}
 	summary := m.Summary()
 	page.Summary(summary)

@@ -225,7 +225,7 @@ func (r *replay) predict(rows model.Rows) error {
 			continue
 		}
 		predicted := predictions.Classes[predictions.Class[i]]
-		r.score.add(r.read+i+1, truth, predicted, r.known.of(KeyAt(keys, i)))
+		r.score.add(r.read+i+1, truth, predicted, r.known.of(keyAt(keys, i)))
 		r.score.addProbability(predictions.Probability[i], truth == cmp.Or(predictions.Positive, predicted))
 		r.score.rank(truth, predictions.Score[i], predictions.Probability[i])
 		if r.onJudged != nil {
@@ -266,7 +266,7 @@ func (r *replay) arrived(rows model.Rows) {
 	labels, keys := rows.Column(r.columns.Label), keyColumn(rows, r.columns)
 	for i := 0; labels != nil && i < rows.Len; i++ {
 		if label, err := labels.Label(i, model.Empty); err == nil {
-			r.known.addFor(KeyAt(keys, i), label)
+			r.known.addFor(keyAt(keys, i), label)
 		}
 	}
 }

@@ -1,7 +1,5 @@
 package backtest
 
-import "github.com/hinge/hinge/model"
-
 // baselines are the two guesses that need no model.
 type baselines struct {
 	counts         map[string]int
@@ -51,21 +49,4 @@ func (k *knownLabels) of(key string) baselines {
 		return *own
 	}
 	return k.baselines
-}
-
-// keyColumn returns nil if there is none, even though a file has a column with no name.
-func keyColumn(rows model.Rows, columns model.Columns) *model.Column {
-	if columns.Key == "" {
-		return nil
-	}
-	return rows.Column(columns.Key)
-}
-
-// KeyAt returns a row's key, or "" if it has none or keys is nil. Keys are spelled as labels are.
-func KeyAt(keys *model.Column, row int) string {
-	if keys == nil {
-		return ""
-	}
-	key, _ := keys.Label(row, model.Empty)
-	return key
 }

@@ -46,7 +46,7 @@ func typicalKeyRows(batches iter.Seq2[model.Rows, error], columns model.Columns)
 	for rows := range batches {
 		keys := keyColumn(rows, columns)
 		for i := range rows.Len {
-			if key := KeyAt(keys, i); key != "" {
+			if key := keyAt(keys, i); key != "" {
 				byKey[key], keyed = byKey[key]+1, keyed+1
 			}
 		}

@@ -71,12 +71,11 @@ func newKeyedReplay(spec model.Spec, options Options) (*keyedReplay, error) {
 // withoutKeys returns the spec of one model that does not see the key.
 func withoutKeys(spec model.Spec) model.Spec {
 	c := &spec.Columns
-	keys := []string{c.Key}
 	without := func(features []string) []string {
-		if slices.Equal(features, keys) { // none would mean all
+		if len(features) == 1 { // none would mean all
 			return features
 		}
-		return slices.DeleteFunc(slices.Clone(features), func(name string) bool { return name == keys[0] })
+		return slices.DeleteFunc(slices.Clone(features), sameColumn(c.Key))
 	}
 	c.Features, spec.Pool = without(c.Features), slices.Clone(spec.Pool)
 	named := slices.Clone(c.Features)
@@ -87,12 +86,18 @@ func withoutKeys(spec model.Spec) model.Spec {
 	}
 	// Two keys may use the same id, so its rows are numbered instead.
 	for _, name := range []string{c.Key, c.ID} {
-		if name != "" && !slices.Contains(named, name) {
+		if name != "" && !slices.ContainsFunc(named, sameColumn(name)) {
 			c.Ignore = append(slices.Clip(c.Ignore), name)
 		}
 	}
 	c.Key, c.ID, spec.Keys = "", rowNumberColumn, model.Keys{}
 	return spec
+}
+
+// sameColumn matches the spellings of a name that a learner does.
+func sameColumn(name string) func(string) bool {
+	rows := model.Rows{Columns: []model.Column{{Name: name}}}
+	return func(other string) bool { return rows.Column(other) != nil }
 }
 
 func (k *keyedReplay) step(ctx context.Context, rows model.Rows) error {
@@ -105,7 +110,7 @@ func (k *keyedReplay) step(ctx context.Context, rows model.Rows) error {
 	}
 	keys := keyColumn(rows, k.columns)
 	for i := range rows.Len {
-		if key := KeyAt(keys, i); key != "" {
+		if key := keyAt(keys, i); key != "" {
 			k.order.add(key)
 		}
 	}

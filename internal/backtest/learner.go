@@ -59,8 +59,18 @@ func (f fleet) Await(rows model.Rows, at time.Time) model.Report {
 	return f.Fleet.Await(rows.ByKey(f.column), at)
 }
 
-func (f fleet) Label(rows model.Rows, at time.Time) model.Report {
-	return f.Fleet.Label(rows.ByKey(f.column), at)
+// Label leaves out the rows with no key, which were refused. Their labels would go to any key's row with the same id.
+func (f fleet) Label(rows model.Rows, at time.Time) (all model.Report) {
+	for from, to := range Runs(rows, f.column, func(key string) bool { return key != "" }) {
+		report := f.Fleet.Label(slice(rows, from, to).ByKey(f.column), at)
+		for _, refusal := range report.Refused {
+			for i := range refusal.Rows {
+				refusal.Rows[i] += from
+			}
+		}
+		all.Refused, all.Warnings = append(all.Refused, report.Refused...), append(all.Warnings, report.Warnings...)
+	}
+	return all
 }
 
 func (f fleet) Model() *model.Model { return f.Fleet.Model("") }

@@ -128,7 +128,7 @@ func TestAccuracyPicture(t *testing.T) {
 	for _, n := range []int{1, 50} {
 		points := untested
 		for i := range n {
-			points = append(points, Point{250 + 50*i, 0.9 + 0.05*math.Sin(float64(i)), 0.7, 0.6})
+			points = append(points, Point{250 + 50*i, 0.9 + 0.05*math.Sin(float64(i)), 0.7, 0.6, nil})
 		}
 		f, err := Accuracy("weather.csv", points)
 		if err != nil {

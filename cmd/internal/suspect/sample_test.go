@@ -128,3 +128,21 @@ func BenchmarkSample(b *testing.B) {
 		sample.Warnings(uses)
 	}
 }
+
+func TestTheKeyIsNeitherALeakNorAnID(t *testing.T) {
+	for name, keyOf := range map[string]func(row int64) int64{"leak": func(row int64) int64 { return row % 2 }, "id": func(row int64) int64 { return row }} {
+		keys, labels := model.Column{Name: "machine_id", Kind: model.Int}, model.Column{Name: "label", Kind: model.Int}
+		for row := range int64(200) {
+			keys.Ints, labels.Ints = append(keys.Ints, keyOf(row)), append(labels.Ints, row%2)
+		}
+		for key, want := range map[string]int{"": 1, "machine_id": 0} {
+			spec := model.DefaultSpec()
+			spec.Columns.Key = key
+			sample := New(spec)
+			sample.add(model.Rows{Len: 200, Columns: []model.Column{keys, labels}})
+			if got := sample.Warnings([]model.ColumnUse{{Name: keys.Name, Features: 1}}); len(got) != want {
+				t.Errorf("%s, with the key %q: %q", name, key, got)
+			}
+		}
+	}
+}
