@@ -121,7 +121,7 @@ func TestNoRowsAtAll(t *testing.T) {
 
 func TestAccuracyPicture(t *testing.T) {
 	nan := math.NaN()
-	untested := []Point{{200, nan, nan, nan}}
+	untested := []Point{{200, nan, nan, nan, nil}}
 	if _, err := Accuracy("", untested); err == nil {
 		t.Error("drew an accuracy that is unknown")
 	}
