@@ -21,17 +21,19 @@ func (a *app) forget() *cobra.Command {
 		files []string
 	)
 	command := &cobra.Command{
-		Use:   "forget --id ID... | --ids FILE",
+		Use:   "forget --id ID... | --ids FILE | --key KEY",
 		Short: "Take rows out of the model, and delete the stored models that hold them",
 		Long: `Takes the rows with these ids out of the window, the waiting rows and the
 checkpoint, and deletes the stored models and vectors messages that hold them.
 It cannot be undone. It names what still holds the rows, and fails if that is
-the model that serves.`,
+the model that serves. With --key it takes all that key's rows, or of those the
+ones with the ids.`,
 		Example: `  hinge forget --id r-102 r-517
-  hinge forget --ids erasures.csv`,
+  hinge forget --ids erasures.csv
+  hinge forget --key customer-88`,
 		Args: func(c *cobra.Command, args []string) error {
-			if len(given) == 0 && (len(files) == 0 || len(args) > 0) {
-				return errors.New("say which rows, with --id ID... or --ids FILE")
+			if len(given) == 0 && (len(files) == 0 && keyOf(c) == "" || len(args) > 0) {
+				return errors.New("say which rows, with --id ID..., --ids FILE or --key KEY")
 			}
 			if slices.ContainsFunc(args, isYAML) {
 				return takes()(c, args)
@@ -39,25 +41,28 @@ the model that serves.`,
 			return nil
 		},
 		RunE: a.action(func(c *cobra.Command, args []string) error {
-			ids, err := a.gatherIDs(c.Context(), slices.Concat(given, args), files)
-			if err != nil {
-				return err
+			var ids []string
+			if len(given)+len(files) > 0 {
+				var err error
+				if ids, err = a.gatherIDs(c.Context(), slices.Concat(given, args), files); err != nil {
+					return err
+				}
 			}
-			return a.withClient(c.Context(), client.Open, func(stage *client.Client) error { return a.forgetIDs(c.Context(), stage, ids) })
+			return a.withClient(c.Context(), client.Open, func(stage *client.Client) error { return a.forgetRows(c.Context(), stage, keyOf(c), ids) })
 		}),
 	}
 	command.Flags().StringArrayVar(&given, "id", nil, "forget the rows with this `ID`; more may follow")
 	command.Flags().StringArrayVar(&files, "ids", nil, "forget the ids in `FILE`: one a line, or a data file's id column")
-	return command
+	return addKeyFlag(command, "forget the rows of this `KEY`")
 }
 
-func (a *app) forgetIDs(ctx context.Context, stage *client.Client, ids []string) error {
-	number, err := stage.RequestForget(ctx, ids)
+func (a *app) forgetRows(ctx context.Context, stage *client.Client, key string, ids []string) error {
+	ticket, err := stage.ForKey(key).RequestForget(ctx, ids)
 	if err != nil {
 		return err
 	}
 	waiting := startProgress("forgetting")
-	done, err := stage.AwaitForget(ctx, number)
+	done, err := stage.AwaitForget(ctx, ticket)
 	waiting.end()
 	if err != nil {
 		if !errors.Is(err, client.ErrNoTrainer) {
@@ -65,17 +70,21 @@ func (a *app) forgetIDs(ctx context.Context, stage *client.Client, ids []string)
 		}
 		return err
 	}
-	warnOfUnknown(done, ids)
-	if err := printf("%s", describeForget(done, len(ids), a.config)); err != nil {
+	noun := "id"
+	if len(ids) == 0 {
+		noun, ids = "key", []string{key}
+	}
+	warnOfUnknown(done, noun, ids)
+	if err := printf("%s", describeForget(done, present.Of(len(ids), noun), a.config)); err != nil {
 		return err
 	}
 	return checkServing(done)
 }
 
-func describeForget(done client.Forgotten, ids int, config configs.Config) string {
+func describeForget(done client.Forgotten, what string, config configs.Config) string {
 	var text strings.Builder
 	erased, subjects := done.Erased, config.ResolvedSubjects()
-	fmt.Fprintf(&text, "forgot %s: %s in the window, %s waiting\n", present.Of(ids, "id"), present.Of(done.Applied.Learned, "row"), present.Count(done.Applied.Waiting))
+	fmt.Fprintf(&text, "forgot %s: %s in the window, %s waiting\n", what, present.Of(done.Applied.Learned, "row"), present.Count(done.Applied.Waiting))
 	fmt.Fprintf(&text, "deleted %s and %s on %s\n", present.Of(erased.Models, "model"), present.Of(erased.Vectors, "message"), subjects.Vectors)
 	for _, version := range erased.InUse.First {
 		fmt.Fprintf(&text, "still in model %d, which is deleted once it is neither pinned nor the newest\n", version)
@@ -113,11 +122,11 @@ func listSome(some ledger.Some, most int, spell func(uint64) string) string {
 	return present.List(items, most)
 }
 
-func warnOfUnknown(done client.Forgotten, ids []string) {
+func warnOfUnknown(done client.Forgotten, noun string, ids []string) {
 	const few = 10
 	if unknown := done.Erased.Unknown; unknown.Count > 0 {
 		list := listSome(unknown, few, func(place uint64) string { return fmt.Sprintf("%q", ids[place]) })
-		warn(fmt.Sprintf("no message in stream %s has %s: %s; check the spelling", done.Position.Stream, present.Of(unknown.Count, "id"), list))
+		warn(fmt.Sprintf("no message in stream %s has %s: %s; check the spelling", done.Position.Stream, present.Of(unknown.Count, noun), list))
 	}
 	if done.Erased.LostInput {
 		warn("the rows may have come in input that the stream no longer has, so every earlier trained model counts as holding them")
@@ -126,12 +135,15 @@ func warnOfUnknown(done client.Forgotten, ids []string) {
 
 // checkServing fails if the model that serves holds the rows.
 func checkServing(done client.Forgotten) error {
-	serving := done.Head.Serving()
-	switch {
-	case serving == nil || !slices.Contains(done.Erased.InUse.First, serving.Version):
-		return nil
-	case done.Head.Pinned != nil:
-		return fmt.Errorf("model %d holds the rows and still serves, because it is pinned; run `hinge model unpin` or pin another, and the trainer deletes it", serving.Version)
+	for _, version := range done.Erased.InUse.First {
+		for _, head := range done.Heads {
+			if head.IsPinned(version) {
+				return fmt.Errorf("model %d holds the rows and still serves, because it is pinned; run `hinge model unpin` or pin another, and the trainer deletes it", version)
+			}
+			if serving := head.Serving(); serving != nil && serving.Version == version {
+				return fmt.Errorf("model %d holds the rows and still serves, because the rows that are left give no new model; `hinge status` says why, and the trainer deletes it once it has one", version)
+			}
+		}
 	}
-	return fmt.Errorf("model %d holds the rows and still serves, because the rows that are left give no new model; `hinge status` says why, and the trainer deletes it once it has one", serving.Version)
+	return nil
 }

@@ -1,7 +1,6 @@
 package cmd
 
 import (
-	"context"
 	"fmt"
 	"io"
 	"math"
@@ -31,9 +30,9 @@ func (a *app) model() *cobra.Command {
 }
 
 // onHistory is the action of a command that works on the broker's models.
-func (a *app) onHistory(work func(context.Context, *client.Client, []string) error) func(*cobra.Command, []string) error {
+func (a *app) onHistory(work func(*cobra.Command, *client.Client, []string) error) func(*cobra.Command, []string) error {
 	return a.action(func(c *cobra.Command, args []string) error {
-		return a.withClient(c.Context(), client.Open, func(stage *client.Client) error { return work(c.Context(), stage, args) })
+		return a.withClient(c.Context(), client.Open, func(stage *client.Client) error { return work(c, stage.ForKey(keyOf(c)), args) })
 	})
 }
 
@@ -57,28 +56,38 @@ func (a *app) modelList() *cobra.Command {
 		Short:   "List the models that the broker keeps, oldest first",
 		Example: "  hinge model list",
 		Args:    takes(),
-		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
-			entries, err := stage.List(ctx)
+		RunE: a.onHistory(func(c *cobra.Command, stage *client.Client, _ []string) error {
+			entries, err := stage.List(c.Context())
 			switch {
 			case err != nil:
 				return err
 			case asJSON:
 				return printJSON(entries)
+			case len(entries) == 0 && keyOf(c) != "":
+				note("no version has a model of the key %q; `hinge status --key` says why", keyOf(c))
+				return nil
 			case len(entries) == 0:
 				note("there is no model yet; `hinge status` says why")
 				return nil
 			}
-			return printHistory(entries)
+			return printHistory(entries, keyOf(c) == "" && entries[0].Partition != nil)
 		}),
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print a JSON array")
-	return command
+	return addKeyFlag(command, "list the models of this `KEY`")
 }
 
-func printHistory(entries []client.Entry) error {
+// printHistory gives a fleet's versions their partitions and keys, in place of rows and vectors.
+func printHistory(entries []client.Entry, fleet bool) error {
 	percent := func(fraction *float64) string { return present.Percent(orNaN(fraction)) }
 	var page present.Page
-	page.Row("version", "published", "rows", "vectors", "accuracy", "commonest", "repeat", "size", "")
+	titles, counts := []string{"rows", "vectors"}, func(e client.Entry) []string { return []string{present.Count(e.Rows), present.Count(e.SupportVectors)} }
+	if fleet {
+		titles, counts = []string{"partition", "keys", "new models"}, func(e client.Entry) []string {
+			return []string{fmt.Sprint(*e.Partition), present.Count(e.Keys), present.Count(e.Changed)}
+		}
+	}
+	page.Row(slices.Concat([]string{"version", "published"}, titles, []string{"accuracy", "commonest", "repeat", "size", ""})...)
 	for _, e := range entries {
 		var marks []string
 		for i, marked := range []bool{e.Serving, e.Pinned, e.Uploaded, !e.Converged && !e.Uploaded} {
@@ -86,8 +95,8 @@ func printHistory(entries []client.Entry) error {
 				marks = append(marks, [...]string{"serving", "pinned", "uploaded", "not converged"}[i])
 			}
 		}
-		page.Row(fmt.Sprint(e.Version), e.At.Local().Format(time.DateTime), present.Count(e.Rows), present.Count(e.SupportVectors),
-			percent(e.Accuracy), percent(e.Majority), percent(e.Repeat), humanize.IBytes(uint64(e.Bytes)), strings.Join(marks, ", "))
+		page.Row(slices.Concat([]string{fmt.Sprint(e.Version), e.At.Local().Format(time.DateTime)}, counts(e),
+			[]string{percent(e.Accuracy), percent(e.Majority), percent(e.Repeat), humanize.IBytes(uint64(e.Bytes)), strings.Join(marks, ", ")})...)
 	}
 	return page.Print(os.Stdout)
 }
@@ -110,8 +119,8 @@ func (a *app) modelGet() *cobra.Command {
 		Example: `  hinge model get -o model.hinge
   hinge model get 41 -o before.hinge`,
 		Args: cobra.MatchAll(takesVersion("[VERSION]", &version), func(*cobra.Command, []string) error { return checkOutput(output) }),
-		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
-			m, err := stage.Get(ctx, version)
+		RunE: a.onHistory(func(c *cobra.Command, stage *client.Client, _ []string) error {
+			m, err := stage.Get(c.Context(), version)
 			if err == nil {
 				err = writeFile(output, func(w io.Writer) error { return writeModel(w, m) })
 			}
@@ -122,7 +131,7 @@ func (a *app) modelGet() *cobra.Command {
 		}),
 	}
 	command.Flags().StringVarP(&output, "output", "o", "", "save the model as `MODEL`")
-	return command
+	return addKeyFlag(command, "save only the model of this `KEY`")
 }
 
 func (a *app) modelPut() *cobra.Command {
@@ -134,31 +143,31 @@ func (a *app) modelPut() *cobra.Command {
 until a trainer publishes its next.`,
 		Example: "  hinge model put model.hinge --pin",
 		Args:    takes("MODEL"),
-		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, args []string) error {
+		RunE: a.onHistory(func(c *cobra.Command, stage *client.Client, args []string) error {
 			m, err := readModel(args[0])
 			if err != nil {
 				return err
 			}
-			version, err := stage.Put(ctx, m, pin)
+			version, err := stage.Put(c.Context(), m, pin)
 			switch {
 			case err != nil:
 				return err
 			case pin:
-				return printf("uploaded and pinned model %d\n", version)
+				return printf("uploaded and pinned model %d%s\n", version, forKey(c))
 			}
-			return printf("uploaded model %d\n", version)
+			return printf("uploaded model %d%s\n", version, forKey(c))
 		}),
 	}
 	command.Flags().BoolVar(&pin, "pin", false, "pin it too")
-	return command
+	return addKeyFlag(command, "upload it as the model of this `KEY` alone")
 }
 
 func (a *app) modelPin() *cobra.Command {
 	var version uint64
-	return &cobra.Command{
+	return addKeyFlag(&cobra.Command{
 		Use:     "pin VERSION",
 		Short:   "Serve one version while training goes on",
-		Long:    "Serves one version while training goes on. The VERSION last-good is the one that\nthe verdict names, from before an incident.",
+		Long:    "Serves one version while training goes on. The VERSION last-good is the one that\nthe verdict names, from before an incident. With keys, each partition keeps to its\nlast version up to that one.",
 		Example: "  hinge model pin 41\n  hinge model pin last-good",
 		Args: func(c *cobra.Command, args []string) error {
 			if slices.Equal(args, []string{"last-good"}) {
@@ -166,34 +175,44 @@ func (a *app) modelPin() *cobra.Command {
 			}
 			return takesVersion("VERSION", &version)(c, args)
 		},
-		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) (err error) {
+		RunE: a.onHistory(func(c *cobra.Command, stage *client.Client, _ []string) (err error) {
+			pinned := []uint64{version}
 			if version == 0 {
-				version, err = stage.LastGood(ctx)
+				pinned, err = stage.PinLastGood(c.Context())
+			} else {
+				err = stage.Pin(c.Context(), version)
 			}
-			if err == nil {
-				err = stage.Pin(ctx, version)
+			unpin := "hinge model unpin"
+			if keyOf(c) != "" {
+				unpin += " --key"
 			}
-			if err != nil {
-				return err
+			for i := 0; i < len(pinned) && err == nil; i++ {
+				err = printf("pinned model %d%s: it serves until `%s`\n", pinned[i], forKey(c), unpin)
 			}
-			return printf("pinned model %d: it serves until `hinge model unpin`\n", version)
+			return err
 		}),
-	}
+	}, "pin it for this `KEY` alone")
 }
 
 func (a *app) modelUnpin() *cobra.Command {
-	return &cobra.Command{
+	return addKeyFlag(&cobra.Command{
 		Use:     "unpin",
 		Short:   "Serve the newest model again",
 		Example: "  hinge model unpin",
 		Args:    takes(),
-		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
-			if err := stage.Unpin(ctx); err != nil {
+		RunE: a.onHistory(func(c *cobra.Command, stage *client.Client, _ []string) error {
+			left, err := stage.Unpin(c.Context())
+			switch {
+			case err != nil:
 				return err
+			case len(left) == 0:
+				return printf("unpinned: the newest model serves%s\n", forKey(c))
+			case keyOf(c) != "":
+				return printf("unpinned: model %d serves%s, since it is pinned for all\n", left[0].Version, forKey(c))
 			}
-			return printf("unpinned: the newest model serves\n")
+			return printf("unpinned: the newest models serve, but for %s with a pin of their own, such as %q\n", present.Of(len(left), "key"), left[0].Key)
 		}),
-	}
+	}, "take away the pin of this `KEY`")
 }
 
 func (a *app) modelDelete() *cobra.Command {
@@ -203,8 +222,8 @@ func (a *app) modelDelete() *cobra.Command {
 		Short:   "Remove one model from the broker",
 		Example: "  hinge model delete 41",
 		Args:    takesVersion("VERSION", &version),
-		RunE: a.onHistory(func(ctx context.Context, stage *client.Client, _ []string) error {
-			if err := stage.Delete(ctx, version); err != nil {
+		RunE: a.onHistory(func(c *cobra.Command, stage *client.Client, _ []string) error {
+			if err := stage.Delete(c.Context(), version); err != nil {
 				return err
 			}
 			return printf("deleted model %d\n", version)

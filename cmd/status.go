@@ -22,15 +22,18 @@ func (a *app) status() *cobra.Command {
 		Short: "Ask the running workers how they are",
 		Long: `Gives the verdict, and shows each worker, the window, recent accuracy and the
 columns in use; with a pool, its members, and how each shadow compares with the
-served model. If there is no new model it says why. It fails if no worker answers.`,
-		Example: "  hinge status",
+served model. If there is no new model it says why. It fails if no worker answers.
+With keys it lists the worst.`,
+		Example: "  hinge status\n  hinge status --key pump-7",
 		Args:    takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {
 			return a.withClient(c.Context(), client.Dial, func(stage *client.Client) error {
-				status, err := askWorkers(c.Context(), stage)
+				status, err := askWorkers(c.Context(), stage.ForKey(keyOf(c)))
 				switch {
 				case err != nil:
 					return err
+				case keyOf(c) != "":
+					return showKeyStatus(status, keyOf(c), asJSON)
 				case asJSON:
 					return printJSON(status)
 				}
@@ -39,7 +42,7 @@ served model. If there is no new model it says why. It fails if no worker answer
 		}),
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print one JSON object")
-	return command
+	return addKeyFlag(command, "show only this `KEY`")
 }
 
 func askWorkers(ctx context.Context, stage *client.Client) (status client.Status, err error) {
@@ -65,10 +68,16 @@ func printStatus(status client.Status) error {
 	addVerdict(&page, status.Verdict)
 	trainer := status.Workers[0].Trainer
 	addWorkers(&page, status.Workers)
+	if status.Fleet != nil {
+		trainer = status.Fleet.Trainer
+	}
 	if trainer == nil {
 		page.Line("  No worker is training.")
 	} else if problem := trainer.Learner.Problem; problem != "" {
 		page.Line("  No new model: %s", problem)
+	}
+	if status.Fleet != nil {
+		addFleet(&page, status.Fleet)
 	}
 	if trainer != nil {
 		addTraining(&page, trainer.Learner, status.Pinned > 0)

@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"regexp"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -41,13 +40,15 @@ const (
 
 // activity shows what a trainer is doing to those who may not touch it: status, the metrics, the log and the guard.
 type activity struct {
-	shown   *atomic.Pointer[roster.Trainer]
-	inputs  func() *jetstream.StreamInfo
-	budget  time.Duration // of an update, or of a round of relevance
-	rounds  int           // that one message may cause
-	metrics *metrics
-	log     *slog.Logger
-	guard   *guard.Guard
+	shown     *atomic.Pointer[roster.Trainer]
+	partition int
+	tap       *streams.Tap // nil with one partition
+	inputs    func() *jetstream.StreamInfo
+	budget    time.Duration // of an update, or of a round of relevance
+	rounds    int           // that one message may cause
+	metrics   *metrics
+	log       *slog.Logger
+	guard     *guard.Guard
 
 	step  atomic.Int32
 	begun atomic.Uint64 // steps of work
@@ -69,6 +70,9 @@ func (a *activity) progress() guard.Progress {
 	p := guard.Progress{Waiting: inputs.State.LastSeq > state.Sequence, Done: state.Sequence + a.begun.Load()}
 	switch step(a.step.Load()) {
 	case reading:
+		if a.tap != nil { // it may be waiting for a partition that is further back
+			p.Done += a.tap.Pulled()
+		}
 		p.Cause = fmt.Sprintf("stream %s delivers nothing after sequence %d; see the broker's log, or restart this worker", inputs.Config.Name, state.Sequence)
 	case learning:
 		p.Grace = time.Duration(a.rounds) * a.budget
@@ -85,15 +89,16 @@ func (a *activity) progress() guard.Progress {
 func (a *activity) learner() *model.State { return &a.shown.Load().Learner }
 
 // show copies the trainer's state to where others read it.
-func (a *activity) show(input *streams.Reader, learner *model.Learner) {
-	now := &roster.Trainer{Sequence: input.Position().Seq, Lag: input.Pending(), Learner: learner.State()}
-	sample := learner.Sample(drift.ProfileRows)
-	now.Profile = sync.OnceValue(func() []drift.Usual { return drift.Profile(sample()) })
+func (a *activity) show(input *streams.Reader, learner course) {
+	now := &roster.Trainer{Partition: a.partition, Sequence: input.Position().Seq, Lag: input.Pending(), Learner: learner.State()}
+	now.Sample = learner.Sample(drift.ProfileRows)
 	before := a.shown.Swap(now)
 	if before != nil {
 		a.metrics.learned.Add(float64(now.Learner.RowsSeen - before.Learner.RowsSeen))
 	}
-	a.logColumns(cmp.Or(before, new(roster.Trainer)).Learner.Columns, now.Learner.Columns)
+	if a.partition == 0 { // the others have the same
+		a.logColumns(cmp.Or(before, new(roster.Trainer)).Learner.Columns, now.Learner.Columns)
+	}
 }
 
 // logColumns tells of each column that is new, or has another use than before.
@@ -114,8 +119,11 @@ func (a *activity) logColumns(before, now []model.ColumnUse) {
 
 func (a *activity) warn(warnings []string) {
 	for _, warning := range warnings {
-		a.log.Warn(warning)
-		a.guard.Warn(withoutCounts(warning), warning)
+		topic := withoutCounts(keyNames.ReplaceAllString(warning, ""))
+		if a.tap == nil || time.Since(a.guard.Latest(topic).At) > time.Minute { // each partition would say the same
+			a.log.Warn(warning)
+		}
+		a.guard.Warn(topic, warning)
 	}
 }
 
@@ -129,7 +137,7 @@ func (a *activity) updated(took time.Duration, err error) {
 	}
 }
 
-var digits = regexp.MustCompile(`\d+`)
+var digits, keyNames = regexp.MustCompile(`\d+`), regexp.MustCompile(`^for the key ".*?", `)
 
 // withoutCounts returns what stays the same of a message whose counts change with every batch.
 func withoutCounts(text string) string { return digits.ReplaceAllString(text, "") }

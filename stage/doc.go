@@ -2,7 +2,8 @@
 // subjects and publishes predictions, each once whatever crashes.
 //
 // A worker has two roles, and any number of identical workers may share a
-// broker. One of them at a time trains; the rest stand by. All of them score.
+// broker. One of them at a time trains each partition, of which a stage with no
+// key has one. All of them score.
 //
 //	train, labels ─▶ trainer ─▶ summaries, vectors
 //	                    │ models

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,12 +24,12 @@ import (
 // It works beside the trainer, since it reads whole streams, and any of its steps may be repeated.
 type eraser struct {
 	config  configs.Config
-	backend backend
+	backend partition
 	term    *ledger.Term
 	wanted  chan uint64 // the number up to which forgets are ready for it
 }
 
-func newEraser(config configs.Config, b backend, term *ledger.Term) *eraser {
+func newEraser(config configs.Config, b partition, term *ledger.Term) *eraser {
 	return &eraser{config: config, backend: b, term: term, wanted: make(chan uint64, 1)}
 }
 
@@ -76,7 +75,10 @@ func (e *eraser) eraseAll(ctx context.Context, upTo uint64) error {
 
 func (e *eraser) erase(ctx context.Context, f ledger.Forget) error {
 	f.Erased = new(ledger.Erased)
-	search := rowSearch{config: e.config, backend: e.backend, forget: f, ids: f.IDs()}
+	if f.Reset {
+		return e.term.NoteForget(ctx, f)
+	}
+	search := rowSearch{config: e.config, backend: e.backend, forget: f, ids: f.IDs(), keys: f.KeyIDs()}
 	versions, err := search.findModels(ctx)
 	if err != nil {
 		return err
@@ -128,19 +130,26 @@ func (e *eraser) deleteVectors(ctx context.Context, search *rowSearch) error {
 
 // holdsRows reports whether a message on vectors lists a forgotten row, or one without its id that may be.
 func (e *eraser) holdsRows(msg *conn.Stored, search *rowSearch) bool {
-	ours := strings.HasPrefix(msg.Header(jetstream.MsgIDHeader), outbox.Prefix(e.config.Name, "train"))
+	ours := strings.HasPrefix(msg.Header(jetstream.MsgIDHeader), outbox.Prefix(e.config.Name, e.backend.role()))
 	version, _ := strconv.ParseUint(msg.Header(conn.ModelHeader), 10, 64)
 	if !ours || version > search.forget.Applied.LastModel || len(msg.Data) == 0 {
 		return false
 	}
 	limits := model.DefaultSpec().Limits // those of the config are for input
 	limits.Features = math.MaxInt32 / 2
-	ids := []string{""}
+	ids, keys := []string{""}, []string{""}
 	if table, err := arrowio.Decode(msg.Data, limits); err == nil {
-		ids = table.Rows().IDs(e.config.Columns.ID)
+		ids, keys = table.Rows().IDs(e.config.Columns.ID), table.Rows().IDs("key")
 	}
 	late := search.since != nil && msg.At.Add(e.backend.conn.ClockSkew()).After(time.Unix(0, search.since.Time))
-	return slices.ContainsFunc(ids, func(id string) bool { return search.ids.Has(id) || id == "" && late })
+	for i, id := range ids {
+		switch isKey := search.keys.Has(keys[i]); {
+		case len(search.keys) > 0 && !isKey && keys[i] != "": // a shared model's rows may be of any key
+		case len(search.ids) == 0 && (isKey || late), search.ids.Has(id), id == "" && late:
+			return true
+		}
+	}
+	return false
 }
 
 // tell logs the outcome, since the command that asked may be long gone.

@@ -11,26 +11,39 @@ import (
 	"github.com/hinge/hinge/model"
 )
 
+// input is one of the subjects that a trainer reads.
+type input int
+
+const (
+	toTrain input = iota
+	toScore
+	toLabels
+)
+
 // feeder passes messages to a learner, on the broker's clock, which a replay sees unchanged.
 type feeder struct {
-	learner  *model.Learner
-	subjects configs.Subjects
-	wait     time.Duration // labels.wait
-	rounds   int           // of relevance, that one message may cause
+	learner   course
+	subjects  configs.Subjects
+	key       string // the column
+	partition int
+	wait      time.Duration // labels.wait
+	rounds    int           // of relevance, that one message may cause
 
-	train, score, labels decoder
+	decoders  [3]decoder // by input
+	decodings *decodings // nil with one partition
 }
 
-func newFeeder(config configs.Config, learner *model.Learner) feeder {
+func newFeeder(config configs.Config, learner course, shared *decodings, partition int) feeder {
 	s := config.ResolvedSubjects()
 	return feeder{
-		learner: learner, subjects: s, wait: config.Labels.Wait, rounds: roundsOf(config.Spec, learner.State().Members),
-		train: newDecoder(config.Spec, s.Train), score: newDecoder(config.Spec, s.Score), labels: newDecoder(config.Spec, s.Labels),
+		learner: learner, subjects: s, key: config.Columns.Key, partition: partition, wait: config.Labels.Wait, rounds: roundsOf(config.Spec, learner.State().Members),
+		decoders:  [...]decoder{toTrain: newDecoder(config.Spec, s.Train), toScore: newDecoder(config.Spec, s.Score), toLabels: newDecoder(config.Spec, s.Labels)},
+		decodings: shared,
 	}
 }
 
 // reads returns the subjects that the learner needs. With no labels.wait, a label is read to revise a row, or to be rejected.
-func (f feeder) reads() []string {
+func (f *feeder) reads() []string {
 	if f.wait == 0 {
 		return []string{f.subjects.Train, f.subjects.Labels}
 	}
@@ -38,7 +51,7 @@ func (f feeder) reads() []string {
 }
 
 // feed fails only with errRoundLeft, after which the learner is lost.
-func (f feeder) feed(ctx context.Context, msg streams.Message) (model.Report, error) {
+func (f *feeder) feed(ctx context.Context, msg streams.Message) (model.Report, error) {
 	if f.rounds == 0 {
 		return f.take(msg), nil
 	}
@@ -49,23 +62,19 @@ func (f feeder) feed(ctx context.Context, msg streams.Message) (model.Report, er
 	return report, nil
 }
 
-func (f feeder) take(msg streams.Message) model.Report {
-	input, take := f.train, f.learner.Learn
-	toScore := server.SubjectMatchesFilter(msg.Subject, f.subjects.Score)
-	if toScore {
-		input, take = f.score, f.learner.Await
+func (f *feeder) take(msg streams.Message) model.Report {
+	to := toTrain
+	if server.SubjectMatchesFilter(msg.Subject, f.subjects.Score) {
+		to = toScore
 	} else if server.SubjectMatchesFilter(msg.Subject, f.subjects.Labels) {
-		input, take = f.labels, f.learner.Label
+		to = toLabels
 	}
-	switch table, err := input.decode(msg.Subject, msg.Data); {
-	case err == nil:
-		return take(table.Rows(), msg.At())
-	case toScore:
-		return model.Report{} // a scorer rejects it
+	switch d := f.decodings.of(msg.Position, func(d *decoded) { d.read(f.decoders[to], msg, f.key) }); {
+	case d.err == nil:
+		return f.learner.take(to, d, msg.At())
+	case to == toScore || f.partition > 0:
+		return model.Report{} // a scorer rejects it, or partition 0
 	default:
-		return model.Report{Refused: []model.Refusal{refusalOf(err)}}
+		return model.Report{Refused: []model.Refusal{refusalOf(d.err)}}
 	}
 }
-
-// expire returns the labels that have found no row by the given time.
-func (f feeder) expire(now time.Time) []model.UnmatchedLabel { return f.learner.Expire(now).Unmatched }

@@ -47,7 +47,7 @@ func (r *rig) forget(ids ...int) client.Forgotten {
 	return must(r.client.AwaitForget(r.Context(), r.requestForget(ids...)))
 }
 
-func (r *rig) requestForget(ids ...int) uint64 {
+func (r *rig) requestForget(ids ...int) client.Ticket {
 	var texts []string
 	for _, id := range ids {
 		texts = append(texts, strconv.Itoa(id))
@@ -178,7 +178,7 @@ func TestAModelThatMustStayGoesOnceItIsReplaced(t *testing.T) {
 	if slices.Contains(r.traces(), "hinge.vectors") {
 		t.Error("the next trainer reported the old model again")
 	}
-	r.ok(r.client.Unpin(t.Context()))
+	must(r.client.Unpin(t.Context()))
 	if err := r.client.Pin(t.Context(), uploaded); err == nil {
 		t.Error("a model that holds the row was pinned anew")
 	}

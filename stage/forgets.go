@@ -11,7 +11,7 @@ import (
 
 // forgetQueue holds the forgets that a trainer's learner has yet to meet, and says when the input has come to them.
 type forgetQueue struct {
-	backend backend
+	backend partition
 
 	pending []ledger.Forget
 	due     int    // how many of them the input has come to
@@ -23,7 +23,7 @@ type forgetQueue struct {
 }
 
 // newForgetQueue carries on from a checkpoint that has met the forgets up to a number.
-func newForgetQueue(ctx context.Context, b backend, head ledger.Head, applied uint64) (*forgetQueue, error) {
+func newForgetQueue(ctx context.Context, b partition, head ledger.Head, applied uint64) (*forgetQueue, error) {
 	q := &forgetQueue{backend: b, known: head.LastForget, applied: applied}
 	if q.known == 0 {
 		return q, nil
@@ -50,7 +50,7 @@ func (q *forgetQueue) add(f ledger.Forget, head ledger.Head) {
 
 // refresh queues those that have been asked for since.
 func (q *forgetQueue) refresh(ctx context.Context) error {
-	head, _ := q.backend.models.watch()
+	head, _ := q.backend.head.watch()
 	if head.LastForget < q.known {
 		return ledger.ErrFenced // the broker has lost records, and will give their numbers again
 	}

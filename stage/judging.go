@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/verdict"
@@ -28,13 +27,22 @@ type peers struct {
 	workers   atomic.Pointer[[]roster.Worker] // nil until they have been asked
 	sawScorer atomic.Bool
 	firstSeen atomic.Pointer[map[string]time.Time]
+	nudges    chan struct{}
+}
+
+// nudge has the others asked again at once.
+func (p *peers) nudge() {
+	select {
+	case p.nudges <- struct{}{}:
+	default:
+	}
 }
 
 // facts returns the worker's own state as it is now, and the others' as it last heard of them.
-func (m *monitor) facts() verdict.Facts {
-	f := verdict.Facts{Workers: []roster.Worker{m.status()}, Now: time.Now()}
+func (m *monitor) facts() verdict.Stage {
+	f := verdict.Stage{Workers: []roster.Worker{m.status()}, Now: time.Now()}
 	if r := m.running.Load(); r != nil {
-		f.Head, _ = r.models.watch()
+		f.Heads = r.currentHeads()
 	}
 	if heard := m.peers.workers.Load(); heard != nil {
 		for _, w := range *heard {
@@ -52,7 +60,7 @@ func (m *monitor) verdict() verdict.Verdict {
 	if own := f.Workers[0]; own.NotReady != "" || m.peers.workers.Load() == nil && own.Trainer == nil {
 		return verdict.OfBlindWorker(own, f.Now)
 	}
-	return verdict.Judge(f)
+	return f.Judge()
 }
 
 // judging keeps a worker's verdict current, logs its changes and, on the trainer, stores the incidents.
@@ -95,11 +103,11 @@ func isSameEvent(a, b model.Finding) bool {
 	return a.Code == b.Code && a.Failing == b.Failing && a.Noticed.Equal(b.Noticed) && a.Until.Equal(b.Until)
 }
 
-func (j *judging) ownFindings() []model.Finding {
-	if t := j.monitor.trainer(); t != nil {
-		return t.Learner.Serving.Findings
+func (j *judging) ownFindings() (findings []model.Finding) {
+	for _, t := range j.monitor.trainers() {
+		findings = append(findings, t.Learner.Serving.Findings...)
 	}
-	return nil
+	return findings
 }
 
 func (j *judging) askOthers(ctx context.Context, heard chan<- struct{}) {
@@ -107,6 +115,9 @@ func (j *judging) askOthers(ctx context.Context, heard chan<- struct{}) {
 		workers, err := roster.Ask(ctx, j.backend.conn, j.stage, nil)
 		if err == nil && len(workers) > 0 { // it would at least hear itself
 			j.monitor.peers.workers.Store(&workers)
+			if r := j.monitor.running.Load(); r.standby != nil {
+				r.standby.share.rebalance()
+			}
 		}
 		if slices.ContainsFunc(workers, func(w roster.Worker) bool { return w.Scorer != nil }) {
 			j.monitor.peers.sawScorer.Store(true)
@@ -115,7 +126,10 @@ func (j *judging) askOthers(ctx context.Context, heard chan<- struct{}) {
 		case heard <- struct{}{}:
 		default:
 		}
-		if !conn.Sleep(ctx, askEvery*time.Duration(max(len(workers)/fewWorkers, 1))) {
+		select {
+		case <-time.After(askEvery * time.Duration(max(len(workers)/fewWorkers, 1))):
+		case <-j.monitor.peers.nudges:
+		case <-ctx.Done():
 			return
 		}
 	}
@@ -123,16 +137,19 @@ func (j *judging) askOthers(ctx context.Context, heard chan<- struct{}) {
 
 // keepIncidents leaves what fails for the next round. The ledger's own retries tell the guard of it.
 func (j *judging) keepIncidents(ctx context.Context) {
-	f := j.monitor.facts()
-	if f.Workers[0].Trainer == nil || j.monitor.peers.workers.Load() == nil || f.Head.HasIncidents(f.Incidents()) {
-		return
-	}
-	head, err := j.backend.ledger.KeepIncidents(ctx, func(h ledger.Head) []ledger.Incident {
-		f.Head = h
-		return f.Incidents()
-	})
-	if err == nil {
-		j.backend.models.see(head)
+	facts := j.monitor.facts()
+	for _, t := range j.monitor.trainers() {
+		f := facts.Of(t.Partition)
+		if f.Workers[0].Trainer == nil || j.monitor.peers.workers.Load() == nil || f.Head.HasIncidents(f.Incidents()) {
+			continue
+		}
+		head, err := j.backend.ledgers[t.Partition].KeepIncidents(ctx, func(h ledger.Head) []ledger.Incident {
+			f.Head = h
+			return f.Incidents()
+		})
+		if err == nil {
+			j.backend.heads[t.Partition].see(head)
+		}
 	}
 }
 

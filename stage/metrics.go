@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
+	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/verdict"
 	"github.com/hinge/hinge/model"
 )
@@ -82,7 +84,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	}
 	status := g.monitor.status()
 	gauge("ready", "1 if this worker can work.", oneIf(status.NotReady == ""))
-	gauge("trainer_active", "1 if this worker is the active trainer.", oneIf(status.Trainer != nil))
+	gauge("trainer_active", "1 if this worker is the active trainer; with keys, that of partition 0.", oneIf(status.Trainer != nil && status.Trainer.Partition == 0))
 	collectVerdict(g.monitor.verdict(), out)
 	if t := status.Trainer; t != nil {
 		gauge("train_lag_messages", "Messages that the trainer has yet to read.", float64(t.Lag))
@@ -90,6 +92,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		gauge("waiting_rows", "Scored rows that wait for a label.", float64(t.Learner.WaitingRows))
 		gauge("waiting_labels", "Labels that wait for their row.", float64(t.Learner.WaitingLabels))
 	}
+	collectKeys(status, gauge, out)
 	if s := status.Scorer; s != nil {
 		gauge("score_lag_messages", "Messages that no scorer has finished.", float64(s.Lag))
 		for column, rows := range s.Unseen {
@@ -101,13 +104,25 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 		out <- prometheus.MustNewConstMetric(prometheus.NewDesc("hinge_rows_routed_total", "Rows that this worker has routed.", nil, nil), prometheus.CounterValue, float64(r.Rows))
 	}
 	r := g.monitor.running.Load()
-	if r == nil || r.models.serving.Load() == nil {
+	if r == nil {
 		return
 	}
-	head, _ := r.models.watch()
-	s := r.models.serving.Load().Summary()
+	served := r.serving.current()
+	if served == nil {
+		return
+	}
+	s, isPinned := served.Summary(), false
+	for _, head := range r.currentHeads() {
+		isPinned = isPinned || head.Pinned != nil || len(head.KeyPins) > 0
+		if m := head.Serving(); r.fleet != nil && m != nil && m.Version > s.Version { // the shared model seldom changes
+			s.Version, s.TrainedAt = m.Version, m.At
+		}
+	}
+	if t := status.Trainer; r.fleet != nil { // and its accuracy is not the fleet's
+		s.Metrics = cmp.Or(t, roster.Sum(nil)).Learner.Metrics
+	}
 	gauge("model_version", "Version of the serving model.", float64(s.Version))
-	gauge("model_pinned", "1 if a model is pinned.", oneIf(head.Pinned != nil))
+	gauge("model_pinned", "1 if a model is pinned.", oneIf(isPinned))
 	gauge("model_age_seconds", "Time since the serving model was published.", time.Since(s.TrainedAt).Seconds())
 	gauge("model_converged", "1 if the serving model is the optimum of its window.", oneIf(s.Converged))
 	gauge("kkt_gap", "Largest KKT gap among the serving model's class pairs.", s.KKTGap)
@@ -121,6 +136,23 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	gauge("kappa", "Recent Cohen's kappa.", s.Metrics.Kappa)
 	gauge("majority_accuracy", "Recent accuracy of naming the commonest class.", s.Metrics.MajorityAccuracy)
 	gauge("repeat_accuracy", "Recent accuracy of repeating the last label.", s.Metrics.RepeatAccuracy)
+}
+
+var fetchesMetric = prometheus.NewDesc("hinge_key_fetches_total", "Keys' models that this worker has fetched.", nil, nil)
+
+// collectKeys adds nothing in a stage with no key. No metric has a label for each key.
+func collectKeys(status roster.Worker, gauge func(name, help string, value float64), out chan<- prometheus.Metric) {
+	if status.Trains {
+		keys := cmp.Or(status.Trainer, roster.Sum(nil)).Learner.Keys
+		gauge("partitions_held", "Partitions that this worker trains.", float64(len(status.Partitions)))
+		gauge("keys", "Keys in those partitions.", float64(keys.Keys))
+		gauge("keys_own_model", "Of those, the keys that have a model of their own.", float64(keys.OwnModels))
+		gauge("keys_troubled", "Of those, the keys whose predictions or model have a problem.", float64(keys.Troubled))
+	}
+	if s := status.Scorer; s != nil && status.Evidence.Loaded != nil {
+		gauge("keys_cached", "Keys whose own models this worker holds for scoring.", float64(s.CachedKeys))
+		out <- prometheus.MustNewConstMetric(fetchesMetric, prometheus.CounterValue, float64(s.Fetches))
+	}
 }
 
 var (

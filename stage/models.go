@@ -12,58 +12,59 @@ import (
 	"github.com/hinge/hinge/model"
 )
 
-// models follows the ledger, and keeps the serving model in memory: the pinned
-// one, else the newest.
+// serving has the models that answer users: one, or one for each key. It is safe for concurrent use.
+type serving interface {
+	// loadNow loads what the heads name now, and load keeps that up to date until ctx ends.
+	loadNow(ctx context.Context)
+	load(ctx context.Context) error
+	// current returns the model that serves, or with keys a shared one. It is nil before the first.
+	current() *model.Model
+	awaitFirst(ctx context.Context) bool
+	// predict takes what current returned. It fails only when ctx ends.
+	predict(ctx context.Context, m *model.Model, rows model.Rows, reasons int) (model.Predictions, error)
+	// isWarm reports whether predict would fetch nothing.
+	isWarm(rows model.Rows) bool
+}
+
+// models keeps the serving model of a stage with no key in memory: the pinned one, else the newest.
 type models struct {
 	ledger   *ledger.Ledger
+	heads    *heads
 	log      *slog.Logger
-	guard    *guard.Guard
 	decision model.Decision              // the config's, which overrides a model's own
 	serving  atomic.Pointer[model.Model] // nil before the first
 
-	mu      sync.Mutex
-	head    ledger.Head
-	changed chan struct{} // closed, and replaced, when head or serving changes
-	chosen  ledger.Head   // the head that chose serving
+	mu     sync.Mutex
+	chosen ledger.Head // the head that chose serving
 
-	// These are loadServing's.
+	// These are loadNow's.
 	failed  ledger.Object // the last that could not be loaded
 	loading *guard.Task
 }
 
-func newModels(l *ledger.Ledger, decision model.Decision, log *slog.Logger, g *guard.Guard) *models {
-	return &models{ledger: l, decision: decision, log: log, guard: g, changed: make(chan struct{}), loading: g.Task("loading the model to serve")}
+func newModels(l *ledger.Ledger, h *heads, decision model.Decision, log *slog.Logger, g *guard.Guard) *models {
+	return &models{ledger: l, heads: h, decision: decision, log: log, loading: g.Task("loading the model to serve")}
 }
 
-// watch returns the newest known head, and a channel that closes at the next change.
-func (m *models) watch() (ledger.Head, <-chan struct{}) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.head, m.changed
-}
-
-func (m *models) see(head ledger.Head) { m.install(head, nil) }
-
-// install notes a head and, if one is given, the model that it serves. Either
-// is ignored if it has been overtaken.
+// install notes a head and the model that it serves. Either is ignored if it has been overtaken.
 func (m *models) install(head ledger.Head, served *model.Model) {
 	m.mu.Lock()
-	defer m.mu.Unlock()
-	if head.After(m.head) {
-		if head.Forgets(m.head) {
-			reportLoss(m.log, m.guard, "the broker has lost control records, perhaps with the checkpoint, the model history and the pin; training goes on from what is left, but check the pin")
-		}
-		m.head = head
-	}
-	if served != nil && head.After(m.chosen) {
+	if head.After(m.chosen) {
 		if (head.Pinned == nil) != (m.chosen.Pinned == nil) || head.Pinned != nil || m.serving.Load() == nil {
 			m.log.Info("serving a model", "version", served.Version(), "pinned", head.Pinned != nil)
 		}
 		m.chosen = head
 		m.serving.Store(served.WithDecision(m.decision))
 	}
-	close(m.changed)
-	m.changed = make(chan struct{})
+	m.mu.Unlock()
+	m.heads.see(head)
+}
+
+func (m *models) current() *model.Model  { return m.serving.Load() }
+func (m *models) isWarm(model.Rows) bool { return true }
+
+func (m *models) predict(_ context.Context, served *model.Model, rows model.Rows, reasons int) (model.Predictions, error) {
+	return served.PredictWithEffects(rows, reasons), nil
 }
 
 // userChoice returns the serving model if a user has pinned or put it, and else nil.
@@ -76,19 +77,19 @@ func (m *models) userChoice() *model.Model {
 	return m.serving.Load()
 }
 
-// load keeps the serving model up to date until ctx ends.
 func (m *models) load(ctx context.Context) error {
-	m.await(ctx, func(ledger.Head) bool {
-		m.loadServing(ctx)
+	m.heads.await(ctx, func(ledger.Head) bool {
+		m.loadNow(ctx)
 		return false
 	})
 	return nil
 }
 
-// loadServing leaves the last model in place if the wanted one is unusable.
-func (m *models) loadServing(ctx context.Context) {
+// loadNow leaves the last model in place if the wanted one is unusable.
+func (m *models) loadNow(ctx context.Context) {
+	head, _ := m.heads.watch()
 	m.mu.Lock()
-	head, have := m.head, m.chosen.Serving()
+	have := m.chosen.Serving()
 	m.mu.Unlock()
 	want := head.Serving()
 	if want == nil || have != nil && have.Object == want.Object {
@@ -110,21 +111,6 @@ func (m *models) loadServing(ctx context.Context) {
 	}
 }
 
-// await reports whether a condition, tried at each change, held before ctx ended.
-func (m *models) await(ctx context.Context, holds func(ledger.Head) bool) bool {
-	for {
-		head, changed := m.watch()
-		if holds(head) {
-			return true
-		}
-		select {
-		case <-changed:
-		case <-ctx.Done():
-			return false
-		}
-	}
-}
-
 func (m *models) awaitFirst(ctx context.Context) bool {
-	return m.await(ctx, func(ledger.Head) bool { return m.serving.Load() != nil })
+	return m.heads.await(ctx, func(ledger.Head) bool { return m.serving.Load() != nil })
 }

@@ -28,7 +28,7 @@ func TestAPinBringsBackTheModelFromBeforeThePoison(t *testing.T) {
 	if p := r.read("predictions", 1)[0]; !allRight(p.Rows) || p.version() != 1 {
 		t.Errorf("after a restart, version %d scores", p.version())
 	}
-	r.ok(r.client.Unpin(t.Context()))
+	must(r.client.Unpin(t.Context()))
 	r.awaitServing(3)
 	if err := r.client.Pin(t.Context(), 99); err == nil || !strings.Contains(err.Error(), "no model version 99") {
 		t.Errorf("pin of an unknown version: %v", err)

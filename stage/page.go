@@ -1,9 +1,11 @@
 package stage
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/nats/conn"
@@ -29,7 +31,8 @@ type page struct {
 	backend  backend
 
 	history    []dashboard.Point
-	historyAt  ledger.Head
+	historyAt  []ledger.Head
+	nextList   time.Time // a fleet's history is long, and always changing
 	rejects    []dashboard.Reject
 	lastReject uint64 // its sequence
 }
@@ -43,15 +46,15 @@ func (p *page) Snapshot(ctx context.Context) dashboard.Snapshot {
 		return s
 	}
 	p.backend = r.backend
-	head, _ := p.backend.models.watch()
-	s.Model = p.backend.models.serving.Load()
-	s.Newest, s.Pinned = head.Versions()
+	heads := r.currentHeads()
+	s.Key, s.Model = r.ledgers.Layout().Key, r.serving.current()
+	s.Newest, s.Pinned = verdict.Newest(heads).Versions()
 	if status.Scorer != nil {
 		s.Scored, s.ScoreLag = status.Scorer.Rows, status.Scorer.Lag
 	}
 	if p.backend.conn.NATS.IsConnected() {
 		p.askOthers(ctx, &status, &s)
-		p.readHistory(ctx, head)
+		p.readHistory(ctx, heads)
 		p.readRejects(ctx)
 	}
 	s.ScorerAnswers = status.Scorer != nil
@@ -78,47 +81,65 @@ func shownFindings(v verdict.Verdict) (shown []dashboard.Finding) {
 
 // askOthers fills in the roles that this worker is not playing.
 func (p *page) askOthers(ctx context.Context, own *roster.Worker, s *dashboard.Snapshot) {
-	if own.Trainer != nil && own.Scorer != nil {
+	trainers, partitions := []roster.Worker{*own}, len(own.Partitions)
+	hasAll := func() bool {
+		return own.Scorer != nil && own.Trainer != nil && (p.backend.fleet == nil || partitions >= len(p.backend.ledgers))
+	}
+	if hasAll() {
 		return
 	}
 	_, _ = roster.Ask(ctx, p.backend.conn, p.stage, func(other roster.Worker) bool {
-		if own.Trainer == nil {
-			own.Trainer = other.Trainer
+		if other.ID != own.ID && other.Trainer != nil {
+			trainers, partitions = append(trainers, other), partitions+len(other.Partitions)
+			own.Trainer = roster.Trainers(trainers)
 		}
 		if own.Scorer == nil && other.Scorer != nil {
 			own.Scorer, s.ScoreLag = other.Scorer, other.Scorer.Lag
 		}
-		return own.Trainer != nil && own.Scorer != nil
+		return hasAll()
 	})
 }
 
-func (p *page) readHistory(ctx context.Context, head ledger.Head) {
-	if !head.After(p.historyAt) {
+func (p *page) readHistory(ctx context.Context, heads []ledger.Head) {
+	began := time.Now()
+	if began.Before(p.nextList) || slices.EqualFunc(heads, p.historyAt, func(now, then ledger.Head) bool { return !now.After(then) }) {
 		return
 	}
-	history, err := p.backend.ledger.List(ctx)
-	if err != nil {
+	history, err := p.backend.ledgers.List(ctx)
+	if p.nextList = time.Now().Add(10 * time.Since(began)); err != nil {
 		return
 	}
+	layout := p.backend.ledgers.Layout()
 	// An uploaded model was judged on other data, and so was one from before a reset.
 	history = slices.DeleteFunc(history, func(m ledger.Manifest) bool {
-		return m.Uploaded || !m.Position.After(head.Start)
+		return m.Uploaded || !m.Position.After(heads[layout.PartitionOf(m.Version)].Start)
 	})
-	figure := func(x *float64) float64 {
-		if x == nil {
-			return math.NaN()
-		}
-		return *x
-	}
-	points := make([]dashboard.Point, min(len(history), shownPoints))
+	points, latest, seen := make([]dashboard.Point, min(len(history), shownPoints)), make([]ledger.Facts, len(heads)), 0
 	for i := range points {
-		m := history[(i+1)*len(history)/len(points)-1]
-		points[i] = dashboard.Point{At: m.At, Version: m.Version, Accuracy: figure(m.Accuracy), Majority: figure(m.Majority), Repeat: figure(m.Repeat), RowsSeen: m.RowsSeen}
+		for ; seen < (i+1)*len(history)/len(points); seen++ {
+			latest[layout.PartitionOf(history[seen].Version)] = history[seen].Facts
+		}
+		m := history[seen-1]
+		points[i] = meanPoint(latest)
+		points[i].At, points[i].Version, points[i].RowsSeen = m.At, m.Version, m.RowsSeen
 		for _, member := range m.Members {
 			points[i].Members = append(points[i].Members, dashboard.Member{Name: member.Name, Weight: float64(member.Weight), Rows: member.Rows})
 		}
 	}
-	p.history, p.historyAt = points, head
+	p.history, p.historyAt = points, heads
+}
+
+// meanPoint has the mean accuracies of the partitions that have been tested.
+func meanPoint(partitions []ledger.Facts) (mean dashboard.Point) {
+	tested := 0.0
+	for _, f := range partitions {
+		if f.Accuracy != nil {
+			unknown := new(math.NaN())
+			mean.Accuracy, mean.Majority, mean.Repeat = mean.Accuracy+*f.Accuracy, mean.Majority+*cmp.Or(f.Majority, unknown), mean.Repeat+*cmp.Or(f.Repeat, unknown)
+			tested++
+		}
+	}
+	return dashboard.Point{Accuracy: mean.Accuracy / tested, Majority: mean.Majority / tested, Repeat: mean.Repeat / tested}
 }
 
 func (p *page) readRejects(ctx context.Context) {

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"context"
 	"log/slog"
 	"slices"
 	"sync/atomic"
@@ -16,7 +17,7 @@ import (
 
 // predictor is all that a score message and a predict request have in common. It is safe for concurrent use.
 type predictor struct {
-	models  *models
+	models  serving
 	columns model.Columns
 	reasons int
 	metrics *metrics
@@ -30,18 +31,37 @@ type predictor struct {
 
 func newPredictor(spec model.Spec, b backend, metrics *metrics) *predictor {
 	return &predictor{
-		models: b.models, columns: spec.Columns, reasons: spec.Decision.Reasons, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard,
+		models: b.serving, columns: spec.Columns, reasons: spec.Decision.Reasons, metrics: metrics, log: b.conn.Log, guard: b.conn.Guard,
 		logging: rate.Sometimes{Interval: time.Minute},
 	}
 }
 
-// predict returns the predictions for a message's rows.
-func (p *predictor) predict(m *model.Model, in *arrowio.Table) (*arrowio.Table, error) {
-	return arrowio.Predictions(in, p.classify(m, in.Rows()), p.columns, 0)
+// answer is a message's predictions, or why it has none.
+type answer struct {
+	table   *arrowio.Table
+	version uint64 // 0 if several answered
+	err     error
 }
 
-func (p *predictor) classify(m *model.Model, rows model.Rows) model.Predictions {
-	predictions := m.PredictWithEffects(rows, p.reasons)
+// predict answers a message. If ctx has ended, the answer must not be used.
+func (p *predictor) predict(ctx context.Context, m *model.Model, in *arrowio.Table) answer {
+	predictions, err := p.classify(ctx, m, in.Rows())
+	if err != nil {
+		return answer{err: err}
+	}
+	return p.answer(in, predictions)
+}
+
+func (p *predictor) answer(in *arrowio.Table, predictions model.Predictions) answer {
+	table, err := arrowio.Predictions(in, predictions, p.columns, 0)
+	return answer{table, predictions.Version, err}
+}
+
+func (p *predictor) classify(ctx context.Context, m *model.Model, rows model.Rows) (model.Predictions, error) {
+	predictions, err := p.models.predict(ctx, m, rows, p.reasons)
+	if err != nil {
+		return predictions, err
+	}
 	p.rows.Add(uint64(rows.Len))
 	p.scored.Add(m, rows, predictions, time.Now)
 	p.metrics.countPredictions(predictions)
@@ -51,5 +71,5 @@ func (p *predictor) classify(m *model.Model, rows model.Rows) model.Predictions 
 		p.guard.Warn("bad rows", text)
 		p.logging.Do(func() { p.log.Warn(text) })
 	}
-	return predictions
+	return predictions, nil
 }

@@ -2,14 +2,11 @@ package stage
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/hinge/hinge/arrowio"
-	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/internal/stored"
@@ -17,54 +14,22 @@ import (
 	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
+// A model that has not converged waits this long before it replaces one that
+// had: while its solver is still at work, and once that has given up.
 const (
-	// modelRate is the bytes a second that models and their reports may take, beyond as many as come in.
-	modelRate = 1 << 20
-	// maxModelWait overrides that, so that a learned row serves within ten seconds.
-	maxModelWait = 8 * time.Second
-
-	// A model that has not converged waits this long before it replaces one that
-	// had: while its solver is still at work, and once that has given up.
 	holdWhileSolving = 5 * time.Minute
 	holdGivenUp      = 30 * time.Second
 	holdTopic        = "not converged"
 )
 
-// publisher decides when a trainer's model goes to the scorers, and reports on it.
+// publisher decides when the model of a stage with no key goes to the scorers, and reports on it.
 type publisher struct {
-	config   configs.Publish
-	subjects configs.Subjects
-	spec     string // a digest
-	term     *ledger.Term
-	backend  backend
-	outbox   *outbox.Outbox
-	metrics  *metrics
-	budget   budget
+	*publication
 
-	waiting *model.Model     // nil if there is nothing new
-	fitted  streams.Position // the input behind it
-	solving bool             // the next update will take it further
-
-	last        *ledger.Manifest // perhaps a predecessor's
-	lastModel   *model.Model
-	obsolete    uint64 // versions up to this may hold rows that have been forgotten since
-	publishedAt time.Time
-	heldSince   time.Time // zero unless the last model is serving in place of one that has not converged
-}
-
-func newPublisher(config configs.Config, b backend, term *ledger.Term, box *outbox.Outbox, metrics *metrics) *publisher {
-	return &publisher{
-		config: config.Publish, subjects: config.ResolvedSubjects(), spec: digest(config.Spec),
-		term: term, backend: b, outbox: box, metrics: metrics, budget: budget{rate: modelRate},
-	}
-}
-
-// digest tells whether two trainers would fit the same rows alike.
-func digest(s model.Spec) string {
-	s.Retrain, s.Labels = model.Retrain{}, model.Labels{}
-	text, _ := json.Marshal(s) // it has only plain values
-	sum := sha256.Sum256(text)
-	return fmt.Sprintf("%x", sum[:8])
+	waiting   *model.Model // nil if there is nothing new
+	solving   bool         // the next update will take it further
+	lastModel *model.Model
+	heldSince time.Time // zero unless the last model is serving in place of one that has not converged
 }
 
 // resume takes over from a predecessor, whose checkpoint had the given model, which may be nil.
@@ -111,8 +76,7 @@ func (p *publisher) until() time.Duration {
 	if p.waiting == nil {
 		return never
 	}
-	since := time.Since(p.publishedAt)
-	if wait := max(p.config.Interval-since, min(p.budget.wait(), maxModelWait-since)); wait > 0 {
+	if wait := p.pause(); wait > 0 {
 		return wait
 	}
 	return p.held()

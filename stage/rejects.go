@@ -65,7 +65,7 @@ func (r *rejecter) unmatched(subject string, at streams.Position, wait time.Dura
 	for i, label := range labels {
 		rejects = append(rejects, arrowio.Reject{
 			Subject: subject, Stream: at.Stream, Sequence: at.Seq, Code: "unmatched_label",
-			Reason: fmt.Sprintf("no unlabelled row with the id %q was scored within labels.wait, which is %v, of its label", label.ID, wait),
+			Reason: fmt.Sprintf("no unlabelled row with the id %q%s was scored within labels.wait, which is %v, of its label", label.ID, ofKey(label.Key), wait),
 		})
 		if i+1 == len(labels) || !labels[i+1].Since.Equal(label.Since) {
 			due := streams.Message{Position: streams.Position{Stream: at.Stream, Time: label.Since.Add(wait).UnixNano()}}
@@ -73,6 +73,13 @@ func (r *rejecter) unmatched(subject string, at streams.Position, wait time.Dura
 		}
 	}
 	return outputs
+}
+
+func ofKey(key string) string {
+	if key == "" {
+		return ""
+	}
+	return fmt.Sprintf(" and the key %q", key)
 }
 
 func gapNotice(gap streams.Gap, subject, reader string) ledger.Notice {

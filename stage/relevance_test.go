@@ -28,7 +28,7 @@ func TestTheStallWatchAllowsABudgetForEachRoundOfRelevance(t *testing.T) {
 		}
 		a := &activity{
 			shown: new(atomic.Pointer[roster.Trainer]), inputs: func() *jetstream.StreamInfo { return new(jetstream.StreamInfo) },
-			budget: time.Minute, rounds: newFeeder(config, learner).rounds,
+			budget: time.Minute, rounds: roundsOf(config.Spec, learner.State().Members),
 		}
 		a.shown.Store(new(roster.Trainer))
 		if a.begin(learning); a.progress().Grace != want {

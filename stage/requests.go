@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/micro"
@@ -27,6 +28,10 @@ const (
 
 	maxQueuedRequests = 1 << 12
 	maxQueuedBytes    = 64 << 20
+
+	// So many small ones may wait at once for a key's model, each on its own. More join the queue.
+	maxColdRequests = 256
+	coldPatience    = 30 * time.Second
 )
 
 // requests answers predict. Nothing is stored, and a reply that cannot be sent is the caller's timeout.
@@ -38,7 +43,8 @@ type requests struct {
 	metrics   *metrics
 
 	queue  chan *nats.Msg
-	queued atomic.Int64 // bytes
+	queued atomic.Int64  // bytes
+	cold   chan struct{} // a place for each small one that waits for a model
 }
 
 // failure is a request's error, in the terms of a NATS service.
@@ -48,7 +54,7 @@ func newRequests(config configs.Config, nc *conn.Conn, predictor *predictor, met
 	subjects := config.ResolvedSubjects()
 	return &requests{
 		conn: nc, score: subjects.Score, decoder: newDecoder(config.Spec, subjects.Predict),
-		predictor: predictor, metrics: metrics, queue: make(chan *nats.Msg, maxQueuedRequests),
+		predictor: predictor, metrics: metrics, queue: make(chan *nats.Msg, maxQueuedRequests), cold: make(chan struct{}, maxColdRequests),
 	}
 }
 
@@ -57,10 +63,10 @@ func (r *requests) take(request micro.Request) {
 	cores.Spare()
 	msg := &nats.Msg{Subject: request.Subject(), Reply: request.Reply(), Header: nats.Header(request.Headers()), Data: request.Data()}
 	var failed *failure
-	if m := r.predictor.models.serving.Load(); m == nil {
-		failed = &failure{"503", "there is no model yet; `hinge status` says why"}
+	if m := r.predictor.models.current(); m == nil {
+		failed = &noModel
 	} else if in, err := r.decoder.within(quickRows, quickBytes).decode(msg.Subject, msg.Data); err == nil {
-		failed = r.answer(m, msg, in)
+		failed = r.answerSmall(m, msg, in)
 	} else if refusalOf(err).Code == "too_large" {
 		failed = r.enqueue(msg)
 	} else {
@@ -69,6 +75,35 @@ func (r *requests) take(request micro.Request) {
 	if failed != nil {
 		r.metrics.requests.WithLabelValues(failed.code).Inc()
 		_ = request.Error(failed.code, failed.line(), nil)
+	}
+}
+
+var noModel = failure{"503", "there is no model yet; `hinge status` says why"}
+
+// answerSmall does not let a request that needs a fetch hold up the next.
+func (r *requests) answerSmall(m *model.Model, request *nats.Msg, in *arrowio.Table) *failure {
+	if r.predictor.columns.Key == "" || r.predictor.models.isWarm(in.Rows()) {
+		return r.answer(context.Background(), m, request, in)
+	}
+	select {
+	case r.cold <- struct{}{}:
+	default:
+		return r.enqueue(request)
+	}
+	go func() {
+		defer func() { <-r.cold }()
+		ctx, cancel := context.WithTimeout(context.Background(), coldPatience)
+		defer cancel()
+		r.tell(request, r.answer(ctx, m, request, in))
+	}()
+	return nil
+}
+
+// tell replies with a failure, unless it is nil.
+func (r *requests) tell(request *nats.Msg, failed *failure) {
+	if failed != nil {
+		r.metrics.requests.WithLabelValues(failed.code).Inc()
+		r.reply(request, nats.Header{micro.ErrorCodeHeader: {failed.code}, micro.ErrorHeader: {failed.line()}}, nil)
 	}
 }
 
@@ -87,27 +122,27 @@ func (r *requests) answerLarge(ctx context.Context) {
 		select {
 		case request := <-r.queue:
 			r.queued.Add(-int64(len(request.Data)))
-			if failed := r.answerIfItFits(request); failed != nil {
-				r.metrics.requests.WithLabelValues(failed.code).Inc()
-				r.reply(request, nats.Header{micro.ErrorCodeHeader: {failed.code}, micro.ErrorHeader: {failed.line()}}, nil)
-			}
+			r.tell(request, r.answerIfItFits(ctx, request))
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-func (r *requests) answerIfItFits(request *nats.Msg) *failure {
+func (r *requests) answerIfItFits(ctx context.Context, request *nats.Msg) *failure {
 	cores.Spare()
 	in, err := r.decoder.decode(request.Subject, request.Data)
 	if err != nil {
 		return unreadable(err)
 	}
-	m := r.predictor.models.serving.Load()
+	m := r.predictor.models.current()
+	if m == nil {
+		return &noModel
+	}
 	if failed := r.checkSize(r.leastSize(m, in, replyEncoder(request.Data))); failed != nil {
 		return failed
 	}
-	return r.answer(m, request, in)
+	return r.answer(ctx, m, request, in)
 }
 
 // leastSize returns a size that a reply cannot be under, without scoring any row.
@@ -131,15 +166,22 @@ func (r *requests) checkSize(size int) *failure {
 	return nil
 }
 
-func (r *requests) answer(m *model.Model, request *nats.Msg, in *arrowio.Table) *failure {
-	predictions, err := replyEncoder(request.Data).whole(r.predictor.predict(m, in))
+func (r *requests) answer(ctx context.Context, m *model.Model, request *nats.Msg, in *arrowio.Table) *failure {
+	a := r.predictor.predict(ctx, m, in)
+	if ctx.Err() != nil {
+		return &failure{"503", "a key's model could not be fetched; `hinge status` says why"}
+	}
+	predictions, err := replyEncoder(request.Data).whole(a.table, a.err)
 	if err != nil {
 		return unreadable(err)
 	}
 	if failed := r.checkSize(len(predictions)); failed != nil {
 		return failed
 	}
-	header := nats.Header{conn.ModelHeader: {strconv.FormatUint(m.Version(), 10)}}
+	header := nats.Header{}
+	if a.version > 0 {
+		header.Set(conn.ModelHeader, strconv.FormatUint(a.version, 10))
+	}
 	conn.PassTrace(header, request.Header)
 	if conn.HasRoomFor(header, request.Subject) {
 		header.Set(conn.SubjectHeader, request.Subject)

@@ -88,7 +88,7 @@ func (r *routing) watchClasses(ctx context.Context) {
 	const topic, every = "route.only", time.Second
 	nc, logged := r.backend.conn, ""
 	for len(r.config.Route.Only) > 0 && conn.Sleep(ctx, every) {
-		m := r.backend.models.serving.Load()
+		m := r.backend.serving.current()
 		if m == nil {
 			continue
 		}

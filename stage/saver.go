@@ -1,15 +1,12 @@
 package stage
 
 import (
-	"context"
-	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/streams"
-	"github.com/hinge/hinge/model"
 )
 
 const (
@@ -17,6 +14,8 @@ const (
 	checkpointRate = 400 << 10
 	// maxReplay is the learning that a successor may have to repeat. With the lease, it bounds a take-over.
 	maxReplay = 2 * time.Second
+	// replayedAtOnce partitions may each take that long. More share it.
+	replayedAtOnce = 4
 	// retentionShare of what the input stream keeps may pass between checkpoints.
 	retentionShare = 0.25
 	// hurriedEvery is the least time between checkpoints that retention has hurried.
@@ -25,11 +24,11 @@ const (
 
 // saver decides when a trainer writes a checkpoint, and writes it.
 type saver struct {
-	term     *ledger.Term
-	learner  *model.Learner
-	interval time.Duration
-	inputs   func() *jetstream.StreamInfo
-	budget   budget
+	course    course
+	maxReplay time.Duration
+	interval  time.Duration
+	inputs    func() *jetstream.StreamInfo
+	budget    budget
 
 	saved   streams.Position
 	savedAt time.Time
@@ -38,8 +37,11 @@ type saver struct {
 }
 
 // newSaver carries on from the checkpoint that the learner came from, if any.
-func newSaver(term *ledger.Term, learner *model.Learner, from *ledger.Checkpoint, interval time.Duration, inputs func() *jetstream.StreamInfo) *saver {
-	s := &saver{term: term, learner: learner, interval: interval, inputs: inputs, budget: budget{rate: checkpointRate}, unsaved: from == nil}
+func newSaver(c course, partitions int, from *ledger.Checkpoint, interval time.Duration, inputs func() *jetstream.StreamInfo) *saver {
+	s := &saver{
+		course: c, maxReplay: maxReplay / time.Duration(max(partitions/replayedAtOnce, 1)), interval: interval, inputs: inputs,
+		budget: budget{rate: checkpointRate, shares: partitions}, unsaved: from == nil,
+	}
 	if from != nil {
 		s.saved, s.savedAt = from.Position, time.Now()
 	}
@@ -64,7 +66,7 @@ func (s *saver) until(at streams.Position) time.Duration {
 	switch {
 	case s.retained(at, since) > retentionShare:
 		return min(s.interval, hurriedEvery) - since
-	case !s.unsaved || s.replay > maxReplay:
+	case !s.unsaved || s.replay > s.maxReplay:
 		return s.interval - since
 	}
 	return max(s.interval-since, s.budget.wait())
@@ -90,16 +92,13 @@ func (s *saver) retained(at streams.Position, since time.Duration) (share float6
 }
 
 // save writes the record, and the learner too if it has changed.
-func (s *saver) save(ctx context.Context, record ledger.Checkpoint) (err error) {
-	var state []byte
-	if s.unsaved {
-		if state, err = s.learner.Checkpoint(); err != nil {
-			return fmt.Errorf("making a checkpoint: %w", err)
-		}
-		s.budget.spend(len(state))
-	}
-	if err := s.term.Save(ctx, state, record); err != nil {
+func (s *saver) save(life lifetime, record ledger.Checkpoint) error {
+	written, err := s.course.save(life, record, s.unsaved)
+	if err != nil {
 		return err
+	}
+	if written > 0 {
+		s.budget.spend(written)
 	}
 	s.saved, s.savedAt, s.unsaved, s.replay = record.Position, time.Now(), false, 0
 	return nil

@@ -6,14 +6,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/internal/nats/guard"
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/streams"
-	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/stage/internal/inbox"
 	"github.com/hinge/hinge/stage/internal/outbox"
 )
@@ -81,9 +79,12 @@ func (s *scorer) scoreAll(ctx context.Context, pulled <-chan *inbox.Batch, done 
 		maxPayload := s.outbox.MaxPayload(s.subjects.Predictions) // once a batch, as it waits for a lock that publishing holds
 		next, size := scored{outputs: make([]outbox.Output, 0, len(batch.Messages))}, 0
 		for left := batch.Messages; len(left) > 0 && ctx.Err() == nil; {
-			outputs := s.scoreSmall(left, maxPayload)
+			outputs := s.scoreSmall(ctx, left, maxPayload)
 			if len(outputs) == 0 {
 				outputs = s.scoreLarge(ctx, left, maxPayload)
+			}
+			if ctx.Err() != nil {
+				break // a key's model may not have come
 			}
 			for i := range outputs {
 				outputs[i].Fresh = left[i].Fresh
@@ -124,7 +125,7 @@ const atOnce = 2
 // scoreLarge scores the first messages, until their outputs are large or ctx ends.
 // They share one model, or a message could get an older one than its predecessor.
 func (s *scorer) scoreLarge(ctx context.Context, messages []inbox.Message, maxPayload int) []outbox.Output {
-	m, outputs := s.predictor.models.serving.Load(), make([]outbox.Output, len(messages))
+	m, outputs := s.predictor.models.current(), make([]outbox.Output, len(messages))
 	var taken, size atomic.Int64
 	cores.Each(min(atOnce, len(messages)), cores.Count(), func(int) {
 		for ctx.Err() == nil && size.Load() < maxUnstored {
@@ -133,26 +134,30 @@ func (s *scorer) scoreLarge(ctx context.Context, messages []inbox.Message, maxPa
 				return
 			}
 			table, err := s.decoder.decode(messages[i].Subject, messages[i].Data)
+			a := answer{err: err}
 			if err == nil {
-				table, err = s.predictor.predict(m, table)
+				a = s.predictor.predict(ctx, m, table)
 			}
-			outputs[i] = s.output(m, messages[i].Message, maxPayload, table, err)
+			if ctx.Err() != nil {
+				return
+			}
+			outputs[i] = s.output(messages[i].Message, maxPayload, a)
 			size.Add(int64(outputs[i].Size()))
 		}
 	})
 	return outputs[:min(int(taken.Load()), len(messages))]
 }
 
-// output returns a message's table of predictions in parts that fit maxPayload, or else the reject for err.
-func (s *scorer) output(m *model.Model, msg streams.Message, maxPayload int, table *arrowio.Table, err error) outbox.Output {
+// output returns a message's table of predictions in parts that fit maxPayload, or else its reject.
+func (s *scorer) output(msg streams.Message, maxPayload int, a answer) outbox.Output {
 	var parts [][]byte
-	if err == nil {
-		parts, err = s.encode(table, maxPayload)
+	if a.err == nil {
+		parts, a.err = s.encode(a.table, maxPayload)
 	}
-	if err != nil {
-		return s.rejecter.message(msg, 0, refusalOf(err))
+	if a.err != nil {
+		return s.rejecter.message(msg, 0, refusalOf(a.err))
 	}
-	return outbox.Output{Subject: s.subjects.Predictions, Kind: "predictions", Parts: parts, Model: m.Version(), Source: msg, ToRoute: s.routed}
+	return outbox.Output{Subject: s.subjects.Predictions, Kind: "predictions", Parts: parts, Model: a.version, Source: msg, ToRoute: s.routed}
 }
 
 func (s *scorer) reportGap(ctx context.Context, gap streams.Gap) error {
@@ -161,7 +166,7 @@ func (s *scorer) reportGap(ctx context.Context, gap streams.Gap) error {
 
 func (s *scorer) status() *roster.Scorer {
 	status := &roster.Scorer{Rows: s.predictor.rows.Load(), Lag: s.inbox.Lag()}
-	if m := s.predictor.models.serving.Load(); m != nil {
+	if m := s.predictor.models.current(); m != nil {
 		status.Model = m.Version()
 	}
 	return status

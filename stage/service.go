@@ -15,6 +15,7 @@ import (
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/buildinfo"
 	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/streams"
 )
 
@@ -44,7 +45,7 @@ func (s *service) explainSlowStart(ctx context.Context) {
 		if s.conn.Guard.Trouble() == "" {
 			continue
 		}
-		subscription, err := s.conn.NATS.Subscribe(streams.Names(s.config.Name).Status(), func(request *nats.Msg) { s.answerStatus(request.Respond) })
+		subscription, err := s.conn.NATS.Subscribe(streams.Names(s.config.Name).Status(), func(request *nats.Msg) { s.answerStatus(request.Data, request.Respond) })
 		if err == nil {
 			<-ctx.Done()
 			_ = subscription.Unsubscribe() // fails only with the connection
@@ -61,7 +62,7 @@ func (s *service) start() error {
 		return fmt.Errorf("starting the NATS service: %w", err)
 	}
 	err = started.AddEndpoint("status", micro.HandlerFunc(func(request micro.Request) {
-		s.answerStatus(func(reply []byte) error { return request.Respond(reply) })
+		s.answerStatus(request.Data(), func(reply []byte) error { return request.Respond(reply) })
 	}),
 		micro.WithEndpointSubject(streams.Names(s.config.Name).Status()), micro.WithEndpointQueueGroupDisabled())
 	if err == nil && s.requests != nil {
@@ -93,8 +94,11 @@ func (s *service) run(ctx context.Context) error {
 	return s.micro.Stop()
 }
 
-func (s *service) answerStatus(respond func([]byte) error) {
+func (s *service) answerStatus(request []byte, respond func([]byte) error) {
 	status := s.monitor.status()
+	if query, asked := roster.ParseKeyQuery(request); asked {
+		status = roster.Worker{ID: status.ID, Keys: s.monitor.keys(query)}
+	}
 	reply, err := json.Marshal(status)
 	if err == nil && int64(len(reply)) > s.conn.NATS.MaxPayload() && status.Trainer != nil {
 		brief := *status.Trainer
@@ -104,6 +108,9 @@ func (s *service) answerStatus(respond func([]byte) error) {
 	if err == nil && int64(len(reply)) > s.conn.NATS.MaxPayload() && status.Evidence != nil {
 		status.Evidence.Window, status.Evidence.Scored = nil, nil
 		reply, err = json.Marshal(status)
+	}
+	if err == nil && int64(len(reply)) > s.conn.NATS.MaxPayload() {
+		reply, err = json.Marshal(status.Brief())
 	}
 	if err == nil {
 		err = respond(reply)

@@ -1,6 +1,7 @@
 package stage
 
 import (
+	"context"
 	"slices"
 
 	"github.com/hinge/hinge/arrowio"
@@ -26,7 +27,7 @@ type group struct {
 }
 
 // scoreSmall scores the first messages, up to one that is not small or cannot be read.
-func (s *scorer) scoreSmall(messages []inbox.Message, maxPayload int) []outbox.Output {
+func (s *scorer) scoreSmall(ctx context.Context, messages []inbox.Message, maxPayload int) []outbox.Output {
 	messages = messages[:min(len(messages), smallTogether)]
 	tables := make([]*arrowio.Table, 0, len(messages))
 	small := s.decoder.within(smallRows, smallBytes)
@@ -45,13 +46,17 @@ func (s *scorer) scoreSmall(messages []inbox.Message, maxPayload int) []outbox.O
 		tables, groups[at].messages = append(tables, in), append(groups[at].messages, i)
 	}
 
-	m, outputs := s.predictor.models.serving.Load(), make([]outbox.Output, len(tables))
+	m, outputs := s.predictor.models.current(), make([]outbox.Output, len(tables))
 	cores.Each(len(groups), min(atOnce, cores.Count()), func(at int) {
-		all, first := s.predictor.classify(m, groups[at].rows), 0
+		all, err := s.predictor.classify(ctx, m, groups[at].rows)
+		if err != nil {
+			return
+		}
+		first := 0
 		for _, i := range groups[at].messages {
 			in := tables[i]
-			table, err := arrowio.Predictions(in, predictionsOf(all, first, first+in.Len()), s.predictor.columns, 0)
-			outputs[i], first = s.output(m, messages[i].Message, maxPayload, table, err), first+in.Len()
+			a := s.predictor.answer(in, predictionsOf(all, first, first+in.Len()))
+			outputs[i], first = s.output(messages[i].Message, maxPayload, a), first+in.Len()
 		}
 	})
 	return outputs
@@ -102,6 +107,12 @@ func predictionsOf(all model.Predictions, lo, hi int) model.Predictions {
 	p.Class, p.Score, p.Probability, p.Status, p.Reasons = all.Class[lo:hi], all.Score[lo:hi], all.Probability[lo:hi], all.Status[lo:hi], nil
 	if p.Effects != nil {
 		p.Effects = all.Effects[lo:hi]
+	}
+	if p.Answers != nil {
+		p.Answers, p.Version = all.Answers[lo:hi], 0
+		if lo < hi && !slices.ContainsFunc(p.Answers, func(a model.Answer) bool { return a.Version != p.Answers[0].Version }) {
+			p.Version = p.Answers[0].Version
+		}
 	}
 	for i, status := range p.Status {
 		if status == model.OK {

@@ -14,43 +14,63 @@ import (
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/streams"
-	"github.com/hinge/hinge/internal/stored"
+	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/stage/internal/lease"
 	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
 const (
 	pruneEvery = 2 * time.Second
+	// Each partition lists its history to prune it, so with more of them that is up to so many times rarer.
+	slowestPruning = 8
 	// orphanAge is how long an object may wait for the record that names it.
 	orphanAge = 2 * time.Minute
 	// resignFor bounds a resignation, without which the lease runs out instead.
 	resignFor = 2 * time.Second
 )
 
-// standby is a worker's train role. It runs a trainer for each term in which it holds the lease.
+// standby is a worker's train role: a seat for each partition, and what their trainers share.
 type standby struct {
 	config  configs.Config
-	backend backend
 	worker  string
-	lease   *lease.Lease
 	metrics *metrics
-	log     *slog.Logger
+	seats   []*seat
+	share   *share
 
-	training atomic.Pointer[roster.Trainer] // nil between terms
+	// With several partitions, these let the worker read and decode each message once. Otherwise they are nil.
+	tap       *streams.Tap
+	decodings *decodings
 }
 
-func newStandby(ctx context.Context, config configs.Config, b backend, worker string, metrics *metrics) (*standby, error) {
-	// A standby must learn now, not at a failover, that it could not take over.
-	head, _ := b.models.watch()
-	if _, _, err := restore(ctx, b.ledger, config.Spec, head); err != nil {
-		return nil, err
+// seat runs a partition's trainer for each term in which this worker holds its lease.
+type seat struct {
+	*standby
+	backend partition
+	lease   *lease.Lease
+	log     *slog.Logger
+
+	// These are nil between terms.
+	training atomic.Pointer[roster.Trainer]
+	fleet    atomic.Pointer[model.Fleet] // and with no key
+}
+
+func newStandby(ctx context.Context, config configs.Config, b backend, worker string, peers *peers, metrics *metrics) (*standby, error) {
+	s := &standby{config: config, worker: worker, metrics: metrics, share: newShare(len(b.ledgers), worker, peers)}
+	if len(b.ledgers) > 1 {
+		s.tap, s.decodings = new(streams.Tap), newDecodings(s.share.count)
 	}
-	if head.Trained != nil {
-		if _, err := b.ledger.Load(ctx, *head.Trained); stored.IsNewer(err) {
-			return nil, fmt.Errorf("cannot resume training: %w", err)
+	for p := range b.ledgers {
+		own, job := &seat{standby: s, backend: b.partition(p), log: b.conn.Log}, "trainer"
+		if b.fleet != nil {
+			job, own.log = fmt.Sprint("trainer.", p), own.log.With("partition", p)
 		}
+		// A standby must learn now, not at a failover, that it could not take over.
+		if err := checkResume(ctx, config.Spec, own.backend); err != nil {
+			return nil, err
+		}
+		own.lease, s.seats = newLease(config, b.conn, job, worker), append(s.seats, own)
 	}
-	return &standby{config: config, backend: b, worker: worker, metrics: metrics, log: b.conn.Log, lease: newLease(config, b.conn, "trainer", worker)}, nil
+	return s, nil
 }
 
 func newLease(config configs.Config, nc *conn.Conn, job, worker string) *lease.Lease {
@@ -62,13 +82,17 @@ func newLease(config configs.Config, nc *conn.Conn, job, worker string) *lease.L
 }
 
 // run trains whenever this worker can get the lease, until the worker stops.
-func (s *standby) run(life lifetime) error {
+func (s *seat) run(life lifetime) error {
 	for {
 		if err := s.awaitLease(life.work); err != nil {
 			return err
 		}
 		err := s.serveTerm(life)
+		givenUp := s.share.release(s.backend.ledger.Partition())
 		switch {
+		case givenUp && life.work.Err() == nil:
+			s.log.Info("handed a partition over to another worker")
+			conn.Sleep(life.work, s.config.Failover.Lease/4) // so that this one does not take it back
 		case isOusted(err):
 			s.log.Info("this term as trainer is over", "reason", err)
 		case err != nil && life.work.Err() != nil:
@@ -81,15 +105,20 @@ func (s *standby) run(life lifetime) error {
 }
 
 func isOusted(err error) bool {
-	return errors.Is(err, ledger.ErrFenced) || errors.Is(err, lease.ErrLost)
+	return errors.Is(err, ledger.ErrFenced) || errors.Is(err, lease.ErrLost) || errors.Is(err, ledger.ErrLostUpload)
 }
 
-func (s *standby) awaitLease(ctx context.Context) error {
+func (s *seat) awaitLease(ctx context.Context) error {
+	p, claim := s.backend.ledger.Partition(), vacancy{lease: s.lease, every: s.config.Failover.Lease}
 	for told := false; ctx.Err() == nil; told = true {
-		if err := s.lease.Take(ctx); !errors.Is(err, lease.ErrLost) {
-			return err
+		if s.share.reserve(p, false) || claim.hasLasted(ctx) && s.share.reserve(p, true) {
+			err := s.lease.Take(ctx)
+			if !errors.Is(err, lease.ErrLost) {
+				return err
+			}
+			s.share.release(p)
 		}
-		if !told {
+		if !told && s.backend.fleet == nil {
 			s.log.Info("standing by while another worker trains")
 		}
 		s.awaitVacancy(ctx, s.config.Failover.Lease/8)
@@ -98,26 +127,32 @@ func (s *standby) awaitLease(ctx context.Context) error {
 }
 
 // awaitVacancy returns when the trainer resigns, or after limit, since a dead one says nothing.
-func (s *standby) awaitVacancy(ctx context.Context, limit time.Duration) {
+func (s *seat) awaitVacancy(ctx context.Context, limit time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
-	seen, _ := s.backend.models.watch()
-	s.backend.models.await(ctx, func(head ledger.Head) bool { return head.Claim == "" && head.After(seen) })
+	seen, _ := s.backend.head.watch()
+	defer context.AfterFunc(s.share.roomier(), cancel)()
+	if s.backend.head.await(ctx, func(head ledger.Head) bool { return head.Claim == "" && head.After(seen) }) {
+		s.share.reconsider()
+	}
 }
 
 // serveTerm claims the ledger, and trains until the worker stops or the term is ended from outside.
-func (s *standby) serveTerm(life lifetime) (err error) {
+func (s *seat) serveTerm(life lifetime) (err error) {
 	finish, end := context.WithCancelCause(life.finish)
 	work, stop := context.WithCancel(finish)
 	defer stop()
 	defer context.AfterFunc(life.work, stop)()
+	s.share.hold(s.backend.ledger.Partition(), stop)
+
 	var chores sync.WaitGroup
 	chores.Go(func() { end(s.lease.Hold(finish)) })
 	term, err := s.backend.ledger.Claim(work, s.worker)
+	defer term.Close()
 	if err == nil {
-		s.backend.models.see(term.Head)
+		s.backend.head.see(term.Head)
 		chores.Go(func() {
-			if s.backend.models.await(finish, term.EndedBy) {
+			if s.backend.head.await(finish, term.EndedBy) {
 				end(ledger.ErrFenced)
 			}
 		})
@@ -135,11 +170,12 @@ func (s *standby) serveTerm(life lifetime) (err error) {
 	return err
 }
 
-func (s *standby) train(life lifetime, term *ledger.Term) error {
-	box := outbox.New(s.backend.conn, s.backend.streams, s.config.Name, "train")
+func (s *seat) train(life lifetime, term *ledger.Term) error {
+	box := outbox.New(s.backend.conn, s.backend.streams, s.config.Name, s.backend.role())
 	defer box.Close()
 	defer s.training.Store(nil)
-	t, err := resume(life.work, s.config, s.backend, term, box, s.metrics, &s.training)
+	defer s.fleet.Store(nil)
+	t, err := s.resume(life, term, box)
 	if err != nil {
 		return err
 	}
@@ -154,7 +190,7 @@ func (s *standby) train(life lifetime, term *ledger.Term) error {
 }
 
 // resign lets a standby take over at once.
-func (s *standby) resign(ctx context.Context, term *ledger.Term) {
+func (s *seat) resign(ctx context.Context, term *ledger.Term) {
 	ctx, cancel := context.WithTimeout(ctx, resignFor)
 	defer cancel()
 	if s.lease.Release(ctx) == nil {
@@ -163,17 +199,18 @@ func (s *standby) resign(ctx context.Context, term *ledger.Term) {
 }
 
 // tidy keeps the model history and the object store bounded. What fails is left for the next round.
-func (s *standby) tidy(ctx context.Context, term *ledger.Term) {
+func (s *seat) tidy(ctx context.Context, term *ledger.Term) {
 	task := s.backend.conn.Guard.Task("tidying the model history")
 	defer task.End()
-	var pruned [2]uint64 // the newest and pinned versions at the last prune
+	partitions := len(s.seats)
+	var pruned [3]uint64 // the newest version and the pins at the last prune
 	var swept time.Time
-	for conn.Sleep(ctx, pruneEvery) {
-		head, _ := s.backend.models.watch()
+	for conn.Sleep(ctx, pruneEvery*time.Duration(min(partitions, slowestPruning))) {
+		head, _ := s.backend.head.watch()
 		newest, pinned := head.Versions()
 		var err error
-		if now := [2]uint64{newest, pinned}; now != pruned {
-			if err = term.Prune(ctx, int64(s.config.Models.MaxBytes)); err == nil {
+		if now := [3]uint64{newest, pinned, uint64(len(head.KeyPins))}; now != pruned {
+			if err = term.Prune(ctx, int64(s.config.Models.MaxBytes)/int64(partitions)); err == nil {
 				pruned = now
 			}
 		}

@@ -7,7 +7,6 @@ import (
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/streams"
-	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/stage/internal/outbox"
 )
 
@@ -18,19 +17,19 @@ const (
 	never = time.Hour
 )
 
-// trainer is the active trainer, for one term. The input stream is its log: it
+// trainer is the active trainer of one partition, for one term. The input stream is its log: it
 // acks nothing, and a successor replays from its last checkpoint.
 type trainer struct {
 	conn    *conn.Conn
+	name    string // in a gap's reason
 	input   *streams.Reader
-	learner *model.Learner
+	learner course
 
 	feeder    feeder
 	rejecter  *rejecter
-	publisher *publisher
+	published *publication
 	saver     *saver
 	activity  *activity
-	members   *memberWatch
 	forgets   *forgetQueue
 	eraser    *eraser
 
@@ -60,17 +59,17 @@ func (t *trainer) run(life lifetime) error {
 		if t.untilUpdate() <= 0 {
 			t.update(life.work, t.input.Position())
 		}
-		if t.publisher.until() <= 0 {
+		if t.learner.untilPublish() <= 0 {
 			err = t.publish(life.finish)
 		}
 		if err == nil && t.saver.until(t.input.Position()) <= 0 {
-			err = t.checkpoint(life.finish)
+			err = t.checkpoint(life)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return t.handOver(life.finish)
+	return t.handOver(life)
 }
 
 // read waits for input, but no longer than until something else is due.
@@ -87,7 +86,7 @@ func (t *trainer) untilDue() time.Duration {
 	if t.forgets.replaying() {
 		return never
 	}
-	return min(t.untilUpdate(), t.publisher.until(), t.saver.until(t.input.Position()))
+	return min(t.untilUpdate(), t.learner.untilPublish(), t.saver.until(t.input.Position()))
 }
 
 // learn gives a batch to the learner, and stores what it refuses before any checkpoint can pass it.
@@ -107,8 +106,8 @@ func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 		}
 		t.activity.begin(learning)
 		began := time.Now()
-		t.learner.Serve(t.publisher.backend.models.userChoice(), msg.At())
-		t.learner.SetReplaying(t.publisher.last != nil && !msg.Position.After(t.publisher.last.Position))
+		t.learner.serve(life.work, msg.At())
+		t.learner.SetReplaying(t.published.last != nil && !msg.Position.After(t.published.last.Position))
 		rejects = append(rejects, t.expire(msg.Position)...)
 		report, err := t.feeder.feed(life.work, msg)
 		if err != nil {
@@ -118,7 +117,7 @@ func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 			rejects = append(rejects, t.rejecter.message(msg, n, refusal))
 		}
 		t.activity.warn(report.Warnings)
-		t.publisher.budget.earn(len(msg.Data))
+		t.published.budget.earn(len(msg.Data))
 		t.saver.took(len(msg.Data), time.Since(began))
 		t.merged += report.Accepted
 		if t.outdated(len(batch.Messages)-1-i+int(t.input.Pending()), report.Accepted) {
@@ -135,12 +134,15 @@ func (t *trainer) learn(life lifetime, batch streams.Batch) error {
 	if err := t.rejecter.outbox.Store(life.finish, rejects...); err != nil {
 		return err
 	}
-	return t.reportGap(life.finish, batch.Gap)
+	return t.reportGap(life, batch.Gap)
 }
 
 // expire returns the rejects for the labels that have waited too long by a position's time.
 func (t *trainer) expire(now streams.Position) []outbox.Output {
-	unmatched := t.feeder.expire(time.Unix(0, now.Time))
+	unmatched := t.learner.Expire(time.Unix(0, now.Time)).Unmatched
+	if t.learner.unsaved() {
+		t.saver.changed()
+	}
 	if len(unmatched) == 0 {
 		return nil
 	}
@@ -173,55 +175,50 @@ func (t *trainer) outdated(messages, rows int) bool {
 func (t *trainer) update(ctx context.Context, through streams.Position) {
 	t.activity.begin(updating)
 	began := time.Now()
-	m, err := t.learner.Update(ctx)
+	warnings, err := t.learner.update(ctx, through)
 	t.updatedAt, t.merged = time.Now(), 0
 	t.saver.changed()
 	t.activity.updated(time.Since(began), err)
+	t.activity.warn(warnings)
 	t.activity.show(t.input, t.learner)
-	if err == nil {
-		t.members.check(t.activity.learner().Members, m)
-		t.publisher.offer(m, through, t.learner.Due())
-	}
 }
 
 func (t *trainer) publish(ctx context.Context) error {
 	t.activity.begin(publishing)
-	return t.publisher.publish(ctx, t.input.Pending() == 0)
+	return t.learner.publish(ctx, t.input.Position(), t.input.Pending() == 0)
 }
 
-func (t *trainer) checkpoint(ctx context.Context, owed ...ledger.Notice) error {
+func (t *trainer) checkpoint(life lifetime, owed ...ledger.Notice) error {
 	t.activity.begin(saving)
-	return t.saver.save(ctx, ledger.Checkpoint{
-		Position: t.input.Position(), Unpublished: t.publisher.waiting != nil, LastForget: t.forgets.applied, Owed: owed,
-	})
+	return t.saver.save(life, ledger.Checkpoint{Position: t.input.Position(), LastForget: t.forgets.applied, Owed: owed})
 }
 
 // reportGap stores the reject for a gap, if there is one, only once a checkpoint
 // names it. A replay would not come upon the same gap, so this is what makes it appear once.
-func (t *trainer) reportGap(ctx context.Context, gap *streams.Gap) error {
+func (t *trainer) reportGap(life lifetime, gap *streams.Gap) error {
 	if gap == nil {
 		return nil
 	}
-	notice := gapNotice(*gap, t.feeder.subjects.Train, "the trainer")
-	if err := t.checkpoint(ctx, notice); err != nil {
+	notice := gapNotice(*gap, t.feeder.subjects.Train, t.name)
+	if err := t.checkpoint(life, notice); err != nil {
 		return err
 	}
-	return t.rejecter.storeNotices(ctx, []ledger.Notice{notice})
+	return t.rejecter.storeNotices(life.finish, []ledger.Notice{notice})
 }
 
 // handOver leaves a successor nothing to replay.
-func (t *trainer) handOver(ctx context.Context) error {
+func (t *trainer) handOver(life lifetime) error {
 	if t.forgets.replaying() {
 		return nil
 	}
-	if t.publisher.waiting != nil && t.publisher.held() <= 0 {
-		if err := t.publish(ctx); err != nil {
+	if t.learner.isPublishable() {
+		if err := t.publish(life.finish); err != nil {
 			return err
 		}
 	}
-	batch, _ := t.input.Settle(ctx) // moves past other subjects, which retention may then take unreported
+	batch, _ := t.input.Settle(life.finish) // moves past other subjects, which retention may then take unreported
 	if batch.Gap != nil {
-		return t.reportGap(ctx, batch.Gap)
+		return t.reportGap(life, batch.Gap)
 	}
-	return t.checkpoint(ctx)
+	return t.checkpoint(life)
 }

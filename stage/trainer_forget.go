@@ -17,12 +17,12 @@ func (t *trainer) forget(life lifetime) error {
 	if life.work.Err() != nil {
 		return nil // the next trainer finishes it
 	}
-	if t.publisher.waiting != nil {
+	if t.learner.isPublishable() {
 		if err := t.publish(life.finish); err != nil {
 			return err
 		}
 	}
-	if err := t.checkpoint(life.finish); err != nil {
+	if err := t.checkpoint(life); err != nil {
 		return err
 	}
 	t.forgets.unfinished = false
@@ -34,15 +34,14 @@ func (t *trainer) forget(life lifetime) error {
 func (t *trainer) apply(life lifetime, f ledger.Forget) error {
 	t.activity.begin(learning)
 	var applied ledger.Applied
-	if err := awaitRounds(life.work, func() { applied.Learned, applied.Waiting = t.learner.Forget(f.IDs().Has) }); err != nil {
+	if err := awaitRounds(life.work, func() { applied = t.learner.forget(f) }); err != nil {
 		return err
 	}
 	t.saver.changed()
-	t.publisher.waiting = nil
 	if f.Applied != nil {
 		return nil
 	}
-	applied.LastModel = t.publisher.term.NextVersion() - 1
-	f.Position, f.Applied, t.publisher.obsolete = t.input.Position(), &applied, applied.LastModel
-	return t.publisher.term.NoteForget(life.finish, f)
+	applied.LastModel = t.published.term.NextVersion() - 1
+	f.Position, f.Applied, t.published.obsolete = t.input.Position(), &applied, applied.LastModel
+	return t.published.term.NoteForget(life.finish, f)
 }

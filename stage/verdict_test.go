@@ -91,9 +91,9 @@ func TestFlippedLabelsLeaveAnIncidentWithALastGoodVersion(t *testing.T) {
 	if !r.awaitServing(good) {
 		t.Error("the last good version is wrong")
 	}
-	r.ok(r.client.Unpin(r.Context()))
+	must(r.client.Unpin(r.Context()))
 	r.ok(r.client.Delete(r.Context(), good))
-	if _, err := r.client.LastGood(r.Context()); err == nil {
+	if _, err := r.client.PinLastGood(r.Context()); err == nil {
 		t.Error("a deleted version is still the last good one")
 	}
 	must(r.client.Acknowledge(r.Context()))
@@ -127,7 +127,7 @@ func TestAPinnedModelIsJudgedItself(t *testing.T) {
 	r.teachInStep(600, 100, 100, unchanged)
 	r.awaitVerdict(verdict.Failing, "model_cannot_score", `"pressure"`)
 
-	r.ok(r.client.Unpin(r.Context()))
+	must(r.client.Unpin(r.Context()))
 	r.awaitServing(r.teachInStep(700, 100, 100, unchanged))
 	r.teachInStep(800, 200, 100, unchanged)
 	if v := r.awaitVerdict(verdict.Warning, "which a user had pinned or put"); v.LastGoodVersion != 0 {

@@ -2,6 +2,7 @@ package stage
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -10,6 +11,7 @@ import (
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/model"
 )
 
 // stopGrace is how long a stopping worker waits for the broker to confirm its last writes.
@@ -23,15 +25,53 @@ type lifetime struct {
 
 // backend is a stage's state on the broker, through which alone its roles meet.
 type backend struct {
-	conn    *conn.Conn
-	streams *streams.Set
-	ledger  *ledger.Ledger
+	conn     *conn.Conn
+	streams  *streams.Set
+	ledgers  ledger.Stage
+	heads    []*heads       // by partition
+	decision model.Decision // the config's, which overrides a model's own
+
+	serving serving // one of these two
 	models  *models
+	fleet   *fleetModels
+}
+
+// partition is the backend as the trainer of one partition sees it.
+type partition struct {
+	backend
+	ledger *ledger.Ledger
+	head   *heads
+}
+
+func (b backend) partition(p int) partition { return partition{b, b.ledgers[p], b.heads[p]} }
+
+// role sets the ids of a partition's reports and rejects apart from the others'.
+func (p partition) role() string {
+	if p.fleet == nil {
+		return "train"
+	}
+	return fmt.Sprint("train", p.ledger.Partition())
+}
+
+func (p partition) trainerName() string {
+	if p.fleet == nil {
+		return "the trainer"
+	}
+	return fmt.Sprint("the trainer of partition ", p.ledger.Partition())
+}
+
+// currentHeads returns the newest that is known of each partition.
+func (b backend) currentHeads() []ledger.Head {
+	all := make([]ledger.Head, len(b.heads))
+	for p, h := range b.heads {
+		all[p], _ = h.watch()
+	}
+	return all
 }
 
 // openBackend leaves the serving model loaded.
 func openBackend(ctx context.Context, config configs.Config, nc *conn.Conn) (b backend, err error) {
-	b = backend{conn: nc, ledger: ledger.New(nc, config.Name)}
+	b = backend{conn: nc, decision: config.Decision, ledgers: ledger.Open(nc, config.Name, ledger.LayoutOf(config))}
 	if b.streams, err = streams.Open(ctx, nc, config, config.HasRole("train")); err != nil {
 		return b, err
 	}
@@ -42,13 +82,21 @@ func openBackend(ctx context.Context, config configs.Config, nc *conn.Conn) (b b
 	}
 	nc.DropAfterPause(window / 2)
 
-	head, err := b.ledger.Head(ctx)
+	stored, err := b.ledgers.Heads(ctx)
 	if err != nil {
 		return b, err
 	}
-	b.models = newModels(b.ledger, config.Decision, nc.Log, nc.Guard)
-	b.models.see(head)
-	b.models.loadServing(ctx)
+	for _, head := range stored {
+		b.heads = append(b.heads, newHeads(head, nc.Log, nc.Guard))
+	}
+	if config.Columns.Key == "" {
+		b.models = newModels(b.ledgers[0], b.heads[0], config.Decision, nc.Log, nc.Guard)
+		b.serving = b.models
+	} else {
+		b.fleet = newFleetModels(config, b)
+		b.serving = b.fleet
+	}
+	b.serving.loadNow(ctx)
 	return b, nil
 }
 
@@ -60,9 +108,10 @@ type roles struct {
 }
 
 // newRoles does all that may refuse a start.
-func newRoles(ctx context.Context, config configs.Config, b backend, id string, metrics *metrics) (r roles, err error) {
+func newRoles(ctx context.Context, config configs.Config, b backend, monitor *monitor, metrics *metrics) (r roles, err error) {
+	id := monitor.id
 	if config.HasRole("train") {
-		if r.standby, err = newStandby(ctx, config, b, id, metrics); err != nil {
+		if r.standby, err = newStandby(ctx, config, b, id, &monitor.peers, metrics); err != nil {
 			return r, err
 		}
 	}
@@ -88,7 +137,7 @@ func work(ctx context.Context, config configs.Config, nc *conn.Conn, monitor *mo
 	if err != nil {
 		return err
 	}
-	roles, err := newRoles(ctx, config, b, monitor.id, metrics)
+	roles, err := newRoles(ctx, config, b, monitor, metrics)
 	if err != nil {
 		return err
 	}
@@ -110,10 +159,12 @@ func work(ctx context.Context, config configs.Config, nc *conn.Conn, monitor *mo
 	})
 	group.Go(func() error { return service.run(working) })
 	group.Go(func() error { return b.streams.Keep(working) })
-	group.Go(func() error { return b.ledger.Follow(working, b.models.see) })
-	group.Go(func() error { return b.models.load(working) })
+	group.Go(func() error { return b.ledgers.Follow(working, func(p int, head ledger.Head) { b.heads[p].see(head) }) })
+	group.Go(func() error { return b.serving.load(working) })
 	if roles.standby != nil {
-		group.Go(func() error { return roles.standby.run(life) })
+		for _, seat := range roles.standby.seats {
+			group.Go(func() error { return seat.run(life) })
+		}
 	}
 	if roles.scorer != nil {
 		group.Go(func() error { return roles.scorer.run(life) })

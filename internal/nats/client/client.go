@@ -17,6 +17,7 @@ import (
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/model"
 )
 
 const (
@@ -28,8 +29,8 @@ const (
 type Client struct {
 	config configs.Config
 	conn   *conn.Conn
-	ledger *ledger.Ledger
 	broker *broker.Broker // if Open started one
+	key    string         // that its calls are about; "" for the whole stage
 }
 
 // Dial connects to the broker at nats.url, or else to a worker's embedded one.
@@ -70,7 +71,7 @@ func connect(config configs.Config, b *broker.Broker) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{config, nc, ledger.New(nc, config.Name), b}, nil
+	return &Client{config: config, conn: nc, broker: b}, nil
 }
 
 // Close disconnects.
@@ -108,12 +109,46 @@ func (c *Client) setUp(ctx context.Context) error {
 	return err
 }
 
-// head returns the ledger's head, or says that there is no such stage.
-func (c *Client) head(ctx context.Context) (ledger.Head, error) {
+// ForKey returns the same connection, with its status, resets, forgets, models and pins narrowed to one key. "" is the whole stage.
+func (c *Client) ForKey(key string) *Client {
+	narrowed := *c
+	narrowed.key = key
+	return &narrowed
+}
+
+// state is a stage's ledgers, as they were at one time.
+type state struct {
+	ledgers ledger.Stage
+	heads   []ledger.Head
+	own     ledger.Stage // the key's partition, or all
+}
+
+// read goes by the layout that the stage has, whatever the config's is. It says so if there is no such stage.
+func (c *Client) read(ctx context.Context) (s state, err error) {
 	if err := c.findStage(ctx); err != nil {
-		return ledger.Head{}, err
+		return s, err
 	}
-	return c.ledger.Head(ctx)
+	layout, err := ledger.StoredLayout(ctx, c.conn, c.config.Name, ledger.LayoutOf(c.config))
+	if err != nil {
+		return s, err
+	}
+	s.ledgers = ledger.Open(c.conn, c.config.Name, layout)
+	if s.own = s.ledgers; c.key != "" {
+		if !layout.Keyed() {
+			return s, fmt.Errorf("the stage %s has one model, and no keys; leave out --key, or set columns.key", c.config.Name)
+		}
+		s.own = s.ledgers[model.PartitionOf(c.key, len(s.ledgers)):][:1]
+	}
+	s.heads, err = s.ledgers.Heads(ctx)
+	return s, err
+}
+
+func (s state) isKeyed() bool { return s.ledgers.Layout().Keyed() }
+
+// of returns the ledger that has given a version, and its head.
+func (s state) of(version uint64) (*ledger.Ledger, ledger.Head) {
+	p := s.ledgers.Layout().PartitionOf(version)
+	return s.ledgers[p], s.heads[p]
 }
 
 // findStage needs no right to read the control stream.
@@ -130,17 +165,4 @@ func (c *Client) findStage(ctx context.Context) error {
 func (c *Client) exists(ctx context.Context) bool {
 	_, err := c.conn.Info(ctx, streams.Names(c.config.Name).Control())
 	return !errors.Is(err, jetstream.ErrStreamNotFound)
-}
-
-// Reset makes the trainer forget its window, its columns and all input so far.
-// The last model goes on scoring until there is a new one.
-func (c *Client) Reset(ctx context.Context) error {
-	if _, err := c.head(ctx); err != nil {
-		return err
-	}
-	inputs, err := c.holder(ctx, c.config.ResolvedSubjects().Train)
-	if err != nil {
-		return err
-	}
-	return c.ledger.Reset(ctx, inputs)
 }

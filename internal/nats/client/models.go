@@ -1,9 +1,11 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hinge/hinge/internal/nats/ledger"
@@ -20,43 +22,63 @@ type Entry struct {
 	Uploaded bool `json:"uploaded"`
 	Pinned   bool `json:"pinned"`
 	Serving  bool `json:"serving"` // the pinned one, else the newest
+
+	Partition *int `json:"partition,omitempty"` // with keys
 }
 
-// List returns the history of models, oldest first.
+// List returns the history of models, oldest first. For a key it has the versions in which that has another model than before.
 func (c *Client) List(ctx context.Context) ([]Entry, error) {
-	if _, err := c.head(ctx); err != nil {
-		return nil, err
-	}
-	history, err := c.ledger.List(ctx)
+	s, err := c.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	head, err := c.ledger.Head(ctx)
-	_, pinned := head.Versions()
-	entries := make([]Entry, len(history))
-	for i, m := range history {
+	history, err := s.own.List(ctx)
+	if err == nil {
+		s.heads, err = s.ledgers.Heads(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	entries, newest := make([]Entry, len(history)), map[*ledger.Ledger]bool{}
+	for i, m := range slices.Backward(history) {
+		l, head := s.of(m.Version)
+		_, pinned := head.Versions()
+		pinned = cmp.Or(head.PinOf(c.key), pinned)
 		entries[i] = Entry{
 			Version: m.Version, At: m.At, Bytes: m.Object.Size, Facts: m.Facts, Uploaded: m.Uploaded,
-			Pinned: m.Version == pinned, Serving: m.Version == pinned || pinned == 0 && i == len(history)-1,
+			Pinned: m.Version == pinned, Serving: m.Version == pinned || pinned == 0 && !newest[l],
+		}
+		if newest[l] = true; s.isKeyed() {
+			entries[i].Partition = new(l.Partition())
 		}
 	}
-	return entries, err
+	if c.key != "" {
+		return c.keyEntries(ctx, s.own[0], history, entries)
+	}
+	return entries, nil
 }
+
+var errNoModel = errors.New("there is no model yet; `hinge status` says why")
 
 // Get returns a version of the model, or for 0 the one that is serving.
 func (c *Client) Get(ctx context.Context, version uint64) (*model.Model, error) {
-	head, err := c.head(ctx)
-	manifest := head.Serving()
-	if err == nil && version > 0 {
-		manifest, err = c.ledger.Find(ctx, version)
-	}
+	s, err := c.read(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if manifest == nil {
-		return nil, errors.New("there is no model yet; `hinge status` says why")
+	if s.isKeyed() {
+		return c.getKeyed(ctx, s, version)
 	}
-	return c.ledger.Load(ctx, *manifest)
+	manifest := s.heads[0].Serving()
+	if version > 0 {
+		if manifest, err = s.ledgers[0].Find(ctx, version); err != nil {
+			return nil, err
+		}
+	}
+	if manifest == nil {
+		return nil, errNoModel
+	}
+	return s.ledgers[0].Load(ctx, *manifest)
 }
 
 // Put uploads a model as the newest version, which it returns. Unless it is
@@ -67,20 +89,30 @@ func (c *Client) Put(ctx context.Context, m *model.Model, pin bool) (uint64, err
 			return 0, err
 		}
 	}
-	file, err := m.MarshalBinary()
+	s, err := c.read(ctx)
 	if err != nil {
 		return 0, err
 	}
-	if err := c.checkRoom(ctx, len(file)); err != nil {
-		return 0, err
+	if c.key != "" {
+		return c.putKey(ctx, s, m, pin)
 	}
-	manifest, err := c.ledger.Upload(ctx, file, ledger.Describe(m, time.Now()), pin)
+	file, err := m.MarshalBinary()
+	if err == nil {
+		err = c.checkRoom(ctx, s, len(file))
+	}
+	switch {
+	case err != nil:
+		return 0, err
+	case s.isKeyed():
+		return putKeyed(ctx, s, m, pin)
+	}
+	manifest, err := s.ledgers[0].Upload(ctx, file, ledger.Describe(m, time.Now()), pin)
 	return manifest.Version, err
 }
 
 // checkRoom bounds the uploaded models, which are never pruned.
-func (c *Client) checkRoom(ctx context.Context, size int) error {
-	history, err := c.ledger.List(ctx)
+func (c *Client) checkRoom(ctx context.Context, s state, size int) error {
+	history, err := s.ledgers.List(ctx)
 	total := int64(size)
 	for _, m := range history {
 		if m.Uploaded {
@@ -93,41 +125,70 @@ func (c *Client) checkRoom(ctx context.Context, size int) error {
 	return err
 }
 
-// Pin makes every scorer use a version while training goes on.
+// Pin makes every scorer use a version while training goes on. Each of the other partitions keeps to its last before that.
 func (c *Client) Pin(ctx context.Context, version uint64) error {
-	if _, err := c.head(ctx); err != nil {
+	s, err := c.read(ctx)
+	if err != nil {
 		return err
 	}
-	return c.ledger.Pin(ctx, version)
+	chosen, err := s.asOf(ctx, version)
+	for _, m := range chosen {
+		if l, _ := s.of(m.Version); err == nil {
+			err = c.pin(ctx, l, m.Version)
+		}
+	}
+	return err
+}
+
+func (c *Client) pin(ctx context.Context, l *ledger.Ledger, version uint64) error {
+	if c.key != "" {
+		return l.PinKey(ctx, c.key, version)
+	}
+	return l.Pin(ctx, version)
 }
 
 // Delete removes a version from the history. It refuses one that workers may load.
 func (c *Client) Delete(ctx context.Context, version uint64) error {
-	head, err := c.head(ctx)
-	if err == nil {
-		_, err = c.ledger.Find(ctx, version)
+	s, err := c.read(ctx)
+	if err != nil {
+		return err
 	}
-	switch newest, pinned := head.Versions(); {
+	l, head := s.of(version)
+	_, err = l.Find(ctx, version)
+	switch newest, _ := head.Versions(); {
 	case err != nil:
 		return err
-	case version == pinned:
+	case head.IsPinned(version):
 		return fmt.Errorf("model %d is pinned; run `hinge model unpin` or pin another first", version)
 	case version == newest:
 		return fmt.Errorf("model %d is the newest, which serves whenever there is no pin; delete it once a later one has been trained or put", version)
 	case head.Uses(version):
 		return fmt.Errorf("model %d is the trainer's last, from which the next trainer carries on; delete it once a later one has been trained", version)
 	}
-	inUse, err := c.ledger.Delete(ctx, version)
+	inUse, err := l.Delete(ctx, version)
 	if err == nil && len(inUse) > 0 {
 		return fmt.Errorf("model %d has just been pinned; the trainer deletes it once it no longer is", version)
 	}
 	return err
 }
 
-// Unpin returns the scorers to the newest model.
-func (c *Client) Unpin(ctx context.Context) error {
-	if _, err := c.head(ctx); err != nil {
-		return err
+// Unpin returns the scorers to the newest model. It returns the pins that are left: those of single keys, or for a key that of its partition.
+func (c *Client) Unpin(ctx context.Context) (left []ledger.KeyPin, err error) {
+	s, err := c.read(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return c.ledger.Unpin(ctx)
+	if c.key != "" {
+		if pinned := s.heads[s.own[0].Partition()].Pinned; pinned != nil {
+			left = []ledger.KeyPin{{Version: pinned.Version}}
+		}
+		return left, s.own[0].UnpinKey(ctx, c.key)
+	}
+	for p, l := range s.ledgers {
+		if err := l.Unpin(ctx); err != nil {
+			return nil, err
+		}
+		left = append(left, s.heads[p].KeyPins...)
+	}
+	return left, nil
 }

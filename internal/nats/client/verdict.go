@@ -3,18 +3,34 @@ package client
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/hinge/hinge/internal/nats/verdict"
 )
 
-// LastGood returns the version that the verdict names. It needs no worker.
-func (c *Client) LastGood(ctx context.Context) (uint64, error) {
+// PinLastGood pins the version that the verdict names, in each partition that has one, and returns those. It needs no worker.
+func (c *Client) PinLastGood(ctx context.Context) (pinned []uint64, err error) {
 	status, err := c.Status(ctx)
-	if err == nil && status.Verdict.LastGoodVersion == 0 {
-		err = errors.New("no incident has a last good version; choose one from `hinge model list`")
+	if err != nil {
+		return nil, err
 	}
-	return status.Verdict.LastGoodVersion, err
+	s, err := c.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, version := range status.Verdict.LastGood {
+		if l, _ := s.of(version); slices.Contains(s.own, l) {
+			if err := c.pin(ctx, l, version); err != nil {
+				return nil, err
+			}
+			pinned = append(pinned, version)
+		}
+	}
+	if pinned == nil {
+		return nil, errors.New("no incident has a last good version; choose one from `hinge model list`")
+	}
+	return pinned, nil
 }
 
 // Acknowledge lets the incidents that are known now leave the verdict: at once if they are over, and else when they are.
@@ -30,5 +46,11 @@ func (c *Client) Acknowledge(ctx context.Context) (verdict.Verdict, error) {
 			noticed = incident.Noticed
 		}
 	}
-	return status.Verdict, c.ledger.Acknowledge(ctx, noticed)
+	s, err := c.read(ctx)
+	for _, l := range s.ledgers {
+		if err == nil {
+			err = l.Acknowledge(ctx, noticed)
+		}
+	}
+	return status.Verdict, err
 }

@@ -14,12 +14,17 @@ const maxClockSkew = 5 * time.Second
 
 // CheckVersion refuses a server older than 2.10, which lacks consumers of several subjects and streams' metadata.
 func (c *Conn) CheckVersion() error {
-	version := c.NATS.ConnectedServerVersion()
-	var major, minor int
-	if n, _ := fmt.Sscanf(version, "%d.%d", &major, &minor); n == 2 && (major < 2 || major == 2 && minor < 10) {
+	if version := c.NATS.ConnectedServerVersion(); c.OlderThan(10) {
 		return setting.Errorf("nats.url", "this broker is nats-server %s, and hinge needs 2.10 or later; upgrade it", version)
 	}
 	return nil
+}
+
+// OlderThan says whether the server is known to be from before nats-server 2.minor.
+func (c *Conn) OlderThan(minor int) bool {
+	var first, second int
+	n, _ := fmt.Sscanf(c.NATS.ConnectedServerVersion(), "%d.%d", &first, &second)
+	return n == 2 && (first < 2 || first == 2 && second < minor)
 }
 
 // ClockSkew is how far two of the broker's timestamps may be out of order. A lone server has one clock.

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -9,7 +10,7 @@ import (
 
 // Uses reports whether a version is the pinned one, the newest or the trainer's last, which workers may load at any time.
 func (h Head) Uses(version uint64) bool {
-	return version == h.Pinned.version() || version == h.Newest().version() || version == h.Trained.version()
+	return h.IsPinned(version) || version == h.Newest().version() || version == h.Trained.version()
 }
 
 // Delete removes versions from the history, however they are protected from thinning.
@@ -38,10 +39,8 @@ func (l *Ledger) drop(ctx context.Context, update updater, choose func(Head) []u
 	}); err != nil || len(gone) == 0 {
 		return nil, err
 	}
-	for _, version := range gone {
-		if err := l.removeModel(ctx, version); err != nil {
-			return nil, err
-		}
+	if err := l.removeModels(ctx, gone); err != nil {
+		return nil, err
 	}
 	_, err = update(ctx, func(h *Head) (string, error) {
 		if slices.Contains(gone, h.Uploaded.version()) {
@@ -69,16 +68,25 @@ func (h *Head) setDropping(versions []uint64) (kind string) {
 	return "prune"
 }
 
-// removeModel removes the manifest before its object, so that none is left dangling.
-func (l *Ledger) removeModel(ctx context.Context, version uint64) error {
-	manifest, err := l.lookUp(ctx, version)
-	if manifest == nil || err != nil {
-		return err
+// removeModels removes the manifests before their objects, so that none is left dangling.
+func (l *Ledger) removeModels(ctx context.Context, versions []uint64) error {
+	var objects []Object
+	for _, version := range versions {
+		manifest, err := l.lookUp(ctx, version)
+		if manifest == nil && err == nil {
+			continue
+		} else if err != nil {
+			return err
+		}
+		parts, err := l.partsOf(ctx, manifest.Object)
+		if err == nil || errors.Is(err, ErrGone) {
+			objects, err = append(objects, parts...), l.purgeRecord(ctx, modelRecord(version))
+		}
+		if err != nil {
+			return err
+		}
 	}
-	if err := l.purgeRecord(ctx, modelRecord(version)); err != nil {
-		return err
-	}
-	return l.remove(ctx, manifest.Object)
+	return l.removeUnnamed(ctx, objects)
 }
 
 func (l *Ledger) purgeRecord(ctx context.Context, kind string) error {
@@ -86,5 +94,5 @@ func (l *Ledger) purgeRecord(ctx context.Context, kind string) error {
 	if err != nil {
 		return err
 	}
-	return control.Purge(ctx, jetstream.WithPurgeSubject(l.names.Record(kind)))
+	return control.Purge(ctx, jetstream.WithPurgeSubject(l.subject(kind)))
 }

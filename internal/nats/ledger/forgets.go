@@ -32,7 +32,9 @@ const (
 type Forget struct {
 	Number uint64 `json:"number"` // from 1, in the order in which they apply
 	ID     string `json:"id"`
-	Hashes []byte `json:"hashes"` // of the ids, one after another
+	Hashes []byte `json:"hashes"`          // of the ids, one after another
+	Keys   []byte `json:"keys,omitempty"`  // likewise, of the keys that it is for; none for all
+	Reset  bool   `json:"reset,omitempty"` // the keys only start afresh, and nothing is deleted
 
 	// Position is the end of the input when it was asked for, and then where it was applied.
 	Position streams.Position `json:"position"`
@@ -79,6 +81,27 @@ func (s *Some) Add(n uint64) {
 	}
 }
 
+func (s *Some) merge(other Some) {
+	for _, n := range other.First {
+		if !slices.Contains(s.First, n) {
+			s.Add(n)
+		}
+	}
+	s.Count += other.Count - len(other.First)
+	slices.Sort(s.First)
+}
+
+// Add takes in the outcome of the same request in another partition. Each has searched the whole input for unknown ids.
+func (f *Forget) Add(other Forget) {
+	f.Applied.Learned, f.Applied.Waiting = f.Applied.Learned+other.Applied.Learned, f.Applied.Waiting+other.Applied.Waiting
+	e, o := f.Erased, other.Erased
+	e.Models, e.Vectors, e.Cause, e.LostInput = e.Models+o.Models, e.Vectors+o.Vectors, cmp.Or(e.Cause, o.Cause), e.LostInput || o.LostInput
+	e.InUse.merge(o.InUse)
+	e.Unchecked.merge(o.Unchecked)
+	e.Undeleted.merge(o.Undeleted)
+	e.Inputs.merge(o.Inputs)
+}
+
 // hashID gives one hash to the spellings that a person cannot tell apart: accents that are
 // joined to their letters or not, and a time and the nanoseconds by which a learner knows it.
 func hashID(id string) [hashBytes]byte {
@@ -95,12 +118,33 @@ func hashID(id string) [hashBytes]byte {
 type IDs map[[hashBytes]byte]int
 
 // IDs returns those to forget.
-func (f Forget) IDs() IDs {
+func (f Forget) IDs() IDs { return idsOf(f.Hashes) }
+
+// KeyIDs returns the keys that it is for.
+func (f Forget) KeyIDs() IDs { return idsOf(f.Keys) }
+
+func idsOf(hashes []byte) IDs {
 	ids := IDs{}
-	for place := range len(f.Hashes) / hashBytes {
-		ids[[hashBytes]byte(f.Hashes[place*hashBytes:])] = place
+	for place := range len(hashes) / hashBytes {
+		ids[[hashBytes]byte(hashes[place*hashBytes:])] = place
 	}
 	return ids
+}
+
+func hashesOf(ids []string) (hashes []byte) {
+	for _, id := range ids {
+		hash := hashID(id)
+		hashes = append(hashes, hash[:]...)
+	}
+	return hashes
+}
+
+// Test returns Has, or nil if there are none, and so no restriction.
+func (ids IDs) Test() func(string) bool {
+	if len(ids) == 0 {
+		return nil
+	}
+	return ids.Has
 }
 
 // Find returns the place of an id in the request.
@@ -119,14 +163,16 @@ func forgetRecord(number uint64) string { return "forget." + strconv.FormatUint(
 
 var errOldTrainer = errors.New("this stage's last trainer is of an earlier release, which cannot forget rows; upgrade the workers, start one, and run this again")
 
-// RequestForget stores a request to forget the rows with those ids, in the input up to a position. It returns its number.
-func (l *Ledger) RequestForget(ctx context.Context, ids []string, through streams.Position) (uint64, error) {
-	f := Forget{ID: newID(), Position: through}
-	for _, id := range ids {
-		hash := hashID(id)
-		f.Hashes = append(f.Hashes, hash[:]...)
-	}
-	if err := l.conn.Retry(ctx, "reading the control stream", func() error { return l.checkRoom(ctx, len(ids)) }); err != nil {
+// Request says which rows to forget: those with any of the IDs, if there are some, and likewise any of the Keys.
+type Request struct {
+	IDs, Keys []string
+	Reset     bool // as in Forget
+}
+
+// RequestForget stores a request for the input up to a position. It returns its number.
+func (l *Ledger) RequestForget(ctx context.Context, r Request, through streams.Position) (uint64, error) {
+	f := Forget{ID: newID(), Position: through, Hashes: hashesOf(r.IDs), Keys: hashesOf(r.Keys), Reset: r.Reset}
+	if err := l.conn.Retry(ctx, "reading the control stream", func() error { return l.checkRoom(ctx, len(r.IDs)+len(r.Keys)) }); err != nil {
 		return 0, err
 	}
 	_, err := l.update(ctx, func(h *Head) (string, error) {
@@ -168,7 +214,7 @@ func (l *Ledger) FindForget(ctx context.Context, number uint64) (f Forget, err e
 }
 
 func (l *Ledger) findForget(ctx context.Context, number uint64) (Forget, error) {
-	record, err := l.conn.Last(ctx, l.names.Control(), l.names.Record(forgetRecord(number)))
+	record, err := l.conn.Last(ctx, l.names.Control(), l.subject(forgetRecord(number)))
 	if record == nil {
 		return Forget{}, err
 	}
@@ -189,7 +235,7 @@ func (l *Ledger) ListForgets(ctx context.Context) (all []Forget, err error) {
 	var seq uint64
 	err = l.conn.Retry(ctx, "listing forgets", func() error {
 		for {
-			record, err := l.conn.After(ctx, l.names.Control(), l.names.Record("forget.*"), seq)
+			record, err := l.conn.After(ctx, l.names.Control(), l.subject("forget.*"), seq)
 			if record == nil {
 				return err
 			}

@@ -16,8 +16,8 @@ func TestOnlyItsOwnRecordCarriesAForget(t *testing.T) {
 	for i := range ids {
 		ids[i] = "person-" + strconv.Itoa(i)
 	}
-	must(l.RequestForget(ctx, ids, streams.Position{}))
-	must(l.RequestForget(ctx, ids[:1], streams.Position{}))
+	must(l.RequestForget(ctx, Request{IDs: ids}, streams.Position{}))
+	must(l.RequestForget(ctx, Request{IDs: ids[:1]}, streams.Position{}))
 	first := must(l.FindForget(ctx, 1))
 	first.Applied = &Applied{Learned: 3}
 	if err := term.NoteForget(ctx, first); err != nil {
@@ -32,7 +32,7 @@ func TestOnlyItsOwnRecordCarriesAForget(t *testing.T) {
 	if last := must(l.conn.Last(ctx, l.names.Control(), ">")); len(last.Data) > 1000 {
 		t.Errorf("the next record has %d bytes", len(last.Data))
 	}
-	if _, err := l.RequestForget(ctx, append(ids, "more"), streams.Position{}); err == nil || !strings.Contains(err.Error(), "at most 10000") {
+	if _, err := l.RequestForget(ctx, Request{IDs: append(ids, "more")}, streams.Position{}); err == nil || !strings.Contains(err.Error(), "at most 10000") {
 		t.Errorf("too many ids: %v", err)
 	}
 }
@@ -40,7 +40,7 @@ func TestOnlyItsOwnRecordCarriesAForget(t *testing.T) {
 func TestALedgerOfTheFirstFormatRefusesAForgetButDeletesAModel(t *testing.T) {
 	l, ctx := newLedger(t), t.Context()
 	must(l.conn.JS.Publish(ctx, l.names.Record("claim"), []byte(`{"format":1,"epoch":"a"}`)))
-	if _, err := l.RequestForget(ctx, []string{"7"}, streams.Position{}); !errors.Is(err, errOldTrainer) {
+	if _, err := l.RequestForget(ctx, Request{IDs: []string{"7"}}, streams.Position{}); !errors.Is(err, errOldTrainer) {
 		t.Errorf("forget: %v", err)
 	}
 	must(l.Upload(ctx, []byte("1"), Manifest{}, false))

@@ -10,22 +10,32 @@ import (
 	"github.com/hinge/hinge/internal/stored"
 )
 
-// format is the newest version of a control record.
+// The versions of a control record.
 //
 //	1: a position names its stream's creation time.
 //	2: it names its message's time instead, a manifest has a pool's weights, and there are forgets.
+//	3: it is one partition's, in a stage with keys. Others stay at 2.
 //
 // Only a trainer's claim raises a ledger's format. So a newer command line can
 // pin or reset a stage whose workers are older.
-const format = 2
+const format, keyedFormat = 2, 3
 
-// decodeHead reads a record of any format, which the broker stored at a position.
+// decodeHead is decodeAny for a record that must have the ledger's layout.
 func (l *Ledger) decodeHead(record []byte, seq uint64, at time.Time) (Head, error) {
+	head, err := l.decodeAny(record, seq, at)
+	if err == nil {
+		err = l.layout.check(head.Layout)
+	}
+	return head, err
+}
+
+// decodeAny reads a record of any format, which the broker stored at a position.
+func (l *Ledger) decodeAny(record []byte, seq uint64, at time.Time) (Head, error) {
 	var version struct{ Format int } // alone, since a newer format may have other types
 	head := Head{Seq: seq, at: at, skew: l.conn.ClockSkew()}
 	err := json.Unmarshal(record, &version)
 	if err == nil {
-		err = stored.Check("control record", version.Format, format)
+		err = stored.Check("control record", version.Format, keyedFormat)
 	}
 	if err == nil {
 		err = json.Unmarshal(record, &head)

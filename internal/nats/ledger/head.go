@@ -14,18 +14,21 @@ import (
 	"github.com/hinge/hinge/internal/nats/streams"
 )
 
-// Head is the state of a stage. What it points to is never changed in place.
+// Head is the state of a stage, or of one of its partitions. What it points to is never changed in place.
 type Head struct {
 	Format int    `json:"format"`
 	Epoch  string `json:"epoch"` // rises, as text, whenever the ledger starts again from empty
 	Seq    uint64 `json:"-"`     // of the record
+	Layout Layout `json:"layout,omitzero"`
 
 	Claim string `json:"claim,omitempty"` // the term of the one trainer that may write
 
-	Trained  *Manifest `json:"trained,omitempty"`  // the trainer's last model
-	Uploaded *Manifest `json:"uploaded,omitempty"` // the last that a user put
-	Pinned   *Manifest `json:"pinned,omitempty"`
-	Dropping []uint64  `json:"dropping,omitempty"` // versions being removed, which cannot be pinned
+	Trained     *Manifest `json:"trained,omitempty"`  // the trainer's last model
+	Uploaded    *Manifest `json:"uploaded,omitempty"` // the last that a user put
+	Pinned      *Manifest `json:"pinned,omitempty"`
+	KeyPins     []KeyPin  `json:"key_pins,omitempty"`
+	LastVersion uint64    `json:"last_version,omitempty"` // before the stage was repartitioned
+	Dropping    []uint64  `json:"dropping,omitempty"`     // versions being removed, which cannot be pinned
 
 	LastForget uint64 `json:"last_forget,omitempty"` // the number of the last that was asked for
 
@@ -36,8 +39,9 @@ type Head struct {
 	Incidents    []Incident `json:"incidents,omitempty"`
 	Acknowledged time.Time  `json:"acknowledged,omitzero"` // the incidents that were noticed up to here
 
-	at   time.Time     // when the broker stored the record, or the one before it, or found none
-	skew time.Duration // of the broker's clocks
+	at    time.Time     // when the broker stored the record, or the one before it, or found none
+	skew  time.Duration // of the broker's clocks
+	first bool          // the stream has no record at all, and Seq is its last sequence
 
 	forget *Forget // to be stored beside this head, in its record alone
 }
@@ -95,7 +99,12 @@ type Manifest struct {
 	// Of a trained pool only, so that its weights can be followed without loading each model.
 	RowsSeen int64    `json:"rows_seen,omitempty"`
 	Members  []Member `json:"members,omitempty"` // all but the shadows
+
+	parts []Object // while it is pruned: the bundles that it rests on
 }
+
+// HasLearned says whether any of its models were trained by the stage. A version in which a user has put one key's has those of the others.
+func (m Manifest) HasLearned() bool { return !m.Uploaded || m.Position != streams.Position{} }
 
 // Member is one SVM of a pool.
 type Member struct {
@@ -110,6 +119,10 @@ type Facts struct {
 	Classes        int  `json:"classes"`
 	SupportVectors int  `json:"support_vectors"`
 	Converged      bool `json:"converged"`
+
+	// With keys: how many have a model of their own, and how many models are new. Rows and SupportVectors are then the sums over those.
+	Keys    int `json:"keys,omitempty"`
+	Changed int `json:"changed,omitempty"`
 
 	// Recent fractions right, or nil: the model's, and its baselines'.
 	Accuracy *float64 `json:"accuracy"`

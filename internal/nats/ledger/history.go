@@ -24,20 +24,22 @@ func surplus(history []Manifest, maxBytes int64, protected func(Manifest) bool) 
 	}
 	now := history[len(history)-1].At
 	var kept []Manifest
-	var size int64
+	var size usage
 	for i, m := range history {
 		if i+1 < len(history) && !protected(m) && superseded(m.At, history[i+1].At, now) {
 			dropped = append(dropped, m)
 		} else {
-			kept, size = append(kept, m), size+m.Object.Size
+			kept = append(kept, m)
+			size.count(m, 1)
 		}
 	}
-	for size > maxBytes || len(kept) > maxModels {
+	for size.bytes > maxBytes || len(kept) > maxModels {
 		i := leastMissed(kept, now, protected)
 		if i < 0 {
 			break
 		}
-		dropped, size = append(dropped, kept[i]), size-kept[i].Object.Size
+		dropped = append(dropped, kept[i])
+		size.count(kept[i], -1)
 		kept = slices.Delete(kept, i, i+1)
 	}
 	return dropped
@@ -75,7 +77,7 @@ func leastMissed(history []Manifest, now time.Time, protected func(Manifest) boo
 }
 
 func (h Head) protects(m Manifest) bool {
-	return m.Uploaded || m.Version == h.Pinned.version() || h.isLastGood(m.Version) || m.Version >= h.Trained.version()
+	return m.Uploaded || h.IsPinned(m.Version) || h.isLastGood(m.Version) || m.Version >= h.Trained.version()
 }
 
 // Prune thins the history, and holds it to maxBytes as far as the newest,
@@ -84,6 +86,18 @@ func (t *Term) Prune(ctx context.Context, maxBytes int64) error {
 	history, err := t.ledger.List(ctx)
 	if err != nil {
 		return err
+	}
+	for i := range history {
+		if m := &history[i]; m.Object.isBundle() {
+			if m.parts, err = t.ledger.partsOf(ctx, m.Object); err != nil && !errors.Is(err, ErrGone) {
+				return err
+			}
+		}
+	}
+	if n := len(history); n > 0 && history[n-1].parts != nil { // a fleet's newest models alone may be over any limit
+		var newest usage
+		newest.count(history[n-1], 1)
+		maxBytes += newest.bytes
 	}
 	_, err = t.ledger.drop(ctx, t.update, func(h Head) (versions []uint64) {
 		dropped := surplus(history, maxBytes, h.protects)
@@ -112,7 +126,10 @@ func (t *Term) sweep(ctx context.Context, old func(written, now time.Time) bool)
 	if err != nil {
 		return err
 	}
-	named, err := t.namedObjects(ctx)
+	named, err := l.named(ctx)
+	if err == nil {
+		_, err = t.update(ctx, func(*Head) (string, error) { return unchanged, nil }) // only the fence
+	}
 	if err != nil {
 		return err
 	}
@@ -121,6 +138,9 @@ func (t *Term) sweep(ctx context.Context, old func(written, now time.Time) bool)
 		delete(stored.State.Subjects, l.metaSubject(object))
 	}
 	for subject := range stored.State.Subjects {
+		if !l.owns(subject) {
+			continue
+		}
 		last, err := l.conn.Last(ctx, l.objectStream(), subject)
 		if err == nil && last != nil && old(last.At, stored.TimeStamp) {
 			err = l.purge(ctx, subject)
@@ -138,21 +158,4 @@ func (l *Ledger) storedSubjects(ctx context.Context, filter string) (*jetstream.
 		return nil, err
 	}
 	return stream.Info(ctx, jetstream.WithSubjectFilter(filter))
-}
-
-// namedObjects returns those that a record names, or is about to.
-func (t *Term) namedObjects(ctx context.Context) ([]Object, error) {
-	var named []Object
-	for object := range t.ledger.unrecorded.Range { // first, since one that is no longer here has its record
-		named = append(named, object.(Object))
-	}
-	history, err := t.ledger.List(ctx)
-	head, fenced := t.update(ctx, func(*Head) (string, error) { return unchanged, nil })
-	for _, m := range history {
-		named = append(named, m.Object)
-	}
-	if head.Checkpoint != nil {
-		named = append(named, head.Checkpoint.Object)
-	}
-	return named, errors.Join(err, fenced)
 }

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
+	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -16,21 +16,28 @@ import (
 	"github.com/hinge/hinge/internal/nats/streams"
 )
 
-// Ledger reads and writes the control stream and object store of one stage.
+// Ledger reads and writes the control stream and object store of one partition of a stage.
 // Its methods retry through outages, and are safe for concurrent use.
 type Ledger struct {
-	conn  *conn.Conn
-	names streams.Names
+	conn      *conn.Conn
+	names     streams.Names
+	layout    Layout
+	partition int
 
-	highest    atomic.Uint64 // version seen, so that versions rise even if the control stream is lost
-	unrecorded sync.Map      // the Objects that wait for their record, which no sweep may take
+	highest    *atomic.Uint64 // version seen in any partition, so that versions rise even if the control stream is lost
+	unrecorded sync.Map       // by id, the Objects that wait for their record, which no sweep may take
+	parts      sync.Map       // by id, what partsOf returns for a bundle
+	collects   atomic.Bool    // it has a term, and so will ask for those
 	objects    atomic.Pointer[jetstream.Stream]
 }
 
-// New returns the ledger of a stage whose streams exist.
+// New returns the ledger of a stage that has no key, and whose streams exist.
 func New(nc *conn.Conn, stage string) *Ledger {
-	return &Ledger{conn: nc, names: streams.Names(stage)}
+	return Open(nc, stage, Layout{})[0]
 }
+
+// Partition returns its number.
+func (l *Ledger) Partition() int { return l.partition }
 
 // Head returns the present state.
 func (l *Ledger) Head(ctx context.Context) (head Head, err error) {
@@ -42,23 +49,16 @@ func (l *Ledger) Head(ctx context.Context) (head Head, err error) {
 }
 
 func (l *Ledger) read(ctx context.Context) (Head, error) {
-	record, err := l.conn.Last(ctx, l.names.Control(), l.names.Record(">"))
+	record, err := l.conn.Last(ctx, l.names.Control(), l.subject(">"))
 	if err != nil {
 		return Head{}, err
 	}
 	if record != nil {
 		head, err := l.decodeHead(record.Data, record.Seq, record.At)
-		l.NoteVersion(head.Newest().version())
+		l.NoteVersion(max(head.Newest().version(), head.LastVersion))
 		return head, err
 	}
-	info, err := l.conn.Info(ctx, l.names.Control())
-	if err != nil {
-		return Head{}, err
-	}
-	if info.State.Msgs > 0 {
-		return Head{}, errors.New("the first record has just been written")
-	}
-	return Head{Format: format, Seq: info.State.LastSeq, at: info.TimeStamp, skew: l.conn.ClockSkew()}, nil
+	return l.readEmpty(ctx)
 }
 
 // NoteVersion makes every version that this ledger gives from now on higher than one that is known to have existed.
@@ -83,39 +83,49 @@ func (l *Ledger) update(ctx context.Context, change func(*Head) (kind string, er
 		if kind == unchanged || err != nil {
 			return err
 		}
-		head.Epoch = cmp.Or(head.Epoch, strconv.FormatInt(head.at.UnixNano(), 36))
+		head.Epoch = cmp.Or(head.Epoch, epochAt(head.at))
 		record, err := head.encode()
 		if err != nil {
 			return conn.Final(err)
 		}
-		ack, err := l.conn.JS.Publish(ctx, l.names.Record(kind), record, jetstream.WithExpectLastSequence(head.Seq))
+		ack, err := l.conn.JS.Publish(ctx, l.subject(kind), record, l.condition(head))
 		if err == nil {
-			head.Seq = ack.Sequence
+			head.Seq, head.first = ack.Sequence, false
 		}
 		return err
 	})
 	return head, err
 }
 
-// Follow calls see with the present head and with later ones, skipping any
-// that are already out of date, until ctx ends or a record is unreadable.
-func (l *Ledger) Follow(ctx context.Context, see func(Head)) error {
-	reader := streams.NewReader(l.conn, streams.Query{
-		Stream: streams.Named(l.names.Control()), Subjects: []string{l.names.Record(">")}, HeadersOnly: true,
-	})
+func epochAt(at time.Time) string { return strconv.FormatInt(at.UnixNano(), 36) }
+
+// Follow calls see with each partition's present head and with later ones, skipping
+// any that are already out of date, until ctx ends or a record is unreadable.
+func (s Stage) Follow(ctx context.Context, see func(partition int, head Head)) error {
+	nc, names := s[0].conn, s[0].names
+	reader := streams.NewReader(nc, streams.Query{Stream: streams.Named(names.Control()), Subjects: []string{names.Record(">")}, HeadersOnly: true})
 	defer reader.Close()
-	for changed := true; ; {
-		if changed {
+	changed := slices.Repeat([]bool{true}, len(s))
+	for {
+		for p, l := range s {
+			if !changed[p] {
+				continue
+			}
 			// The consumer may be fed by a replica that lags, so a record is only a cue to ask the leader.
 			head, err := l.Head(ctx)
 			if err != nil {
 				return err
 			}
-			see(head)
+			see(p, head)
 		}
-		err := l.conn.Retry(ctx, "following the control stream", func() error {
+		err := nc.Retry(ctx, "following the control stream", func() error {
 			batch, err := reader.Next(ctx, time.Minute)
-			changed = len(batch.Messages) > 0 || batch.Gap != nil
+			for p := range changed {
+				changed[p] = batch.Gap != nil
+			}
+			for _, m := range batch.Messages {
+				changed[s.partitionOf(m.Subject)] = true
+			}
 			return err
 		})
 		if err != nil {

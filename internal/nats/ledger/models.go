@@ -3,6 +3,7 @@ package ledger
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -32,10 +33,34 @@ func (l *Ledger) Upload(ctx context.Context, file []byte, manifest Manifest, pin
 	if err != nil {
 		return manifest, err
 	}
-	manifest.Object, manifest.Uploaded = object, true
+	manifest.Object = object
+	return l.Put(ctx, Put{Manifest: manifest, Pin: pin})
+}
+
+// Put is a user's model whose object has been stored.
+type Put struct {
+	Manifest Manifest
+	Pin      bool
+	Key      string // that the pin is for; "" for all
+	Base     uint64 // the version whose bundles it rests on, or 0
+}
+
+// Put announces it as the newest version.
+func (l *Ledger) Put(ctx context.Context, put Put) (Manifest, error) {
+	manifest := put.Manifest
+	manifest.Uploaded = true
 	head, err := l.update(ctx, func(h *Head) (string, error) {
-		kind := announce(&h.Uploaded, manifest, max(h.Newest().version(), l.highest.Load())+1)
-		if pin {
+		kind := announce(&h.Uploaded, manifest, l.versionAfter(h.Newest().version()))
+		if kind != unchanged && put.Base != 0 {
+			if base, err := l.lookUp(ctx, put.Base); err != nil {
+				return unchanged, err
+			} else if base == nil || slices.Contains(h.Dropping, put.Base) {
+				return unchanged, conn.Final(errors.New("the other keys' models were replaced meanwhile; run this again"))
+			}
+		}
+		if put.Pin && put.Key != "" {
+			return kind, h.pinKey(put.Key, h.Uploaded.Version)
+		} else if put.Pin {
 			h.Pinned = h.Uploaded
 		}
 		return kind, nil
@@ -47,12 +72,26 @@ func (l *Ledger) Upload(ctx context.Context, file []byte, manifest Manifest, pin
 }
 
 // List returns the history, oldest first.
-func (l *Ledger) List(ctx context.Context) (history []Manifest, err error) {
+func (l *Ledger) List(ctx context.Context) ([]Manifest, error) {
+	return l.list(ctx, l.subject("model.*"))
+}
+
+// List returns the history of all partitions, by version.
+func (s Stage) List(ctx context.Context) ([]Manifest, error) {
+	if len(s) == 1 { // perhaps one of several
+		return s[0].List(ctx)
+	}
+	history, err := s[0].list(ctx, s[0].names.Record(partitionToken+"*.model.*"))
+	slices.SortFunc(history, func(a, b Manifest) int { return cmp.Compare(a.Version, b.Version) })
+	return history, err
+}
+
+func (l *Ledger) list(ctx context.Context, filter string) (history []Manifest, err error) {
 	err = l.conn.Retry(ctx, "listing models", func() error {
 		history = nil
 		var unreadable error
 		reader := streams.NewReader(l.conn, streams.Query{
-			Stream: streams.Named(l.names.Control()), Subjects: []string{l.names.Record("model.*")},
+			Stream: streams.Named(l.names.Control()), Subjects: []string{filter},
 		})
 		defer reader.Close()
 		err := reader.Drain(ctx, func(m streams.Message) {
@@ -87,7 +126,7 @@ func (l *Ledger) find(ctx context.Context, version uint64) (*Manifest, error) {
 
 // lookUp returns nil for a version that the history lacks.
 func (l *Ledger) lookUp(ctx context.Context, version uint64) (*Manifest, error) {
-	record, err := l.conn.Last(ctx, l.names.Control(), l.names.Record(modelRecord(version)))
+	record, err := l.conn.Last(ctx, l.names.Control(), l.subject(modelRecord(version)))
 	if record == nil {
 		return nil, err
 	}
@@ -97,35 +136,4 @@ func (l *Ledger) lookUp(ctx context.Context, version uint64) (*Manifest, error) 
 
 func noSuchVersion(version uint64) error {
 	return conn.Final(fmt.Errorf("the history has no model version %d; `hinge model list` shows those it has", version))
-}
-
-// Pin makes every scorer use a version, however many newer ones follow.
-func (l *Ledger) Pin(ctx context.Context, version uint64) error {
-	manifest, err := l.Find(ctx, version)
-	if err != nil {
-		return err
-	}
-	if _, err := l.Fetch(ctx, manifest.Object); err != nil {
-		return fmt.Errorf("model %d cannot be pinned: %w; `hinge model list` shows the others", version, err)
-	}
-	_, err = l.update(ctx, func(h *Head) (kind string, err error) {
-		if slices.Contains(h.Dropping, version) {
-			return unchanged, conn.Final(fmt.Errorf("model %d cannot be pinned: it is being deleted; `hinge model list` shows the others", version))
-		}
-		h.Pinned, err = l.find(ctx, version)
-		return "pin", err
-	})
-	return err
-}
-
-// Unpin returns the scorers to the newest model.
-func (l *Ledger) Unpin(ctx context.Context) error {
-	_, err := l.update(ctx, func(h *Head) (string, error) {
-		if h.Pinned == nil {
-			return unchanged, nil
-		}
-		h.Pinned = nil
-		return "pin", nil
-	})
-	return err
 }

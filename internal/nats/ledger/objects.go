@@ -5,6 +5,8 @@ import (
 	"encoding/base64"
 	"errors"
 	"hash/crc32"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -17,10 +19,11 @@ var ErrGone = errors.New("it is missing from the object store, or damaged there"
 
 // Object locates a file in the object store.
 type Object struct {
-	Name string `json:"name"`
-	ID   string `json:"id"` // names the subject of its chunks
-	Size int64  `json:"size"`
-	CRC  uint32 `json:"crc"`
+	Name  string `json:"name"`
+	ID    string `json:"id"` // names the subject of its chunks
+	Size  int64  `json:"size"`
+	CRC   uint32 `json:"crc"`
+	Index Span   `json:"index,omitzero"` // of a bundle
 }
 
 // The subjects of an object, as the object store's specification lays them out.
@@ -49,8 +52,16 @@ func (l *Ledger) bind(ctx context.Context) (jetstream.Stream, error) {
 // the store's own Get would make a consumer: on a cluster that is a vote, for
 // every model and every scorer.
 func (l *Ledger) Fetch(ctx context.Context, object Object) ([]byte, error) {
-	data := make([]byte, 0, object.Size)
-	for seq := uint64(0); int64(len(data)) < object.Size; {
+	data, err := l.fetchChunks(ctx, object, 0, object.Size)
+	if err == nil && crc32.ChecksumIEEE(data) != object.CRC {
+		return nil, ErrGone
+	}
+	return data, err
+}
+
+// fetchChunks returns the whole chunks after a sequence, until they have at least so many bytes.
+func (l *Ledger) fetchChunks(ctx context.Context, object Object, seq uint64, size int64) (data []byte, err error) {
+	for int64(len(data)) < size {
 		err := l.conn.Retry(ctx, "fetching "+object.Name, func() error {
 			chunk, err := l.chunkAfter(ctx, object, seq)
 			if err != nil {
@@ -59,15 +70,16 @@ func (l *Ledger) Fetch(ctx context.Context, object Object) ([]byte, error) {
 			if chunk == nil {
 				return conn.Final(ErrGone)
 			}
-			data, seq = append(data, chunk.Data...), chunk.Seq
+			if seq = chunk.Seq; data == nil && int64(len(chunk.Data)) >= size {
+				data = chunk.Data
+			} else {
+				data = append(slices.Grow(data, int(size)-len(data)), chunk.Data...)
+			}
 			return nil
 		})
 		if err != nil {
 			return nil, err
 		}
-	}
-	if crc32.ChecksumIEEE(data) != object.CRC {
-		return nil, ErrGone
 	}
 	return data, nil
 }
@@ -88,7 +100,18 @@ func (l *Ledger) chunkAfter(ctx context.Context, object Object, seq uint64) (*co
 
 // remove purges an object. The store's own Delete would leave a marker for ever.
 func (l *Ledger) remove(ctx context.Context, object Object) error {
+	l.parts.Delete(object.ID)
 	return l.purge(ctx, l.metaSubject(object), l.chunkSubject(object))
+}
+
+// owns says whether a subject of the store is of one of this partition's objects.
+func (l *Ledger) owns(subject string) bool {
+	last := subject[strings.LastIndexByte(subject, '.')+1:]
+	if strings.HasPrefix(subject, "$O."+l.names.Objects()+".M.") {
+		name, _ := base64.URLEncoding.DecodeString(last) // what is not hinge's has no prefix
+		last = string(name)
+	}
+	return strings.HasPrefix(last, l.objectPrefix())
 }
 
 func (l *Ledger) purge(ctx context.Context, subjects ...string) error {

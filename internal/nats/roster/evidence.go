@@ -19,9 +19,10 @@ type Evidence struct {
 	BadRows []model.Finding `json:"bad_rows,omitempty"`
 
 	// Of the model that the worker has loaded.
-	Model       uint64 `json:"model,omitempty"`
-	Unconverged string `json:"unconverged,omitempty"` // what to do about it
-	Undecided   bool   `json:"undecided,omitempty"`   // it lacks the probabilities for the config's costs or threshold
+	Model       uint64   `json:"model,omitempty"`
+	Loaded      []uint64 `json:"loaded,omitempty"`      // with keys, in place of Model: the version of each partition
+	Unconverged string   `json:"unconverged,omitempty"` // what to do about it
+	Undecided   bool     `json:"undecided,omitempty"`   // it lacks the probabilities for the config's costs or threshold
 
 	LastReject guard.Warning        `json:"last_reject,omitzero"`
 	SawScorer  bool                 `json:"saw_scorer,omitempty"` // the stage has had one since this worker started

@@ -11,7 +11,6 @@ import (
 
 	"github.com/nats-io/nats.go"
 
-	"github.com/hinge/hinge/internal/drift"
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/guard"
 	"github.com/hinge/hinge/internal/nats/streams"
@@ -40,6 +39,11 @@ type Worker struct {
 	Trainer *Trainer `json:"trainer"`          // nil unless it is the active trainer
 	Router  *Router  `json:"router,omitempty"` // nil unless it is the one that routes
 
+	// With keys, Trainer sums up the partitions that the worker holds.
+	Trains     bool      `json:"trains,omitempty"` // it has the train role
+	Partitions []Trainer `json:"partitions,omitempty"`
+	Keys       *KeyList  `json:"keys,omitempty"` // if the request had a KeyQuery
+
 	Evidence *Evidence `json:"evidence,omitempty"`
 }
 
@@ -58,27 +62,35 @@ type Scorer struct {
 	Rows  uint64 `json:"rows"`          // scored since the worker started
 	Lag   uint64 `json:"lag"`           // messages that no scorer has finished
 
+	CachedKeys int    `json:"cached_keys,omitempty"` // whose own models it holds
+	Fetches    uint64 `json:"key_fetches,omitempty"` // of keys' models, since the worker started
+
 	Unseen map[string]uint64 `json:"unseen_categories"` // of those rows, by column: the ones with a category that the model had not seen
 }
 
 // Trainer is the state of the active trainer.
 type Trainer struct {
-	Sequence uint64      `json:"sequence"` // in the input stream, read up to here
-	Lag      uint64      `json:"lag"`      // messages yet to read
-	Learner  model.State `json:"learner"`
+	Partition int         `json:"partition,omitempty"`
+	Sequence  uint64      `json:"sequence"` // in the input stream, read up to here
+	Lag       uint64      `json:"lag"`      // messages yet to read
+	Learner   model.State `json:"learner"`
 
-	Profile func() []drift.Usual `json:"-"` // of the window; only the trainer's own worker has it
+	Sample func() model.Rows `json:"-"` // of the window; only the trainer's own worker has it
 }
 
 // Ask returns the workers that answer, the active trainer first. If there is an
 // enough, it stops at the first worker that satisfies it.
 func Ask(ctx context.Context, nc *conn.Conn, stage string, enough func(Worker) bool) ([]Worker, error) {
+	return ask(ctx, nc, stage, nil, enough)
+}
+
+func ask(ctx context.Context, nc *conn.Conn, stage string, request []byte, enough func(Worker) bool) ([]Worker, error) {
 	inbox, err := nc.NATS.SubscribeSync(nc.NATS.NewInbox())
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = inbox.Unsubscribe() }() // fails only with the connection
-	if err := nc.NATS.PublishRequest(streams.Names(stage).Status(), inbox.Subject, nil); err != nil {
+	if err := nc.NATS.PublishRequest(streams.Names(stage).Status(), inbox.Subject, request); err != nil {
 		return nil, err
 	}
 	workers := []Worker{}

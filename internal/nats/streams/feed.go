@@ -22,6 +22,10 @@ func (r *Reader) startFeed(ctx context.Context, info *jetstream.StreamInfo) (sta
 	if start == (Position{}) {
 		start = Start(info)
 	}
+	if r.query.Tap != nil {
+		r.feed, pending, err = r.query.Tap.open(ctx, r, info, start)
+		return start, pending, err
+	}
 	byTime := r.position == Position{} && !r.query.Since.IsZero()
 	if !r.polls {
 		config := jetstream.ConsumerConfig{

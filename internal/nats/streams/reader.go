@@ -20,6 +20,8 @@ type Query struct {
 
 	HeadersOnly bool // the payloads are not needed
 	Gaps        bool // report what retention removed unread
+
+	Tap *Tap // to share a consumer through; may be nil
 }
 
 // Named is a Query's Stream that never changes.
@@ -186,9 +188,17 @@ func (r *Reader) accept(ctx context.Context, messages []Message, pending uint64)
 	return batch, nil
 }
 
+// streamInfo returns the stream's state as of some time after the last messages came.
+func (r *Reader) streamInfo(ctx context.Context) (*jetstream.StreamInfo, error) {
+	if shared, ok := r.feed.(*cursor); ok {
+		return shared.streamInfo(ctx, r.conn)
+	}
+	return r.conn.Info(ctx, r.position.Stream)
+}
+
 // gapAmong tells sequences that were skipped as another subject's from those that were gone.
 func (r *Reader) gapAmong(ctx context.Context, messages []Message) (*Gap, error) {
-	info, err := r.conn.Info(ctx, r.position.Stream)
+	info, err := r.streamInfo(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -48,6 +48,10 @@ func Open(ctx context.Context, nc *conn.Conn, config configs.Config, resize bool
 		if err := nc.CheckVersion(); err != nil {
 			return err
 		}
+		// A partition's record must follow its own last, whichever subject that had.
+		if version := nc.NATS.ConnectedServerVersion(); config.Columns.Key != "" && nc.OlderThan(11) {
+			return setting.Errorf("columns.key", "this broker is nats-server %s, and keys need 2.11 or later; upgrade it", version)
+		}
 		err := s.arrange(ctx, resize)
 		if code, words := conn.Refusal(err); code == server.JSClusterNoPeersErrF {
 			unplaced = cmp.Or(unplaced, time.Now())

@@ -161,6 +161,8 @@ func (f Facts) remedyFor(i ledger.Incident, lastGood uint64) string {
 		return fmt.Sprintf("that was version %d, which a user had pinned or put", i.Version)
 	case pinned != 0 && pinned <= lastGood:
 		return fmt.Sprintf("version %d, from before it, is pinned; check the labels before `hinge model unpin`", pinned)
+	case lastGood != 0 && f.Head.Layout.Keyed():
+		return check + ". `hinge model pin last-good` serves each such partition's models from before it"
 	case lastGood != 0:
 		return fmt.Sprintf("%s. The last good version is %d: `hinge model pin %[2]d` serves it", check, lastGood)
 	}

@@ -82,16 +82,22 @@ func (f Facts) inputFindings() (findings []Finding) {
 	return findings
 }
 
-// drifted returns each column that has drifted at any scorer.
+// drifted returns each column that has drifted at any scorer, from the windows of every worker that trains.
 func (f Facts) drifted() (changes []drift.Change) {
-	evidence := f.evidence()
-	trainer := slices.IndexFunc(evidence, func(e *roster.Evidence) bool { return e.Window != nil })
-	for i := 0; trainer >= 0 && i < len(evidence); i++ {
-		for _, change := range drift.Compare(evidence[trainer].Window, evidence[i].Scored) {
-			if !slices.ContainsFunc(changes, func(c drift.Change) bool { return c.Column == change.Column }) {
-				changes = append(changes, change)
-			}
+	has := func(all []drift.Change, one drift.Change) bool {
+		return slices.ContainsFunc(all, func(c drift.Change) bool { return c.Column == one.Column })
+	}
+	trainers := slices.DeleteFunc(f.evidence(), func(e *roster.Evidence) bool { return e.Window == nil })
+	if len(trainers) == 0 {
+		return nil
+	}
+	for _, scorer := range f.evidence() {
+		own := drift.Compare(trainers[0].Window, scorer.Scored)
+		for i := 1; i < len(trainers) && len(own) > 0; i++ {
+			others := drift.Compare(trainers[i].Window, scorer.Scored)
+			own = slices.DeleteFunc(own, func(c drift.Change) bool { return !has(others, c) })
 		}
+		changes = append(changes, slices.DeleteFunc(own, func(c drift.Change) bool { return has(changes, c) })...)
 	}
 	return changes
 }

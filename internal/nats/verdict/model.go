@@ -3,6 +3,7 @@ package verdict
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -15,26 +16,41 @@ import (
 // oldModel is an age that is worth a note.
 const oldModel = time.Hour
 
+var untested = Finding{
+	Code: "untested", Level: Unknown, Headline: "The model is serving, but not yet tested",
+	what: "it is judged once 100 rows that it has predicted have their labels",
+}
+
 // modelFindings are those about the serving model and its training, but for incidents.
-func (f Facts) modelFindings() (findings []Finding) {
-	serving, trainer := f.Head.Serving(), f.trainer()
-	switch {
-	case serving == nil:
-		return []Finding{{Code: "no_model", Level: Unknown, Headline: "No model yet", what: whyNoModel(trainer)}}
-	case trainer == nil && serving.Uploaded && f.Head.Trained == nil:
-		findings = append(findings, Finding{
-			Code: "untested", Level: Unknown, Headline: "The model is serving, but not tested",
-			what: "only a trainer sees labels", remedy: "to have it judged, start a worker with the train role",
-		})
-	case trainer == nil:
-		findings = append(findings, Finding{
-			Code: "no_trainer", Level: Warning, Headline: "No trainer answers",
-			what: fmt.Sprintf("version %d keeps serving, but is neither judged nor updated", serving.Version), remedy: "start a worker with the train role",
-		})
-	default:
+func (f Facts) modelFindings() []Finding {
+	findings := f.lackFindings()
+	if f.Head.Serving() == nil {
+		return findings
+	}
+	if trainer := f.trainer(); trainer != nil {
 		findings = f.learnerFindings(&trainer.Learner)
 	}
-	return append(append(findings, f.loadedFindings(serving.Version)...), f.notes()...)
+	return slices.Concat(findings, f.pinFindings(), f.loadedFindings(), f.notes())
+}
+
+// lackFindings has one if there is no model, or no trainer.
+func (f Facts) lackFindings() []Finding {
+	switch serving, trainer := f.Head.Serving(), f.trainer(); {
+	case serving == nil:
+		return []Finding{{Code: "no_model", Level: Unknown, Headline: "No model yet", what: whyNoModel(trainer)}}
+	case trainer != nil:
+		return nil
+	case serving.Uploaded && f.Head.Trained == nil:
+		return []Finding{{
+			Code: "untested", Level: Unknown, Headline: "The model is serving, but not tested",
+			what: "only a trainer sees labels", remedy: "to have it judged, start a worker with the train role",
+		}}
+	default:
+		return []Finding{{
+			Code: "no_trainer", Level: Warning, Headline: "No trainer answers",
+			what: fmt.Sprintf("version %d keeps serving, but is neither judged nor updated", serving.Version), remedy: "start a worker with the train role",
+		}}
+	}
 }
 
 func whyNoModel(t *roster.Trainer) string {
@@ -69,10 +85,7 @@ func (f Facts) learnerFindings(l *model.State) (findings []Finding) {
 		findings = append(findings, Finding{Code: "not_updated", Level: Warning, Headline: "The model is not being updated", what: l.Problem})
 	}
 	if !l.Serving.Tested || !f.hasServingModel(l.Serving) {
-		findings = append(findings, Finding{
-			Code: "untested", Level: Unknown, Headline: "The model is serving, but not yet tested",
-			what: "it is judged once 100 rows that it has predicted have their labels",
-		})
+		findings = append(findings, untested)
 	}
 	return findings
 }
@@ -80,22 +93,26 @@ func (f Facts) learnerFindings(l *model.State) (findings []Finding) {
 // hasServingModel is false from a pin or an unpin until the trainer's next input, while its record is of another model.
 func (f Facts) hasServingModel(record model.Serving) bool { return record.Version == f.Head.Chosen() }
 
-// loadedFindings are about the model that the workers have, which should be that version.
-func (f Facts) loadedFindings(version uint64) (findings []Finding) {
-	var unconverged, members string
-	var undecided bool
-	var stale *uint64
+// pinFindings has one if a worker lacks the pinned version.
+func (f Facts) pinFindings() []Finding {
 	for _, e := range f.evidence() {
-		unconverged, undecided = cmp.Or(unconverged, e.Unconverged), undecided || e.Undecided
-		if members = cmp.Or(members, sentences(e.MemberTroubles...)); f.Head.Pinned != nil && e.Model != version {
-			stale = &e.Model
+		if pinned := f.Head.Pinned; pinned != nil && e.Model != pinned.Version {
+			return []Finding{{
+				Code: "pin_not_loaded", Level: Warning, Headline: fmt.Sprintf("Version %d is pinned, but not loaded", pinned.Version),
+				what: fmt.Sprintf("a worker still has version %d", e.Model), remedy: "if this lasts, see that worker's log",
+			}}
 		}
 	}
-	if stale != nil {
-		findings = append(findings, Finding{
-			Code: "pin_not_loaded", Level: Warning, Headline: fmt.Sprintf("Version %d is pinned, but not loaded", version),
-			what: fmt.Sprintf("a worker still has version %d", *stale), remedy: "if this lasts, see that worker's log",
-		})
+	return nil
+}
+
+// loadedFindings are about the model that the workers have.
+func (f Facts) loadedFindings() (findings []Finding) {
+	var unconverged, members string
+	var undecided bool
+	for _, e := range f.evidence() {
+		unconverged, undecided = cmp.Or(unconverged, e.Unconverged), undecided || e.Undecided
+		members = cmp.Or(members, sentences(e.MemberTroubles...))
 	}
 	if unconverged != "" {
 		findings = append(findings, Finding{Code: "not_converged", Level: Warning, Headline: "The solver did not converge", what: unconverged})
@@ -118,9 +135,13 @@ func (f Facts) notes() (notes []Finding) {
 	if newest, pinned := f.Head.Versions(); pinned != 0 {
 		notes = append(notes, Finding{Level: OK, Headline: fmt.Sprintf("Version %d is pinned", pinned),
 			what: fmt.Sprintf("It scores until `hinge model unpin`, and the verdict is about it. The newest is %d.", newest)})
-	} else if f.Now.Sub(serving.At) >= oldModel {
+	} else if serving != nil && f.Now.Sub(serving.At) >= oldModel {
 		notes = append(notes, Finding{Level: OK, Headline: "The model was last updated " + humanize.RelTime(serving.At, f.Now, "ago", ""),
 			what: "It changes only when labelled rows arrive."})
+	}
+	if pins := f.Head.KeyPins; len(pins) > 0 {
+		notes = append(notes, Finding{Level: OK, Headline: english.Plural(len(pins), "key is", "keys are") + " pinned",
+			what: fmt.Sprintf("%q keeps its model of version %d until `hinge model unpin --key`.", pins[0].Key, pins[0].Version)})
 	}
 	var better []string
 	for _, m := range cmp.Or(f.trainer(), new(roster.Trainer)).Learner.Members {

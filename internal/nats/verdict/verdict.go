@@ -38,6 +38,7 @@ type Verdict struct {
 	Health    string            `json:"-"` // if the level is OK, how the model does
 	Notes     []Finding         `json:"-"`
 	Incidents []ledger.Incident `json:"-"`
+	LastGood  []uint64          `json:"-"` // that of each partition that has one; LastGoodVersion is the lowest
 }
 
 // Finding is something that an operator should know.
@@ -54,7 +55,7 @@ type Finding struct {
 	until        time.Time
 }
 
-// Facts are all that a verdict rests on.
+// Facts are all that the verdict on one ledger rests on.
 type Facts struct {
 	Head    ledger.Head
 	Workers []roster.Worker
@@ -63,8 +64,17 @@ type Facts struct {
 
 // Judge returns the verdict.
 func Judge(f Facts) Verdict {
-	v := Verdict{Level: OK, Findings: []Finding{}, Incidents: f.Incidents()}
-	for _, found := range slices.Concat(f.stalls(), f.incidentFindings(v.Incidents), f.modelFindings(), f.inputFindings()) {
+	v := Verdict{Incidents: f.Incidents()}
+	if good := lastGood(v.Incidents); good != 0 {
+		v.LastGood = []uint64{good}
+	}
+	return f.conclude(v, slices.Concat(f.stalls(), f.incidentFindings(v.Incidents), f.modelFindings(), f.inputFindings()))
+}
+
+// conclude completes a verdict that has its incidents.
+func (f Facts) conclude(v Verdict, findings []Finding) Verdict {
+	v.Level, v.Findings = OK, []Finding{}
+	for _, found := range findings {
 		if found = f.complete(found); found.Level == OK {
 			v.Notes = append(v.Notes, found)
 		} else {
@@ -72,7 +82,10 @@ func Judge(f Facts) Verdict {
 		}
 	}
 	slices.SortStableFunc(v.Findings, func(a, b Finding) int { return slices.Index(Levels, a.Level) - slices.Index(Levels, b.Level) })
-	if v.LastGoodVersion = lastGood(v.Incidents); len(v.Findings) > 0 {
+	if len(v.LastGood) > 0 {
+		v.LastGoodVersion = slices.Min(v.LastGood)
+	}
+	if len(v.Findings) > 0 {
 		v.Level = v.Findings[0].Level
 	} else {
 		v.Health = f.health()

@@ -33,6 +33,11 @@ type Source interface {
 func Handler(source Source) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("GET /state.json", &feed{source: source})
+	if source, has := source.(KeySource); has {
+		keys := &keyFeed{source: source}
+		mux.HandleFunc("GET /keys.json", keys.serveList)
+		mux.HandleFunc("GET /key.json", keys.serveKey)
+	}
 	files, _ := fs.Sub(assets, "assets") // fails only for a malformed name
 	mux.Handle("GET /", http.FileServerFS(files))
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -20,7 +20,8 @@ type Snapshot struct {
 
 	Findings []Finding // the gravest first, and at least one
 
-	Model  *model.Model // the one that scores: the pinned one, else the newest
+	Key    string       // the column, if the stage has a model for each key
+	Model  *model.Model // the one that scores: the pinned one, else the newest. With keys it is a shared one.
 	Newest uint64       // the newest published version
 	Pinned uint64       // the pinned version, or 0
 

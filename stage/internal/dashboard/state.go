@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -26,11 +27,17 @@ type state struct {
 	Metrics   *model.Metrics    `json:"metrics"`
 	Boundary  *boundary         `json:"boundary"`
 	History   []point           `json:"history,omitempty"`
+	Fleet     *fleetState       `json:"fleet,omitempty"`
 	Pool      *poolState        `json:"pool"` // null without one
 	Relevance []share           `json:"relevance,omitempty"`
 	Columns   []model.ColumnUse `json:"columns,omitempty"`
 	Unlisted  int               `json:"unlisted"` // columns beyond those
 	Rejects   []Reject          `json:"rejects,omitempty"`
+}
+
+type fleetState struct {
+	Column           string `json:"column"`
+	*model.KeysState        // absent without a trainer
 }
 
 type modelState struct {
@@ -103,6 +110,9 @@ func newState(s Snapshot, now time.Time) state {
 		if !math.IsNaN(p.Accuracy) {
 			st.History = append(st.History, point{p.At.UnixMilli(), p.Version, figure(p.Accuracy), figure(p.Majority), figure(p.Repeat)})
 		}
+	}
+	if s.Key != "" {
+		st.Fleet = &fleetState{s.Key, cmp.Or(s.Trainer, new(model.State)).Keys}
 	}
 	st.Pool = newPoolState(s, summary)
 	st.Findings = s.Findings

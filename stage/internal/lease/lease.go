@@ -37,6 +37,13 @@ func (l *Lease) Take(ctx context.Context) error { return l.write(ctx, l.holder) 
 // Release frees the lease at once, if it is ours.
 func (l *Lease) Release(ctx context.Context) error { return l.write(ctx, "") }
 
+// IsFree says whether nobody holds the lease. After an error it is not.
+func (l *Lease) IsFree(ctx context.Context) bool {
+	stored, _ := l.conn.KeySubject(l.bucket, l.job)
+	entry, err := l.conn.Last(ctx, "KV_"+l.bucket, stored)
+	return err == nil && (entry == nil || len(entry.Data) == 0)
+}
+
 // write reads the key first each time, which also settles whether a write that timed out was stored.
 func (l *Lease) write(ctx context.Context, value string) error {
 	stored, publish := l.conn.KeySubject(l.bucket, l.job)

@@ -1,7 +1,9 @@
 // Asks the worker for its state once a second while the page is visible, and shows it.
 
+import { ask } from "./ask.js";
 import { drawBoundary } from "./boundary.js";
 import { clock, fill } from "./dom.js";
+import { onKeyChoice, refreshKeys, showKeys, withOpenKey } from "./keys.js";
 import { drawMargins } from "./margins.js";
 import { showClasses, showColumns, showRegions, showRejects, showRelevance, showTiles } from "./panels.js";
 import { showPool } from "./pool.js";
@@ -18,8 +20,9 @@ function showSized() {
   showClasses(state);
   drawHistory(state.history ?? []);
   if (state.pool?.weights) drawWeights(state.pool.weights);
-  drawBoundary(state.boundary);
-  drawMargins(state.model);
+  const { boundary, model } = withOpenKey(state);
+  drawBoundary(boundary);
+  drawMargins(model);
 }
 
 function show() {
@@ -29,7 +32,19 @@ function show() {
   fill("role", state.ready ? state.role : "not ready");
   fill("updated", `updated ${clock(answeredAt)}`);
   showFindings(state.name, state.findings);
-  for (const part of [showTiles, showPool, showRelevance, showRegions, showColumns, showRejects, showSized]) part(state);
+  for (const part of [showTiles, showPool, showColumns, showRejects]) part(state);
+  showModel();
+}
+
+// showModel shows the parts that follow the open key.
+function showModel() {
+  for (const part of [showKeys, showRelevance, showRegions, showSized]) part(withOpenKey(state));
+}
+
+async function refreshFleet() {
+  if (!state?.fleet) return;
+  await refreshKeys();
+  showModel();
 }
 
 function showUnreachable() {
@@ -41,21 +56,12 @@ function showUnreachable() {
   if (state) showTiles({ ...state, scoring: null, learning: null, train_lag: null, score_lag: null, model: state.model && { ...state.model, age: null } });
 }
 
-// ask returns the worker's state, or nothing if the worker does not give it.
-async function ask() {
-  try {
-    const response = await fetch("state.json", { signal: AbortSignal.timeout(8000) });
-    return response.ok ? await response.json() : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
 async function refresh() {
-  const answer = await ask();
+  const answer = await ask("state.json");
   if (answer) {
     [state, answeredAt] = [answer, Date.now()];
     show();
+    await refreshFleet();
   } else {
     showUnreachable();
   }
@@ -72,4 +78,5 @@ async function poll() {
 // Drawing may resize a box again, which an observer must not do from its own callback.
 const resized = new ResizeObserver(() => requestAnimationFrame(showSized));
 for (const chart of document.querySelectorAll(".chart")) resized.observe(chart);
+onKeyChoice(refreshFleet);
 poll();
