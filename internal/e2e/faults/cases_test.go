@@ -153,7 +153,7 @@ func TestSIGTERMDuringALongFit(t *testing.T) {
 	if s.newest("summaries").Seq > 0 {
 		t.Fatal("the fit ended before the signal")
 	}
-	head, err := s.archive.ledger.Head(t.Context())
+	head, err := s.archive.ledgers[0].Head(t.Context())
 	if must(t, err); head.Checkpoint == nil || head.Checkpoint.Position.Seq != 3 {
 		t.Errorf("the checkpoint is %+v", head.Checkpoint)
 	}

@@ -35,17 +35,18 @@ type evidence struct {
 
 // archive copies each model as it appears, since the stage thins its history after a minute.
 type archive struct {
-	conn   *conn.Conn
-	ledger *ledger.Ledger
+	ledgers ledger.Stage
 
 	mu        sync.Mutex
 	seen      map[ledger.Object]bool
 	announced []uint64
 	models    map[uint64][]svm
+	keys      keyModels // in place of those
 }
 
-func keepArchive(t *testing.T, nc *conn.Conn) *archive {
-	a := &archive{conn: nc, ledger: ledger.New(nc, "hinge"), seen: map[ledger.Object]bool{}, models: map[uint64][]svm{}}
+func keepArchive(t *testing.T, nc *conn.Conn, layout ledger.Layout) *archive {
+	a := &archive{ledgers: ledger.Open(nc, "hinge", layout), seen: map[ledger.Object]bool{}, models: map[uint64][]svm{}}
+	a.keys.byKey = map[string]map[uint64][]svm{}
 	var keeper sync.WaitGroup
 	keeper.Go(func() {
 		for conn.Sleep(t.Context(), 5*time.Second) {
@@ -59,22 +60,33 @@ func keepArchive(t *testing.T, nc *conn.Conn) *archive {
 func (a *archive) update(ctx context.Context) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	history, err := a.ledger.List(ctx)
-	if err != nil {
-		return err
-	}
-	for _, manifest := range history {
-		if a.seen[manifest.Object] {
-			continue
-		}
-		m, err := a.ledger.Load(ctx, manifest)
+	for _, l := range a.ledgers {
+		history, err := l.List(ctx)
 		if err != nil {
 			return err
 		}
-		a.seen[manifest.Object], a.models[manifest.Version] = true, svmsOf(m)
-		a.announced = append(a.announced, manifest.Version)
+		for _, manifest := range history {
+			if a.seen[manifest.Object] {
+				continue
+			}
+			if err := a.copyNew(ctx, l, manifest); err != nil {
+				return err
+			}
+			a.seen[manifest.Object], a.announced = true, append(a.announced, manifest.Version)
+		}
 	}
 	return nil
+}
+
+func (a *archive) copyNew(ctx context.Context, l *ledger.Ledger, manifest ledger.Manifest) error {
+	if a.ledgers.Layout().Keyed() {
+		return a.keys.copyNew(ctx, l, manifest)
+	}
+	m, err := l.Load(ctx, manifest)
+	if err == nil {
+		a.models[manifest.Version] = svmsOf(m)
+	}
+	return err
 }
 
 // finish lets the stage catch up, stops its workers, and gathers the evidence.
@@ -83,6 +95,23 @@ func (s *site) finish() evidence {
 	var e evidence
 	e.learned, e.scored = s.inputs()
 	s.awaitModel(len(e.learned))
+	s.gatherOutputs(&e)
+	for _, m := range s.read("hinge_reports", "hinge.summaries") {
+		e.summaries = append(e.summaries, decode[summary](s.t, m.Data)...)
+	}
+	ctx, cancel := context.WithTimeout(s.t.Context(), *patience)
+	defer cancel()
+	must(s.t, s.archive.update(ctx))
+	e.windows, e.expected = s.windows(ctx), s.expectedSVMs()
+	s.archive.mu.Lock()
+	defer s.archive.mu.Unlock()
+	e.announced, e.models = s.archive.announced, s.archive.models
+	return e
+}
+
+// gatherOutputs waits until all is scored and routed, stops the workers, and notes the predictions, alerts and rejects.
+func (s *site) gatherOutputs(e *evidence) {
+	s.t.Helper()
 	s.awaitScored()
 	if e.routes = s.config.Route.Subject != ""; e.routes {
 		s.awaitRouted()
@@ -109,17 +138,7 @@ func (s *site) finish() evidence {
 			}
 		}
 	}
-	for _, m := range s.read("hinge_reports", "hinge.summaries") {
-		e.summaries = append(e.summaries, decode[summary](s.t, m.Data)...)
-	}
-	ctx, cancel := context.WithTimeout(s.t.Context(), *patience)
-	defer cancel()
-	must(s.t, s.archive.update(ctx))
-	e.rejects, e.windows, e.cuts, e.expected = s.rejects(), s.windows(ctx), s.cuts, s.expectedSVMs()
-	s.archive.mu.Lock()
-	defer s.archive.mu.Unlock()
-	e.announced, e.models = s.archive.announced, s.archive.models
-	return e
+	e.rejects, e.cuts = s.rejects(), s.cuts
 }
 
 // awaitRouted waits until a router has noted that it is past the last prediction.
@@ -160,19 +179,28 @@ func (s *site) rejects() (rejects []reject) {
 	return rejects
 }
 
-// windows returns the rows of the last checkpoint. It refits them with balanced
-// classes and a tiny C, which makes every row a support vector.
-func (s *site) windows(ctx context.Context) (windows [][]row) {
-	head, err := s.archive.ledger.Head(ctx)
-	must(s.t, err)
-	state, err := s.archive.ledger.Fetch(ctx, head.Checkpoint.Object)
-	must(s.t, err)
+// refitSpec has balanced classes and a tiny C, which makes every row a support vector.
+func (s *site) refitSpec() model.Spec {
 	spec := s.config.Spec
 	spec.Solver = "{type: smo, c: 0.0001, class_weights: balanced}"
-	learner, err := model.RestoreLearner(spec, state)
+	return spec
+}
+
+// windows returns the rows of the last checkpoint.
+func (s *site) windows(ctx context.Context) [][]row {
+	head, err := s.archive.ledgers[0].Head(ctx)
+	must(s.t, err)
+	state, err := s.archive.ledgers[0].Fetch(ctx, head.Checkpoint.Object)
+	must(s.t, err)
+	learner, err := model.RestoreLearner(s.refitSpec(), state)
 	must(s.t, err)
 	m, err := learner.Update(ctx)
 	must(s.t, err)
+	return windowsOf(m)
+}
+
+// windowsOf returns the rows of a model that was refitted by refitSpec.
+func windowsOf(m *model.Model) (windows [][]row) {
 	for _, refit := range svmsOf(m) {
 		slices.SortFunc(refit.vectors, func(a, b vector) int { return a.position - b.position })
 		rows := make([]row, len(refit.vectors))
@@ -191,11 +219,15 @@ func (s *site) undisturbed() evidence {
 		settings = append(settings, pooled)
 	}
 	calm := smallSite(s.t, settings...)
+	s.replayOn(calm)
+	return calm.finish()
+}
+
+func (s *site) replayOn(calm *site) {
 	calm.addWorker()
 	for _, m := range s.input {
 		calm.send(m.Subject[len("hinge."):], m.Data)
 	}
-	return calm.finish()
 }
 
 func (e evidence) String() string {

@@ -32,6 +32,8 @@ type prediction struct {
 	Score      float64
 	Version    uint64 `json:"model_version"`
 	Status     string
+	Key        string
+	OwnModel   bool `json:"own_model"`
 }
 
 // alert is a routed prediction.
@@ -79,7 +81,18 @@ func (s *site) sendRows(to string, rows []row) {
 	id, label := arrow.Field{Name: "id", Type: arrow.PrimitiveTypes.Int64}, arrow.Field{Name: "label", Type: arrow.PrimitiveTypes.Int64}
 	x, y := arrow.Field{Name: "x", Type: arrow.PrimitiveTypes.Float64}, arrow.Field{Name: "y", Type: arrow.PrimitiveTypes.Float64}
 	fields := map[string][]arrow.Field{"train": {id, x, y, label}, "score": {id, x, y}, "labels": {id, label}}[to]
-	text, _ := json.Marshal(rows) // plain numbers
+	if s.hasKeys() {
+		fields = append(fields, arrow.Field{Name: "key", Type: arrow.BinaryTypes.String})
+	}
+	type keyedRow struct {
+		row
+		Key string `json:"key"`
+	}
+	var all []keyedRow
+	for _, r := range rows {
+		all = append(all, keyedRow{r, keyOf(r.ID)})
+	}
+	text, _ := json.Marshal(all) // plain numbers
 	record, _, err := array.RecordFromJSON(memory.DefaultAllocator, arrow.NewSchema(fields, nil), bytes.NewReader(text))
 	if err != nil {
 		panic(err)

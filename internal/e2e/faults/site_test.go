@@ -16,6 +16,7 @@ import (
 
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/conn"
+	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/roster"
 )
 
@@ -74,7 +75,7 @@ func newSite(t *testing.T, nodes []*node, settings ...string) *site {
 		}
 		return stream, err
 	})
-	s.archive = keepArchive(t, s.conn)
+	s.archive = keepArchive(t, s.conn, ledger.LayoutOf(s.config))
 	return s
 }
 

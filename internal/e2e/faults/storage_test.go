@@ -39,7 +39,7 @@ func (s *site) quiet() (resume func()) {
 	s.awaitScored()
 	end := s.inputStream().CachedInfo().State.LastSeq
 	eventually(s.t, "the trainer and the scorers have noted it", func() bool {
-		head, err := s.archive.ledger.Head(s.t.Context())
+		head, err := s.archive.ledgers[0].Head(s.t.Context())
 		var progress struct{ Clear uint64 }
 		note, _ := s.conn.Last(s.t.Context(), "KV_hinge_progress", "$KV.hinge_progress.scorers")
 		return err == nil && head.Checkpoint != nil && head.Checkpoint.Position.Seq >= end &&

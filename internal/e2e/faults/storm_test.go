@@ -83,6 +83,9 @@ func (s *site) brokerFaults() []fault {
 			s.cutInputs()
 		}})
 	}
+	if s.hasKeys() {
+		faults = append(faults, fault{name: "add a worker for a while", onNodes: (*site).joinAndLeave})
+	}
 	_, absent := exec.LookPath("nats")
 	possibly(absent == nil, fault{name: "back up and restore", alone: (*site).backUpAndRestore})
 	return append(faults,
@@ -148,6 +151,12 @@ func TestStorm(t *testing.T) {
 		t.Parallel()
 		storm(hostSite(t, program, settings...), program)
 	})
+	if *oldProgram == "" {
+		t.Run("keys", func(t *testing.T) {
+			t.Parallel()
+			fleetStorm(newSite(t, startCluster(t), slices.Concat(settings, keyed)...))
+		})
+	}
 }
 
 // plan returns the faults in a random order, each kind about as often as any other.
@@ -161,6 +170,18 @@ func plan(random *rand.Rand, kinds []fault, count int) (faults []fault) {
 }
 
 func storm(s *site, program string) evidence {
+	s.weather(program)
+	e, calm := s.finish(), s.undisturbed()
+	audit(e).compare(e, calm).expectNone(s.t)
+	s.t.Log(e)
+	for i, last := range e.lastModel() {
+		s.t.Logf("final objective %.6f, undisturbed %.6f %s", last.objective, calm.lastModel()[i].objective, last.name)
+	}
+	return e
+}
+
+// weather runs three workers and the producers through all the faults.
+func (s *site) weather(program string) {
 	t := s.t
 	s.mixesJSON = *oldProgram == ""
 	for range 3 {
@@ -183,21 +204,13 @@ func storm(s *site, program string) evidence {
 		recoveries = append(recoveries, time.Since(ended).Round(10*time.Millisecond))
 	}
 	stopProducers()
-	took := time.Since(began).Round(time.Second)
-
-	e, calm := s.finish(), s.undisturbed()
-	audit(e).compare(e, calm).expectNone(t)
-	terms := 0
+	took, terms := time.Since(began).Round(time.Second), 0
 	for _, w := range s.workers {
 		terms += strings.Count(w.log.String(), trainingLine)
 	}
 	slices.Sort(recoveries)
-	t.Logf("seed %d: %d faults in %v, %d trainers' terms; %v", *seed, len(faults), took, terms, e)
+	t.Logf("seed %d: %d faults in %v, %d trainers' terms", *seed, len(faults), took, terms)
 	t.Logf("from the end of a round of faults to a new model and a new prediction: median %v, longest %v", recoveries[len(recoveries)/2], slices.Max(recoveries))
-	for i, last := range e.lastModel() {
-		t.Logf("final objective %.6f, undisturbed %.6f %s", last.objective, calm.lastModel()[i].objective, last.name)
-	}
-	return e
 }
 
 // strike causes the plan's next few faults, each on another target, so that they

@@ -129,7 +129,7 @@ func TestObjectsAreThoseOfTheObjectStore(t *testing.T) {
 
 func TestARecordOfALaterFormatIsRefused(t *testing.T) {
 	l := newLedger(t)
-	must(l.conn.JS.Publish(t.Context(), l.names.Record("claim"), []byte(`{"format": 3}`)))
+	must(l.conn.JS.Publish(t.Context(), l.names.Record("claim"), []byte(`{"format": 4}`)))
 	if _, err := l.Claim(t.Context(), "trainer"); err == nil {
 		t.Error("it was overwritten")
 	}
