@@ -61,6 +61,25 @@ func TestTheFirstPipelineGivesItsAlert(t *testing.T) {
 	t.Error("the page shows no alert")
 }
 
+func TestTheFleetGuideWorks(t *testing.T) {
+	t.Parallel()
+	outside.Program(t, "nats")
+	text, err := os.ReadFile("../docs/fleet.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	section, _, _ := strings.Cut(string(text), "\n## ")
+	reader := newReader(t)
+	for _, block := range fenced.FindAllStringSubmatch(section, -1) {
+		if reader.follow(block[1], block[2]); reader.ran == 2 && !awaitWorker(strings.TrimPrefix(reader.env[1], "TEST_HTTP=")) {
+			t.Fatal("the worker did not become ready")
+		}
+	}
+	if !strings.Contains(reader.output, "Key pump-7") {
+		t.Errorf("%s printed\n%s", reader.last, reader.output)
+	}
+}
+
 // Each text block of the guide shows lines of the output before it. One that shows the status is waited for.
 func TestTheFraudGuideWorks(t *testing.T) {
 	t.Parallel()

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -69,6 +70,7 @@ func (m *monitor) status() roster.Worker {
 		doing = append(doing, "scoring")
 		if r.fleet != nil {
 			status.Scorer.CachedKeys, status.Scorer.Fetches = r.fleet.cache.counts()
+			status.Scorer.Model = slices.Max(r.fleet.versions())
 		}
 	}
 	if r.routing != nil {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go"
+
+	"github.com/hinge/hinge/model"
 )
 
 // hinge runs a command that must succeed, and returns what it printed.
@@ -28,7 +30,7 @@ func hinge(t *testing.T, env []string, args ...string) string {
 // someFlights returns a small data file.
 func someFlights(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "flights.csv")
-	must(t, os.WriteFile(path, []byte("id,delay,label\n1,-3,0\n2,40,1\n3,2,0\n4,75,1\n"), 0o600))
+	must(t, os.WriteFile(path, []byte("id,route,delay,label\n1,a,-3,0\n2,a,40,1\n3,a,2,0\n4,a,75,1\n"), 0o600))
 	return path
 }
 
@@ -47,6 +49,10 @@ func TestTheDocumentedPermissionsAreEnoughAndAllUsed(t *testing.T) {
 		usePermissions(t, withAdditions(t, "[Routing](routing.md) adds"), false, "--set=route.subject=alerts.{prediction}")
 	})
 	t.Run("with corrections", func(t *testing.T) { usePermissions(t, withAdditions(t, "[Corrections](corrections.md) add"), true) })
+	t.Run("with keys", func(t *testing.T) {
+		block := strings.Replace(withAdditions(t, "[A fleet](fleet.md) adds"), `"$KV.hinge_lease.trainer", `, "", 1)
+		usePermissions(t, block, false, "--set=columns.key=route", "--set=keys.partitions=2")
+	})
 }
 
 // withAdditions returns the documented permissions, with those of the table that follows a text.
@@ -66,17 +72,17 @@ func documentedPermissions(t *testing.T) string {
 	return regexp.MustCompile(`\$\w+_PASSWORD`).ReplaceAllString(block, "p")
 }
 
-// usePermissions puts each user through its work, with forget and model delete if it corrects, and with routing if a flag turns that on.
-func usePermissions(t *testing.T, block string, corrects bool, routing ...string) {
+// usePermissions puts each user through its work, with forget and model delete if it corrects, and with any flags, such as one that turns routing on.
+func usePermissions(t *testing.T, block string, corrects bool, flags ...string) {
 	t.Parallel()
 	broker := startNode(t, "node", "trace: true\n"+block)
 	url := func(user string) string { return "nats://" + user + ":p@" + broker.address }
 	as := func(user string, args ...string) {
-		hinge(t, []string{"NATS_URL=" + url(user)}, append(args, routing...)...)
+		hinge(t, []string{"NATS_URL=" + url(user)}, append(args, flags...)...)
 	}
 	start := func(user, role, duplicates string) *worker {
 		w := &worker{process: launch(t, user, "hinge", []string{"NATS_URL=" + url(user)}, append([]string{"run", "--set=roles=" + role,
-			"--set=http.listen=127.0.0.1:0", "--set=labels.wait=1h", "--set=nats.duplicates=" + duplicates}, routing...)...)}
+			"--set=http.listen=127.0.0.1:0", "--set=labels.wait=1h", "--set=nats.duplicates=" + duplicates}, flags...)...)}
 		w.awaitLog(readyLine, 1)
 		return w
 	}
@@ -99,13 +105,16 @@ func usePermissions(t *testing.T, block string, corrects bool, routing ...string
 	for output, rows := range map[string]string{"predictions": "4", "rejected": "2", "summaries": "1", "vectors": "1"} {
 		as("reader", "tail", output, "--all", "--rows", rows)
 	}
-	if routing != nil {
+	if strings.Contains(block, "hinge_routed") {
 		as("reader", "tail", "routed", "--all", "--rows", "4")
 	}
 	_, err = producer.Request("hinge.predict", nil, *patience)
 	must(t, err)
-	file := filepath.Join(t.TempDir(), "model")
-	for _, command := range []string{"status", "model list", "model get -o " + file, "model put " + file, "model pin 1", "model unpin"} {
+	file, first := filepath.Join(t.TempDir(), "model"), "1"
+	if model.PartitionOf("a", 2) == 0 && strings.Contains(block, "trainer.*") {
+		first = "2"
+	}
+	for _, command := range []string{"status", "model list", "model get -o " + file, "model pin " + first, "model put " + file, "model unpin"} {
 		as("operator", strings.Fields(command)...)
 	}
 	if corrects {

@@ -36,6 +36,9 @@ func (l *Ledger) gatherPast(ctx context.Context, into *Head) (unreadable error) 
 			return
 		}
 		into.Epoch, into.LastVersion = epochAt(m.At()), max(into.LastVersion, head.LastVersion, head.Newest().version())
+		if beside.Forget.Reset { // that of one key is no reason to pass over the others' rows
+			beside.Forget.Position = streams.Position{}
+		}
 		for _, forgotten := range []streams.Position{head.Start, beside.Forget.Position} {
 			if forgotten.Time > into.Start.Time {
 				into.Start = forgotten
