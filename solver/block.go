@@ -47,13 +47,16 @@ func (m *matrix[T]) optimise(ctx context.Context, d *dual, chosen []int32, level
 		b.set(i, d.beta[slot], d.low[slot], d.high[slot], T(d.v[slot]-level), T(m.records.Diagonal[slot]+d.ridge[slot]))
 	}
 	defer source.attach(b, d, m, chosen)()
-	n := min(len(chosen), maxNewtonRows)
-	maxSteps := baseBlockSteps + blockStepsPerRow*len(chosen) + n*n // n² more, so that a Newton step comes due
-	steps = b.descend(ctx, T(target), maxSteps)
+	steps = b.descend(ctx, T(target), maxBlockSteps(len(chosen)))
 	for i, slot := range chosen {
 		d.move(&moves, slot, b.beta[i])
 	}
 	return moves, steps
+}
+
+func maxBlockSteps(rows int) int {
+	n := min(rows, maxNewtonRows)
+	return baseBlockSteps + blockStepsPerRow*rows + n*n // n² more, so that a Newton step comes due
 }
 
 func (b *block[T]) reset(ops *simd.Ops[T], rounding float64, n int) {

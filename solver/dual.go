@@ -36,6 +36,7 @@ type dual struct {
 	lastSupport terms
 
 	matrix    kernelMatrix
+	small     *smallMatrix // its float32 matrix, if it is for one small problem; mostly nil
 	workers   int
 	precision precision
 

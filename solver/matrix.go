@@ -12,7 +12,7 @@ import (
 	"github.com/hinge/hinge/internal/compute/simd"
 )
 
-// kernelMatrix is K for a dual's slots, at either precision. It is never stored whole.
+// kernelMatrix is K for a dual's slots, at either precision. Only a small one is stored.
 type kernelMatrix interface {
 	// addRows adds a weighted sum of K's rows to v.
 	addRows(d *dual, t terms)
@@ -81,9 +81,13 @@ func (m *matrix[T]) padded(n int) int {
 }
 
 func (m *matrix[T]) fits(slots []int32) bool {
+	return allFit(m.records.ErrorScale, slots, m.codec.Largest())
+}
+
+func allFit(errorScales []float64, slots []int32, largest float64) bool {
 	return !slices.ContainsFunc(slots, func(slot int32) bool {
-		r := m.records.ErrorScale[slot]
-		return !(r*r < m.codec.Largest())
+		r := errorScales[slot]
+		return !(r*r < largest)
 	})
 }
 

@@ -88,7 +88,11 @@ func (d *dual) rebuild(double bool) error {
 	p.double = double || d.Tolerance < minFloat32Tolerance || p.form.Family == gram.Linear || p.form.Family == gram.Custom
 	var fits bool
 	if !p.double {
-		d.matrix, fits = newMatrix[float32](d)
+		if d.small != nil {
+			d.matrix, fits = d.small, d.small.reset(d)
+		} else {
+			d.matrix, fits = newMatrix[float32](d)
+		}
 		p.double = !fits || d.tooNoisy()
 	}
 	if p.double {

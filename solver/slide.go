@@ -23,6 +23,9 @@ const (
 // by sliding, it also returns the slots to work on first.
 func (d *dual) setProblem(p Problem) (first []int32, err error) {
 	rows := rowsOf(p.X)
+	if d.small != nil {
+		return nil, d.startSmall(p, rows)
+	}
 	slots, arriving, leaving := d.match(p, rows)
 	for _, i := range arriving {
 		if err := checkFinite(i, rows[i]); err != nil {
@@ -74,19 +77,26 @@ func (d *dual) restart(p Problem, rows Rows, slots []int32) error {
 		} else if before == nil && p.Start != nil && positive(p.Start[i]) {
 			d.beta[i] = p.Start[i] * p.Y[i]
 		}
-		slots[i] = int32(i)
-		d.low[i], d.high[i], d.ridge[i] = d.limits(p.Y[i], p.weight(i))
-		d.beta[i] = min(max(d.beta[i], d.low[i]), d.high[i])
-		d.freedom[i] = freedomOf(d.beta[i], d.low[i], d.high[i])
 	}
-	d.precision = precision{form: formOf(p.Kernel), cacheBytes: d.CacheMB << 20 / (p.Peers + 1)}
-	if err := d.rebuild(false); err != nil {
+	if err := d.layOut(p); err != nil {
 		return err
 	}
 	var moves terms
 	d.rebalance(&moves, nil)
 	d.apply(moves)
 	return nil
+}
+
+// layOut gives each row the slot of its own number, brings its β within its limits, and computes v.
+func (d *dual) layOut(p Problem) error {
+	for i := range d.slots {
+		d.slots[i] = int32(i)
+		d.low[i], d.high[i], d.ridge[i] = d.limits(p.Y[i], p.weight(i))
+		d.beta[i] = min(max(d.beta[i], d.low[i]), d.high[i])
+		d.freedom[i] = freedomOf(d.beta[i], d.low[i], d.high[i])
+	}
+	d.precision = precision{form: formOf(p.Kernel), cacheBytes: d.CacheMB << 20 / (p.Peers + 1)}
+	return d.rebuild(false)
 }
 
 // limits returns the bounds on a row's β, and its ridge.

@@ -61,7 +61,12 @@ func (s SMO) validate() error {
 func (s SMO) hardMargin() bool { return math.IsInf(s.C, 1) }
 
 // Solve implements Solver.
-func (s SMO) Solve(ctx context.Context, p Problem) (Result, error) { return s.Warm().Solve(ctx, p) }
+func (s SMO) Solve(ctx context.Context, p Problem) (Result, error) {
+	if p.smallAndStarted() {
+		return s.solveSmall(ctx, p)
+	}
+	return s.Warm().Solve(ctx, p)
+}
 
 // Warm implements Warmer.
 func (s SMO) Warm() Solver { return &dual{SMO: s.withDefaults()} }

@@ -1,6 +1,7 @@
 package solver_test
 
 import (
+	"context"
 	"flag"
 	"math"
 	"math/rand/v2"
@@ -232,6 +233,39 @@ func TestWarmEqualsColdAfterAnyChanges(t *testing.T) {
 			alpha = s.step(t, warm)
 		}
 	}))
+}
+
+// A small problem with a start has a path of its own, on memory that the last one used.
+func TestAStartFromTheLastAlphasEqualsCold(t *testing.T) {
+	onEachPath(t, rapid.MakeCheck(func(t *rapid.T) {
+		s := drawScenario(t)
+		s.smo.Tolerance = draw(t, "its tolerance", 1e-3, 1e-4, s.smo.Tolerance)
+		s.add(draw(t, "rows", 40, 2, 17, 200))
+		restarted := &restarter{SMO: s.smo}
+		alpha := s.step(t, restarted)
+		for range draw(t, "changes", 3, 6) {
+			s.change(draw(t, "change", changes...), draw(t, "size", 1, 5, 33), alpha)
+			alpha = s.step(t, restarted)
+		}
+	}))
+}
+
+// restarter keeps only the alphas from one problem to the next.
+type restarter struct {
+	solver.SMO
+	alphas map[uint64]float64
+}
+
+func (r *restarter) Solve(ctx context.Context, p solver.Problem) (solver.Result, error) {
+	for _, key := range p.Keys {
+		p.Start = append(p.Start, r.alphas[key])
+	}
+	result, err := r.SMO.Solve(ctx, p)
+	r.alphas = map[uint64]float64{}
+	for i, alpha := range result.Alpha {
+		r.alphas[p.Keys[i]] = alpha
+	}
+	return result, err
 }
 
 // These windows outgrow the solver's working block, and its cache.

@@ -1,0 +1,153 @@
+package solver
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/scratch"
+)
+
+// A small problem that starts near its optimum takes so few steps that choosing blocks, laying
+// rows out and allocating would cost far more. So all its rows are one block, on memory that is reused.
+
+// maxSmallRows is about where steps over all rows, and a K that outgrows the processor's cache, cost as much as that saves.
+const maxSmallRows = 512
+
+// rebalanceRows are nearly always enough to restore Σβ = 0 after a few rows have left.
+const rebalanceRows = 8
+
+// smallSpace is the memory of one such Solve.
+type smallSpace struct {
+	dual   dual
+	matrix smallMatrix
+}
+
+func (p Problem) smallAndStarted() bool { return p.Start != nil && len(p.Start) <= maxSmallRows }
+
+func (s SMO) solveSmall(ctx context.Context, p Problem) (Result, error) {
+	space := scratch.Get[smallSpace]()
+	defer scratch.Put(space)
+	d := &space.dual
+	d.SMO, d.small = s.withDefaults(), &space.matrix
+	result, err := d.Solve(ctx, p)
+	d.rows, d.y, d.matrix = nil, nil, nil
+	space.matrix.Release()
+	return result, err
+}
+
+// startSmall is restart for a dual that will see no other problem, and so need not copy this one.
+func (d *dual) startSmall(p Problem, rows Rows) error {
+	for i, x := range rows {
+		if err := checkFinite(i, x); err != nil {
+			return err
+		}
+	}
+	n := len(rows)
+	*d = dual{
+		SMO: d.SMO, small: d.small, workers: d.workers, violatorsPerSide: minColdViolators,
+		rows: rows, y: p.Y, slots: scratch.Resized(d.slots, n), v: d.v, lastSupport: d.lastSupport,
+		beta: scratch.Zeroed(d.beta, n), low: scratch.Resized(d.low, n), high: scratch.Resized(d.high, n),
+		ridge: scratch.Resized(d.ridge, n), freedom: scratch.Resized(d.freedom, n),
+	}
+	for i, alpha := range p.Start {
+		if positive(alpha) {
+			d.beta[i] = alpha * p.Y[i]
+		}
+	}
+	if err := d.layOut(p); err != nil {
+		return err
+	}
+	moves := d.small.noMoves()
+	d.rebalance(moves, d.cheapestToRebalance())
+	d.apply(*moves)
+	return nil
+}
+
+// cheapestToRebalance returns the rows that rebalance would take first, which spares it a sort of them all.
+func (d *dual) cheapestToRebalance() []int32 {
+	penalty, sign := &fallPenalty, -1.0
+	if floats.Sum(d.beta) < 0 {
+		penalty, sign = &risePenalty, 1
+	}
+	best, slots := &d.small.cheapest, make([]int32, 0, rebalanceRows)
+	best.reset(rebalanceRows)
+	for slot, f := range d.freedom {
+		if key := sign*d.v[slot] - penalty[f&free]; key > best.threshold {
+			best.add(key, slot)
+		}
+	}
+	best.trim()
+	for _, entry := range best.entries {
+		slots = append(slots, entry.slot)
+	}
+	return slots
+}
+
+// smallMatrix is a float32 K that keeps each row that it computes.
+type smallMatrix struct {
+	gram.Square
+	block    block[float32]
+	moves    terms
+	cheapest topK
+}
+
+// reset also gives the dual a v of the right length, and reports whether K fits in float32.
+func (m *smallMatrix) reset(d *dual) (fits bool) {
+	m.Reset(d.precision.form, d.rows)
+	d.v = scratch.Zeroed(d.v, m.Padded())
+	return allFit(m.Records.ErrorScale, d.slots, m.Codec.Largest())
+}
+
+// noMoves returns an empty list, in the memory of the last.
+func (m *smallMatrix) noMoves() *terms {
+	m.moves = terms{m.moves.slots[:0], m.moves.coef[:0]}
+	return &m.moves
+}
+
+func (m *smallMatrix) addRows(d *dual, t terms) {
+	for j, slot := range t.slots {
+		m.Codec.Ops.AddScaled(d.v, m.Row(int(slot)), t.coef[j])
+	}
+}
+
+// optimise takes all the rows, whichever were chosen.
+func (m *smallMatrix) optimise(ctx context.Context, d *dual, _ []int32, level, target float64) (terms, int) {
+	b, diagonal := &m.block, m.diagonal()
+	b.reset(m.Codec.Ops, kernelRoundings*m.Codec.Epsilon(), len(d.beta))
+	for i, beta := range d.beta {
+		b.set(i, beta, d.low[i], d.high[i], float32(d.v[i]-level), float32(diagonal[i]+d.ridge[i]))
+	}
+	b.fetch = func(i int) {
+		b.rows[i] = m.Row(i)
+		b.rows[i][i] = b.diagonal[i]
+	}
+	steps, moves := b.descend(ctx, float32(target), maxBlockSteps(len(d.beta))), m.noMoves()
+	for i, row := range b.rows {
+		if row != nil { // else it has not moved
+			row[i] = float32(diagonal[i]) // without the ridge again
+			d.move(moves, int32(i), b.beta[i])
+		}
+	}
+	b.fetch = nil
+	return *moves, steps
+}
+
+func (m *smallMatrix) exactSums(rows, vectors Rows, coef []float64, workers int) []float64 {
+	return m.Codec.Sums(rows, vectors, coef, workers)
+}
+
+func (m *smallMatrix) diagonal() []float64 { return m.Records.Diagonal }
+func (m *smallMatrix) centre() []float64   { return m.Codec.Centre }
+
+func (m *smallMatrix) errorScales() ([]float64, float64) {
+	return m.Records.ErrorScale, m.Codec.Epsilon()
+}
+
+// It is never slid, so it takes in no rows and does not wear.
+
+func (*smallMatrix) insert(*dual, []int32) bool { return false }
+func (*smallMatrix) dropRows([]int32)           {}
+func (*smallMatrix) offCentre() bool            { return false }
+func (*smallMatrix) tooManyEntries() bool       { return false }
