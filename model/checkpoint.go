@@ -81,7 +81,7 @@ func (l *Learner) restore(data []byte) error {
 	}
 	var errModel error
 	if len(s.modelFile) > 0 {
-		l.model, errModel = decode(s.modelFile, l.members[0].task.forKey)
+		l.model, errModel = decode(s.modelFile, l.members[0].task.expects())
 	}
 	if stored.IsNewer(errModel) {
 		return fmt.Errorf("the checkpoint's model: %w", errModel)

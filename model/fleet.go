@@ -266,7 +266,7 @@ func (f *Fleet) Model(key string) (m *Model) {
 		k.visit(func(l *Learner) {
 			if l.model != nil {
 				file, _ := l.model.MarshalBinary() // it never fails
-				m, _ = decode(file, true)          // and this program has just made it
+				m, _ = decode(file, someRows)      // and this program has just made it
 			}
 		})
 	}

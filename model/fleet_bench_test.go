@@ -51,6 +51,42 @@ func BenchmarkFleetLearns(b *testing.B) {
 	b.ReportMetric(float64(memory.HeapAlloc)/float64(len(f.keys.byName)), "B/key")
 }
 
+func BenchmarkFleetStores(b *testing.B) {
+	const keys = 200
+	y := filledYard(b, rand.New(rand.NewPCG(1, 2)), keys)
+	f, files, states := y.fleets[0], map[string][]byte{}, map[string][]byte{}
+	each := func(name string, do func()) {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				do()
+			}
+			b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*keys), "ns/key")
+		})
+	}
+	each("publish", func() {
+		f.Published(nil, false)
+		for key, m := range f.Changes(1, noon) {
+			files[key], _ = m.MarshalBinary()
+		}
+	})
+	each("decode", func() {
+		for _, file := range files {
+			_, err := Decode(file)
+			y.ok(err)
+		}
+	})
+	each("checkpoint", func() {
+		for key := range f.keys.byName {
+			f.changes.unsavedKeys[key] = true
+		}
+		y.ok(f.Checkpoint(b.Context(), func(key string, state []byte) error {
+			states[key] = state
+			return nil
+		}))
+	})
+	each("restore", func() { y.ok(y.newFleet(0, 1).Restore(states)) })
+}
+
 func BenchmarkFleetScores(b *testing.B) {
 	const keys, rows = 1000, 1000
 	random := rand.New(rand.NewPCG(1, 2))

@@ -31,6 +31,9 @@ type told struct {
 	order uint64
 }
 
+// keptUntold is the most outcomes that a fleetJudge keeps room for, so that one large batch does not cost memory for good.
+const keptUntold = 2048
+
 // keyPinned is the servedVersion of a guess by a Model that was pinned for its key alone.
 const keyPinned = math.MaxInt64
 
@@ -152,6 +155,9 @@ func (j *fleetJudge) tell(labelKind Kind) {
 	}
 	clear(j.untold)
 	j.untold = j.untold[:0]
+	if cap(j.untold) > keptUntold {
+		j.untold = nil
+	}
 }
 
 // keyStanding is how a key's latest rows were predicted, in a few words: a Learner's watch would be larger than its window.

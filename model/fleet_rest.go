@@ -140,7 +140,7 @@ func (m *Model) wake(rows *rowStore, b *workbench) {
 			}
 		}
 	}
-	m.decider = m.newLazyDecider()
+	m.decider = m.newLazyDecider(plainRows)
 }
 
 // rest lets go of a Model's vectors, and keeps their positions. m may be nil.

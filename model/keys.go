@@ -2,10 +2,16 @@ package model
 
 import (
 	"fmt"
+	"hash/maphash"
+	"math/bits"
+	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
 // KeyedRows is a batch whose keys have been read. It never changes, so goroutines may share it.
@@ -43,21 +49,44 @@ func (r Rows) ByKey(column string) *KeyedRows {
 
 // readKeys spells each of the cells' values once.
 func readKeys[T comparable](k *KeyedRows, cells []T) {
-	places := make(map[T]int32, min(len(k.of), 1024))
+	// This table has the first row of each value, from 1. A map would take longer than scoring the row does.
+	space := scratch.Get[[]int32]()
+	defer scratch.Put(space)
+	*space = scratch.Zeroed(*space, 2<<bits.Len(uint(len(k.of))))
+	firsts, mask, seed := *space, uint64(len(*space)-1), maphash.MakeSeed()
+	var digits strings.Builder
+	k.Keys = slices.Grow(k.Keys, min(len(k.of), expectedKeys))
 	for row := range k.of {
-		at, known := places[cells[row]]
-		switch {
-		case k.column.isNull(row):
-			at = noKey
-		case !known:
-			at = noKey
-			if key, err := k.column.key(row); err == nil {
-				at, k.Keys = int32(len(k.Keys)), append(k.Keys, key)
-			}
-			places[cells[row]] = at
+		if k.of[row] = noKey; k.column.isNull(row) {
+			continue
 		}
-		k.of[row] = at
+		at := maphash.Comparable(seed, cells[row]) & mask
+		for firsts[at] != 0 && cells[firsts[at]-1] != cells[row] {
+			at = (at + 1) & mask
+		}
+		if firsts[at] != 0 {
+			k.of[row] = k.of[firsts[at]-1]
+			continue
+		}
+		firsts[at] = int32(row + 1)
+		if key, err := k.column.keyIn(&digits, row); err == nil {
+			k.of[row], k.Keys = int32(len(k.Keys)), append(k.Keys, key)
+		}
 	}
+}
+
+// expectedKeys is how many a batch gets room for at the start.
+const expectedKeys = 1024
+
+// keyIn is key, but spells a whole number at the end of a text that many share.
+func (c *Column) keyIn(digits *strings.Builder, row int) (string, error) {
+	if c.Kind != Int || c.Faults != nil {
+		return c.key(row)
+	}
+	var buffer [20]byte
+	start := digits.Len()
+	digits.Write(strconv.AppendInt(buffer[:0], c.Ints[row], 10))
+	return digits.String()[start:], nil
 }
 
 func (c *Column) key(row int) (string, error) {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
 // Answerer is the Model that answers for a key.
@@ -25,7 +26,7 @@ func (k *KeyedRows) Predict(answerers []Answerer, other Answerer, top int) Predi
 		a.setReason(int(row), clip(k.whyNoKey(int(row)).Error(), MaxReasonBytes))
 	}
 
-	var few, rest []rowGroup
+	few, rest := groups[:0], []rowGroup(nil)
 	for _, g := range groups {
 		if top == 0 && len(g.places) < fewRows && g.model.scoresPlainly() {
 			few = append(few, g)
@@ -147,9 +148,13 @@ func (a *keyedAnswer) scoreTogether(groups []rowGroup) {
 		}
 		job, lo := groups[0].model.newScoring(a.rows.pick(places), 0), 0
 		job.out.scores = nil
+		if job.err == nil {
+			job.space.values = scratch.Resized(job.space.values, len(places)*layout.numbers)
+			job.batch.gather(job.space.values, layout.numbers, 0, len(places))
+		}
 		for _, g := range groups[:same] {
 			if job.Model, job.out.Classes = g.model, g.model.summary.Classes; job.err == nil {
-				job.score(&job.space, lo, lo+len(g.places))
+				job.scoreGathered(lo, lo+len(g.places))
 			}
 			a.take(&job.out.Predictions, lo, g)
 			lo += len(g.places)
@@ -158,6 +163,23 @@ func (a *keyedAnswer) scoreTogether(groups []rowGroup) {
 		job.release()
 		groups = groups[same:]
 	}
+}
+
+// scoreGathered is score for a few rows whose numbers are among those of the whole job, in its space.
+func (job *scoring) scoreGathered(lo, hi int) {
+	space, width := &job.space, job.frozen.width
+	space.points, space.decisions = scratch.Resized(space.points, hi-lo), scratch.Resized(space.decisions, (hi-lo)*len(job.functions))
+	for i := lo; i < hi; i++ {
+		x := space.values[i*width:][:width]
+		space.points[i-lo] = job.scaleRow(i, x, x)
+	}
+	if lazy, ok := job.decider.(*lazyDecider); ok {
+		lazy.decideEach(space.decisions, space.points, &space.compact)
+	} else {
+		job.decider.Decide(space.decisions, space.points)
+	}
+	job.fadeTails(space.decisions, lo, hi)
+	job.count(space, space.decisions, lo, hi)
 }
 
 // take copies a group's predictions, which start at a row of p, to their places.

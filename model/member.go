@@ -41,7 +41,7 @@ func (m *member) train(ctx context.Context) (*Model, error) {
 	s.Scaler, s.Kernel, s.Solver = m.Scaler, m.Kernel, m.Solver
 	s.RowsSeen, s.Rows, s.Metrics = rows.seen, rows.len(), new(record).metrics(s.LabelKind) // unknown until it is judged
 	model.idName, model.idKind, model.reject = m.Columns.ID, m.columns.idKind, m.Columns.Missing == "reject"
-	if err := model.prepareFor(m.task.forKey); err != nil {
+	if err := model.prepareFor(m.task.expects()); err != nil {
 		return nil, err
 	}
 	s.FitSeconds = time.Since(began).Seconds()

@@ -49,13 +49,22 @@ type Model struct {
 }
 
 // prepare makes the Model ready to score. It keeps points and a kernel that are set already.
-func (m *Model) prepare() error { return m.prepareFor(false) }
+func (m *Model) prepare() error { return m.prepareFor(manyRows) }
 
-// prepareFor is prepare, but if the Model is to score few rows it leaves the tables of the vector path until they pay.
-func (m *Model) prepareFor(fewRows bool) (err error) {
+// expected is what a Model is expected to score, which says when to make the tables of the vector path.
+type expected uint8
+
+const (
+	manyRows    expected = iota // at once
+	unknownRows                 // on first use, if the Model is small
+	someRows                    // once they pay
+)
+
+// prepareFor is prepare, but may leave those tables for later.
+func (m *Model) prepareFor(rows expected) (err error) {
 	if m.pool != nil {
 		for _, member := range m.pool.members {
-			if err := member.prepareFor(fewRows); err != nil {
+			if err := member.prepareFor(rows); err != nil {
 				return err
 			}
 		}
@@ -69,23 +78,37 @@ func (m *Model) prepareFor(fewRows bool) (err error) {
 		}
 	}
 	if m.points == nil {
-		m.points = make(solver.Rows, len(m.vectors))
-		for i, e := range m.vectors {
-			m.points[i] = e.numbers
-			if !m.prescaled && (!m.frozen.plain() || e.hasGaps()) {
-				m.points[i] = make([]float64, m.frozen.width)
-				m.frozen.point(m.points[i], e)
-			}
-		}
+		m.placeVectors()
 	}
 	m.positiveAt = slices.Index(m.summary.Classes, m.positive)
 	m.completeSummary()
-	if fewRows {
-		m.decider = m.newLazyDecider()
-		return nil
+	switch {
+	case rows == someRows:
+		m.decider = m.newLazyDecider(plainRows)
+	case rows == unknownRows && len(m.points)*m.frozen.width <= maxSmallCells:
+		m.decider = m.newLazyDecider(0)
+	default:
+		m.decider, err = solver.NewDeciderWithin(m.kernel, m.points, m.functions, m.margins[0].slop())
 	}
-	m.decider, err = solver.NewDeciderWithin(m.kernel, m.points, m.functions, m.margins[0].slop())
 	return err
+}
+
+// placeVectors gives the vectors their points.
+func (m *Model) placeVectors() {
+	t := m.frozen
+	m.points = make(solver.Rows, len(m.vectors))
+	var slab []float64
+	for i, e := range m.vectors {
+		if m.prescaled || t.plain() && !e.hasGaps() {
+			m.points[i] = e.numbers
+			continue
+		}
+		if len(slab) == 0 {
+			slab = make([]float64, min(slabRows(t.width), len(m.vectors)-i)*t.width)
+		}
+		m.points[i], slab = slab[:t.width:t.width], slab[t.width:]
+		t.point(m.points[i], e)
+	}
 }
 
 // completeSummary fills in what follows from the pairs' own figures and the rest of the Model.

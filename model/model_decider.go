@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"github.com/hinge/hinge/internal/compute/gram"
 	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/solver"
 )
@@ -17,36 +18,78 @@ type decider interface {
 }
 
 // plainRows take about as long, one kernel value at a time, as the tables of the vector path take to make.
-const plainRows = 6
+const plainRows = 16
 
-// lazyDecider makes those tables only once it has been asked for more rows than that.
+// maxSmallCells bounds the points of a small Model: one that may be a key's, and then may never need those tables.
+const maxSmallCells = 1 << 15
+
+// lazyDecider makes those tables only once they are needed.
 type lazyDecider struct {
+	// For the few rows that a key has in a batch. These come first, as nothing else is read for them.
+	compactOnce sync.Once
+	hasCompact  bool
+	compact     gram.Compact
+
 	kernel    solver.Kernel
 	vectors   solver.Rows
 	functions []solver.Function
 	tolerance float64
 
-	rows   atomic.Int64
-	once   sync.Once
-	tables *solver.Decider
+	plainLeft atomic.Int64 // rows that it may still decide without tables
+	once      sync.Once
+	tables    *solver.Decider
 }
 
-func (m *Model) newLazyDecider() *lazyDecider {
-	return &lazyDecider{kernel: m.kernel, vectors: m.points, functions: m.functions, tolerance: m.margins[0].slop()}
+func (m *Model) newLazyDecider(plainRows int64) *lazyDecider {
+	d := &lazyDecider{kernel: m.kernel, vectors: m.points, functions: m.functions, tolerance: m.margins[0].slop()}
+	d.plainLeft.Store(plainRows)
+	return d
 }
 
 func (d *lazyDecider) Decide(dst []float64, x mat.Matrix) {
-	points := x.(solver.Rows)
-	if d.rows.Add(int64(len(points))) > plainRows {
-		d.once.Do(func() { d.tables, _ = solver.NewDeciderWithin(d.kernel, d.vectors, d.functions, d.tolerance) }) // the functions have been checked
-		d.tables.Decide(dst, points)
+	if rows, _ := x.Dims(); d.plainLeft.Load() > 0 && d.plainLeft.Add(-int64(rows)) >= 0 {
+		d.decidePlainly(dst, x.(solver.Rows))
 		return
 	}
+	d.once.Do(func() { d.tables, _ = solver.NewDeciderWithin(d.kernel, d.vectors, d.functions, d.tolerance) }) // the functions have been checked
+	d.tables.Decide(dst, x)
+}
+
+// decideEach is Decide for a Model that is one of many in a batch.
+func (d *lazyDecider) decideEach(dst []float64, points solver.Rows, space *gram.CompactSpace) {
+	d.compactOnce.Do(d.makeCompact)
+	if !d.hasCompact {
+		d.Decide(dst, points)
+		return
+	}
+	for i, point := range points {
+		values := dst[i*len(d.functions):][:len(d.functions)]
+		if !d.compact.Evaluate(values, point, space) {
+			d.decidePlainly(values, points[i:i+1])
+		}
+	}
+}
+
+func (d *lazyDecider) makeCompact() {
+	rbf, ok := d.kernel.(solver.RBF)
+	terms, biases := make([]gram.Terms, len(d.functions)), make([]float64, len(d.functions))
+	for i, f := range d.functions {
+		terms[i], biases[i], ok = gram.Terms{Vectors: f.Vectors, Coef: f.Coef}, f.Bias, ok && f.W == nil
+	}
+	if ok {
+		d.compact, d.hasCompact = gram.NewCompact(rbf.Gamma, d.vectors, terms, biases)
+	}
+}
+
+// decidePlainly works in float64, on the vectors as they are.
+func (d *lazyDecider) decidePlainly(dst []float64, points solver.Rows) {
 	values := scratch.Get[[]float64]()
 	defer scratch.Put(values)
 	*values = scratch.Resized(*values, len(d.vectors))
 	for i, point := range points {
-		if d.functions[0].W == nil {
+		if rbf, ok := d.kernel.(solver.RBF); ok {
+			*values = gram.RBFRow(*values, rbf.Gamma, point, d.vectors)
+		} else if d.functions[0].W == nil {
 			d.kernel.Gram(*values, points[i:i+1], d.vectors)
 		}
 		for at, f := range d.functions {

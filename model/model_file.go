@@ -56,14 +56,14 @@ func (m *Model) svmBytes() int {
 }
 
 // Decode reads a model file. The kernel that it names must be registered.
-func Decode(data []byte) (*Model, error) { return decode(data, false) }
+func Decode(data []byte) (*Model, error) { return decode(data, unknownRows) }
 
-func decode(data []byte, fewRows bool) (*Model, error) {
+func decode(data []byte, rows expected) (*Model, error) {
 	m := new(Model)
 	if err := modelFormat.Decode(data, m.code); err != nil {
 		return nil, err
 	}
-	if err := m.prepareFor(fewRows); err != nil {
+	if err := m.prepareFor(rows); err != nil {
 		return nil, fmt.Errorf("this program cannot run the model: %w", err)
 	}
 	if m.rule != nil && m.rule.curves != nil && len(m.rule.curves) != len(m.summary.Classes) {
@@ -99,7 +99,13 @@ func (m *Model) codeSVM(c *codec.Coder) {
 	c.Bool(&m.reject)
 	codeKind(c, &m.idKind, Empty, Int, Text)
 	c.Bool(&m.prescaled)
-	codec.Slice(c, &m.vectors, 7, func(c *codec.Coder, e **example) { codeExample(c, e, m.frozen.schema) })
+	var blanks blankExamples
+	codec.Slice(c, &m.vectors, 7, func(c *codec.Coder, e **example) {
+		if c.Reading() {
+			*e = blanks.next(len(m.vectors), m.frozen.schema)
+		}
+		codeExample(c, e, m.frozen.schema)
+	})
 	codec.Slice(c, &m.ends, 1, codec.Int)
 	codec.Slice(c, &m.functions, 13, codeFunction)
 	codec.Slice(c, &m.margins, 10, func(c *codec.Coder, margins *pairMargins) {
@@ -142,6 +148,9 @@ func codeFunction(c *codec.Coder, f *solver.Function) {
 			*vector = last
 		}
 	})
+	if n := len(f.Vectors); c.Reading() && n > 0 && last == n-1 && n <= len(counting) && c.OK() {
+		f.Vectors = countTo(n)
+	}
 	c.Floats(&f.Coef)
 	c.Floats(&f.W)
 	c.Float(&f.Bias)
@@ -233,8 +242,31 @@ func (t *transform) code(c *codec.Coder) {
 	}
 }
 
+// blankExamples hands out examples to be read into, from slabs.
+type blankExamples struct {
+	examples []example
+	numbers  []float64
+	given    int
+}
+
+// next returns one of so many, which has room for its numbers unless they are too many to take the schema's word for.
+func (b *blankExamples) next(total int, s *schema) *example {
+	if s == nil || s.numbers < 0 || s.numbers > maxSlabNumbers {
+		return new(example)
+	}
+	if len(b.examples) == 0 {
+		n := min(slabRows(s.numbers), total-b.given)
+		b.examples, b.numbers = make([]example, n), make([]float64, n*s.numbers)
+	}
+	e := &b.examples[0]
+	e.numbers, b.numbers = b.numbers[:0:s.numbers], b.numbers[s.numbers:]
+	b.examples, b.given = b.examples[1:], b.given+1
+	return e
+}
+
+// codeExample reads into a new example, unless it is given a blank one.
 func codeExample(c *codec.Coder, at **example, s *schema) {
-	if c.Reading() {
+	if *at == nil {
 		*at = new(example)
 	}
 	e := *at

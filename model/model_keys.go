@@ -60,7 +60,7 @@ func (k *keyModels) decode(key string) (*Model, error) {
 	if m != nil {
 		return m, nil
 	}
-	m, err := decode(k.files[key], true)
+	m, err := decode(k.files[key], someRows)
 	if err != nil {
 		return nil, fmt.Errorf("the model of the key %s: %w", quote(key), err)
 	}

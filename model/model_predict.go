@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/gram"
 	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/internal/compute/simd"
 	"github.com/hinge/hinge/solver"
@@ -78,6 +79,7 @@ type workspace struct {
 	values, decisions []float64
 	points            solver.Rows
 	votes             []int
+	compact           gram.CompactSpace
 	scores, totals    []float64 // of a pool: one row's from a member, and the sums
 }
 
@@ -172,7 +174,11 @@ const overflowReason = "the kernel overflows on this row, whose values are far l
 
 func (job *scoring) score(space *workspace, lo, hi int) {
 	defer func() { clear(space.points) }()
-	decisions := job.decide(space, lo, hi)
+	job.count(space, job.decide(space, lo, hi), lo, hi)
+}
+
+// count turns the decision values of rows lo to hi into their predictions.
+func (job *scoring) count(space *workspace, decisions []float64, lo, hi int) {
 	k, pairs, out := len(job.summary.Classes), len(job.functions), &job.out
 	space.votes = scratch.Resized(space.votes, k)
 	for i := lo; i < hi; i++ {
@@ -208,12 +214,16 @@ func (job *scoring) decide(space *workspace, lo, hi int) []float64 {
 	pairs := len(job.functions)
 	space.decisions = scratch.Resized(space.decisions, (hi-lo)*pairs)
 	job.decider.Decide(space.decisions, space.points)
+	job.fadeTails(space.decisions, lo, hi)
+	return space.decisions
+}
+
+func (job *scoring) fadeTails(decisions []float64, lo, hi int) {
 	if job.hasTail() {
 		for i := lo; i < hi; i++ {
-			job.applyFade(space.decisions[(i-lo)*pairs:], job.fade(i))
+			job.applyFade(decisions[(i-lo)*len(job.functions):], job.fade(i))
 		}
 	}
-	return space.decisions
 }
 
 // applyFade shrinks the kernel's part of one row's decision values.

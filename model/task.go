@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/solver"
 )
 
@@ -54,7 +55,30 @@ func (t *classifier) blank() *classifier {
 }
 
 // dropPairs forgets the solvers' work, and lets go of the rows that they hold.
-func (t *classifier) dropPairs() { t.pairs = nil }
+func (t *classifier) dropPairs() {
+	for i := 0; t.forKey && i < len(t.pairs); i++ {
+		scratch.Put(t.pairs[i])
+	}
+	t.pairs = nil
+}
+
+// newPair gives a key's pair, which lasts for one update, the memory of an earlier one.
+func (t *classifier) newPair(a, b *class) *pair {
+	if !t.forKey {
+		return &pair{a: a, b: b}
+	}
+	p := scratch.Get[pair]()
+	*p = pair{a: a, b: b, rows: p.rows[:0], x: p.x[:0], y: p.y[:0], keys: p.keys[:0], start: p.start}
+	return p
+}
+
+// expects says how many rows its Models will score.
+func (t *classifier) expects() expected {
+	if t.forKey {
+		return someRows
+	}
+	return manyRows
+}
 
 // restartPairs forgets the solvers' work on two classes, between which a row is to move.
 // A warm solver takes a key that it knows for the same row, with the same label.
@@ -148,7 +172,7 @@ func (t *classifier) matchPairs(classes []*class) {
 		a, b := classes[at.a], classes[at.b]
 		t.pairs[i] = old[[2]*class{a, b}]
 		if t.pairs[i] == nil {
-			t.pairs[i] = &pair{a: a, b: b}
+			t.pairs[i] = t.newPair(a, b)
 		}
 	}
 }

@@ -38,10 +38,7 @@ func (t *classifier) listVectors(m *Model, classes []*class) {
 	if len(t.pairs) > 1 {
 		support = t.mergeSupport(m, classes)
 	} else {
-		m.functions[0].Vectors = make([]int, len(support))
-		for j := range support {
-			m.functions[0].Vectors[j] = j
-		}
+		m.functions[0].Vectors = countTo(len(support))
 	}
 	m.vectors, m.points = make([]*example, len(support)), make(solver.Rows, len(support))
 	for j, r := range support {
@@ -52,6 +49,25 @@ func (t *classifier) listVectors(m *Model, classes []*class) {
 		end += sort.Search(len(support)-end, func(j int) bool { return support[end+j].class != c })
 		m.ends = append(m.ends, end)
 	}
+}
+
+// counting is shared by small Models, of which there may be very many.
+var counting = newCounting(1024)
+
+// countTo returns 0 to n−1, which must not be changed.
+func countTo(n int) []int {
+	if n <= len(counting) {
+		return counting[:n:n]
+	}
+	return newCounting(n)
+}
+
+func newCounting(n int) []int {
+	numbers := make([]int, n)
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
 }
 
 // mergeSupport returns the rows that support any pair, by class and then by key.

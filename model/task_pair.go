@@ -27,6 +27,8 @@ type pair struct {
 	keys     []uint64
 	weighted bool // some row has had a weight other than 1
 
+	start []float64 // the memory of seed, if the pair is a key's
+
 	pairResult
 }
 
@@ -58,21 +60,30 @@ func (p *pair) follow() {
 	if left < len(p.keys) && p.keys[left] == min(a[0].key, b[0].key) {
 		p.rows, p.x, p.y, p.keys = p.rows[left:], p.x[left:], p.y[left:], p.keys[left:]
 		a, b = a[oldA:], b[oldB:]
-	} else {
-		n := len(a) + len(b)
-		p.rows, p.x, p.y, p.keys = make([]*row, 0, n), make(solver.Rows, 0, n), make([]float64, 0, n), make([]uint64, 0, n)
+	} else if len(p.keys) > 0 {
+		p.rows, p.x, p.y, p.keys = nil, nil, nil, nil
 	}
-	for len(a)+len(b) > 0 {
-		r, y := (*row)(nil), 1.0
-		if len(b) == 0 || (len(a) > 0 && a[0].key < b[0].key) {
-			r, a = a[0], a[1:]
-		} else {
-			r, b, y = b[0], b[1:], -1
-		}
-		p.rows, p.x, p.y, p.keys = append(p.rows, r), append(p.x, r.x), append(p.y, y), append(p.keys, r.key)
+	p.merge(a, b)
+	p.changes = [2]int{p.a.changes, p.b.changes}
+}
+
+// merge appends rows of the two classes, by rising key.
+func (p *pair) merge(a, b []*row) {
+	old, n := len(p.keys), len(p.keys)+len(a)+len(b)
+	p.rows, p.x, p.y, p.keys = scratch.Resized(p.rows, n), scratch.Resized(p.x, n), scratch.Resized(p.y, n), scratch.Resized(p.keys, n)
+	rows, nextA, nextB := p.rows[old:], 0, 0
+	for nextA < len(a) && nextB < len(b) { // which comes next is as good as random, so not worth a branch
+		heads := [2]*row{a[nextA], b[nextB]}
+		inB := oneIf(heads[1].key < heads[0].key)
+		rows[nextA+nextB], nextA, nextB = heads[inB], nextA+1-inB, nextB+inB
+	}
+	copy(rows[nextA+nextB:], a[nextA:])
+	copy(rows[len(a)+nextB:], b[nextB:])
+	x, y, keys := p.x[old:], p.y[old:], p.keys[old:]
+	for i, r := range rows {
+		x[i], y[i], keys[i] = r.x, float64(2*oneIf(r.class == p.a)-1), r.key
 		p.weighted = p.weighted || r.weight != 1
 	}
-	p.changes = [2]int{p.a.changes, p.b.changes}
 }
 
 // countBefore counts the rows with a lower key. It looks from the end, where the few others are.
@@ -102,9 +113,16 @@ func (p *pair) seed(earlier *Model) []float64 {
 	if !ok || len(f.Vectors) == 0 {
 		return nil
 	}
-	alphas := make([]float64, len(p.keys))
+	alphas, i, last := scratch.Zeroed(p.start, len(p.keys)), 0, uint64(0)
 	for j, vector := range f.Vectors {
-		if i, found := slices.BinarySearch(p.keys, earlier.vectors[vector].key); found {
+		key := earlier.vectors[vector].key
+		if key < last { // the second class begins
+			i = 0
+		}
+		for last = key; i < len(p.keys) && p.keys[i] < key; {
+			i++
+		}
+		if i < len(p.keys) && p.keys[i] == key {
 			alphas[i] = math.Abs(f.Coef[j])
 		}
 	}
@@ -123,6 +141,9 @@ func (t *classifier) solve(ctx context.Context, p *pair, kernel solver.Kernel) e
 		p.solver, problem.Start = t.solver, p.seed(t.model)
 	} else if p.solver == nil {
 		p.solver, problem.Start = t.solver.(solver.Warmer).Warm(), p.seed(t.model)
+	}
+	if t.forKey && problem.Start != nil {
+		p.start = problem.Start
 	}
 	result, err := p.solver.Solve(ctx, problem)
 	if err == nil {

@@ -210,6 +210,7 @@ func (s *rowStore) move(to relayout, moved map[*example]*example) {
 // rows that are coded already, and each of those takes only its key.
 func (s *rowStore) codeRows(c *codec.Coder, layout *schema, labelKind Kind, nextKey uint64, known map[uint64]*row) {
 	rows, next := s.all(), uint64(0)
+	var blanks blankExamples
 	codec.Slice(c, &rows, 2, func(c *codec.Coder, at **row) {
 		r, label := *at, ""
 		if c.Reading() {
@@ -218,6 +219,9 @@ func (s *rowStore) codeRows(c *codec.Coder, layout *schema, labelKind Kind, next
 			label = r.class.label
 		}
 		if !r.codeIfKnown(c, known, &label) {
+			if c.Reading() {
+				r.example = blanks.next(len(rows), layout)
+			}
 			r.code(c, layout)
 			codeClass(c, &label)
 		}

@@ -48,14 +48,8 @@ type Decider struct {
 	noise []float64 // the estimated rounding error of each function
 }
 
-const (
-	// maxFloat32ScoreNoise is the estimated error in a decision value at which float32 is given up. It is the default tolerance.
-	maxFloat32ScoreNoise = 1e-3
-	// signSafetyFactor times the estimated error is more than any error that was measured.
-	signSafetyFactor = 8
-	// minFixedTolerance is the least error allowed for which fixed point is worth trying.
-	minFixedTolerance = 1e-4
-)
+// minFixedTolerance is the least error allowed for which fixed point is worth trying.
+const minFixedTolerance = 1e-4
 
 // NewDecider prepares the functions, and keeps their slices. Vectors may be nil
 // if all have a W. It is quickest with the vectors of each class together.
@@ -82,7 +76,7 @@ func NewDeciderWithin(k Kernel, vectors mat.Matrix, functions []Function, tolera
 		}
 	}
 	if needed {
-		d.expand(terms, min(tolerance, maxFloat32ScoreNoise))
+		d.expand(terms, min(tolerance, gram.MaxFloat32ScoreNoise))
 	}
 	return d, nil
 }
@@ -120,7 +114,7 @@ func (d *Decider) expand(terms []gram.Terms, maxFixedNoise float64) {
 			return
 		}
 	}
-	if d.form.Family == gram.Custom || !d.tryCodec(gram.NewCodec[float32](d.form, d.vectors), terms, maxFloat32ScoreNoise) {
+	if d.form.Family == gram.Custom || !d.tryCodec(gram.NewCodec[float32](d.form, d.vectors), terms, gram.MaxFloat32ScoreNoise) {
 		d.expansion = gram.NewExpansion(gram.NewCodec[float64](d.form, d.vectors), d.vectors, terms)
 	}
 }
@@ -167,8 +161,8 @@ func (d *Decider) finish(values, x []float64, noiseFactor float64) {
 			continue
 		}
 		size, noise := math.Abs(values[i]), d.noise[i]*noiseFactor
-		signUncertain := !(size >= signSafetyFactor*noise)
-		tooInexact := noise > maxFloat32ScoreNoise && noise > maxFloat32ScoreNoise*size
+		signUncertain := !(size >= gram.SignSafetyFactor*noise)
+		tooInexact := noise > gram.MaxFloat32ScoreNoise && noise > gram.MaxFloat32ScoreNoise*size
 		overflowed := size > math.MaxFloat32
 		if signUncertain || tooInexact || overflowed {
 			values[i] = d.exact(f, x)

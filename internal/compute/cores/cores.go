@@ -40,6 +40,11 @@ const maxSpin = 100 * time.Microsecond
 
 // distribute returns when the work is done, even if a helper has yet to start.
 func distribute(n, size, workers int, spin time.Duration, do func(from, to int)) {
+	if n == 1 { // as for the one pair of most models
+		do(0, 1)
+		Yield()
+		return
+	}
 	var next, done atomic.Int64
 	finished := make(chan struct{})
 	work := func() {

@@ -67,13 +67,16 @@ func epsilon[T simd.Float]() float64 {
 // Epsilon is the largest relative error of rounding to the Codec's precision.
 func (c *Codec[T]) Epsilon() float64 { return epsilon[T]() }
 
+// These are the largest ‖x̃‖² of a row that is not far, in float32 and in float64.
+const maxNearSquares32, maxNearSquares64 = 64, 512
+
 // far reports whether a row lies so far from the centre that its offset and dot
 // products, which nearly cancel in an RBF exponent, lose too many digits, or
 // leave the range of T when they are kept apart.
 func (c *Codec[T]) far(squares float64) bool {
-	limit := 64.0
+	limit := float64(maxNearSquares32)
 	if epsilon[T]() < 0x1p-24 {
-		limit = 512
+		limit = maxNearSquares64
 	}
 	return c.Family == RBF && !(squares <= limit)
 }

@@ -173,6 +173,7 @@ func Slice[T any](c *Coder, v *[]T, itemBytes int, item func(*Coder, *T)) {
 }
 
 // Floats codes numbers exactly, in 1, 4 or 8 bytes each: the least that holds them all.
+// It reads into the room that an empty slice has, if that is enough.
 func (c *Coder) Floats(v *[]float64) {
 	size := narrowest(*v)
 	Int(c, &size)
@@ -182,9 +183,17 @@ func (c *Coder) Floats(v *[]float64) {
 	n := c.Count(len(*v), size)
 	if !c.reading {
 		c.data = appendFloats(c.data, *v, size)
-	} else if *v = nil; n > 0 {
-		*v = readFloats(c.take(n*size), size)
+		return
 	}
+	switch {
+	case n == 0:
+		*v = nil
+	case len(*v) == 0 && cap(*v) >= n:
+		*v = (*v)[:n]
+	default:
+		*v = make([]float64, n)
+	}
+	readFloats(*v, c.take(n*size), size)
 }
 
 func narrowest(values []float64) (size int) {
@@ -215,8 +224,7 @@ func appendFloats(data []byte, values []float64, size int) []byte {
 	return data
 }
 
-func readFloats(data []byte, size int) []float64 {
-	values := make([]float64, len(data)/size)
+func readFloats(values []float64, data []byte, size int) {
 	for i := range values {
 		switch size {
 		case 1:
@@ -227,5 +235,4 @@ func readFloats(data []byte, size int) []float64 {
 			values[i] = math.Float64frombits(binary.LittleEndian.Uint64(data[8*i:]))
 		}
 	}
-	return values
 }
