@@ -97,12 +97,14 @@ func BenchmarkFleetScores(b *testing.B) {
 			y.serving("0").Predict(batch)
 		}
 	})
+	y.fleets = nil // a scorer has only the Models
+	models := y.published[0]
 	b.Run("keys", func(b *testing.B) {
 		for b.Loop() {
 			k := batch.ByKey("machine")
 			answerers := make([]Answerer, len(k.Keys))
 			for i, key := range k.Keys {
-				answerers[i] = Answerer{Model: y.serving(key), Own: true}
+				answerers[i] = Answerer{Model: models[key], Own: true}
 			}
 			k.Predict(answerers, answerers[0], 0)
 		}

@@ -5,7 +5,6 @@ import (
 	"sync"
 
 	"github.com/hinge/hinge/internal/compute/cores"
-	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
 // Answerer is the Model that answers for a key.
@@ -20,29 +19,19 @@ type Answerer struct {
 func (k *KeyedRows) Predict(answerers []Answerer, other Answerer, top int) Predictions {
 	groups, keyless := k.group(answerers)
 	a := keyedAnswer{rows: k.Rows, top: top, out: other.Model.blankPredictions(k.Rows.Len)}
-	a.describe(k, answerers, other, groups)
+	if a.out.Answers = make([]Answer, k.Rows.Len); top > 0 {
+		a.out.Effects = make([][]Effect, k.Rows.Len)
+	}
+	a.out.MaxEffects = top
 	for _, row := range keyless {
-		a.out.Class[row], a.out.Status[row] = -1, BadRow
+		a.out.Class[row], a.out.Status[row], a.out.Answers[row].Version = -1, BadRow, other.Model.summary.Version
 		a.setReason(int(row), clip(k.whyNoKey(int(row)).Error(), MaxReasonBytes))
 	}
-
-	few, rest := groups[:0], []rowGroup(nil)
-	for _, g := range groups {
-		if top == 0 && len(g.places) < fewRows && g.model.scoresPlainly() {
-			few = append(few, g)
-		} else {
-			rest = append(rest, g)
-		}
+	if top == 0 {
+		groups = a.scoreFew(groups)
 	}
-	const cyclesOfFew, cyclesOfRest = 1500, 20_000 // rough costs of a group, by which the work is shared out
-	cores.Split(len(few), cyclesOfFew, cores.Count(), func(from, to int) { a.scoreTogether(few[from:to]) })
-	cores.Split(len(rest), cyclesOfRest, cores.Count(), func(from, to int) {
-		for _, g := range rest[from:to] {
-			p := g.model.PredictWithEffects(a.rows.pick(g.places), top)
-			a.take(&p, 0, g)
-			a.takeNotes(&p, g.places)
-		}
-	})
+	a.scoreRest(groups)
+	a.describe(k, answerers, other)
 	return a.out
 }
 
@@ -50,6 +39,9 @@ func (k *KeyedRows) Predict(answerers []Answerer, other Answerer, top int) Predi
 type rowGroup struct {
 	model  *Model
 	places []int32
+
+	scored       bool // by scoreFew
+	otherClasses bool // it numbered the classes as its Model does, which is not as the output does
 }
 
 // group sorts the rows by their Model.
@@ -97,103 +89,67 @@ type keyedAnswer struct {
 	notes sync.Mutex // guards out.Reasons and out.Unseen
 }
 
-// describe gives the output the classes of all the Models, and says which answers each row.
-func (a *keyedAnswer) describe(k *KeyedRows, answerers []Answerer, other Answerer, groups []rowGroup) {
+// describe says whose Model answered each row. Its version is known already.
+func (a *keyedAnswer) describe(k *KeyedRows, answerers []Answerer, other Answerer) {
 	out := &a.out
-	for _, g := range groups {
-		s := &g.model.summary
-		if s.LabelKind != out.LabelKind { // as when a user has put a model that learned from other labels
-			out.LabelKind = Text
-		}
-		for _, class := range s.Classes {
-			if !slices.Contains(out.Classes, class) {
-				out.Classes = append(slices.Clip(out.Classes), class)
-			}
-		}
-	}
-	if out.MaxEffects = a.top; a.top > 0 {
-		out.Effects = make([][]Effect, k.Rows.Len)
-	}
-	out.Answers = make([]Answer, k.Rows.Len)
 	for row, key := range k.of {
-		by := other
+		by, answer := &other, &out.Answers[row]
 		if key != noKey {
-			by = answerers[key]
+			by, answer.Key = &answerers[key], k.Keys[key]
 		}
-		version := by.Model.summary.Version
-		out.Answers[row] = Answer{k.keyOf(row), version, by.Partition, by.Own}
+		answer.Partition, answer.Own = by.Partition, by.Own
 		if row == 0 {
-			out.Version = version
-		} else if version != out.Version {
+			out.Version = answer.Version
+		} else if answer.Version != out.Version {
 			out.Version = 0
 		}
 	}
 }
 
-// fewRows are not worth a binding and an output of their own.
-const fewRows = 64
-
-// scoresPlainly says whether a Model needs only a vote, and reads a batch as any other with its schema does.
-func (m *Model) scoresPlainly() bool {
-	return m.pool == nil && m.keys == nil && m.frozen.texts == 0 && m.summary.Decides == byVote
+// scoreRest gives each group a batch of its own.
+func (a *keyedAnswer) scoreRest(groups []rowGroup) {
+	const groupCycles = 20_000 // a rough cost, by which the work is shared out
+	for _, g := range groups {
+		a.addClasses(g.model)
+	}
+	cores.Split(len(groups), groupCycles, cores.Count(), func(from, to int) {
+		for _, g := range groups[from:to] {
+			p := g.model.PredictWithEffects(a.rows.pick(g.places), a.top)
+			a.take(&p, g)
+			a.takeNotes(&p, g.places)
+		}
+	})
 }
 
-// scoreTogether puts the groups' rows end to end, and hands one job from Model to Model.
-func (a *keyedAnswer) scoreTogether(groups []rowGroup) {
-	for len(groups) > 0 {
-		layout, places := groups[0].model.frozen.schema, make([]int32, 0, 2*len(groups))
-		same := 0
-		for ; same < len(groups) && groups[same].model.frozen.schema == layout; same++ {
-			places = append(places, groups[same].places...)
+// addClasses gives the output those of a Model that it lacks.
+func (a *keyedAnswer) addClasses(m *Model) {
+	out := &a.out
+	if m.summary.LabelKind != out.LabelKind { // as when a user has put a model that learned from other labels
+		out.LabelKind = Text
+	}
+	for _, class := range m.summary.Classes {
+		if !slices.Contains(out.Classes, class) {
+			out.Classes = append(slices.Clip(out.Classes), class)
 		}
-		job, lo := groups[0].model.newScoring(a.rows.pick(places), 0), 0
-		job.out.scores = nil
-		if job.err == nil {
-			job.space.values = scratch.Resized(job.space.values, len(places)*layout.numbers)
-			job.batch.gather(job.space.values, layout.numbers, 0, len(places))
-		}
-		for _, g := range groups[:same] {
-			if job.Model, job.out.Classes = g.model, g.model.summary.Classes; job.err == nil {
-				job.scoreGathered(lo, lo+len(g.places))
-			}
-			a.take(&job.out.Predictions, lo, g)
-			lo += len(g.places)
-		}
-		a.takeNotes(&job.out.Predictions, places)
-		job.release()
-		groups = groups[same:]
 	}
 }
 
-// scoreGathered is score for a few rows whose numbers are among those of the whole job, in its space.
-func (job *scoring) scoreGathered(lo, hi int) {
-	space, width := &job.space, job.frozen.width
-	space.points, space.decisions = scratch.Resized(space.points, hi-lo), scratch.Resized(space.decisions, (hi-lo)*len(job.functions))
-	for i := lo; i < hi; i++ {
-		x := space.values[i*width:][:width]
-		space.points[i-lo] = job.scaleRow(i, x, x)
+// classOf returns the output's number for one of a Model's classes, or −1 for none.
+func (a *keyedAnswer) classOf(classes []string, class int) int {
+	if class < 0 || class < len(a.out.Classes) && a.out.Classes[class] == classes[class] {
+		return class
 	}
-	if lazy, ok := job.decider.(*lazyDecider); ok {
-		lazy.decideEach(space.decisions, space.points, &space.compact)
-	} else {
-		job.decider.Decide(space.decisions, space.points)
-	}
-	job.fadeTails(space.decisions, lo, hi)
-	job.count(space, space.decisions, lo, hi)
+	return slices.Index(a.out.Classes, classes[class])
 }
 
-// take copies a group's predictions, which start at a row of p, to their places.
-func (a *keyedAnswer) take(p *Predictions, first int, g rowGroup) {
+// take copies a group's predictions to their places.
+func (a *keyedAnswer) take(p *Predictions, g rowGroup) {
 	out := &a.out
 	for i, row := range g.places {
-		class := p.Class[first+i]
-		if class >= 0 && (class >= len(out.Classes) || out.Classes[class] != p.Classes[class]) {
-			class = slices.Index(out.Classes, p.Classes[class])
-		}
-		out.Class[row], out.Status[row] = class, p.Status[first+i]
-		out.Score[row], out.Probability[row] = p.Score[first+i], p.Probability[first+i]
+		out.Class[row], out.Status[row], out.Answers[row].Version = a.classOf(p.Classes, p.Class[i]), p.Status[i], g.model.summary.Version
+		out.Score[row], out.Probability[row] = p.Score[i], p.Probability[i]
 		if p.Effects != nil {
-			out.Effects[row] = p.Effects[first+i]
+			out.Effects[row] = p.Effects[i]
 		}
 	}
 }

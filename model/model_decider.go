@@ -55,18 +55,13 @@ func (d *lazyDecider) Decide(dst []float64, x mat.Matrix) {
 	d.tables.Decide(dst, x)
 }
 
-// decideEach is Decide for a Model that is one of many in a batch.
-func (d *lazyDecider) decideEach(dst []float64, points solver.Rows, space *gram.CompactSpace) {
+// decideOne is Decide for one point, by a Model that is one of many in a batch.
+func (d *lazyDecider) decideOne(dst []float64, point solver.Rows, space *gram.CompactSpace) {
 	d.compactOnce.Do(d.makeCompact)
 	if !d.hasCompact {
-		d.Decide(dst, points)
-		return
-	}
-	for i, point := range points {
-		values := dst[i*len(d.functions):][:len(d.functions)]
-		if !d.compact.Evaluate(values, point, space) {
-			d.decidePlainly(values, points[i:i+1])
-		}
+		d.Decide(dst, point)
+	} else if !d.compact.Evaluate(dst, point[0], space) {
+		d.decidePlainly(dst, point)
 	}
 }
 
