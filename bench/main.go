@@ -53,6 +53,7 @@ var sections = []section{
 	{"pool", "The cost of a pool", (*bench).measurePool},
 	{"decisions", "Rare classes and reasons", (*bench).measureDecisions},
 	{"verdict", "The verdict", (*bench).measureVerdict},
+	{"keys", "A model for each key", (*bench).measureKeys},
 }
 
 func main() {

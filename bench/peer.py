@@ -148,10 +148,27 @@ def stream(path, rows, warmup, batch):
     }
 
 
+def refits(data, window, windows, c):
+    """Seconds for one refit of a key, as a plain loop does it: standardise its window, and fit an SVM with hinge's gamma."""
+    with open(data + ".y") as file:
+        _, y = np.unique(json.load(file), return_inverse=True)
+    x = np.fromfile(data + ".x", "<f8").reshape(len(y), -1)
+
+    def refit_all():
+        for start in range(0, windows * window, window):
+            rows = x[start : start + window]
+            deviation = rows.std(axis=0)
+            varies = deviation > 1e-12
+            scaled = (rows - rows.mean(axis=0)) / np.where(varies, deviation, 1)
+            sklearn.svm.SVC(C=c, gamma=0.1 / varies.sum()).fit(scaled, y[start : start + window])
+
+    return timed(refit_all)[1] / windows
+
+
 def versions():
     return ", ".join(f"{name} {metadata.version(name)}" for name in ("scikit-learn", "scikit-learn-intelex", "river"))
 
 
 for line in sys.stdin:
     request = json.loads(line)
-    print(json.dumps({"svm": svm, "stream": stream, "versions": versions}[request["Function"]](**request["Arguments"])), flush=True)
+    print(json.dumps({"svm": svm, "stream": stream, "refits": refits, "versions": versions}[request["Function"]](**request["Arguments"])), flush=True)

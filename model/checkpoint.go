@@ -28,7 +28,20 @@ type checkpoint struct {
 
 // Checkpoint returns the Learner's state, for RestoreLearner.
 func (l *Learner) Checkpoint() ([]byte, error) {
-	s := checkpoint{Learner: l, was: *l.spec}
+	s, err := l.toSave()
+	if err != nil {
+		return nil, err
+	}
+	format := checkpointFormat
+	if l.spec.Columns.Key == "" {
+		format.Version = keyedVersion - 1
+	}
+	return format.Encode(s.size(), s.code), nil
+}
+
+// toSave returns a checkpoint that is ready to be written.
+func (l *Learner) toSave() (*checkpoint, error) {
+	s := &checkpoint{Learner: l, was: *l.spec}
 	for _, m := range l.members {
 		policyState, err := m.data.window.policy.MarshalBinary()
 		if err != nil {
@@ -36,11 +49,7 @@ func (l *Learner) Checkpoint() ([]byte, error) {
 		}
 		s.saved = append(s.saved, &savedMember{was: *m.memberSpec, own: m.data.own, data: m.data, policyState: policyState})
 	}
-	format := checkpointFormat
-	if l.spec.Columns.Key == "" {
-		format.Version = keyedVersion - 1
-	}
-	return format.Encode(s.size(), s.code), nil
+	return s, nil
 }
 
 func (s *checkpoint) size() int {

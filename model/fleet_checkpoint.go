@@ -26,16 +26,10 @@ func (f *Fleet) Unsaved() bool { return f.changes.unsaved }
 // the keys that have new rows, unless ctx is cancelled.
 func (f *Fleet) Checkpoint(ctx context.Context, save func(key string, state []byte) error) error {
 	f.settle(ctx, f.keys.withPending(), new(f.shared.history.begin()))
-	for _, name := range slices.Sorted(maps.Keys(f.changes.unsavedKeys)) {
-		var state []byte
-		var err error
-		if k := f.keys.byName[name]; k != nil {
-			state, err = k.checkpoint()
-		}
-		if err = cmp.Or(err, save(name, state)); err != nil {
+	for names := range slices.Chunk(slices.Sorted(maps.Keys(f.changes.unsavedKeys)), keysSavedAtOnce) {
+		if err := f.saveKeys(names, save); err != nil {
 			return err
 		}
-		delete(f.changes.unsavedKeys, name)
 	}
 	shared, err := f.shared.Checkpoint()
 	if err == nil {
@@ -43,6 +37,29 @@ func (f *Fleet) Checkpoint(ctx context.Context, save func(key string, state []by
 	}
 	f.changes.unsaved = err != nil
 	return err
+}
+
+// keysSavedAtOnce are enough to keep the cores busy, and so few that their states take little memory.
+const keysSavedAtOnce = 64
+
+// saveKeys makes the states side by side, and saves them in order.
+func (f *Fleet) saveKeys(names []string, save func(key string, state []byte) error) error {
+	states, errs := make([][]byte, len(names)), make([]error, len(names))
+	cores.InTurns(len(names), func(i int) {
+		if k := f.keys.byName[names[i]]; k != nil {
+			states[i], errs[i] = k.checkpoint()
+		}
+	})
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
+	for i, name := range names {
+		if err := save(name, states[i]); err != nil {
+			return err
+		}
+		delete(f.changes.unsavedKeys, name)
+	}
+	return nil
 }
 
 func (f *Fleet) code(c *codec.Coder, shared *[]byte) {
@@ -62,16 +79,24 @@ func (f *Fleet) code(c *codec.Coder, shared *[]byte) {
 }
 
 func (k *keyed) checkpoint() (state []byte, err error) {
-	k.visit(func(l *Learner) { state, err = l.Checkpoint() })
-	return keyFormat.Encode(len(state)+256, func(c *codec.Coder) { k.code(c, &state) }), err
+	k.visit(func(l *Learner) {
+		var s *checkpoint
+		if s, err = l.toSave(); err == nil {
+			state = keyFormat.Encode(s.size(), func(c *codec.Coder) {
+				k.code(c)
+				checkpointFormat.Append(c, s.code)
+			})
+		}
+	})
+	return state, err
 }
 
-func (k *keyed) code(c *codec.Coder, learner *[]byte) {
+// code covers all but the Learner, whose checkpoint takes the rest of the state.
+func (k *keyed) code(c *codec.Coder) {
 	codeInts(c, &k.seen, &k.lastRow, &k.demand)
 	c.Bool(&k.own)
 	codec.String(c, &k.problem)
 	k.standing.code(c)
-	c.Bytes(learner)
 }
 
 // Restore takes states that Checkpoint gave into a new Fleet, on the terms of RestoreLearner. It
@@ -128,7 +153,11 @@ var errNotItsModel = errors.New("the checkpoint is damaged: its model is not tha
 
 func (k *keyed) restore(state []byte) error {
 	l := k.learner
-	if err := keyFormat.Decode(state, func(c *codec.Coder) { k.code(c, &state) }); err != nil {
+	err := keyFormat.Decode(state, func(c *codec.Coder) {
+		k.code(c)
+		state = c.Rest()
+	})
+	if err != nil {
 		return err
 	}
 	bench := l.borrowBench()

@@ -12,7 +12,8 @@ import (
 // Coder writes the fields that it is shown, or fills them in. After an error
 // it does nothing, so a walk need not check as it goes.
 type Coder struct {
-	data    []byte // written so far, or left to read
+	data    []byte // written so far, or to be read
+	read    int    // bytes of it; moving a slice along would call on the garbage collector each time
 	reading bool
 	version int
 	err     error
@@ -31,7 +32,7 @@ func Decode(data []byte, walk func(*Coder)) error { return decode(data, 0, walk)
 func decode(data []byte, version int, walk func(*Coder)) error {
 	c := Coder{data: data, reading: true, version: version}
 	walk(&c)
-	c.Check(len(c.data) == 0, "length")
+	c.Check(c.left() == 0, "length")
 	return c.err
 }
 
@@ -45,26 +46,32 @@ func (c *Coder) Version() int { return c.version }
 // Check fails a read unless ok, and reports whether all is well so far.
 func (c *Coder) Check(ok bool, what string) bool {
 	if !ok && c.reading && c.err == nil {
-		c.err, c.data = fmt.Errorf("it has a wrong %s", what), nil
+		c.failWrong(what)
 	}
 	return c.err == nil
 }
+
+func (c *Coder) failWrong(what string) { c.fail(fmt.Errorf("it has a wrong %s", what)) }
+
+func (c *Coder) fail(err error) { c.err, c.read = err, len(c.data) }
+
+// left is the bytes that are yet to be read.
+func (c *Coder) left() int { return len(c.data) - c.read }
 
 // OK reports whether all is well so far.
 func (c *Coder) OK() bool { return c.err == nil }
 
 // take returns the next n bytes, or nil if there are not so many.
 func (c *Coder) take(n int) []byte {
-	if !c.Check(n <= len(c.data), "length") {
+	if !c.Check(n <= c.left(), "length") {
 		return nil
 	}
-	taken := c.data[:n:n]
-	c.data = c.data[n:]
-	return taken
+	c.read += n
+	return c.data[c.read-n : c.read : c.read]
 }
 
 // Rest reads all the bytes that are left, as a view of the input.
-func (c *Coder) Rest() []byte { return c.take(len(c.data)) }
+func (c *Coder) Rest() []byte { return c.take(c.left()) }
 
 // Section codes the fields that walk visits behind their length, so that the
 // walk cannot read past them, and an error can say where it arose.
@@ -78,11 +85,11 @@ func (c *Coder) Section(name string, walk func(*Coder)) {
 		return
 	}
 	header := c.take(lengthBytes)
-	if !c.OK() || !c.Check(binary.LittleEndian.Uint64(header) <= uint64(len(c.data)), "length") {
+	if !c.OK() || !c.Check(binary.LittleEndian.Uint64(header) <= uint64(c.left()), "length") {
 		return
 	}
 	if err := decode(c.take(int(binary.LittleEndian.Uint64(header))), c.version, walk); err != nil {
-		c.err, c.data = fmt.Errorf("%w in the section %q", err, name), nil
+		c.fail(fmt.Errorf("%w in the section %q", err, name))
 	}
 }
 
@@ -99,13 +106,22 @@ func (c *Coder) Nested(f Format, walk func(*Coder)) {
 // Int codes a whole number.
 func Int[T ~int | ~int64 | ~uint8 | ~uint64](c *Coder, v *T) {
 	if !c.reading {
-		c.data = binary.AppendVarint(c.data, int64(*v))
+		c.writeInt(int64(*v))
 		return
 	}
-	read, size := binary.Varint(c.data)
+	read, size := binary.Varint(c.data[c.read:])
 	if c.Check(size > 0 && int64(T(read)) == read, "number") {
-		*v, c.data = T(read), c.data[size:]
+		*v, c.read = T(read), c.read+size
 	}
+}
+
+// writeInt is binary.AppendVarint, but appends in place, which mostly changes only the length.
+func (c *Coder) writeInt(n int64) {
+	zigzag := uint64(n<<1 ^ n>>63)
+	for ; zigzag >= 0x80; zigzag >>= 7 {
+		c.data = append(c.data, byte(zigzag)|0x80)
+	}
+	c.data = append(c.data, byte(zigzag))
 }
 
 // Bool codes true or false.
@@ -132,8 +148,12 @@ func (c *Coder) Float(v *float64) {
 // Count codes the length of a sequence whose items take at least itemBytes
 // each. It returns the length, which is 0 after an error.
 func (c *Coder) Count(n, itemBytes int) int {
+	if !c.reading {
+		c.writeInt(int64(n))
+		return n
+	}
 	Int(c, &n)
-	if !c.Check(n >= 0 && n <= len(c.data)/itemBytes, "count") {
+	if !c.Check(n == 0 || n > 0 && n <= c.left()/itemBytes, "count") {
 		return 0
 	}
 	return n
@@ -141,10 +161,11 @@ func (c *Coder) Count(n, itemBytes int) int {
 
 // String codes text.
 func String[T ~string](c *Coder, v *T) {
-	n := c.Count(len(*v), 1)
-	if c.reading {
+	switch n := c.Count(len(*v), 1); {
+	case n == 0 && *v == "":
+	case c.reading:
 		*v = T(c.take(n))
-	} else {
+	default:
 		c.data = append(c.data, *v...)
 	}
 }
