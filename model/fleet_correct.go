@@ -24,16 +24,9 @@ func (f *Fleet) holds(id rowID) (held bool) {
 
 // mayHold looks for an id among a resting key's rows, and those that are pending.
 func (k *keyed) mayHold(id rowID) bool {
-	for _, p := range k.packed {
-		texts := p.idTexts
-		for _, r := range p.rows {
-			own := rowID{number: r.id, numbered: true}
-			if !r.numbered {
-				own, texts = rowID{text: texts[:r.id]}, texts[r.id:]
-			}
-			if own == id {
-				return true
-			}
+	for i := range k.packed {
+		if k.packed[i].holds(id) {
+			return true
 		}
 	}
 	return slices.ContainsFunc(k.pending, func(p pendingRow) bool { return p.id.bare() == id })

@@ -119,7 +119,10 @@ func (p *pair) seed(earlier *Model) []float64 {
 		if key < last { // the second class begins
 			i = 0
 		}
-		for last = key; i < len(p.keys) && p.keys[i] < key; {
+		if last = key; key-p.keys[0] < uint64(len(p.keys)) && p.keys[key-p.keys[0]] == key { // as when the pair has all the rows
+			i = int(key - p.keys[0])
+		}
+		for i < len(p.keys) && p.keys[i] < key {
 			i++
 		}
 		if i < len(p.keys) && p.keys[i] == key {

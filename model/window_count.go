@@ -34,20 +34,18 @@ func init() {
 
 type countWindow struct {
 	size int
-	keys []uint64
+	keys keyRuns
 }
 
 func (w *countWindow) Add(entries []Entry) (leaving []uint64) {
 	for _, e := range entries {
-		w.keys = append(w.keys, e.Key)
+		w.keys.push(e.Key)
 	}
-	excess := max(len(w.keys)-w.size, 0)
-	leaving, w.keys = w.keys[:excess:excess], w.keys[excess:]
-	return leaving
+	return w.keys.pop(nil, max(w.keys.len-w.size, 0))
 }
 
 func (w *countWindow) Capacity() int                     { return w.size }
-func (w *countWindow) code(c *codec.Coder)               { codec.Slice(c, &w.keys, 1, codec.Int) }
+func (w *countWindow) code(c *codec.Coder)               { w.keys.code(c) }
 func (w *countWindow) MarshalBinary() ([]byte, error)    { return codec.Encode(w.code), nil }
 func (w *countWindow) UnmarshalBinary(data []byte) error { return codec.Decode(data, w.code) }
 
@@ -55,10 +53,10 @@ type tumblingWindow struct{ countWindow }
 
 func (w *tumblingWindow) Add(entries []Entry) (leaving []uint64) {
 	for _, e := range entries {
-		if len(w.keys) >= w.size {
-			leaving, w.keys = append(leaving, w.keys...), w.keys[:0]
+		if w.keys.len >= w.size {
+			leaving = w.keys.pop(leaving, w.keys.len)
 		}
-		w.keys = append(w.keys, e.Key)
+		w.keys.push(e.Key)
 	}
 	return leaving
 }

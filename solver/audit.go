@@ -125,11 +125,20 @@ type float64Space struct {
 	panels  gram.Panels[float64]
 }
 
+type auditSpace struct {
+	vectors    Rows
+	cumulative []float64
+}
+
 // audit measures the typical error in v on a few support vectors: the one with the largest
 // error scale, and others drawn in proportion to their alphas, as errors grow with those.
 func (d *dual) audit() float64 {
 	p, support := &d.precision, d.support()
-	vectors, cumulative := make([][]float64, len(support.slots)), make([]float64, len(support.slots))
+	space := scratch.Get[auditSpace]()
+	defer scratch.Put(space)
+	space.vectors, space.cumulative = scratch.Resized(space.vectors, len(support.slots)), scratch.Resized(space.cumulative, len(support.slots))
+	vectors, cumulative := space.vectors, space.cumulative
+	defer clear(vectors)
 	total := 0.0
 	for j, slot := range support.slots {
 		total += math.Abs(support.coef[j])

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
 // dual is a point of the dual problem, which SMO moves to the optimum and keeps
@@ -54,14 +55,8 @@ const (
 	free = canRise | canFall
 )
 
-func freedomOf(beta, low, high float64) (f freedom) {
-	if beta < high {
-		f = canRise
-	}
-	if beta > low {
-		f |= canFall
-	}
-	return f
+func freedomOf(beta, low, high float64) freedom {
+	return freedom(oneIf(beta < high))*canRise | freedom(oneIf(beta > low))*canFall
 }
 
 // hugePenalty outweighs any v, and still fits in a float32. Subtracting risePenalty from v, or adding
@@ -137,14 +132,20 @@ func (d *dual) apply(moves terms) {
 
 // support returns −β for each support vector: the terms that turn y into v. The next call reuses their memory.
 func (d *dual) support() terms {
-	t := terms{d.lastSupport.slots[:0], d.lastSupport.coef[:0]}
-	defer func() { d.lastSupport = t }()
-	for slot, beta := range d.beta {
-		if beta != 0 {
-			t.add(int32(slot), -beta)
-		}
+	slots, coef, n := scratch.Resized(d.lastSupport.slots, len(d.beta)), scratch.Resized(d.lastSupport.coef, len(d.beta)), 0
+	for slot, beta := range d.beta { // writing always, and counting by a flag, leaves no branch to mispredict
+		slots[n], coef[n] = int32(slot), -beta
+		n += oneIf(beta != 0)
 	}
-	return t
+	d.lastSupport = terms{slots[:n], coef[:n]}
+	return d.lastSupport
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // extremes returns the highest v that can rise and the lowest that can fall.

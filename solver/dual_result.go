@@ -33,9 +33,7 @@ func (d *dual) result(p Problem) Result {
 			xi *= xi
 		}
 		slack += p.weight(i) * xi
-		if beta == d.low[slot]+d.high[slot] {
-			r.AtBound++
-		}
+		r.AtBound += oneIf(beta == d.low[slot]+d.high[slot])
 	}
 	if squaredNorm < 0 && squaredNorm > -alphaSum*d.Tolerance {
 		squaredNorm = 0 // rounding; beyond that, an indefinite kernel has no norm

@@ -85,7 +85,7 @@ func (d *dual) cheapestToRebalance() []int32 {
 	return slots
 }
 
-// smallMatrix is a float32 K that keeps each row that it computes.
+// smallMatrix is a float32 K that keeps each row that a step touches.
 type smallMatrix struct {
 	gram.Square
 	block    block[float32]
@@ -107,11 +107,7 @@ func (m *smallMatrix) noMoves() *terms {
 	return &m.moves
 }
 
-func (m *smallMatrix) addRows(d *dual, t terms) {
-	for j, slot := range t.slots {
-		m.Codec.Ops.AddScaled(d.v, m.Row(int(slot)), t.coef[j])
-	}
-}
+func (m *smallMatrix) addRows(d *dual, t terms) { m.AddSum(d.v, t.slots, t.coef) }
 
 // optimise takes all the rows, whichever were chosen.
 func (m *smallMatrix) optimise(ctx context.Context, d *dual, _ []int32, level, target float64) (terms, int) {

@@ -35,10 +35,14 @@ func newCodec[T simd.Float](form Form, l layout, denseLines int) *Codec[T] {
 		}
 		c.lines[f] = int32((1 + line) * c.Ops.Lanes)
 	}
+	c.setLineStarts()
+	return c
+}
+
+func (c *Codec[T]) setLineStarts() {
 	for j := range c.lineStarts {
 		c.lineStarts[j] = int32(j * c.Ops.Lanes)
 	}
-	return c
 }
 
 // narrow puts up to Lanes rows into a panel, and sets squares to ‖x̃‖² for each.

@@ -1,6 +1,8 @@
 package gram
 
 import (
+	"slices"
+
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hinge/hinge/internal/compute/scratch"
@@ -11,12 +13,14 @@ import (
 // rows once, and computes each row of values when that is first wanted.
 type Square struct {
 	Codec   Codec[float32]
-	Records Records[float32] // a record is filled in only when its row is computed
+	Records Records[float32] // a record is filled in only when it is needed
 
 	panels Panels[float32]
 	values []float32 // the rows that have been computed, in that order
 	starts []int     // of each row there, or −1
+	padded int
 	index  [1]int32
+	sum    Sum[float32]
 }
 
 // Reset makes s the Square of these rows, reusing its memory. The family must not be Custom.
@@ -24,13 +28,14 @@ func (s *Square) Reset(form Form, rows [][]float64) {
 	c, p, r := &s.Codec, &s.panels, &s.Records
 	c.resetDense(form, rows)
 	p.codec, p.rows, r.codec, r.rows, r.anyFar = c, rows, c, rows, false
+	s.padded = p.Padded()
 	r.resize()
 	p.data = scratch.Resized(p.data, p.count()*p.panelLen())
 	c.narrowAll(p.data, r.offsetFactor, rows)
 	for i, squares := range r.offsetFactor {
 		r.Diagonal[i] = c.diagonal(rows[i], squares)
 		r.ErrorScale[i] = c.errorScale(squares, r.Diagonal[i], c.dense)
-		r.offsetFactor[i] = 1 // no Sum reads these records, so it need only tell the far rows
+		r.offsetFactor[i] = 1 // nothing here uses ExpSum, so it need only tell the far rows
 		if c.far(squares) {
 			r.offsetFactor[i], r.anyFar = 0, true
 		}
@@ -45,22 +50,41 @@ func (s *Square) Reset(form Form, rows [][]float64) {
 func (s *Square) Release() { s.panels.rows, s.Records.rows = nil, nil }
 
 // Padded is the length of a row of values.
-func (s *Square) Padded() int { return s.panels.Padded() }
+func (s *Square) Padded() int { return s.padded }
 
 // Row returns the kernel values of row i with all rows, and then zeros. Changes to them last until Reset.
 func (s *Square) Row(i int) []float32 {
-	p, r, lanes := &s.panels, &s.Records, s.Codec.Ops.Lanes
-	padded := p.Padded()
+	p, r, padded := &s.panels, &s.Records, s.padded
 	if start := s.starts[i]; start >= 0 {
 		return s.values[start:][:padded]
 	}
 	s.starts[i], s.values, s.index[0] = len(s.values), s.values[:len(s.values)+padded], int32(i)
 	row := s.values[s.starts[i]:]
-	s.Codec.copyLane(r.record(int32(i)), p.data[i/lanes*p.panelLen():][i%lanes:p.panelLen()])
+	s.fillRecord(i)
 	Row(row, p, r, &s.index)
 	clear(row[len(p.rows):])
 	row[i] = float32(r.Diagonal[i])
 	return row
+}
+
+// AddSum adds Σ coef[j]·(row index[j]) to sums. Unless it has all those rows, it computes them tile by tile, which is quicker, and keeps none.
+func (s *Square) AddSum(sums []float64, index []int32, coef []float64) {
+	if !slices.ContainsFunc(index, func(i int32) bool { return s.starts[i] < 0 }) {
+		for j, i := range index {
+			s.Codec.Ops.AddScaled(sums, s.Row(int(i)), coef[j])
+		}
+		return
+	}
+	for _, i := range index {
+		s.fillRecord(int(i))
+	}
+	s.sum.reset(&s.Records, index, coef, false)
+	s.sum.AddTo(sums, &s.panels, 1)
+}
+
+func (s *Square) fillRecord(i int) {
+	lanes, panelLen := s.Codec.Ops.Lanes, s.panels.panelLen()
+	s.Codec.copyLane(s.Records.record(int32(i)), s.panels.data[i/lanes*panelLen:][i%lanes:panelLen])
 }
 
 // resetDense makes c a Codec in which every column is dense, reusing its memory.
@@ -72,6 +96,7 @@ func (c *Codec[T]) resetDense(form Form, rows [][]float64) {
 	for f := range c.lines {
 		c.lines[f] = int32((1 + f) * c.Ops.Lanes)
 	}
+	c.setLineStarts()
 	if form.Family != RBF {
 		return
 	}
