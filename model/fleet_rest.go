@@ -47,6 +47,9 @@ func (l *Learner) borrowBench() *workbench {
 	clear(b.history.given)
 	b.rows.used, b.examples.used, b.arrivals.used, b.queues.used, b.vectors.used, b.points.used, b.values.used, b.places.used = 0, 0, 0, 0, 0, 0, 0, 0
 	l.join, l.history = &b.join, b.history
+	for _, m := range l.members {
+		m.task.bench = b
+	}
 	return b
 }
 
@@ -129,6 +132,7 @@ func (k *keyed) rest(b *workbench) {
 	l.model.rest()
 	for _, m := range l.members {
 		m.task.dropPairs()
+		m.task.bench = nil
 	}
 	for _, d := range l.data {
 		d.rows.rows, d.rows.byID = queue[*row]{}, nil

@@ -456,6 +456,43 @@ func TestAFitByKeyPredictsEachRowWithItsKeysModel(t *testing.T) {
 	}
 }
 
+func TestKeysWithOtherClassesAndColumnsArePredictedAsAlone(t *testing.T) {
+	const keys = 12
+	data, models := newMachines(16, keys), map[string]*Model{}
+	for k := range keys {
+		train := lacking(data.batch(80), "machine", "mode", []string{"id", "y", "x"}[k%3])
+		for i := range train.Column("label").Ints {
+			train.Column("label").Ints[i] += int64(k%2 + oneIf(k%4 == 3 && i%3 == 0))
+		}
+		spec := specFrom(t, []string{"{}", "kernel: polynomial"}[oneIf(k%5 == 4)])
+		file, _ := fitOf(t, spec, train).Stamp(uint64(k+1), noon, nil).MarshalBinary()
+		m, err := Decode(file)
+		if err != nil {
+			t.Fatal(err)
+		}
+		models[fmt.Sprint("m", k)] = m
+	}
+	whole := data.batch(200)
+	whole.Column("x").Faults, whole.Column("x").Floats[4], whole.Column("y").Floats[5] = map[int]string{3: "is unreadable"}, 1e6, math.NaN()
+	for _, test := range []Rows{whole, lacking(whole, "y")} {
+		batch := test.ByKey("machine")
+		var answerers []Answerer
+		for _, key := range batch.Keys {
+			answerers = append(answerers, Answerer{Model: models[key], Own: true})
+		}
+		all := batch.Predict(answerers, answerers[0], 0)
+		for i, key := range test.Column("machine").Texts {
+			one := models[key].Predict(test.pick([]int32{int32(i)}))
+			wantEqual(t, "answer", all.Answers[i], Answer{Key: key, Version: one.Version, Own: true})
+			wantEqual(t, "status", fmt.Sprint(all.Status[i], all.Reasons[i]), fmt.Sprint(one.Status[0], one.Reasons[0]))
+			if one.Status[0] != BadRow {
+				wantEqual(t, "class", all.Classes[all.Class[i]], one.Classes[one.Class[0]])
+				wantNear(t, "score", all.Score[i], one.Score[0], 1e-3)
+			}
+		}
+	}
+}
+
 func TestALearnerRefusesAKey(t *testing.T) {
 	_, err := NewLearner(specFrom(t, "columns: {key: machine}"))
 	wantError(t, err, "columns.key", "Fleet")

@@ -57,7 +57,11 @@ func (p *parts) update(ctx context.Context) error {
 		return err
 	}
 	models := make([]*Model, len(p.members))
-	cores.Each(len(p.data), cores.Background(), func(d int) {
+	workers := cores.Background()
+	if p.members[0].task.forKey { // they share a workbench, and other keys have the other cores
+		workers = 1
+	}
+	cores.Each(len(p.data), workers, func(d int) {
 		for i, m := range p.members {
 			if m.data == p.data[d] { // these take turns, as they mark the same rows
 				models[i], m.problem = m.train(ctx)

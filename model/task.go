@@ -26,6 +26,8 @@ type classifier struct {
 	forKey   bool     // it is one of many, whose Models each score few rows
 	weighted []string // the labels that the solver's options name
 
+	bench *workbench // while its key is awake; else nil
+
 	pairs []*pair
 	model *Model // the last that was served, from which a new solver starts; may be nil
 }

@@ -40,7 +40,11 @@ func (t *classifier) listVectors(m *Model, classes []*class) {
 	} else {
 		m.functions[0].Vectors = countTo(len(support))
 	}
-	m.vectors, m.points = make([]*example, len(support)), make(solver.Rows, len(support))
+	if t.bench != nil {
+		m.vectors, m.points = t.bench.vectors.take(len(support)), t.bench.points.take(len(support))
+	} else {
+		m.vectors, m.points = make([]*example, len(support)), make(solver.Rows, len(support))
+	}
 	for j, r := range support {
 		m.vectors[j], m.points[j] = r.example, r.x
 	}

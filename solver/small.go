@@ -12,8 +12,8 @@ import (
 // A small problem that starts near its optimum takes so few steps that choosing blocks, laying
 // rows out and allocating would cost far more. So all its rows are one block, on memory that is reused.
 
-// maxSmallRows is about where steps over all rows, and a K that outgrows the processor's cache, cost as much as that saves.
-const maxSmallRows = 512
+// maxSmallRows keeps K within 4 MiB. At twice as many, steps over all the rows cost about as much as that saves.
+const maxSmallRows = 1024
 
 // rebalanceRows are nearly always enough to restore Σβ = 0 after a few rows have left.
 const rebalanceRows = 8

@@ -287,6 +287,12 @@ func TestWarmEqualsColdOnLargeWindows(t *testing.T) {
 					s.change(how, 100, nil)
 				}
 				s.step(t, warm)
+
+				restarted := &restarter{SMO: s.smo}
+				s.evict(func(i int) bool { return i >= 1000 })
+				s.step(t, restarted)
+				s.change("slide", 3, nil)
+				s.step(t, restarted)
 			})
 		}
 	})
