@@ -33,11 +33,12 @@ func (r Rows) ByKey(column string) *KeyedRows {
 		fill(k.of, noKey)
 		return k
 	}
-	if k.column.Kind == Int && k.column.Faults == nil {
+	switch {
+	case k.column.Kind == Int && k.column.Faults == nil:
 		readKeys(k, k.column.Ints)
-	} else if k.column.exactKind() == Text && k.column.Faults == nil {
+	case k.column.exactKind() == Text && k.column.Faults == nil:
 		readKeys(k, k.column.Texts)
-	} else {
+	default:
 		texts := make([]string, r.Len)
 		for row := range texts {
 			texts[row], _ = k.column.key(row) // none, after an error

@@ -92,7 +92,7 @@ func (m *Model) codeSVM(c *codec.Coder) {
 		m.frozen = &transform{schema: new(schema)}
 	}
 	if m.frozen.schema.code(c); c.Reading() && c.OK() {
-		m.frozen.schema = m.frozen.schema.interned()
+		m.frozen.schema = m.frozen.interned()
 	}
 	m.frozen.code(c)
 	codeStrings(c, &m.positive, &m.idName)

@@ -24,7 +24,7 @@ func smallRows(random *rand.Rand, n, features int) (rows [][]float64) {
 func plainRBF(x, z []float64) float64 { return math.Exp(-smallGamma * SquaredDistance(x, z)) }
 
 // onSmallRows gives a test rows of several shapes, on each path, with a sum over every other row and its plain value.
-func onSmallRows(t *testing.T, test func(rows [][]float64, terms Terms, sum func(x []float64) float64)) {
+func onSmallRows(t *testing.T, test func(t *testing.T, rows [][]float64, terms Terms, sum func(x []float64) float64)) {
 	for _, path := range simd.Paths() {
 		t.Run(path, func(t *testing.T) {
 			defer simd.Use(path)()
@@ -34,7 +34,7 @@ func onSmallRows(t *testing.T, test func(rows [][]float64, terms Terms, sum func
 				for i := 0; i < len(rows); i += 2 {
 					terms.Vectors, terms.Coef = append(terms.Vectors, i), append(terms.Coef, random.NormFloat64())
 				}
-				test(rows, terms, func(x []float64) (sum float64) {
+				test(t, rows, terms, func(x []float64) (sum float64) {
 					for j, i := range terms.Vectors {
 						sum += terms.Coef[j] * plainRBF(x, rows[i])
 					}
@@ -47,7 +47,7 @@ func onSmallRows(t *testing.T, test func(rows [][]float64, terms Terms, sum func
 
 func TestAReusedSquareEqualsThePlainValues(t *testing.T) {
 	var s Square
-	onSmallRows(t, func(rows [][]float64, terms Terms, sum func([]float64) float64) {
+	onSmallRows(t, func(t *testing.T, rows [][]float64, terms Terms, sum func([]float64) float64) {
 		rows[0][0] += 1000 // a far row
 		s.Reset(Form{Family: RBF, Gamma: smallGamma}, rows)
 		var index []int32
@@ -71,7 +71,7 @@ func TestAReusedSquareEqualsThePlainValues(t *testing.T) {
 
 func TestACompactEqualsThePlainSumOrSaysItIsUnsure(t *testing.T) {
 	var space CompactSpace
-	onSmallRows(t, func(rows [][]float64, terms Terms, sum func([]float64) float64) {
+	onSmallRows(t, func(t *testing.T, rows [][]float64, terms Terms, sum func([]float64) float64) {
 		bias, got := -sum(rows[0]), make([]float64, 2)
 		c, ok := NewCompact(smallGamma, rows, []Terms{terms, terms}, []float64{1000, bias})
 		if !ok || c.Evaluate(got, rows[0], &space) || c.Evaluate(got, make([]float64, len(rows[0])), &space) {
@@ -86,7 +86,7 @@ func TestACompactEqualsThePlainSumOrSaysItIsUnsure(t *testing.T) {
 }
 
 func TestRBFRowIsAsExactAsFloat64(t *testing.T) {
-	onSmallRows(t, func(rows [][]float64, _ Terms, _ func([]float64) float64) {
+	onSmallRows(t, func(t *testing.T, rows [][]float64, _ Terms, _ func([]float64) float64) {
 		rows[0][0] = 1e150
 		for j, got := range RBFRow(nil, smallGamma, rows[1], rows) {
 			if want := plainRBF(rows[1], rows[j]); !(math.Abs(got-want) < 1e-13) {
