@@ -28,7 +28,20 @@ type checkpoint struct {
 
 // Checkpoint returns the Learner's state, for RestoreLearner.
 func (l *Learner) Checkpoint() ([]byte, error) {
-	s := checkpoint{Learner: l, was: *l.spec}
+	s, err := l.toSave()
+	if err != nil {
+		return nil, err
+	}
+	format := checkpointFormat
+	if l.spec.Columns.Key == "" {
+		format.Version = keyedVersion - 1
+	}
+	return format.Encode(s.size(), s.code), nil
+}
+
+// toSave returns a checkpoint that is ready to be written.
+func (l *Learner) toSave() (*checkpoint, error) {
+	s := &checkpoint{Learner: l, was: *l.spec}
 	for _, m := range l.members {
 		policyState, err := m.data.window.policy.MarshalBinary()
 		if err != nil {
@@ -36,11 +49,7 @@ func (l *Learner) Checkpoint() ([]byte, error) {
 		}
 		s.saved = append(s.saved, &savedMember{was: *m.memberSpec, own: m.data.own, data: m.data, policyState: policyState})
 	}
-	format := checkpointFormat
-	if l.spec.Columns.Key == "" {
-		format.Version = keyedVersion - 1
-	}
-	return format.Encode(s.size(), s.code), nil
+	return s, nil
 }
 
 func (s *checkpoint) size() int {
@@ -81,7 +90,7 @@ func (l *Learner) restore(data []byte) error {
 	}
 	var errModel error
 	if len(s.modelFile) > 0 {
-		l.model, errModel = decode(s.modelFile, l.members[0].task.forKey)
+		l.model, errModel = decode(s.modelFile, l.members[0].task.expects())
 	}
 	if stored.IsNewer(errModel) {
 		return fmt.Errorf("the checkpoint's model: %w", errModel)

@@ -41,7 +41,7 @@ func (m *member) train(ctx context.Context) (*Model, error) {
 	s.Scaler, s.Kernel, s.Solver = m.Scaler, m.Kernel, m.Solver
 	s.RowsSeen, s.Rows, s.Metrics = rows.seen, rows.len(), new(record).metrics(s.LabelKind) // unknown until it is judged
 	model.idName, model.idKind, model.reject = m.Columns.ID, m.columns.idKind, m.Columns.Missing == "reject"
-	if err := model.prepareFor(m.task.forKey); err != nil {
+	if err := model.prepareFor(m.task.expects()); err != nil {
 		return nil, err
 	}
 	s.FitSeconds = time.Since(began).Seconds()
@@ -57,7 +57,11 @@ func (p *parts) update(ctx context.Context) error {
 		return err
 	}
 	models := make([]*Model, len(p.members))
-	cores.Each(len(p.data), cores.Background(), func(d int) {
+	workers := cores.Background()
+	if p.members[0].task.forKey { // they share a workbench, and other keys have the other cores
+		workers = 1
+	}
+	cores.Each(len(p.data), workers, func(d int) {
 		for i, m := range p.members {
 			if m.data == p.data[d] { // these take turns, as they mark the same rows
 				models[i], m.problem = m.train(ctx)

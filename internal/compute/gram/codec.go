@@ -35,10 +35,14 @@ func newCodec[T simd.Float](form Form, l layout, denseLines int) *Codec[T] {
 		}
 		c.lines[f] = int32((1 + line) * c.Ops.Lanes)
 	}
+	c.setLineStarts()
+	return c
+}
+
+func (c *Codec[T]) setLineStarts() {
 	for j := range c.lineStarts {
 		c.lineStarts[j] = int32(j * c.Ops.Lanes)
 	}
-	return c
 }
 
 // narrow puts up to Lanes rows into a panel, and sets squares to ‖x̃‖² for each.
@@ -67,13 +71,16 @@ func epsilon[T simd.Float]() float64 {
 // Epsilon is the largest relative error of rounding to the Codec's precision.
 func (c *Codec[T]) Epsilon() float64 { return epsilon[T]() }
 
+// These are the largest ‖x̃‖² of a row that is not far, in float32 and in float64.
+const maxNearSquares32, maxNearSquares64 = 64, 512
+
 // far reports whether a row lies so far from the centre that its offset and dot
 // products, which nearly cancel in an RBF exponent, lose too many digits, or
 // leave the range of T when they are kept apart.
 func (c *Codec[T]) far(squares float64) bool {
-	limit := 64.0
+	limit := float64(maxNearSquares32)
 	if epsilon[T]() < 0x1p-24 {
-		limit = 512
+		limit = maxNearSquares64
 	}
 	return c.Family == RBF && !(squares <= limit)
 }
