@@ -54,6 +54,8 @@ var sections = []section{
 	{"decisions", "Rare classes and reasons", (*bench).measureDecisions},
 	{"verdict", "The verdict", (*bench).measureVerdict},
 	{"keys", "A model for each key", (*bench).measureKeys},
+	{"fleet", "Workers with keys", (*bench).measureFleet},
+	{"large", "100,000 keys", (*bench).measureLargeFleet},
 }
 
 func main() {

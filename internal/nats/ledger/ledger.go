@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"slices"
 	"strconv"
 	"sync"
@@ -75,7 +76,7 @@ const unchanged = ""
 // kind that it returns. After a lost race or a timeout, change sees the new
 // head, and must recognise its own work there.
 func (l *Ledger) update(ctx context.Context, change func(*Head) (kind string, err error)) (head Head, err error) {
-	err = l.conn.Retry(ctx, "writing to the control stream", func() (err error) {
+	try := func() (err error) {
 		if head, err = l.read(ctx); err != nil {
 			return err
 		}
@@ -91,6 +92,14 @@ func (l *Ledger) update(ctx context.Context, change func(*Head) (kind string, er
 		ack, err := l.conn.JS.Publish(ctx, l.subject(kind), record, l.condition(head))
 		if err == nil {
 			head.Seq, head.first = ack.Sequence, false
+		}
+		return err
+	}
+	err = l.conn.Retry(ctx, "writing to the control stream", func() error {
+		const races = 4 // a few lost ones are no fault of the broker's, and should not count against readiness
+		err := try()
+		for i := 0; i < races && errors.Is(err, jetstream.ErrKeyExists); i++ { // the library's name for a wrong last sequence
+			err = try()
 		}
 		return err
 	})
