@@ -174,7 +174,7 @@ func (f *Fleet) Await(batch *KeyedRows, at time.Time) Report {
 	return f.finish(&report)
 }
 
-// Label is Learner.Label for the Fleet's own rows. A label needs its key as well as its id, unless there is one partition.
+// Label is Learner.Label for the Fleet's own rows. A label needs its key as well as its id, unless there is one partition and the batch has no such column.
 func (f *Fleet) Label(batch *KeyedRows, at time.Time) Report {
 	l := f.shared
 	own, report := f.beginLabels(batch, at)
@@ -204,7 +204,7 @@ func (f *Fleet) Label(batch *KeyedRows, at time.Time) Report {
 
 func (f *Fleet) beginLabels(batch *KeyedRows, at time.Time) (part, reporter) {
 	config := &f.shared.columns.config
-	if f.partition.Of > 1 {
+	if f.partition.Of > 1 || batch.column != nil {
 		_, errLabel := batch.Rows.role("label", config.Label, true)
 		_, errID := batch.Rows.role("id", config.ID, true)
 		return f.begin(batch, at, cmp.Or(errLabel, errID))

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/hinge/hinge/internal/nats/conn"
@@ -98,12 +98,17 @@ func (l *Ledger) update(ctx context.Context, change func(*Head) (kind string, er
 	err = l.conn.Retry(ctx, "writing to the control stream", func() error {
 		const races = 4 // a few lost ones are no fault of the broker's, and should not count against readiness
 		err := try()
-		for i := 0; i < races && errors.Is(err, jetstream.ErrKeyExists); i++ { // the library's name for a wrong last sequence
+		for i := 0; i < races && isLostRace(err); i++ {
 			err = try()
 		}
 		return err
 	})
 	return head, err
+}
+
+func isLostRace(err error) bool {
+	code, _ := conn.Refusal(err)
+	return code == server.JSStreamWrongLastSequenceErrF || code == server.JSStreamWrongLastSequenceConstantErr // the second in a cluster
 }
 
 func epochAt(at time.Time) string { return strconv.FormatInt(at.UnixNano(), 36) }
