@@ -13,7 +13,7 @@ linters:
       require-specific: true
     # Imports point one way:
     #
-    #   cmd > stage, backtest, plots > internal/nats > configs, arrowio, drift > model > solver > internal/compute
+    #   cmd > stage, backtest, plots > internal/nats > configs, arrowio, drift, partitions > model > solver > internal/compute
     #
     # Each rule denies a folder all of hinge, and then allows what it may use. So a
     # new import between folders, or a new folder, fails until it is given its place.
@@ -77,6 +77,7 @@ linters:
             - github.com/hinge/hinge/internal/backtest
             - github.com/hinge/hinge/internal/buildinfo
             - github.com/hinge/hinge/internal/compute
+            - github.com/hinge/hinge/internal/partitions
             - github.com/hinge/hinge/internal/plugin
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
@@ -105,13 +106,14 @@ linters:
             - github.com/hinge/hinge/internal/buildinfo
             - github.com/hinge/hinge/internal/drift
             - github.com/hinge/hinge/internal/nats
+            - github.com/hinge/hinge/internal/partitions
             - github.com/hinge/hinge/internal/plugin
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
             - github.com/hinge/hinge/model
-        drift:
+        drift and partitions:
           list-mode: lax
-          files: ["${base-path}/internal/drift/**", "!$test"]
+          files: ["${base-path}/internal/drift/**", "${base-path}/internal/partitions/**", "!$test"]
           deny: *hinge
           allow:
             - github.com/hinge/hinge/model
@@ -209,6 +211,7 @@ linters:
             - "!${base-path}/stage/**"
             - "!${base-path}/internal/backtest/**"
             - "!${base-path}/internal/drift/**"
+            - "!${base-path}/internal/partitions/**"
             - "!${base-path}/internal/plots/**"
             - "!${base-path}/internal/nats/**"
             - "!${base-path}/configs/**"

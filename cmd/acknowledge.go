@@ -28,12 +28,16 @@ incident that still lasts stays in the verdict until it is over.`,
 				if len(was.Incidents) == 0 {
 					page.Line("There is no incident to acknowledge.")
 				}
-				for _, incident := range was.Incidents {
+				const listed = 5 // as many as a stage with no key has
+				for _, incident := range was.Incidents[:min(len(was.Incidents), listed)] {
 					if incident.Until.IsZero() {
 						page.Line("Acknowledged, but it still lasts: %s.", incident.Text)
 					} else {
 						page.Line("Cleared: %s.", incident.Text)
 					}
+				}
+				if more := len(was.Incidents) - listed; more > 0 {
+					page.Line("And %d more, of other partitions.", more)
 				}
 				if was.LastGoodVersion != 0 && !lasts(was) {
 					page.Line("Version %d is no longer kept as the last good one; a pin keeps it.", was.LastGoodVersion)

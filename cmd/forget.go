@@ -137,6 +137,9 @@ func warnOfUnknown(done client.Forgotten, noun string, ids []string) {
 func checkServing(done client.Forgotten) error {
 	for _, version := range done.Erased.InUse.First {
 		for _, head := range done.Heads {
+			if at := slices.IndexFunc(head.KeyPins, func(p ledger.KeyPin) bool { return p.Version == version }); at >= 0 {
+				return fmt.Errorf("model %d holds the rows, and is pinned for the key %q; run `hinge model unpin --key` for that, and the trainer deletes it", version, head.KeyPins[at].Key)
+			}
 			if head.IsPinned(version) {
 				return fmt.Errorf("model %d holds the rows and still serves, because it is pinned; run `hinge model unpin` or pin another, and the trainer deletes it", version)
 			}

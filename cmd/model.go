@@ -155,6 +155,9 @@ until a trainer publishes its next.`,
 			case pin:
 				return printf("uploaded and pinned model %d%s\n", version, forKey(c))
 			}
+			if column, _ := m.Keys(); column != "" || keyOf(c) != "" {
+				note("a labelled row of any key in a partition replaces what was put there; --pin keeps it")
+			}
 			return printf("uploaded model %d%s\n", version, forKey(c))
 		}),
 	}
@@ -182,14 +185,15 @@ func (a *app) modelPin() *cobra.Command {
 			} else {
 				err = stage.Pin(c.Context(), version)
 			}
-			unpin := "hinge model unpin"
-			if keyOf(c) != "" {
-				unpin += " --key"
+			switch {
+			case err != nil:
+				return err
+			case len(pinned) > 1:
+				return printf("pinned %d partitions, to models from %d to %d: they serve until `hinge model unpin`\n", len(pinned), slices.Min(pinned), slices.Max(pinned))
+			case keyOf(c) != "":
+				return printf("pinned model %d%s: it serves until `hinge model unpin --key`\n", pinned[0], forKey(c))
 			}
-			for i := 0; i < len(pinned) && err == nil; i++ {
-				err = printf("pinned model %d%s: it serves until `%s`\n", pinned[i], forKey(c), unpin)
-			}
-			return err
+			return printf("pinned model %d: it serves until `hinge model unpin`\n", pinned[0])
 		}),
 	}, "pin it for this `KEY` alone")
 }

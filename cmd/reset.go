@@ -62,6 +62,9 @@ func resetKey(ctx context.Context, stage *client.Client, key string) error {
 	case done.Applied.Learned == 0:
 		return fmt.Errorf("the trainer has no key %q; check the spelling with `hinge status --key`", key)
 	}
+	if head := done.Heads[0]; head.Pinned != nil || head.PinOf(key) != 0 {
+		return printf("the key %q is reset, but its pinned model goes on answering\n", key)
+	}
 	return printf("the key %q is reset: a shared model answers for it until it has a new one\n", key)
 }
 
@@ -71,7 +74,7 @@ func (a *app) repartition(ctx context.Context, stage *client.Client) error {
 	case err != nil:
 		return err
 	case start.Seq > 0:
-		return printf("%s is repartitioned: its workers learn again from the input after message %d, where it was last reset or told to forget\n", a.config.Name, start.Seq)
+		return printf("%s is repartitioned: its workers learn again from the input after message %d, where it was last reset, or forgot a key of another column\n", a.config.Name, start.Seq)
 	}
 	return printf("%s is repartitioned: its workers learn again from what the input stream holds\n", a.config.Name)
 }

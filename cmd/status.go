@@ -33,7 +33,7 @@ With keys it lists the worst.`,
 				case err != nil:
 					return err
 				case keyOf(c) != "":
-					return showKeyStatus(status, keyOf(c), asJSON)
+					return showKeyStatus(c.Context(), stage, status, keyOf(c), asJSON)
 				case asJSON:
 					return printJSON(status)
 				}
@@ -186,6 +186,9 @@ func addTraining(page *present.Page, state model.State, pinned bool) {
 		page.Line("  The pool's figures speak of the newest model, not the pinned one.")
 	}
 	page.Relevance(state.Relevance)
+	if state.Keys != nil && len(state.Relevance)+len(state.Members) > 0 {
+		page.Line("  Weights and shares are those of a shared model. Each key has its own: see `hinge model get --key`.")
+	}
 	page.Columns(state.Columns)
 	for _, column := range state.Columns {
 		if column.Note != "" {

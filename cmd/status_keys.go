@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/internal/nats/client"
-	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/model"
 )
@@ -59,56 +59,70 @@ func whoseModel(k model.KeyState) string {
 
 // keyStatus is what `status --key` prints.
 type keyStatus struct {
-	State  model.KeyState `json:"key"`
-	Pinned uint64         `json:"pinned_version"` // for this key alone; 0 if none is
+	Serving  client.KeyModel `json:"serving"`
+	Training *model.KeyState `json:"training"` // nil if no trainer has the key
 }
 
-func showKeyStatus(status client.Status, key string, asJSON bool) error {
-	s, err := findKeyStatus(status, key)
-	switch {
-	case err != nil:
+func showKeyStatus(ctx context.Context, stage *client.Client, status client.Status, key string, asJSON bool) (err error) {
+	var s keyStatus
+	if s.Serving, err = stage.ForKey(key).KeyModel(ctx); err != nil {
 		return err
+	}
+	if found := status.Fleet.Worst.Keys; len(found) > 0 && found[0].Key == key {
+		s.Training = &found[0]
+	}
+	switch {
+	case s.Training == nil && s.Serving.Version == 0:
+		return whyUnknown(status, key)
 	case asJSON:
 		return printJSON(s)
 	}
-	return printKeyStatus(s)
+	return printKeyStatus(key, s)
 }
 
-func findKeyStatus(status client.Status, key string) (keyStatus, error) {
+func whyUnknown(status client.Status, key string) error {
 	fleet := status.Fleet
-	found := fleet.Worst.Keys
-	if len(found) > 0 && found[0].Key == key {
-		s := keyStatus{State: found[0]}
-		if at := slices.IndexFunc(fleet.Pins, func(p ledger.KeyPin) bool { return p.Key == key }); at >= 0 {
-			s.Pinned = fleet.Pins[at].Version
-		}
-		return s, nil
-	}
 	partition := model.PartitionOf(key, fleet.Partitions)
-	if !slices.ContainsFunc(status.Workers, func(w client.Worker) bool {
-		return slices.ContainsFunc(w.Partitions, func(t roster.Trainer) bool { return t.Partition == partition })
-	}) {
-		return keyStatus{}, fmt.Errorf("no worker trains partition %d, which has the key %q; `hinge status` says more", partition, key)
+	var trainer *roster.Trainer
+	for _, w := range status.Workers {
+		if at := slices.IndexFunc(w.Partitions, func(t roster.Trainer) bool { return t.Partition == partition }); at >= 0 {
+			trainer = &w.Partitions[at]
+		}
+	}
+	if trainer == nil {
+		return fmt.Errorf("a shared model answers for the key %q, and no worker trains its partition; `hinge status` says more", key)
 	}
 	text := fmt.Sprintf("no labelled row of the key %q is kept, so a shared model answers for it", key)
+	if keys := trainer.Learner.Keys; keys != nil && keys.Full != "" {
+		text += "; " + keys.Full
+	}
 	var alike []string
-	for _, k := range found {
+	for _, k := range fleet.Worst.Keys {
 		alike = append(alike, present.Key(k.Key))
 	}
 	if alike != nil {
 		text += "; these have that text: " + present.List(alike, 5)
 	}
-	return keyStatus{}, errors.New(text)
+	return errors.New(text)
 }
 
-func printKeyStatus(s keyStatus) error {
+func printKeyStatus(key string, s keyStatus) error {
 	var page present.Page
-	k := s.State
-	page.Heading("Key %s, in partition %d", present.Key(k.Key), k.Partition)
-	page.Row("model", whoseModel(k))
-	if s.Pinned != 0 {
-		page.Row("pinned to version", fmt.Sprint(s.Pinned))
+	page.Heading("Key %s", present.Key(key))
+	answers := "a shared model"
+	if s.Serving.Version != 0 {
+		answers = fmt.Sprint("its own model, of version ", s.Serving.Version)
 	}
+	if s.Serving.Pinned {
+		answers += ", pinned"
+	}
+	page.Row("answered by", answers)
+	k := s.Training
+	if k == nil {
+		page.Line("  No trainer has rows of it.")
+		return page.Print(os.Stdout)
+	}
+	page.Row("partition", fmt.Sprint(k.Partition))
 	page.Row("rows learned", present.Count(k.RowsSeen))
 	page.Row("in the window", present.Count(k.WindowRows))
 	page.Row("last row", k.LastRow.Local().Format(time.DateTime))
@@ -119,7 +133,7 @@ func printKeyStatus(s keyStatus) error {
 	if k.Problem != "" {
 		page.Line("  Problem: %s", k.Problem)
 	} else if !k.OwnModel {
-		page.Line("  It gets a model of its own once its window has keys.min_rows rows, of two classes or more.")
+		page.Line("  It gets a model of its own once it has learned keys.min_rows rows, while its window has two classes, and with costs or a threshold once 30 rows have tested that.")
 	}
 	return page.Print(os.Stdout)
 }

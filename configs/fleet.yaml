@@ -10,4 +10,4 @@ window:
   size: 200 # for each machine
 keys:
   min_rows: 50 # a shared model answers for a machine until it has so many
-  idle: 30d # a machine that is silent for so long is dropped
+  idle: 30d # a machine with no labelled row for so long is dropped

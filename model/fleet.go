@@ -42,6 +42,9 @@ func NewFleet(spec Spec, partition Partition) (*Fleet, error) {
 	partition.Of = max(partition.Of, 1)
 	f := &Fleet{partition: partition, config: spec.Keys.WithDefaults(), shared: shared, changes: newFleetChanges()}
 	shared.judge.serving.off = true // f.served judges what users get
+	for _, d := range shared.data {
+		d.window.policy = &twoClassWindow{Window: d.window.policy}
+	}
 	shared.memory.total /= int64(partition.Of)
 	shared.join.maxBytes, shared.join.maxRows = shared.memory.forWaiting(), partition.share(spec.Limits.WaitingRows)
 	if partition.Of == 1 {

@@ -20,6 +20,7 @@ type fleetJudge struct {
 	order     uint64
 	replaying bool
 	others    func(*KeyedRows) Predictions // as given to Serve
+	failures  []Finding                    // the last few of single keys, which the stage keeps as incidents
 }
 
 // told is a row's outcome.
@@ -150,7 +151,9 @@ func (j *fleetJudge) tell(labelKind Kind) {
 			class = t.served
 		}
 		if t.key != nil && t.class != "" && !t.from.replayed {
-			t.key.standing.add(class == t.label, t.majority == t.label)
+			if t.key.standing.add(class == t.label, t.majority == t.label, nanoseconds(t.from.at)) {
+				j.noteFailure(t.key, t.from.at)
+			}
 		}
 	}
 	clear(j.untold)
@@ -160,12 +163,26 @@ func (j *fleetJudge) tell(labelKind Kind) {
 	}
 }
 
+// noteFailure makes an event of a key's steep fall, since a model that learns wrong labels soon looks right again.
+func (j *fleetJudge) noteFailure(k *keyed, at time.Time) {
+	const kept = 3
+	j.failures = append(slices.Clone(j.failures[max(len(j.failures)+1-kept, 0):]), Finding{
+		Code: "key_failed", Text: "for the key " + quote(k.name) + ", " + k.standing.trouble(false),
+		Since: instantOf(k.standing.marks[0]).UTC(), Noticed: at.UTC(), Until: at.UTC(), Version: j.serving.watch.Version(),
+	})
+}
+
 // keyStanding is how a key's latest rows were predicted, in a few words: a Learner's watch would be larger than its window.
 type keyStanding struct {
 	tested          int    // up to standingRows
 	right, majority uint64 // a bit for each, the newest lowest: the prediction's, and that of naming the commonest class
 	// These fade, and are of the rows before the latest fallRows.
 	usualRows, usualRight float64
+
+	// A mark is the time of every fallRows-th row, so the older is from before the latest fallRows.
+	marks     [2]int64
+	sinceMark int
+	failed    bool // its fall is steep, or was and is not yet over
 }
 
 const (
@@ -175,22 +192,45 @@ const (
 	leastFall, leastUsualRows = 0.3, 50
 	// fallEvidence is the log-likelihood ratio that it needs. Chance passes that about once in ten million times, and there are many keys.
 	fallEvidence = 14
+	// failureEvidence is that of a steep one, such as from 70% right to none.
+	failureEvidence = 35
 	// behindRows more of the latest must be right by the commonest class than by the Model, for that to be no chance.
 	behindRows = 24
 )
 
-func (s *keyStanding) add(right, majority bool) {
+// add reports whether a steep fall has just shown.
+func (s *keyStanding) add(right, majority bool, at int64) (fails bool) {
+	if s.sinceMark == 0 {
+		s.marks = [2]int64{cmp.Or(s.marks[1], at), at}
+	}
+	s.sinceMark = (s.sinceMark + 1) % fallRows
 	if s.tested >= fallRows {
 		s.usualRows, s.usualRight = s.usualRows*usualFading+1, s.usualRight*usualFading+float64(s.right>>(fallRows-1)&1)
 	}
 	s.tested = min(s.tested+1, standingRows)
 	s.right, s.majority = s.right<<1|uint64(oneIf(right)), s.majority<<1|uint64(oneIf(majority))
+	evidence := s.evidence()
+	fails = !s.failed && evidence >= failureEvidence
+	s.failed = fails || s.failed && evidence >= fallEvidence
+	return fails
+}
+
+func (s *keyStanding) rates() (right int, usual float64) {
+	return bits.OnesCount32(uint32(s.right)), (s.usualRight + 1) / (s.usualRows + 2)
+}
+
+// evidence is that for a fall, or 0 if there is none deep enough.
+func (s *keyStanding) evidence() float64 {
+	right, usual := s.rates()
+	if now := float64(right) / fallRows; s.usualRows >= leastUsualRows && now <= usual-leastFall {
+		return fallRows * divergence(now, usual)
+	}
+	return 0
 }
 
 // trouble says what is wrong with the predictions, or nothing. With costs, a Model is meant to be less often right than the commonest class.
 func (s *keyStanding) trouble(byAccuracy bool) string {
-	right, usual := bits.OnesCount32(uint32(s.right)), (s.usualRight+1)/(s.usualRows+2)
-	if now := float64(right) / fallRows; s.usualRows >= leastUsualRows && now <= usual-leastFall && fallRows*divergence(now, usual) >= fallEvidence {
+	if right, usual := s.rates(); s.evidence() >= fallEvidence {
 		return fmt.Sprintf("it was right on %d of its last %d labelled rows, and before on %.0f%%", right, fallRows, 100*usual)
 	}
 	if right, majority := bits.OnesCount64(s.right), bits.OnesCount64(s.majority); byAccuracy && majority-right >= behindRows {
@@ -217,8 +257,9 @@ func (k *keyed) trouble() string {
 
 func (s *keyStanding) code(c *codec.Coder) {
 	right, majority := int64(s.right), int64(s.majority)
-	codec.Int(c, &s.tested)
-	codeInts(c, &right, &majority)
+	codeInts(c, &s.tested, &s.sinceMark)
+	codeInts(c, &right, &majority, &s.marks[0], &s.marks[1])
+	c.Bool(&s.failed)
 	codeFloats(c, &s.usualRows, &s.usualRight)
 	if c.Reading() {
 		s.right, s.majority = uint64(right), uint64(majority)

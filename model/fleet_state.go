@@ -67,6 +67,7 @@ func (f *Fleet) State() State {
 	s, t, kind := f.shared.State(), &f.keys, f.shared.columns.labelKind
 	s.WindowRows, s.Classes, s.Metrics = t.windowRows, nil, f.served.metrics(kind)
 	s.Serving = f.served.describeServing(s.Metrics, kind)
+	s.Serving.Findings = slices.Concat(s.Serving.Findings, f.served.failures)
 	for i := range s.Members {
 		s.Members[i].Comparison = f.served.compare(i)
 	}

@@ -239,6 +239,24 @@ func TestTheSharedModelAnswersUntilAKeyHasRowsOfTwoClasses(t *testing.T) {
 	wantEqual(t, "own models once it has two again", y.keys().OwnModels, 1)
 }
 
+func TestTheSharedModelFollowsRowsThatAllHaveOneClass(t *testing.T) {
+	y, data := newYard(t, 1, "window: {size: 60}"), newMachines(2, 1)
+	y.learn(data.batch(60))
+	var healthy Rows
+	for round := range 4 { // and far from the first
+		healthy = data.batch(40)
+		clear(healthy.Column("label").Ints)
+		for i := range healthy.Len {
+			healthy.Column("x").Floats[i] += float64(5 * round)
+		}
+		y.restart(t.Context())
+		y.learn(healthy)
+	}
+	p := y.serving("").Predict(healthy)
+	wantEqual(t, "its rows", y.serving("").Summary().Rows, 60+keptOfOtherClass)
+	wantEqual(t, "any flagged", slices.ContainsFunc(p.Class, func(class int) bool { return p.Classes[class] != "0" }), false)
+}
+
 func TestOneRowChangesOnlyItsKey(t *testing.T) {
 	y, data := newYard(t, 4, "window: {size: 100}"), newMachines(3, 20)
 	y.learn(data.batch(2000))
@@ -306,6 +324,7 @@ func TestLabelsJoinOnKeyAndID(t *testing.T) {
 	y.give((*Fleet).Label, labelFor(2, 1), noon)
 	y.give((*Fleet).Await, batchOf(intCol("id", 1, 2), textCol("machine", "a", "b"), floatCol("x", 1, 2)), noon)
 	y.restart(t.Context())
+	wantRefusal(t, y.give((*Fleet).Label, labelFor(1, 0, textCol("machine", "")), noon), "bad_row", 1, "key")
 	y.give((*Fleet).Label, labelFor(1, 0), noon)
 	wantEqual(t, "keys, with one partition and no key on the labels", y.keys().Keys, 2)
 }

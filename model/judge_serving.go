@@ -18,7 +18,7 @@ type Serving struct {
 
 // Finding is something that is wrong with predictions, or lately was.
 type Finding struct {
-	// Code is accuracy_fell, recall_fell, below_baseline, no_skill, model_cannot_score or labels_revised.
+	// Code is accuracy_fell, recall_fell, below_baseline, no_skill, model_cannot_score, labels_revised or, in a Fleet, key_failed.
 	Code    string    `json:"code"`
 	Failing bool      `json:"failing"` // and not just worth a warning
 	Text    string    `json:"text"`    // what happened

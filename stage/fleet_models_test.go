@@ -117,4 +117,15 @@ func TestTheVerdictNamesAKeyWhoseLabelsTurn(t *testing.T) {
 	if worst := status.Fleet.Worst.Keys[0]; worst.Key != "key4" || worst.Problem == "" {
 		t.Errorf("the worst key is %+v", worst)
 	}
+
+	// Once it has learned those labels it looks well, but the incident stays.
+	for round := range 2 {
+		r.send("train", flipped(keyPoints(10_000+1000*round, 200, "key4")))
+		r.awaitOwn(false, "key4")
+	}
+	r.awaitFleet("only the incident", func(s client.Status, state model.State) bool {
+		return state.Keys.Troubled == 0 && slices.ContainsFunc(s.Verdict.Findings, func(f verdict.Finding) bool { return f.Code == "key_failed" && strings.Contains(f.Text, `"key4"`) })
+	})
+	must(r.client.ForKey("key4").PinLastGood(t.Context()))
+	r.awaitOwn(true, "key4")
 }

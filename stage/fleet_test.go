@@ -126,6 +126,8 @@ func TestAChangedLayoutIsRefusedUntilItIsRepartitioned(t *testing.T) {
 	w := r.start()
 	r.send("train", keyPoints(0, 20, keys...))
 	before := r.awaitOwn(true, keys...)
+	must(r.client.AwaitForget(t.Context(), must(r.client.ForKey("key7").RequestForget(t.Context(), nil))))
+	must(r.client.AwaitForget(t.Context(), r.requestForget(3)))
 	changed := rigOn(t, r.config.NATS.URL, "columns.key=key", "keys={partitions: 3, min_rows: 10}")
 	if _, err := changed.client.Repartition(t.Context()); err == nil || !strings.Contains(err.Error(), "stop all") {
 		t.Errorf("beside a running worker: %v", err)
@@ -139,7 +141,9 @@ func TestAChangedLayoutIsRefusedUntilItIsRepartitioned(t *testing.T) {
 	must(changed.client.Repartition(t.Context()))
 	changed.start()
 	changed.awaitShares(3)
-	if after := changed.awaitOwn(true, keys...); after <= before {
+	changed.awaitFleet("the forgotten rows to be gone again", func(_ client.Status, s model.State) bool { return s.RowsSeen == 160 && s.WindowRows == 139 })
+	changed.awaitShared("key7")
+	if after := changed.awaitOwn(true, keys[:7]...); after <= before {
 		t.Errorf("version %d follows %d", after, before)
 	}
 }

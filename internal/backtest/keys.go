@@ -50,11 +50,13 @@ type keyedReplay struct {
 	one     *replay // only learns; it is judged here, on the rows that the other is
 	oneSaid model.Predictions
 
-	metric   Metric
-	oneScore scoreboard
-	tally    KeyTally
-	disputed map[string]int // by label, the rows that just one of the two got right
-	order    baselines      // of the keys, to tell whether the file is sorted by them
+	metric     Metric
+	oneScore   scoreboard
+	tally      KeyTally
+	disputed   map[string]int // by label, the rows that just one of the two got right
+	borrowed   int            // rows that another partition's model answered
+	partitions int
+	order      baselines // of the keys, to tell whether the file is sorted by them
 }
 
 func newKeyedReplay(spec model.Spec, options Options) (*keyedReplay, error) {
@@ -63,7 +65,7 @@ func newKeyedReplay(spec model.Spec, options Options) (*keyedReplay, error) {
 		return nil, err
 	}
 	one, err := newReplay(withoutKeys(spec), Options{Batch: options.Batch, Warmup: options.Warmup, LabelDelay: options.LabelDelay, judgeFrom: math.MaxInt})
-	k := &keyedReplay{replay: keyed, one: one, metric: Metric("").or(spec), disputed: map[string]int{}}
+	k := &keyedReplay{replay: keyed, one: one, metric: Metric("").or(spec), disputed: map[string]int{}, partitions: spec.Keys.WithDefaults().Partitions}
 	keyed.onJudged = k.judge
 	return k, err
 }
@@ -131,6 +133,7 @@ func (k *keyedReplay) judge(row int, truth string, p *model.Predictions) {
 	s.add(k.read+row+1, truth, said, baselines{})
 	right, oneRight := p.Classes[p.Class[row]] == truth, said == truth
 	k.tally.Add(p.Answers[row], right, oneRight)
+	k.borrowed += count(p.Answers[row].Partition != model.PartitionOf(p.Answers[row].Key, k.partitions))
 	k.disputed[truth] += count(right != oneRight)
 }
 
@@ -178,6 +181,9 @@ func (k *keyedReplay) warnOfKeys(state *model.KeysState) {
 	const fewestRowsOfRun = 10
 	if k.order.sorted() && k.read >= fewestRowsOfRun*k.order.runs {
 		k.notes.warn("the rows are sorted by key, so one model sees one key at a time and looks better than it is; put them in the order they happened")
+	}
+	if 20*k.borrowed > k.score.rows {
+		k.notes.warn(fmt.Sprintf("a model of other keys answered %d rows, whose partition had seen only one class; with so few keys, try --set keys.partitions=1", k.borrowed))
 	}
 	if len(state.Worst) > 0 {
 		worst := state.Worst[0]

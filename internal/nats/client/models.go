@@ -141,10 +141,17 @@ func (c *Client) Pin(ctx context.Context, version uint64) error {
 }
 
 func (c *Client) pin(ctx context.Context, l *ledger.Ledger, version uint64) error {
-	if c.key != "" {
-		return l.PinKey(ctx, c.key, version)
+	if c.key == "" {
+		return l.Pin(ctx, version)
 	}
-	return l.Pin(ctx, version)
+	own, err := ownVersion(ctx, l, version, c.key)
+	if err == nil && own == 0 {
+		err = fmt.Errorf("version %d has no model of the key %q; `hinge model list --key` shows those that have", version, c.key)
+	}
+	if err != nil {
+		return err
+	}
+	return l.PinKey(ctx, c.key, version)
 }
 
 // Delete removes a version from the history. It refuses one that workers may load.
@@ -179,8 +186,12 @@ func (c *Client) Unpin(ctx context.Context) (left []ledger.KeyPin, err error) {
 		return nil, err
 	}
 	if c.key != "" {
-		if pinned := s.heads[s.own[0].Partition()].Pinned; pinned != nil {
-			left = []ledger.KeyPin{{Version: pinned.Version}}
+		head := s.heads[s.own[0].Partition()]
+		if head.PinOf(c.key) == 0 {
+			return nil, fmt.Errorf("the key %q has no pin of its own; `hinge status` lists those that have", c.key)
+		}
+		if head.Pinned != nil {
+			left = []ledger.KeyPin{{Version: head.Pinned.Version}}
 		}
 		return left, s.own[0].UnpinKey(ctx, c.key)
 	}

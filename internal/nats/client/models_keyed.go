@@ -35,8 +35,8 @@ func (s state) asOf(ctx context.Context, version uint64) (chosen []ledger.Manife
 		}
 	}
 	chosen = slices.SortedFunc(maps.Values(last), func(a, b ledger.Manifest) int { return cmp.Compare(a.Version, b.Version) })
-	if n := len(chosen); n == 0 {
-		return nil, errNoModel
+	if n := len(chosen); n == 0 { // and so this is one key's partition
+		return nil, errors.New("no version has a model of that key; check its spelling with `hinge status --key`")
 	} else if latest := chosen[n-1].Version; latest > version {
 		return nil, fmt.Errorf("partition %d has no model as old as version %d; choose %d or a later one", s.ledgers.Layout().PartitionOf(latest), version, latest)
 	}
@@ -92,6 +92,36 @@ func (c *Client) getKeyed(ctx context.Context, s state, version uint64) (*model.
 	delete(files, "")
 	newest := slices.MaxFunc(sources, func(a, b ledger.KeyPin) int { return cmp.Compare(a.Version, b.Version) })
 	return m.Stamp(newest.Version, m.Summary().TrainedAt, nil).WithKeys(s.ledgers.Layout().Key, files), nil
+}
+
+// ownVersion returns the version in which the model that a later one has for a key was new, or 0 if that has none.
+func ownVersion(ctx context.Context, l *ledger.Ledger, version uint64, key string) (uint64, error) {
+	manifest, err := l.Find(ctx, version)
+	if err != nil {
+		return 0, err
+	}
+	shelf, err := l.OpenShelf(ctx, manifest.Object, version, nil)
+	file, _ := shelf.Find(key)
+	return file.Version, err
+}
+
+// KeyModel says what answers for a key.
+type KeyModel struct {
+	Version uint64 `json:"model_version"` // of its own model; 0 if a shared one answers
+	Pinned  bool   `json:"pinned"`
+}
+
+// KeyModel returns that of the client's key.
+func (c *Client) KeyModel(ctx context.Context) (m KeyModel, err error) {
+	s, err := c.read(ctx)
+	if err != nil {
+		return m, err
+	}
+	head := s.heads[s.own[0].Partition()]
+	if m.Pinned = head.Pinned != nil || head.PinOf(c.key) != 0; head.Serving() != nil {
+		m.Version, err = ownVersion(ctx, s.own[0], cmp.Or(head.PinOf(c.key), head.Serving().Version), c.key)
+	}
+	return m, err
 }
 
 // readFiles adds some of a version's model files, by key.

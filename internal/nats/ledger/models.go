@@ -68,6 +68,7 @@ func (l *Ledger) Put(ctx context.Context, put Put) (Manifest, error) {
 	if err != nil {
 		return manifest, err
 	}
+	l.NoteVersion(head.Uploaded.Version) // for the next partition's
 	return *head.Uploaded, nil
 }
 

@@ -1,44 +1,23 @@
 package roster
 
 import (
-	"cmp"
-	"math"
 	"slices"
 
+	"github.com/hinge/hinge/internal/partitions"
 	"github.com/hinge/hinge/model"
 )
 
-// Sum returns the state of several partitions as one. What cannot be added up is that of the first that has learned.
-func Sum(partitions []Trainer) *Trainer {
+// Sum returns the state of several partitions as one.
+func Sum(held []Trainer) *Trainer {
 	var all Trainer
-	if len(partitions) > 0 {
-		first := partitions[max(slices.IndexFunc(partitions, func(t Trainer) bool { return t.Learner.Problem == "" }), 0)].Learner
-		all.Partition, all.Sequence = partitions[0].Partition, partitions[0].Sequence
-		all.Learner = model.State{Columns: first.Columns, Relevance: first.Relevance, Members: first.Members, Problem: first.Problem, Rescales: first.Rescales}
+	if len(held) > 0 {
+		all.Partition, all.Sequence = held[0].Partition, held[0].Sequence
 	}
-	s, keys := &all.Learner, new(model.KeysState)
-	var metrics, served []model.Metrics
-	for _, t := range partitions {
-		l, k := &t.Learner, cmp.Or(t.Learner.Keys, new(model.KeysState))
-		all.Partition, all.Sequence, all.Lag = min(all.Partition, t.Partition), min(all.Sequence, t.Sequence), max(all.Lag, t.Lag)
-		s.RowsSeen, s.WindowRows, s.WaitingRows, s.WaitingLabels = s.RowsSeen+l.RowsSeen, s.WindowRows+l.WindowRows, s.WaitingRows+l.WaitingRows, s.WaitingLabels+l.WaitingLabels
-		s.Expired, s.Unmatched, s.Imputed, s.Refused, s.Revised = s.Expired+l.Expired, s.Unmatched+l.Unmatched, s.Imputed+l.Imputed, s.Refused+l.Refused, s.Revised+l.Revised
-		s.Serving.Version, s.Serving.Tested = max(s.Serving.Version, l.Serving.Version), s.Serving.Tested || l.Serving.Tested
-		metrics, served = append(metrics, l.Metrics), append(served, l.Serving.Metrics)
-		keys.Keys, keys.OwnModels, keys.Troubled, keys.TurnedAway = keys.Keys+k.Keys, keys.OwnModels+k.OwnModels, keys.Troubled+k.Troubled, keys.TurnedAway+k.TurnedAway
-		keys.Full, keys.Worst = cmp.Or(keys.Full, k.Full), append(keys.Worst, k.Worst...)
-		if s.Columns == nil {
-			s.Columns = l.Columns
-		}
-		if s.Problem != "" && l.RowsSeen > 0 && l.Problem != "" { // and not that of one which has had no row
-			s.Problem = l.Problem
-		}
+	states := make([]model.State, len(held))
+	for i, t := range held {
+		all.Partition, all.Sequence, all.Lag, states[i] = min(all.Partition, t.Partition), min(all.Sequence, t.Sequence), max(all.Lag, t.Lag), t.Learner
 	}
-	const named = 5
-	slices.SortFunc(keys.Worst, model.KeyState.Compare)
-	keys.Worst = keys.Worst[:min(len(keys.Worst), named)]
-	s.Keys, s.Metrics, s.Serving.Metrics, s.Serving.Findings = keys, sumMetrics(metrics), sumMetrics(served), []model.Finding{}
-	s.Members = sumMembers(s.Members, partitions)
+	all.Learner = partitions.Sum(states)
 	return &all
 }
 
@@ -59,13 +38,13 @@ func Trainers(workers []Worker) *Trainer {
 }
 
 // WithoutColumns leaves out of each partition's state what is long, and much the same in all.
-func WithoutColumns(partitions []Trainer) []Trainer {
-	partitions = slices.Clone(partitions)
-	for i := range partitions {
-		l := &partitions[i].Learner
+func WithoutColumns(held []Trainer) []Trainer {
+	held = slices.Clone(held)
+	for i := range held {
+		l := &held[i].Learner
 		l.Columns, l.Relevance, l.Members, l.Metrics.Classes, l.Serving.Metrics.Classes = nil, nil, nil, nil, nil
 	}
-	return partitions
+	return held
 }
 
 // Brief leaves out all that a verdict can do without, for a broker that takes only small messages.
@@ -77,84 +56,4 @@ func (w Worker) Brief() Worker {
 		w.Partitions[i].Learner = model.State{RowsSeen: l.RowsSeen, WaitingRows: l.WaitingRows, Problem: l.Problem, Serving: l.Serving}
 	}
 	return w
-}
-
-// sumMetrics recovers the counts behind each one's shares.
-func sumMetrics(all []model.Metrics) model.Metrics {
-	type counts struct{ labelled, predicted, right float64 }
-	var rows, right, majority, repeat float64
-	var names []string
-	classes := map[string]*counts{}
-	for _, m := range all {
-		if m.Rows <= 0 {
-			continue
-		}
-		n := float64(m.Rows)
-		rows, right, majority, repeat = rows+n, right+n*m.Accuracy, majority+n*m.MajorityAccuracy, repeat+n*m.RepeatAccuracy
-		for _, c := range m.Classes {
-			if classes[c.Class] == nil {
-				names, classes[c.Class] = append(names, c.Class), new(counts)
-			}
-			sum := classes[c.Class]
-			sum.labelled, sum.right, sum.predicted = sum.labelled+float64(c.Rows), sum.right+rightOf(c), sum.predicted+predictedOf(c, m)
-		}
-	}
-	sum, chance := model.Metrics{Rows: int(rows), Accuracy: right / rows, MajorityAccuracy: majority / rows, RepeatAccuracy: repeat / rows}, 0.0
-	for _, name := range names {
-		c := classes[name]
-		chance += c.labelled * c.predicted / (rows * rows)
-		sum.Classes = append(sum.Classes, model.ClassMetrics{Class: name, Rows: int(c.labelled), Precision: c.right / c.predicted, Recall: c.right / c.labelled})
-	}
-	sum.Kappa = (sum.Accuracy - chance) / (1 - chance)
-	return sum
-}
-
-func rightOf(c model.ClassMetrics) float64 {
-	if c.Rows == 0 {
-		return 0
-	}
-	return math.Round(c.Recall * float64(c.Rows))
-}
-
-// predictedOf is NaN only if several classes were predicted, and never rightly.
-func predictedOf(c model.ClassMetrics, m model.Metrics) float64 {
-	direct := func(c model.ClassMetrics) float64 {
-		if math.IsNaN(c.Precision) {
-			return 0
-		}
-		return math.Round(rightOf(c) / c.Precision)
-	}
-	if c.Precision != 0 {
-		return direct(c)
-	}
-	left := float64(m.Rows)
-	for _, other := range m.Classes {
-		if other.Class != c.Class {
-			left -= direct(other)
-		}
-	}
-	return left
-}
-
-// sumMembers compares each member with the served model over all the partitions, which are independent trials.
-func sumMembers(members []model.MemberState, partitions []Trainer) []model.MemberState {
-	members = slices.Clone(members)
-	for i := range members {
-		sum, variance := model.Comparison{Verdict: "unclear", ByCost: members[i].Comparison.ByCost}, 0.0
-		for _, t := range partitions {
-			if own := t.Learner.Members; i < len(own) && !math.IsNaN(own[i].Comparison.Margin) && own[i].Comparison.Rows > 0 {
-				c, n := own[i].Comparison, float64(own[i].Comparison.Rows)
-				sum.Rows, sum.Accuracy, sum.ServedAccuracy, variance = sum.Rows+c.Rows, sum.Accuracy+n*c.Accuracy, sum.ServedAccuracy+n*c.ServedAccuracy, variance+n*n*c.Margin*c.Margin
-			}
-		}
-		n := float64(sum.Rows)
-		sum.Accuracy, sum.ServedAccuracy, sum.Margin = sum.Accuracy/n, sum.ServedAccuracy/n, math.Sqrt(variance)/n
-		if lead := sum.Accuracy - sum.ServedAccuracy; lead > sum.Margin {
-			sum.Verdict = "better"
-		} else if lead < -sum.Margin {
-			sum.Verdict = "worse"
-		}
-		members[i].Comparison = sum
-	}
-	return members
 }

@@ -128,7 +128,7 @@ func merged(byPartition [][]Finding) (all []Finding) {
 	}
 	for i := range all {
 		switch found := &all[i]; {
-		case len(byPartition) == 1 || found.Code == badRowsCode:
+		case len(byPartition) == 1 || found.Code == badRowsCode || found.Code == "key_failed" && len(where[i]) == 1:
 		case len(where[i]) == 1:
 			found.what = fmt.Sprintf("in partition %s, %s", where[i][0], found.what)
 		default:
@@ -155,6 +155,13 @@ func (s Stage) fleetFindings(whole Facts) (findings []Finding) {
 			remedy: "the other workers take them over within failover.lease; if this lasts, see their logs",
 		})
 	}
+	if borrowing := s.borrowing(); borrowing > 0 {
+		findings = append(findings, Finding{
+			Code: "borrowed_model", Level: Warning, Headline: "Some keys are answered by a model of other keys",
+			what:   fmt.Sprintf("%d of %d partitions have no model, as when all their labels are of one class; those predictions are not judged", borrowing, len(s.Heads)),
+			remedy: "with so few keys, lower keys.partitions, so that they share a model that has seen their rows",
+		})
+	}
 	keys := trainer.Learner.Keys
 	if keys.Troubled > 0 {
 		findings = append(findings, Finding{
@@ -176,6 +183,17 @@ func (s Stage) untrained() (partitions int) {
 	for p, head := range s.Heads {
 		claims := func(w roster.Worker) bool { return strings.HasPrefix(head.Claim, w.ID+"/") }
 		if s.Of(p).trainer() == nil && head.Claim != "" && !slices.ContainsFunc(s.Workers, claims) {
+			partitions++
+		}
+	}
+	return partitions
+}
+
+// borrowing counts the partitions that have learned a good many rows, and still have no model.
+func (s Stage) borrowing() (partitions int) {
+	const many = 200
+	for p, head := range s.Heads {
+		if t := s.Of(p).trainer(); head.Serving() == nil && t != nil && t.Learner.RowsSeen >= many && t.Learner.Problem != "" {
 			partitions++
 		}
 	}

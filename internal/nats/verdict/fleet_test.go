@@ -35,6 +35,9 @@ func TestAFleetHasOneFindingOfEachKind(t *testing.T) {
 			s.Heads[3].Trained, s.Workers[1].Partitions[1].Learner = nil, model.State{Problem: "no rows"}
 		}},
 		{"ok", "", func(s *Stage) { s.Workers[1].Partitions, s.Heads[3].Claim = s.Workers[1].Partitions[:1], "" }},
+		{"warning borrowed_model", "1 of 4 partitions", func(s *Stage) {
+			s.Heads[3].Trained, s.Workers[1].Partitions[1].Learner = nil, model.State{RowsSeen: 200, Problem: "one class"}
+		}},
 		{"warning no_trainer", "2 of 4 partitions", func(s *Stage) { s.Workers = s.Workers[:1] }},
 		{"warning no_trainer", "No trainer answers", func(s *Stage) { s.Workers = nil }},
 		{"failing accuracy_fell", "in 2 of 4 partitions; in partition 3, it fell", func(s *Stage) {

@@ -129,6 +129,7 @@ var incidentHeadlines = map[string]struct{ lasting, over string }{
 	"accuracy_fell":  {"Accuracy has fallen", "Accuracy fell for a while"},
 	"recall_fell":    {"A class is being missed", "A class was missed for a while"},
 	"labels_revised": {over: "Many labels were replaced"},
+	"key_failed":     {over: "A key's predictions failed for a while"},
 	badRowsCode:      {"Rows get no prediction", "Rows got no prediction for a while"},
 }
 
@@ -161,6 +162,8 @@ func (f Facts) remedyFor(i ledger.Incident, lastGood uint64) string {
 		return fmt.Sprintf("that was version %d, which a user had pinned or put", i.Version)
 	case pinned != 0 && pinned <= lastGood:
 		return fmt.Sprintf("version %d, from before it, is pinned; check the labels before `hinge model unpin`", pinned)
+	case lastGood != 0 && i.Code == "key_failed":
+		return check + ". `hinge model pin last-good --key KEY` serves its model from before it"
 	case lastGood != 0 && f.Head.Layout.Keyed():
 		return check + ". `hinge model pin last-good` serves each such partition's models from before it"
 	case lastGood != 0:
