@@ -26,7 +26,7 @@ type site struct {
 
 func (b *bench) newSite(keys, window int, settings ...string) *site {
 	s := &site{dealer: newDealer(b.dataSet("weather.csv.gz").Rows(), keys)}
-	s.settings = append(settings, "columns.key=key", fmt.Sprint("window.size=", window))
+	s.settings = slices.Concat(settings, []string{"columns.key=key", fmt.Sprint("window.size=", window)})
 	s.process = b.startWorker(append(s.settings, "roles=score")...)
 	config := must(configs.Load("", append(s.settings, "nats.url="+s.conn.ConnectedUrl())...))
 	s.client = must(conn.Connect(config, conn.Options{}))

@@ -148,7 +148,6 @@ func (s *seat) serveTerm(life lifetime) (err error) {
 	var chores sync.WaitGroup
 	chores.Go(func() { end(s.lease.Hold(finish)) })
 	term, err := s.backend.ledger.Claim(work, s.worker)
-	defer term.Close()
 	if err == nil {
 		s.backend.head.see(term.Head)
 		chores.Go(func() {
@@ -167,6 +166,7 @@ func (s *seat) serveTerm(life lifetime) (err error) {
 	if !isOusted(err) {
 		s.resign(life.finish, term)
 	}
+	term.Close()
 	return err
 }
 

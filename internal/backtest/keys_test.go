@@ -77,7 +77,9 @@ func TestTinyKeysStayOnTheSharedModel(t *testing.T) {
 	for i := range keys {
 		keys[i] = fmt.Sprint(i)
 	}
-	got := mustRunByKey(t, keyedSpec(), inTurns(stream(600, diagonal), keys...), Options{})
+	spec := keyedSpec()
+	spec.Keys.Partitions = 1
+	got := mustRunByKey(t, spec, inTurns(stream(600, diagonal), keys...), Options{})
 	if k := got.Keys; k.OwnModelShare != 0 || k.Verdict != "unclear" || k.Count != 300 || got.Accuracy < 0.95 || len(got.Warnings) > 0 {
 		t.Errorf("accuracy %v, warnings %q, own share %v, verdict %s", got.Accuracy, got.Warnings, k.OwnModelShare, k.Verdict)
 	}

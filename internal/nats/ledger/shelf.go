@@ -155,7 +155,7 @@ func (f File) Size() int { return f.place.size }
 
 // listed returns the last mention of a key, which may be that it has no file, and the place of that bundle or −1.
 func (s *Shelf) listed(key string) (File, int) {
-	for at := len(s.all()) - 1; at >= 0; at-- {
+	for at := range slices.Backward(s.all()) {
 		if p, found := s.bundles[at].places[key]; found {
 			return File{key, cmp.Or(p.version, s.bundles[at].Version), &s.bundles[at], p}, at
 		}
