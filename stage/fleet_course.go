@@ -21,6 +21,7 @@ type fleetCourse struct {
 	models, saved *ledger.Shelf // the last of each; nil if the next must have all
 	scrub         bool          // the checkpoint holds forgotten rows
 	retry         time.Time     // when to see again whether a replay is over
+	resumedAt     time.Time     // from a predecessor's models
 }
 
 func (c *fleetCourse) take(to input, d *decoded, at time.Time) model.Report {

@@ -35,7 +35,7 @@ func (c *fleetCourse) resume(ctx context.Context, from ledger.Checkpoint) (err e
 	if c.models == nil {
 		return nil
 	}
-	c.last = last
+	c.last, c.resumedAt = last, time.Now()
 	if last.Version <= c.obsolete { // it has rows that are forgotten, and is about to be replaced
 		return nil
 	}
@@ -113,7 +113,9 @@ func (c *fleetCourse) publish(ctx context.Context, read streams.Position, caught
 		c.publishAll()
 		return c.publish(ctx, read, caughtUp)
 	}
-	c.budget.spend(int(written.Object.Size))
+	if now.Sub(c.resumedAt) > 2*maxReplay { // or a version from the middle of a take-over would hold back the one that ends it
+		c.budget.spend(int(written.Object.Size))
+	}
 	manifest.Object, manifest.Facts = written.Object, reports.facts(c.State())
 	unreported := time.Now()
 	head, err := c.term.Announce(ctx, manifest)
