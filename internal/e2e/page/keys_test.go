@@ -41,4 +41,5 @@ func TestKeysAreListedSearchedAndOpened(t *testing.T) {
 	b.photograph("keys")
 	b.do(chromedp.Click(chromedp.CSS("#open-key a")))
 	b.sees("#open-key", "those of a shared model")
+	b.usePhone("keys")
 }
