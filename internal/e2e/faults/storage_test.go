@@ -95,8 +95,11 @@ func (s *site) backUpAndRestore() {
 	for _, w := range s.workers {
 		w.stop()
 	}
-	folder := s.t.TempDir()
-	must(s.t, s.documented("backup", folder))
+	// A backup fails while any stream lacks a leader, as one may for a while after the last fault.
+	folder := insist(s.t, "backing up", func() (string, error) {
+		folder := s.t.TempDir()
+		return folder, s.documented("backup", folder)
+	})
 	for try := 1; ; try++ {
 		s.emptyNodes()
 		err := s.documented("restore", folder)
