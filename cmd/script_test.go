@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
@@ -14,6 +15,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -68,18 +71,25 @@ func scripts(dir string, env ...string) testscript.Params {
 	}
 }
 
+// Ports come from below the range in which the system gives them to connections, which could take one before its worker starts.
+const lowestPort, portRange = 10_000, 5000
+
+var firstPort, portsTaken = rand.Int32N(portRange), atomic.Int32{}
+
 // freePorts returns the settings of TEST_NATS and TEST_HTTP.
-func freePorts() ([]string, error) {
-	var env []string
-	for _, name := range []string{"TEST_NATS", "TEST_HTTP"} {
-		listener, err := net.Listen("tcp", "127.0.0.1:0")
-		if err != nil {
-			return nil, err
+func freePorts() (env []string, err error) {
+	syscall.ForkLock.RLock() // or a child that is being started would hold the port for a moment
+	defer syscall.ForkLock.RUnlock()
+	names := []string{"TEST_NATS", "TEST_HTTP"}
+	for range portRange {
+		address := fmt.Sprint("127.0.0.1:", lowestPort+(firstPort+portsTaken.Add(1))%portRange)
+		if listener, err := net.Listen("tcp", address); err == nil && listener.Close() == nil {
+			if env = append(env, names[len(env)]+"="+address); len(env) == len(names) {
+				return env, nil
+			}
 		}
-		defer listener.Close()
-		env = append(env, name+"="+listener.Addr().String())
 	}
-	return env, nil
+	return nil, errors.New("no port is free")
 }
 
 // rings returns rows on two circles, which an RBF kernel tells apart and a line cannot.
