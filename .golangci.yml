@@ -189,6 +189,7 @@ linters:
             - github.com/hinge/hinge/internal/backtest
             - github.com/hinge/hinge/internal/compute
             - github.com/hinge/hinge/internal/nats
+            - github.com/hinge/hinge/internal/partitions
             - github.com/hinge/hinge/model
             - github.com/hinge/hinge/solver
             - github.com/hinge/hinge/stage

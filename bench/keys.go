@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/partitions"
 	"github.com/hinge/hinge/model"
 )
 
@@ -63,20 +63,8 @@ func (f *fleets) learn(rows model.Rows) (changed int) {
 	return len(batch.Keys)
 }
 
-// predict gives each key its own Model, or else the shared one of its partition, or else another's.
 func (f *fleets) predict(rows model.Rows) model.Predictions {
-	first := slices.IndexFunc(f.all, func(fleet *model.Fleet) bool { return fleet.Model("") != nil })
-	batch, other := rows.ByKey(f.column), model.Answerer{Model: f.all[first].Model(""), Partition: first}
-	answerers := slices.Repeat([]model.Answerer{other}, len(batch.Keys))
-	for i, key := range batch.Keys {
-		p := model.PartitionOf(key, keyPartitions)
-		if own := f.all[p].Model(key); own != nil {
-			answerers[i] = model.Answerer{Model: own, Partition: p, Own: true}
-		} else if shared := f.all[p].Model(""); shared != nil {
-			answerers[i] = model.Answerer{Model: shared, Partition: p}
-		}
-	}
-	return batch.Predict(answerers, other, 0)
+	return partitions.Predict(f.all, rows.ByKey(f.column), 0)
 }
 
 // publish returns the file of each key whose Model has changed.

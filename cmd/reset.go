@@ -62,7 +62,7 @@ func resetKey(ctx context.Context, stage *client.Client, key string) error {
 	case done.Applied.Learned == 0:
 		return fmt.Errorf("the trainer has no key %q; check the spelling with `hinge status --key`", key)
 	}
-	if head := done.Heads[0]; head.Pinned != nil || head.PinOf(key) != 0 {
+	if done.Heads[0].PinnedFor(key) != 0 {
 		return printf("the key %q is reset, but its pinned model goes on answering\n", key)
 	}
 	return printf("the key %q is reset: a shared model answers for it until it has a new one\n", key)

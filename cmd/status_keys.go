@@ -1,11 +1,11 @@
 package cmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/hinge/hinge/cmd/internal/present"
@@ -85,9 +85,7 @@ func whyUnknown(status client.Status, key string) error {
 	partition := model.PartitionOf(key, fleet.Partitions)
 	var trainer *roster.Trainer
 	for _, w := range status.Workers {
-		if at := slices.IndexFunc(w.Partitions, func(t roster.Trainer) bool { return t.Partition == partition }); at >= 0 {
-			trainer = &w.Partitions[at]
-		}
+		trainer = cmp.Or(w.Partition(partition), trainer)
 	}
 	if trainer == nil {
 		return fmt.Errorf("a shared model answers for the key %q, and no worker trains its partition; `hinge status` says more", key)

@@ -125,13 +125,5 @@ func Default() Config {
 	}
 }
 
-// Partitions returns how many the stage has: keys.partitions with columns.key, and else one.
-func (c Config) Partitions() int {
-	if c.Columns.Key == "" {
-		return 1
-	}
-	return c.Keys.WithDefaults().Partitions
-}
-
 // HasRole reports whether the worker takes the role "train" or "score".
 func (c Config) HasRole(role string) bool { return slices.Contains(c.Roles, role) }

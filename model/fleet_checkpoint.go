@@ -39,6 +39,14 @@ func (f *Fleet) Checkpoint(ctx context.Context, save func(key string, state []by
 	return err
 }
 
+// SaveAll makes the next Checkpoint give every key, as when the earlier ones are lost.
+func (f *Fleet) SaveAll() {
+	for name := range f.keys.byName {
+		f.changes.unsavedKeys[name] = true
+	}
+	f.changes.unsaved = true
+}
+
 // keysSavedAtOnce are enough to keep the cores busy, and so few that their states take little memory.
 const keysSavedAtOnce = 64
 

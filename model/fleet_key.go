@@ -171,7 +171,7 @@ func (l *Learner) keepAtMost(rows int, report *reporter) {
 		if d.features.enter(nil, rows) {
 			d.refreeze(report)
 		}
-		report.warnWhileItLasts("limits.state_bytes", fmt.Sprintf("the window has reached its share of limits.state_bytes, so its oldest rows leave early; raise that limit, or shrink the window to %d rows", rows))
+		warnOfShedding(report, rows)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hinge/hinge/model/internal/codec"
@@ -71,7 +72,7 @@ func (k *keyModels) decode(key string) (*Model, error) {
 		if k.decoded == nil {
 			k.decoded = map[string]*Model{}
 		}
-		k.decoded[string([]byte(key))], k.keptBytes = m, k.keptBytes+len(k.files[key])
+		k.decoded[strings.Clone(key)], k.keptBytes = m, k.keptBytes+len(k.files[key])
 	}
 	return m, nil
 }

@@ -81,7 +81,11 @@ func (w *rowWindow) shed(room int64, s *schema, width int, left func(*row), repo
 		left(w.remove(w.rows.oldest().key))
 	}
 	if w.len() < before {
-		report.warnWhileItLasts("limits.state_bytes", fmt.Sprintf("the window has reached its share of limits.state_bytes, so its oldest rows leave early; raise that limit, or shrink the window to %d rows", w.len()))
+		warnOfShedding(report, w.len())
 	}
 	return w.len() < before
+}
+
+func warnOfShedding(report *reporter, keptRows int) {
+	report.warnWhileItLasts("limits.state_bytes", fmt.Sprintf("the window has reached its share of limits.state_bytes, so its oldest rows leave early; raise that limit, or shrink the window to %d rows", keptRows))
 }

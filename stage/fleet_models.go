@@ -139,11 +139,7 @@ func (f *fleetModels) open(ctx context.Context, old *view, head ledger.Head) (v 
 		if v.pinned[pin.Key] = old.pinned[pin.Key]; old.head.PinOf(pin.Key) == pin.Version {
 			continue
 		}
-		manifest, err := l.Find(ctx, pin.Version)
-		if err == nil {
-			v.pinned[pin.Key], err = l.OpenShelf(ctx, manifest.Object, pin.Version, v.shelf)
-		}
-		if err != nil {
+		if v.pinned[pin.Key], err = l.ShelfOf(ctx, pin.Version, v.shelf); err != nil {
 			return nil, err
 		}
 	}

@@ -14,7 +14,7 @@ type fleetReports struct {
 	vectorsLeft  int // they share publish.vectors
 
 	sums      ledger.Facts
-	summaries []keyed[model.Summary] // each has the pairs of models that are alike
+	summaries keyed[model.Summary] // has the pairs of all the models
 	vectors   []keyed[model.Vectors]
 }
 
@@ -33,10 +33,10 @@ func (r *fleetReports) add(key string, m *model.Model) {
 	s := m.Summary()
 	r.sums.Rows, r.sums.SupportVectors = r.sums.Rows+s.Rows, r.sums.SupportVectors+max(s.SupportVectors, 0)
 	r.sums.Classes, r.sums.Converged = max(r.sums.Classes, len(s.Classes)), r.sums.Converged && s.Converged
-	if len(r.summaries) == 0 {
-		r.summaries = []keyed[model.Summary]{{report: model.Summary{LabelKind: s.LabelKind, Members: s.Members}}}
+	all := &r.summaries
+	if r.models == 0 {
+		all.report = model.Summary{LabelKind: s.LabelKind, Members: s.Members}
 	}
-	all := &r.summaries[0]
 	all.report.Pairs, all.keys = append(all.report.Pairs, s.Pairs...), append(all.keys, slices.Repeat([]string{key}, len(s.Pairs))...)
 
 	if share := (r.vectorsLeft + max(r.left, 1) - 1) / max(r.left, 1); share > 0 {
@@ -77,7 +77,7 @@ func (r *fleetReports) facts(state model.State) ledger.Facts {
 
 // tables takes the version that the models got in the end.
 func (r *fleetReports) tables(version uint64, partition int) (summaries, vectors []*arrowio.Table) {
-	for _, all := range r.summaries {
+	if all := r.summaries; r.models > 0 {
 		for i := range all.report.Pairs {
 			all.report.Pairs[i].Version = version
 		}

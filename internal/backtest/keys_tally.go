@@ -1,7 +1,6 @@
 package backtest
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -48,16 +47,15 @@ func (t *KeyTally) Add(answer model.Answer, right, oneRight bool) {
 // Total returns the figures of all keys together.
 func (t *KeyTally) Total() KeyFigures { return t.all.figures("") }
 
-// ByKey returns the worst keys first. Few rows count for little, so that keys with one wrong row do not fill the top.
+// ByKey returns the worst keys first, in the order in which a worker lists them.
 func (t *KeyTally) ByKey() []KeyFigures {
 	all := make([]KeyFigures, 0, len(t.byKey))
 	for key, hits := range t.byKey {
 		all = append(all, hits.figures(key))
 	}
-	const benefitOfDoubt = 8 // rows, as in the order of a worker's keys
-	errorRate := func(f KeyFigures) float64 { return (1 - f.Accuracy) * float64(f.Rows) / float64(f.Rows+benefitOfDoubt) }
-	slices.SortFunc(all, func(a, b KeyFigures) int {
-		return cmp.Or(cmp.Compare(errorRate(b), errorRate(a)), cmp.Compare(a.Key, b.Key))
-	})
+	state := func(f KeyFigures) model.KeyState {
+		return model.KeyState{Key: f.Key, Tested: f.Rows, Accuracy: f.Accuracy}
+	}
+	slices.SortFunc(all, func(a, b KeyFigures) int { return state(a).Compare(state(b)) })
 	return all
 }

@@ -62,30 +62,10 @@ func (f fleet) State() model.State {
 	return partitions.Sum(states)
 }
 
-// fallback returns the shared model that answers in a partition that has none.
-func (f fleet) fallback() model.Answerer {
-	for p, one := range f.partitions {
-		if shared := one.Model(""); shared != nil {
-			return model.Answerer{Model: shared, Partition: p}
-		}
-	}
-	return model.Answerer{}
-}
-
-func (f fleet) Model() *model.Model { return f.fallback().Model }
+func (f fleet) Model() *model.Model { return partitions.Fallback(f.partitions).Model }
 
 func (f fleet) predict(rows model.Rows, reasons int) model.Predictions {
-	keyed, fallback := rows.ByKey(f.column), f.fallback()
-	answerers := slices.Repeat([]model.Answerer{fallback}, len(keyed.Keys))
-	for i, key := range keyed.Keys {
-		p := model.PartitionOf(key, len(f.partitions))
-		if own := f.partitions[p].Model(key); own != nil {
-			answerers[i] = model.Answerer{Model: own, Partition: p, Own: true}
-		} else if shared := f.partitions[p].Model(""); shared != nil {
-			answerers[i] = model.Answerer{Model: shared, Partition: p}
-		}
-	}
-	return keyed.Predict(answerers, fallback, reasons)
+	return partitions.Predict(f.partitions, rows.ByKey(f.column), reasons)
 }
 
 // errNoSharedModel is no failure to report: the State has the cause, for as long as it lasts.

@@ -1,4 +1,4 @@
-// Package partitions adds up the states of a fleet's partitions.
+// Package partitions makes one of a fleet's partitions: their states, and their answers.
 package partitions
 
 import (

@@ -1,7 +1,6 @@
 package client
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -42,8 +41,7 @@ func (c *Client) List(ctx context.Context) ([]Entry, error) {
 	entries, newest := make([]Entry, len(history)), map[*ledger.Ledger]bool{}
 	for i, m := range slices.Backward(history) {
 		l, head := s.of(m.Version)
-		_, pinned := head.Versions()
-		pinned = cmp.Or(head.PinOf(c.key), pinned)
+		pinned := head.PinnedFor(c.key)
 		entries[i] = Entry{
 			Version: m.Version, At: m.At, Bytes: m.Object.Size, Facts: m.Facts, Uploaded: m.Uploaded,
 			Pinned: m.Version == pinned, Serving: m.Version == pinned || pinned == 0 && !newest[l],

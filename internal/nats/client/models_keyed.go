@@ -96,11 +96,7 @@ func (c *Client) getKeyed(ctx context.Context, s state, version uint64) (*model.
 
 // ownVersion returns the version in which the model that a later one has for a key was new, or 0 if that has none.
 func ownVersion(ctx context.Context, l *ledger.Ledger, version uint64, key string) (uint64, error) {
-	manifest, err := l.Find(ctx, version)
-	if err != nil {
-		return 0, err
-	}
-	shelf, err := l.OpenShelf(ctx, manifest.Object, version, nil)
+	shelf, err := l.ShelfOf(ctx, version, nil)
 	file, _ := shelf.Find(key)
 	return file.Version, err
 }
@@ -118,7 +114,7 @@ func (c *Client) KeyModel(ctx context.Context) (m KeyModel, err error) {
 		return m, err
 	}
 	head := s.heads[s.own[0].Partition()]
-	if m.Pinned = head.Pinned != nil || head.PinOf(c.key) != 0; head.Serving() != nil {
+	if m.Pinned = head.PinnedFor(c.key) != 0; head.Serving() != nil {
 		m.Version, err = ownVersion(ctx, s.own[0], cmp.Or(head.PinOf(c.key), head.Serving().Version), c.key)
 	}
 	return m, err
@@ -127,11 +123,7 @@ func (c *Client) KeyModel(ctx context.Context) (m KeyModel, err error) {
 // readFiles adds some of a version's model files, by key.
 func (s state) readFiles(ctx context.Context, version uint64, wanted func(key string) bool, into map[string][]byte) error {
 	l, _ := s.of(version)
-	manifest, err := l.Find(ctx, version)
-	if err != nil {
-		return err
-	}
-	shelf, err := l.OpenShelf(ctx, manifest.Object, version, nil)
+	shelf, err := l.ShelfOf(ctx, version, nil)
 	if err != nil {
 		return err
 	}

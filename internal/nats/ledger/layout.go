@@ -30,7 +30,7 @@ func LayoutOf(config configs.Config) Layout {
 	if config.Columns.Key == "" {
 		return Layout{}
 	}
-	return Layout{config.Columns.Key, config.Partitions()}
+	return Layout{config.Columns.Key, config.Keys.WithDefaults().Partitions}
 }
 
 // Keyed says whether the stage has a model for each key.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -24,6 +25,9 @@ func (h Head) PinOf(key string) uint64 {
 	}
 	return 0
 }
+
+// PinnedFor returns the version that a key is held to, by its own pin or else by that for all, or 0.
+func (h Head) PinnedFor(key string) uint64 { return cmp.Or(h.PinOf(key), h.Pinned.version()) }
 
 // IsPinned says whether a version is pinned, for all keys or for one.
 func (h Head) IsPinned(version uint64) bool {

@@ -130,6 +130,15 @@ func (l *Ledger) OpenShelf(ctx context.Context, last Object, version uint64, kno
 	return s, nil
 }
 
+// ShelfOf is OpenShelf for a version of the history.
+func (l *Ledger) ShelfOf(ctx context.Context, version uint64, known *Shelf) (*Shelf, error) {
+	manifest, err := l.Find(ctx, version)
+	if err != nil {
+		return nil, err
+	}
+	return l.OpenShelf(ctx, manifest.Object, version, known)
+}
+
 func (s *Shelf) all() []shelved {
 	if s == nil {
 		return nil

@@ -37,6 +37,14 @@ func Trainers(workers []Worker) *Trainer {
 	return Sum(all)
 }
 
+// Partition returns the state of one that the worker trains, or nil.
+func (w Worker) Partition(number int) *Trainer {
+	if at := slices.IndexFunc(w.Partitions, func(t Trainer) bool { return t.Partition == number }); at >= 0 {
+		return &w.Partitions[at]
+	}
+	return nil
+}
+
 // WithoutColumns leaves out of each partition's state what is long, and much the same in all.
 func WithoutColumns(held []Trainer) []Trainer {
 	held = slices.Clone(held)

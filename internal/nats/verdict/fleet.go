@@ -34,10 +34,7 @@ func (s Stage) Of(partition int) Facts {
 	f.Workers = slices.Clone(s.Workers)
 	for i := range f.Workers {
 		w := &f.Workers[i]
-		w.Trainer = nil
-		if at := slices.IndexFunc(w.Partitions, func(t roster.Trainer) bool { return t.Partition == partition }); at >= 0 {
-			w.Trainer = &w.Partitions[at]
-		}
+		w.Trainer = w.Partition(partition)
 		if w.Evidence == nil {
 			continue
 		}
