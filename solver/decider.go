@@ -26,7 +26,9 @@ type Function struct {
 func (r Result) Function(p Problem) Function {
 	f := Function{W: r.W, Bias: r.Bias}
 	for i, alpha := range r.Alpha {
-		if alpha > 0 {
+		if p.Task != Classify && alpha != 0 {
+			f.Vectors, f.Coef = append(f.Vectors, i), append(f.Coef, alpha)
+		} else if alpha > 0 {
 			f.Vectors, f.Coef = append(f.Vectors, i), append(f.Coef, alpha*p.Y[i])
 		}
 	}

@@ -39,6 +39,7 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 	for ; ; chosen = nil {
 		highest, lowest := d.extremes()
 		gap := highest - lowest
+		d.chooseSides(highest, lowest)
 		if firstOfSlide {
 			d.lastFirstRoundGap = min(gap, maxFirstRoundGap*d.Tolerance)
 			firstOfSlide = false

@@ -1,9 +1,12 @@
-// Package solver finds the two-class support vector machine of a set of rows.
+// Package solver finds the support vector machine of a set of rows.
 //
 // Given rows xᵢ with signs yᵢ = ±1 and a [Kernel] K, a [Solver] returns the
 // decision function g(x) = Σ αᵢyᵢK(xᵢ, x) + b. [SMO], the one to use, minimises
 // the dual ½αᵀQα − Σα, where Qᵢⱼ = yᵢyⱼK(xᵢ, xⱼ), subject to 0 ≤ αᵢ ≤ Cᵢ and
 // Σαᵢyᵢ = 0. A [Decider] evaluates g on new rows.
+//
+// SMO also finds the one-class SVM and the ε-SVR, which are the same dual with
+// other constants. [Problem].Task chooses among them.
 //
 // [SMO.Warm] returns a Solver that remembers its last problem. When the next
 // one has lost some rows and gained others, it moves from the old optimum to

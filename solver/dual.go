@@ -1,6 +1,7 @@
 package solver
 
 import (
+	"cmp"
 	"context"
 	"math"
 
@@ -12,7 +13,7 @@ import (
 // for the next problem.
 //
 // It is written in βᵢ = yᵢαᵢ, which removes the signs from the steps: minimise
-// ½βᵀKβ − yᵀβ with lowᵢ ≤ βᵢ ≤ highᵢ and Σβ = 0. The negated gradient is
+// ½βᵀKβ − yᵀβ with lowᵢ ≤ βᵢ ≤ highᵢ and Σβ = total. The negated gradient is
 // v = y − Kβ. Raising βᵢ and lowering βⱼ by as much is a descent if vᵢ > vⱼ, so
 // the KKT gap is the highest v that can rise less the lowest v that can fall.
 //
@@ -20,6 +21,8 @@ import (
 // has low = high = 0, so that no step involves it.
 type dual struct {
 	SMO
+	task  Task
+	total float64
 
 	rows            Rows
 	y               []float64
@@ -83,7 +86,7 @@ func (d *dual) Solve(ctx context.Context, p Problem) (Result, error) {
 	if err := d.validate(); err != nil {
 		return Result{}, err
 	}
-	if err := p.validate(); err != nil {
+	if err := cmp.Or(p.validate(), d.CheckTask(p.Task, p.Kernel)); err != nil {
 		return Result{}, err
 	}
 	d.workers = max(1, cores.Background()/(p.Peers+1))
@@ -159,6 +162,9 @@ func (d *dual) extremes() (highest, lowest float64) {
 		if fall := v[slot] + fallPenalty[f&free]; fall < lowest {
 			lowest = fall
 		}
+	}
+	if d.task == Regress {
+		return d.otherSides(highest, lowest)
 	}
 	return highest, lowest
 }

@@ -15,6 +15,21 @@ func (d *dual) result(p Problem) Result {
 		Alpha: make([]float64, len(d.slots)), Margins: make([]float64, len(d.slots)),
 		Bias: d.bias(highest, lowest), Gap: max(highest-lowest, 0), Tolerance: d.Tolerance,
 	}
+	if d.task == Classify {
+		d.measureMargins(&r, p)
+	} else {
+		d.measureErrors(&r, p)
+	}
+	if d.precision.form.Family == gram.Linear {
+		r.W = weightedSum(d.rows, d.support(), d.matrix.centre())
+		floats.Scale(-1, r.W)
+		r.Bias -= floats.Dot(r.W, d.matrix.centre())
+	}
+	return r
+}
+
+// measureMargins fills in the figures of Classify.
+func (d *dual) measureMargins(r *Result, p Problem) {
 	var alphaSum, squaredNorm, ridgeTerm, slack float64
 	minMargin, squared := math.Inf(1), d.Loss == squaredLoss
 	for i, slot := range d.slots {
@@ -48,12 +63,25 @@ func (d *dual) result(p Problem) Result {
 		}
 	}
 	r.DualityGap = max(primal+r.Objective, 0)
-	if d.precision.form.Family == gram.Linear {
-		r.W = weightedSum(d.rows, d.support(), d.matrix.centre())
-		floats.Scale(-1, r.W)
-		r.Bias -= floats.Dot(r.W, d.matrix.centre())
+}
+
+// measureErrors fills in the figures of Detect and Regress.
+func (d *dual) measureErrors(r *Result, p Problem) {
+	var squaredNorm, linear, slack float64
+	for i, slot := range d.slots {
+		beta, sum := d.beta[slot], d.y[slot]-d.v[slot]
+		squaredNorm, linear = squaredNorm+beta*sum, linear+beta*d.y[slot]
+		r.Alpha[i], r.AtBound = beta, r.AtBound+oneIf(beta == d.side(slot))
+		if d.task == Detect {
+			r.Margins[i] = sum + r.Bias
+			slack += p.weight(i) * max(-r.Margins[i], 0)
+		} else {
+			r.Margins[i] = p.Y[i] - sum - r.Bias
+			slack += d.C * p.weight(i) * max(math.Abs(r.Margins[i])-d.Epsilon, 0)
+		}
 	}
-	return r
+	r.Norm, r.Objective = math.Sqrt(max(squaredNorm, 0)), squaredNorm/2-linear
+	r.DualityGap = max(squaredNorm/2+slack+d.total*r.Bias+r.Objective, 0)
 }
 
 // bias is the mean v of the free vectors or, with none, the middle of the range that KKT allows.

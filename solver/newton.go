@@ -73,7 +73,7 @@ func (b *block[T]) newton(chosen []int32) {
 
 // applyNewton makes the changes, unless rounding has spoilt them.
 func (b *block[T]) applyNewton(chosen []int32, change []float64) {
-	// Σβ must stay 0: the row farthest from its bounds absorbs the excess.
+	// Σβ must not change: the row farthest from its bounds absorbs the excess.
 	farthest, toBound := 0, 0.0
 	for k, i := range chosen {
 		if r := min(b.high[i]-b.beta[i]-change[k], b.beta[i]+change[k]-b.low[i]); r > toBound {

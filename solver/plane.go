@@ -61,6 +61,9 @@ func (p Problem) checkedRows(solver Checker) (Rows, error) {
 	if err := p.validate(); err != nil {
 		return nil, err
 	}
+	if p.Task != Classify {
+		return nil, fmt.Errorf("this solver cannot do task %v; smo can", p.Task)
+	}
 	if err := solver.Check(p.Kernel, len(p.Y)); err != nil {
 		return nil, err
 	}

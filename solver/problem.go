@@ -10,13 +10,14 @@ import (
 	"gonum.org/v1/gonum/mat"
 )
 
-// Problem is a two-class training set.
+// Problem is a training set.
 type Problem struct {
 	X      mat.Matrix // one row an example; every value finite
-	Y      []float64  // +1 or −1 for each row; both must occur
+	Y      []float64  // for each row: +1 or −1, and both must occur; any number for Regress; none for Detect
 	Kernel Kernel
+	Task   Task // only a Tasker takes another than Classify
 
-	// Weights multiply C, row by row. Each is above 0. Nil means all 1.
+	// Weights multiply the bound on alpha, row by row. Each is above 0. Nil means all 1.
 	Weights []float64
 
 	// Start holds alphas to begin from, such as those of a similar problem.
@@ -25,7 +26,7 @@ type Problem struct {
 	Start []float64
 
 	// Keys name the rows for a warm solver, in rising order. A key that it saw
-	// in its last problem must stand for the same values and sign. Without
+	// in its last problem must stand for the same values and Y. Without
 	// Keys it starts afresh.
 	Keys []uint64
 
@@ -79,20 +80,13 @@ func (p Problem) validate() error {
 	switch {
 	case features == 0:
 		return errors.New("the matrix X has no columns")
-	case len(p.Y) != n:
+	case len(p.Y) != n && p.Task != Detect:
 		return fmt.Errorf("the matrix X has %d rows but Y has %d", n, len(p.Y))
 	case p.Weights != nil && len(p.Weights) != n, p.Start != nil && len(p.Start) != n, p.Keys != nil && len(p.Keys) != n:
 		return fmt.Errorf("each of Weights, Start and Keys must be nil or have a value for all %d rows", n)
 	}
-	sum := 0.0
-	for i, y := range p.Y {
-		if y*y != 1 {
-			return fmt.Errorf("row %d has Y = %v; it must be +1 or -1", i, y)
-		}
-		sum += y
-	}
-	if math.Abs(sum) == float64(n) {
-		return errors.New("the signs Y must hold both +1 and -1")
+	if err := p.validateY(); err != nil {
+		return err
 	}
 	for i, w := range p.Weights {
 		if !(w > 0 && w <= math.MaxFloat64) {
@@ -103,6 +97,23 @@ func (p Problem) validate() error {
 		if p.Keys[i] <= p.Keys[i-1] {
 			return fmt.Errorf("the keys must rise, but row %d has %d after %d", i, p.Keys[i], p.Keys[i-1])
 		}
+	}
+	return nil
+}
+
+func (p Problem) validateY() error {
+	sum := 0.0
+	for i, y := range p.Y {
+		if y*y != 1 && p.Task == Classify {
+			return fmt.Errorf("row %d has Y = %v; it must be +1 or -1", i, y)
+		}
+		sum += y
+	}
+	switch {
+	case p.Task == Classify && math.Abs(sum) == float64(len(p.Y)):
+		return errors.New("the signs Y must hold both +1 and -1")
+	case sum-sum != 0:
+		return errors.New("the numbers Y must be finite")
 	}
 	return nil
 }

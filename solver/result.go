@@ -3,14 +3,15 @@ package solver
 // Result is a decision function g, and what its Solver knows about it. A number
 // that the Solver cannot know is NaN.
 type Result struct {
-	// Alpha has a value for each row; those above 0 are the support vectors.
+	// Alpha has a value for each row; those other than 0 are the support vectors.
+	// It is never below 0 but for Regress, where it has the sign of the row's error.
 	// It is nil if the Solver finds W without them.
 	Alpha []float64
 	// W is set for the linear kernel, where g(x) = W·x + Bias.
 	W    []float64
 	Bias float64
 
-	// Margins holds yᵢg(xᵢ) for each row, or is nil.
+	// Margins holds for each row yᵢg(xᵢ); g(xᵢ) for Detect; the error yᵢ − g(xᵢ) for Regress. It may be nil.
 	Margins []float64
 	// AtBound counts the alphas that have reached their Cᵢ.
 	AtBound int

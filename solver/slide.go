@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 const (
@@ -42,7 +44,7 @@ func (d *dual) setProblem(p Problem) (first []int32, err error) {
 // match finds each row's slot, or −1. It returns the rows that have none, and the slots that have no row.
 func (d *dual) match(p Problem, rows Rows) (slots []int32, arriving []int, leaving []int32) {
 	known := d.keys
-	if p.Keys == nil || len(d.rows) == 0 || len(d.rows[0]) != len(rows[0]) {
+	if p.Keys == nil || p.Task != d.task || len(d.rows) == 0 || len(d.rows[0]) != len(rows[0]) {
 		known = nil
 	}
 	slots = make([]int32, len(rows))
@@ -67,15 +69,15 @@ func (d *dual) restart(p Problem, rows Rows, slots []int32) error {
 	*d = dual{
 		SMO: d.SMO, workers: d.workers, weighted: p.Weights != nil,
 		violatorsPerSide: min(max(n/coldRowsPerViolator, minColdViolators), maxViolatorsPerSide),
-		rows:             slices.Clone(rows), y: slices.Clone(p.Y), keys: slices.Clone(p.Keys), slots: slots,
+		rows:             slices.Clone(rows), y: make([]float64, n), keys: slices.Clone(p.Keys), slots: slots,
 		beta: make([]float64, n), low: make([]float64, n), high: make([]float64, n),
 		ridge: make([]float64, n), freedom: make([]freedom, n),
 	}
 	for i, slot := range slots {
 		if slot >= 0 {
 			d.beta[i] = before[slot]
-		} else if before == nil && p.Start != nil && positive(p.Start[i]) {
-			d.beta[i] = p.Start[i] * p.Y[i]
+		} else if before == nil && p.Start != nil {
+			d.beta[i] = p.startOf(i)
 		}
 	}
 	if err := d.layOut(p); err != nil {
@@ -89,9 +91,12 @@ func (d *dual) restart(p Problem, rows Rows, slots []int32) error {
 
 // layOut gives each row the slot of its own number, brings its β within its limits, and computes v.
 func (d *dual) layOut(p Problem) error {
+	if d.setTask(p); d.total > 0 && floats.Sum(d.beta) < d.total/2 {
+		d.startFromOutskirts(p)
+	}
 	for i := range d.slots {
 		d.slots[i] = int32(i)
-		d.low[i], d.high[i], d.ridge[i] = d.limits(p.Y[i], p.weight(i))
+		d.setRow(int32(i), &p, i, d.beta[i])
 		d.beta[i] = min(max(d.beta[i], d.low[i]), d.high[i])
 		d.freedom[i] = freedomOf(d.beta[i], d.low[i], d.high[i])
 	}
@@ -99,20 +104,9 @@ func (d *dual) layOut(p Problem) error {
 	return d.rebuild(false)
 }
 
-// limits returns the bounds on a row's β, and its ridge.
-func (d *dual) limits(y, weight float64) (low, high, ridge float64) {
-	c := d.C * weight
-	if d.Loss == squaredLoss {
-		c, ridge = math.Inf(1), 1/(2*c)
-	}
-	if y < 0 {
-		return -c, 0, ridge
-	}
-	return 0, c, ridge
-}
-
 // slide replaces the leaving rows by the arriving ones, and updates v to match.
 func (d *dual) slide(p Problem, rows Rows, arriving []int, leaving []int32) (first []int32, err error) {
+	d.setTask(p)
 	for _, slot := range leaving {
 		d.freedom[slot] = 0
 	}
@@ -135,8 +129,8 @@ func (d *dual) slide(p Problem, rows Rows, arriving []int, leaving []int32) (fir
 	for k, i := range arriving {
 		slot := d.takeSlot()
 		d.slots[i], added[k] = slot, slot
-		d.rows[slot], d.y[slot] = rows[i], p.Y[i]
-		d.low[slot], d.high[slot], d.ridge[slot] = d.limits(p.Y[i], p.weight(i))
+		d.rows[slot] = rows[i]
+		d.setRow(slot, &p, i, 1)
 		d.freedom[slot] = freedomOf(0, d.low[slot], d.high[slot])
 	}
 	d.addedSinceBuild += len(added)
@@ -179,7 +173,7 @@ func (d *dual) insertRows(added []int32, peers int) error {
 	return nil
 }
 
-// reweigh gives the rows that stay their new limits. One that was at its bound follows it.
+// updateLimits gives the rows that stay their new limits. One that was at its bound follows it.
 func (d *dual) updateLimits(moves *terms, p Problem) {
 	if p.Weights == nil && !d.weighted {
 		return
@@ -189,7 +183,7 @@ func (d *dual) updateLimits(moves *terms, p Problem) {
 		if slot < 0 {
 			continue
 		}
-		low, high, ridge := d.limits(p.Y[i], p.weight(i))
+		low, high, ridge := d.limits(d.side(slot), p.weight(i))
 		if low == d.low[slot] && high == d.high[slot] && ridge == d.ridge[slot] {
 			continue
 		}
@@ -203,11 +197,10 @@ func (d *dual) updateLimits(moves *terms, p Problem) {
 	}
 }
 
-// rebalance restores Σβ = 0 by moving the rows for which that costs least, by their v.
+// rebalance restores Σβ by moving the rows for which that costs least, by their v.
 // It uses the preferred ones as far as their bounds allow.
 func (d *dual) rebalance(moves *terms, preferred []int32) {
-	var excess, size float64
-	vectors := 0
+	excess, size, vectors := -d.total, 0.0, 0
 	for _, beta := range d.beta {
 		excess += beta
 		size += math.Abs(beta)

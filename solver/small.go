@@ -15,7 +15,7 @@ import (
 // maxSmallRows keeps K within 4 MiB. At twice as many, steps over all the rows cost about as much as that saves.
 const maxSmallRows = 1024
 
-// rebalanceRows are nearly always enough to restore Σβ = 0 after a few rows have left.
+// rebalanceRows are nearly always enough to restore Σβ after a few rows have left.
 const rebalanceRows = 8
 
 // smallSpace is the memory of one such Solve.
@@ -32,7 +32,7 @@ func (s SMO) solveSmall(ctx context.Context, p Problem) (Result, error) {
 	d := &space.dual
 	d.SMO, d.small = s.withDefaults(), &space.matrix
 	result, err := d.Solve(ctx, p)
-	d.rows, d.y, d.matrix = nil, nil, nil
+	d.rows, d.matrix = nil, nil
 	space.matrix.Release()
 	return result, err
 }
@@ -47,14 +47,12 @@ func (d *dual) startSmall(p Problem, rows Rows) error {
 	n := len(rows)
 	*d = dual{
 		SMO: d.SMO, small: d.small, workers: d.workers, violatorsPerSide: minColdViolators,
-		rows: rows, y: p.Y, slots: scratch.Resized(d.slots, n), v: d.v, lastSupport: d.lastSupport,
+		rows: rows, y: scratch.Resized(d.y, n), slots: scratch.Resized(d.slots, n), v: d.v, lastSupport: d.lastSupport,
 		beta: scratch.Zeroed(d.beta, n), low: scratch.Resized(d.low, n), high: scratch.Resized(d.high, n),
 		ridge: scratch.Resized(d.ridge, n), freedom: scratch.Resized(d.freedom, n),
 	}
-	for i, alpha := range p.Start {
-		if positive(alpha) {
-			d.beta[i] = alpha * p.Y[i]
-		}
+	for i := range p.Start {
+		d.beta[i] = p.startOf(i)
 	}
 	if err := d.layOut(p); err != nil {
 		return err
@@ -68,7 +66,7 @@ func (d *dual) startSmall(p Problem, rows Rows) error {
 // cheapestToRebalance returns the rows that rebalance would take first, which spares it a sort of them all.
 func (d *dual) cheapestToRebalance() []int32 {
 	penalty, sign := &fallPenalty, -1.0
-	if floats.Sum(d.beta) < 0 {
+	if floats.Sum(d.beta) < d.total {
 		penalty, sign = &risePenalty, 1
 	}
 	best, slots := &d.small.cheapest, make([]int32, 0, rebalanceRows)

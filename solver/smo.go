@@ -22,6 +22,8 @@ type SMO struct {
 	Loss         string       `yaml:"loss" doc:"hinge, or squared_hinge for squared slack"`
 	ClassWeights ClassWeights `yaml:"class_weights" doc:"balanced, or a factor on C for each label, as {fraud: 20}"`
 	CacheMB      int          `yaml:"cache_mb" doc:"the most MiB of kernel rows kept for wide data, over all class pairs"`
+	Nu           float64      `yaml:"nu" doc:"for task detect: the share of the rows that lie outside the boundary"`
+	Epsilon      float64      `yaml:"epsilon" doc:"for task regress: the error that costs nothing, in standard deviations of the label"`
 }
 
 const (
@@ -33,6 +35,9 @@ const (
 	defaultC         = 10
 	defaultTolerance = 1e-3 // as in LIBSVM
 	defaultCacheMB   = 256
+	// With LIBSVM's usual ν of a few percent, the anomalies in a window would be its boundary.
+	defaultNu      = 0.5
+	defaultEpsilon = 0.1
 
 	minTolerance = 1e-12   // a few thousand float64 roundings of a v near 1
 	maxCacheMB   = 1 << 20 // a TiB, so that the size in bytes cannot overflow
@@ -41,6 +46,7 @@ const (
 func (s SMO) withDefaults() SMO {
 	s.C, s.Tolerance = cmp.Or(s.C, defaultC), cmp.Or(s.Tolerance, defaultTolerance)
 	s.Loss, s.CacheMB = cmp.Or(s.Loss, hingeLoss), cmp.Or(s.CacheMB, defaultCacheMB)
+	s.Nu, s.Epsilon = cmp.Or(s.Nu, defaultNu), cmp.Or(s.Epsilon, defaultEpsilon)
 	return s
 }
 
@@ -54,6 +60,10 @@ func (s SMO) validate() error {
 		return setting.Errorf("loss", "there is no loss %q; %s", s.Loss, setting.Suggest(s.Loss, []string{hingeLoss, squaredLoss}))
 	case s.CacheMB < 1 || s.CacheMB > maxCacheMB:
 		return setting.Errorf("cache_mb", "must be from 1 to %d, not %d", maxCacheMB, s.CacheMB)
+	case !(s.Nu > 0 && s.Nu < 1):
+		return setting.Errorf("nu", "must be above 0 and below 1, not %v", s.Nu)
+	case !positive(s.Epsilon):
+		return setting.Errorf("epsilon", "must be finite and above 0, not %v; try 0.001 for next to none", s.Epsilon)
 	}
 	return s.ClassWeights.validate()
 }
