@@ -32,6 +32,7 @@ linters:
             - github.com/hinge/hinge/internal/buildinfo
             - github.com/hinge/hinge/internal/compute
             - github.com/hinge/hinge/internal/nats
+            - github.com/hinge/hinge/internal/nulljson
             - github.com/hinge/hinge/internal/plots
             - github.com/hinge/hinge/internal/plugin
             - github.com/hinge/hinge/internal/setting
@@ -66,6 +67,7 @@ linters:
             - github.com/hinge/hinge/internal/plots
             - github.com/hinge/hinge/internal/plugin
             - github.com/hinge/hinge/model
+            - github.com/hinge/hinge/solver
             - github.com/hinge/hinge/stage/internal/dashboard
         backtest:
           list-mode: lax
@@ -78,6 +80,7 @@ linters:
             - github.com/hinge/hinge/internal/buildinfo
             - github.com/hinge/hinge/internal/compute
             - github.com/hinge/hinge/internal/partitions
+            - github.com/hinge/hinge/internal/nulljson
             - github.com/hinge/hinge/internal/plugin
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
@@ -111,12 +114,14 @@ linters:
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
             - github.com/hinge/hinge/model
+            - github.com/hinge/hinge/solver
         drift and partitions:
           list-mode: lax
           files: ["${base-path}/internal/drift/**", "${base-path}/internal/partitions/**", "!$test"]
           deny: *hinge
           allow:
             - github.com/hinge/hinge/model
+            - github.com/hinge/hinge/solver
         configs:
           list-mode: lax
           files: ["${base-path}/configs/**", "!$test"]
@@ -129,6 +134,7 @@ linters:
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
             - github.com/hinge/hinge/model
+            - github.com/hinge/hinge/solver
         arrowio:
           list-mode: lax
           files: ["${base-path}/arrowio/**", "!$test"]
@@ -140,6 +146,7 @@ linters:
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
             - github.com/hinge/hinge/model
+            - github.com/hinge/hinge/solver
         model:
           list-mode: lax
           files: ["${base-path}/model/**", "!$test"]
@@ -147,6 +154,7 @@ linters:
           allow:
             - github.com/hinge/hinge/internal/buildinfo
             - github.com/hinge/hinge/internal/compute
+            - github.com/hinge/hinge/internal/nulljson
             - github.com/hinge/hinge/internal/plugin
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored

@@ -14,6 +14,7 @@ import (
 	"github.com/hinge/hinge/internal/backtest"
 	"github.com/hinge/hinge/internal/plots"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 func (a *app) backtest() *cobra.Command {
@@ -30,7 +31,10 @@ predicts each batch before it learns it, and reports the accuracy beside two
 baselines: naming the commonest class, and repeating the last label. With a pool
 it also reports each member, and compares each shadow with the served model.
 With columns.positive it also says what each threshold on the probability gives.
-With columns.key it reports each key, and whether one model for all does as well.`,
+With columns.key it reports each key, and whether one model for all does as well.
+
+For task regress it reports the mean absolute error in place of accuracy. For task
+detect it reports the share of rows flagged, and the AUC if they are labelled 0 and 1.`,
 		Example: `  hinge backtest history.csv --set pool=auto
   hinge backtest history.csv --label-delay 500 --plot accuracy.png
   hinge backtest fleet.csv --set columns.key=machine
@@ -59,7 +63,7 @@ With columns.key it reports each key, and whether one model for all does as well
 	flags.IntVar(&options.Warmup, "warmup", backtest.DefaultWarmup, "learn the first `N` rows without predicting them")
 	flags.BoolVar(&asJSON, "json", false, "print one JSON object")
 	flags.StringVarP(&files.predictions, "output", "o", "", "write each prediction beside its label to `FILE`: .csv, .tsv, .json, .arrow or .parquet")
-	flags.StringVar(&files.accuracy, "plot", "", "draw accuracy over time to `FILE`, a .png or .svg")
+	flags.StringVar(&files.accuracy, "plot", "", "draw accuracy, errors or alerts over time to `FILE`, a .png or .svg")
 	flags.StringVar(&files.thresholds, "plot-thresholds", "", "draw precision, recall, alerts and cost by threshold to `FILE`, a .png or .svg")
 	return command
 }
@@ -120,6 +124,27 @@ func (a *app) replay(ctx context.Context, path string, options backtest.Options)
 
 func printBacktest(r backtest.Result, spec model.Spec) error {
 	var page present.Page
+	switch r.Task {
+	case solver.Classify:
+		addAccuracy(&page, r)
+	case solver.Detect:
+		addAlerts(&page, r, spec)
+	case solver.Regress:
+		addErrors(&page, r)
+	}
+	page.Row("updates", present.Count(r.Updates)+", "+present.Seconds(r.UpdateSeconds)+" each")
+	page.Row("learning", present.Seconds(r.LearnSeconds)+" in all")
+	page.Row("scoring", present.Seconds(r.ScoreSeconds)+" in all")
+	addThresholds(&page, r)
+	page.Standings("Members of the pool, at the end", r.Members)
+	addKeys(&page, r, spec)
+	if _, without, ok := backtest.WithAuto(spec); ok && len(spec.Pool) == 0 {
+		page.Heading("A pool of SVMs needs no tuning, and often does better: try --set pool=auto%s.", lacking(without))
+	}
+	return page.Print(os.Stdout)
+}
+
+func addAccuracy(page *present.Page, r backtest.Result) {
 	page.Heading("Accuracy on %s, each predicted before it was learned", present.Of(r.Rows, "row"))
 	page.Accuracy(r.Accuracy, r.MajorityAccuracy, r.RepeatAccuracy)
 	page.Classes(r.Classes)
@@ -134,16 +159,6 @@ func printBacktest(r backtest.Result, spec model.Spec) error {
 	}
 	page.Row("kappa", present.Number(orNaN(r.Kappa), 3))
 	page.Row("Brier score", present.Number(orNaN(r.Brier), 3))
-	page.Row("updates", present.Count(r.Updates)+", "+present.Seconds(r.UpdateSeconds)+" each")
-	page.Row("learning", present.Seconds(r.LearnSeconds)+" in all")
-	page.Row("scoring", present.Seconds(r.ScoreSeconds)+" in all")
-	addThresholds(&page, r)
-	page.Standings("Members of the pool, at the end", r.Members)
-	addKeys(&page, r, spec)
-	if _, without, ok := backtest.WithAuto(spec); ok && len(spec.Pool) == 0 {
-		page.Heading("A pool of SVMs needs no tuning, and often does better: try --set pool=auto%s.", lacking(without))
-	}
-	return page.Print(os.Stdout)
 }
 
 func addThresholds(page *present.Page, r backtest.Result) {

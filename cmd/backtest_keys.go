@@ -8,6 +8,7 @@ import (
 	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/internal/backtest"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // addKeys sets a backtest by key beside one model, if it had keys.
@@ -21,24 +22,42 @@ func addKeys(page *present.Page, r backtest.Result, spec model.Spec) {
 	compare := func(name string, metric backtest.Metric) {
 		page.Row(name, figure(metric, metric.Of(r)), figure(metric, k.OneModel.Figure(metric)))
 	}
-	compare("accuracy", backtest.Accuracy)
-	compare("balanced accuracy", backtest.BalancedAccuracy)
+	switch r.Task {
+	case solver.Classify:
+		compare("accuracy", backtest.Accuracy)
+		compare("balanced accuracy", backtest.BalancedAccuracy)
+	case solver.Detect:
+		page.Row("flagged", present.Share(r.AlertRate), present.Share(k.OneModel.AlertRate))
+	case solver.Regress:
+		compare("mean absolute error", backtest.MAE)
+	}
 	if len(r.Costs) > 0 {
 		compare("mean cost", backtest.Cost)
 	}
-	if r.Positive != "" {
+	if r.Positive != "" || r.AUC != nil {
 		compare("ROC AUC", backtest.AUC)
 	}
-	page.Line("")
-	page.Line("  %s", whetherKeysHelp(k))
+	if k.MeanAUC != nil {
+		page.Row("mean of the keys' AUCs", present.Number(*k.MeanAUC, 3), present.Number(orNaN(k.OneModel.MeanAUC), 3))
+	}
+	if page.Line(""); r.Task != solver.Detect {
+		page.Line("  %s", whetherKeysHelp(k))
+	}
 	page.Line("  A key's own model answered %s of the rows. At the end %s of %s had one.",
 		present.Percent(k.OwnModelShare), present.Count(k.OwnModels), present.Of(k.Count, "key"))
 	if k.OwnModelShare < 0.5 {
-		page.Line("  The shared model answers for a key until it has %s (keys.min_rows) and two classes.",
-			present.Of(spec.Keys.WithDefaults().MinRows, "labelled row"))
+		page.Line("  %s", whenOwnModel(r.Task, present.Of(spec.Keys.WithDefaults().MinRows, "row")+" (keys.min_rows)"))
 	}
 	page.Heading("Keys, the worst first")
 	addKeyFigures(page, k.ByKey, "one model")
+}
+
+// whenOwnModel takes the words for keys.min_rows.
+func whenOwnModel(t solver.Task, rows string) string {
+	if t == solver.Classify {
+		rows += " of two classes"
+	}
+	return "The shared model answers for a key until it has learned " + rows + "."
 }
 
 func whetherKeysHelp(k *backtest.Keys) string {
@@ -61,9 +80,22 @@ func whetherKeysHelp(k *backtest.Keys) string {
 
 // addKeyFigures adds a table by key. The rival names the one model that the keys are set beside.
 func addKeyFigures(page *present.Page, keys []backtest.KeyFigures, rival string) {
-	page.Keys([]string{"rows", "own model", "accuracy", rival}, len(keys), func(i int) (string, []string) {
-		k := keys[i]
-		return k.Key, []string{present.Count(k.Rows), present.Percent(k.OwnModelShare), present.Percent(k.Accuracy), present.Percent(k.OneModelAccuracy)}
+	if len(keys) == 0 {
+		return
+	}
+	figures, write := present.Figure(keys[0].Task)
+	titles := []string{"rows", "own model", figures[0], rival}
+	ranked := slices.ContainsFunc(keys, func(k backtest.KeyFigures) bool { return k.AUC != nil })
+	if ranked {
+		titles = append(titles, "ROC AUC", rival)
+	}
+	page.Keys(titles, len(keys), func(i int) (string, []string) {
+		k := keys[i] // which has the figures of one task, and 0 for the others
+		cells := []string{present.Count(k.Rows), present.Percent(k.OwnModelShare), write(k.Accuracy + k.AlertRate + k.MAE), write(k.OneModelAccuracy + k.OneModelAlertRate + k.OneModelMAE)}
+		if ranked {
+			cells = append(cells, present.Number(orNaN(k.AUC), 3), present.Number(orNaN(k.OneModelAUC), 3))
+		}
+		return k.Key, cells
 	})
 }
 

@@ -1,7 +1,9 @@
 package cmd
 
 import (
+	"cmp"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -9,6 +11,7 @@ import (
 	"github.com/hinge/hinge/internal/backtest"
 	"github.com/hinge/hinge/internal/plots"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // withPredictions has a replay write its predictions to a file, whole or not at all. With no path it only runs it.
@@ -50,7 +53,7 @@ func besideLabels(rows model.Rows, p model.Predictions, columns model.Columns, f
 			copied.Columns[len(copied.Columns)-1].Member = false
 		}
 	}
-	label := *rows.Column(columns.Label)
+	label := *cmp.Or(rows.Column(columns.Label), new(model.Column)) // a detector's rows need none
 	label.Name, label.Member = name, false
 	copied.Columns, columns.Keep = append(copied.Columns, label), append(columns.Keep, name)
 	return arrowio.Predictions(arrowio.FromRows(copied), p, columns, first)
@@ -72,12 +75,17 @@ func withFigure(path string, replay func() error, draw func() (*plots.Figure, er
 func accuracyFigure(name string, r backtest.Result) (*plots.Figure, error) {
 	points := make([]plots.Point, len(r.Series))
 	for i, p := range r.Series {
-		points[i] = plots.Point{Rows: p.Row, Accuracy: p.Accuracy, Majority: p.Majority, Repeat: p.Repeat}
-		if r.Keys != nil {
-			points[i].OneModel = &r.Keys.OneModel.Series[i].Accuracy
+		points[i] = plots.Point{Rows: p.Row, Model: p.Model, Constant: p.Constant, Repeat: p.Repeat}
+		if r.Task == solver.Detect {
+			if points[i].Repeat = math.NaN(); r.AUC == nil {
+				points[i].Constant = math.NaN()
+			}
+		}
+		if r.Keys != nil && i < len(r.Keys.OneModel.Series) {
+			points[i].OneModel = &r.Keys.OneModel.Series[i].Model
 		}
 	}
-	return plots.Accuracy("Backtest of "+name, points)
+	return plots.Series(r.Task, "Backtest of "+name, points)
 }
 
 func thresholdFigure(name string, r backtest.Result) (*plots.Figure, error) {

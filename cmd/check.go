@@ -2,12 +2,12 @@ package cmd
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/hinge/hinge/internal/plugin"
 	"github.com/hinge/hinge/model"
 )
 
@@ -17,18 +17,19 @@ func (a *app) check() *cobra.Command {
 		Short: "Validate the config, and print it with the defaults filled in",
 		Long: `Validates the config without touching the network, and prints it with the
 defaults filled in and secrets masked. With a pool, the scaler, window, kernel
-and solver stay as written, and comments give each member's settings in full.`,
+and solver stay as written, and comments give each member's settings in full.
+The last line names the solvers that the task can use.`,
 		Example: "  hinge check -c hinge.yaml --set solver.c=1",
 		Args:    takes(),
 		RunE: a.action(func(*cobra.Command, []string) error {
 			config := a.config
 			config.Subjects = config.ResolvedSubjects()
 			members, err := describeMembers(config.Spec)
-			if err == nil && len(config.Pool) == 0 { // pool: auto chooses what is not set
-				err = fillInChoices(&config.Spec)
-			}
 			if err != nil {
 				return err
+			}
+			if len(config.Pool) == 0 { // pool: auto chooses what is not set
+				config.Spec = config.Resolved()
 			}
 			var text bytes.Buffer
 			encoder := yaml.NewEncoder(&text)
@@ -36,22 +37,10 @@ and solver stay as written, and comments give each member's settings in full.`,
 			if err := encoder.Encode(config); err != nil {
 				return err
 			}
-			text.WriteString(members)
+			fmt.Fprintf(&text, "%s\n# The solvers that task %v can use: %s\n", members, config.Task, strings.Join(model.SolversFor(config.Task), ", "))
 			return writeBytes("-", text.Bytes())
 		}),
 	}
-}
-
-func fillInChoices(spec *model.Spec) error {
-	choices := map[string]*model.Choice{"scaler": &spec.Scaler, "window": &spec.Window, "kernel": &spec.Kernel, "solver": &spec.Solver}
-	for kind, choice := range choices {
-		info, err := plugin.Resolve(kind, string(*choice))
-		if err != nil {
-			return err
-		}
-		*choice = model.Choice(info.Choice())
-	}
-	return nil
 }
 
 // describeMembers returns YAML comments that spell out a pool, or nothing if there is none.

@@ -1,10 +1,13 @@
 package cmd
 
-import "github.com/hinge/hinge/model"
+import (
+	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
+)
 
 // explanationRows lays explanations out as a row for each contribution. A row
-// with none, such as a bad one, still gets one row, with nulls. The answers are nil without keys.
-func explanationRows(explanations []model.Explanation, answers []model.Answer, ids *model.Column, firstRow int) model.Rows {
+// with none, such as a bad one, still gets one row, with nulls. Only a classifier has a rival, and a detector's vectors have no label.
+func explanationRows(explanations []model.Explanation, p model.Predictions, ids *model.Column, firstRow int) model.Rows {
 	var (
 		row          = model.Column{Name: "row", Kind: model.Int}
 		prediction   = model.Column{Name: "prediction", Kind: model.Text}
@@ -45,11 +48,36 @@ func explanationRows(explanations []model.Explanation, answers []model.Answer, i
 			Ints: pick(ids.Ints, sources), Floats: pick(ids.Floats, sources), Texts: pick(ids.Texts, sources), Null: pick(ids.Null, sources),
 		})
 	}
-	columns = append(columns, prediction, rival, bias, rank, vector, label, contribution)
-	if answers != nil {
-		columns = append(columns, answerColumns(pick(answers, sources))...)
+	switch p.Task {
+	case solver.Classify:
+		columns = append(columns, prediction, rival, bias, rank, vector, label, contribution)
+	case solver.Detect:
+		score := model.Column{Name: "score", Kind: model.Float, Floats: pick(p.Score, sources)}
+		columns = append(columns, asKind(prediction, model.Bool), score, bias, rank, vector, contribution)
+	case solver.Regress:
+		columns = append(columns, asKind(prediction, model.Float), bias, rank, vector, asKind(label, model.Float), contribution)
+	}
+	if p.Answers != nil {
+		columns = append(columns, answerColumns(pick(p.Answers, sources))...)
 	}
 	return model.Rows{Len: len(sources), Columns: columns}
+}
+
+// asKind reads a column of text as booleans or as numbers. What is neither is null.
+func asKind(texts model.Column, kind model.Kind) model.Column {
+	c := model.Column{Name: texts.Name, Kind: kind, Null: make([]bool, len(texts.Texts))}
+	for i, text := range texts.Texts {
+		number, _ := texts.Number(i)
+		switch c.Null[i] = text == ""; {
+		case kind == model.Float:
+			c.Floats = append(c.Floats, number)
+		case text == "true":
+			c.Ints = append(c.Ints, 1)
+		default:
+			c.Ints = append(c.Ints, 0)
+		}
+	}
+	return c
 }
 
 // answerColumns say whose vectors they are.

@@ -1,6 +1,7 @@
 package cmd
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
@@ -79,7 +80,8 @@ func (a *app) modelList() *cobra.Command {
 
 // printHistory gives a fleet's versions their partitions and keys, in place of rows and vectors.
 func printHistory(entries []client.Entry, fleet bool) error {
-	percent := func(fraction *float64) string { return present.Percent(orNaN(fraction)) }
+	task := slices.MaxFunc(entries, func(a, b client.Entry) int { return cmp.Compare(a.Version, b.Version) }).Task
+	figures, write := present.Figure(task)
 	var page present.Page
 	titles, counts := []string{"rows", "vectors"}, func(e client.Entry) []string { return []string{present.Count(e.Rows), present.Count(e.SupportVectors)} }
 	if fleet {
@@ -87,7 +89,7 @@ func printHistory(entries []client.Entry, fleet bool) error {
 			return []string{fmt.Sprint(*e.Partition), present.Count(e.Keys), present.Count(e.Changed)}
 		}
 	}
-	page.Row(slices.Concat([]string{"version", "published"}, titles, []string{"accuracy", "commonest", "repeat", "size", ""})...)
+	page.Row(slices.Concat([]string{"version", "published"}, titles, figures, []string{"size", ""})...)
 	for _, e := range entries {
 		var marks []string
 		for i, marked := range []bool{e.Serving, e.Pinned, e.Uploaded, !e.Converged && !e.Uploaded} {
@@ -95,8 +97,12 @@ func printHistory(entries []client.Entry, fleet bool) error {
 				marks = append(marks, [...]string{"serving", "pinned", "uploaded", "not converged"}[i])
 			}
 		}
+		own, constant, repeat := e.Figures()
+		if e.Task != task { // from before a reset, or uploaded
+			own, constant, repeat, marks = nil, nil, nil, append(marks, "task "+e.Task.String())
+		}
 		page.Row(slices.Concat([]string{fmt.Sprint(e.Version), e.At.Local().Format(time.DateTime)}, counts(e),
-			[]string{percent(e.Accuracy), percent(e.Majority), percent(e.Repeat), humanize.IBytes(uint64(e.Bytes)), strings.Join(marks, ", ")})...)
+			[]string{write(orNaN(own)), write(orNaN(constant)), write(orNaN(repeat))}[:len(figures)], []string{humanize.IBytes(uint64(e.Bytes)), strings.Join(marks, ", ")})...)
 	}
 	return page.Print(os.Stdout)
 }

@@ -23,9 +23,9 @@ func (a *app) modelImport() *cobra.Command {
 	var output, rangePath, labelsPath string
 	command := &cobra.Command{
 		Use:   "import LIBSVM -o MODEL",
-		Short: "Convert a LIBSVM C-SVC model to a model file",
-		Long: `Converts a C-SVC model that svm-train wrote. If LIBSVM.range or LIBSVM.labels
-lies beside it, as "model export" leaves them, they are used too.
+		Short: "Convert a LIBSVM model to a model file",
+		Long: `Converts a c_svc, one_class or epsilon_svr model that svm-train wrote. If LIBSVM.range
+or LIBSVM.labels lies beside it, as "model export" leaves them, they are used too.
 columns.features names the features, in order.`,
 		Example: `  hinge model import heart.model -o model.hinge
   hinge model import heart.model --range heart.range -o model.hinge`,

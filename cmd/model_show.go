@@ -7,7 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hinge/hinge/cmd/internal/present"
+	"github.com/hinge/hinge/internal/nulljson"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 func (a *app) modelShow() *cobra.Command {
@@ -62,26 +64,34 @@ func printModel(m chosenModel, asJSON bool) error {
 
 // description is what fit --json and model show --json print. Nil is unknown.
 type description struct {
+	Task           solver.Task         `json:"task"`
 	Rows           *int                `json:"rows"`
 	Features       int                 `json:"features"`
-	Classes        int                 `json:"classes"`
+	Classes        int                 `json:"classes" only:"classify"`
 	SupportVectors *int                `json:"support_vectors"`
 	Converged      bool                `json:"converged"`
 	Objective      *float64            `json:"objective"`
 	KKTGap         *float64            `json:"kkt_gap"`
 	FitSeconds     *float64            `json:"fit_seconds"`
-	Pairs          []model.PairSummary `json:"pairs"`
+	Pairs          []model.PairSummary `json:"pairs" only:"classify"`
 
 	Version    uint64              `json:"model_version"`
-	ClassNames []string            `json:"class_names"`
+	ClassNames []string            `json:"class_names" only:"classify"`
 	Scaler     model.Choice        `json:"scaler"`
 	Kernel     model.Choice        `json:"kernel"`
 	Solver     model.Choice        `json:"solver"`
 	Gamma      *float64            `json:"gamma"`
-	Calibrated bool                `json:"calibrated"`
+	Calibrated bool                `json:"calibrated" only:"classify"`
 	Columns    []model.ColumnUse   `json:"columns"`
 	Relevance  []model.ColumnShare `json:"relevance,omitempty"`
 	Weights    []weights           `json:"weights,omitempty"`
+
+	Threshold float64       `json:"threshold" only:"detect"`
+	AlertRate float64       `json:"alert_rate" only:"detect"`
+	Epsilon   float64       `json:"epsilon" only:"regress"`
+	Low       float64       `json:"low" only:"regress"`
+	High      float64       `json:"high" only:"regress"`
+	Metrics   model.Metrics `json:"metrics" only:"regress"`
 
 	Members []model.MemberSummary `json:"members,omitempty"`
 
@@ -90,10 +100,12 @@ type description struct {
 	OwnModel *bool            `json:"own_model,omitempty"`
 }
 
+func (d description) MarshalJSON() ([]byte, error) { return nulljson.MarshalFor(d, d.Task) }
+
 type weights struct {
 	Member  string              `json:"member,omitempty"` // of a pool
-	For     string              `json:"for"`
-	Against string              `json:"against"`
+	For     string              `json:"for,omitempty"`
+	Against string              `json:"against,omitempty"`
 	Bias    *float64            `json:"bias"`
 	Values  map[string]*float64 `json:"values"`
 }
@@ -105,6 +117,7 @@ func describe(m *model.Model) description {
 		Converged: s.Converged, Objective: finite(s.Objective), KKTGap: finite(s.KKTGap), FitSeconds: finite(s.FitSeconds), Pairs: s.Pairs,
 		Version: s.Version, ClassNames: s.Classes, Scaler: s.Scaler, Kernel: s.Kernel, Solver: s.Solver, Gamma: finite(s.Gamma),
 		Calibrated: s.Calibrated, Columns: m.Columns(), Relevance: s.Relevance, Members: s.Members,
+		Task: s.Task, Threshold: s.Threshold, AlertRate: s.AlertRate, Epsilon: s.Epsilon, Low: s.Low, High: s.High, Metrics: s.Metrics,
 	}
 	for _, f := range m.Weights() {
 		named := weights{Member: present.Lead(s), For: f.For, Against: f.Against, Bias: finite(f.Bias), Values: map[string]*float64{}}

@@ -14,6 +14,7 @@ import (
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 type predictFlags struct {
@@ -28,8 +29,8 @@ func (a *app) predict() *cobra.Command {
 		Use:   "predict MODEL FILE",
 		Short: "Predict each row of a file with a saved model",
 		Long: `Writes a prediction for each row of FILE, in the columns of the predictions
-subject. If FILE has labels, it also reports the accuracy on stderr: for a model
-by key, that of each key beside the shared model's.
+subject. If FILE has labels, it also reports the accuracy, the error or the AUC
+on stderr: for a model by key, that of each key beside the shared model's.
 
 With --explain it writes, for each row, the support vectors that weighed most in
 the decision between the prediction and its closest rival. To name features
@@ -86,15 +87,33 @@ func (a *app) predictFile(ctx context.Context, modelPath, dataPath string, f pre
 	if p.keys, err = newKeyJudge(m); err != nil {
 		return err
 	}
+	summary := m.Summary()
+	if warnOfTask(a.config.Spec, summary); summary.Task != solver.Classify {
+		if p.values = new(valuesJudge); p.keys != nil {
+			p.values.shared = p.keys.shared
+		}
+	}
 	if err := writeFile(f.output, func(w io.Writer) error { return p.writeAll(w, format, data) }); err != nil {
 		return err
 	}
 	data.bar.end()
 	p.report()
-	if p.keys == nil {
+	switch {
+	case p.values != nil:
+		return p.values.report()
+	case p.keys == nil:
 		return nil
 	}
 	return p.keys.report()
+}
+
+// warnOfTask tells of the settings that are not the default, and not the model's either.
+func warnOfTask(spec model.Spec, s model.Summary) {
+	if spec.Task != solver.Classify && spec.Task != s.Task {
+		warn("task" + fixedAtFit)
+	} else if rate := spec.Decision.AlertRate; rate != model.DefaultSpec().Decision.AlertRate && rate != s.AlertRate {
+		warn("decision.alert_rate" + fixedAtFit)
+	}
 }
 
 // decidedBy gives a model the config's costs or threshold, or says why they would do nothing.
@@ -104,6 +123,9 @@ func decidedBy(m *model.Model, d model.Decision) (*model.Model, error) {
 	}
 	m = m.WithDecision(d)
 	s := m.Summary()
+	if s.Task != solver.Classify {
+		return nil, fmt.Errorf("decision.costs and decision.threshold are for a classifier, and the model is one for task %v", s.Task)
+	}
 	for class := range s.Costs {
 		if !slices.Contains(s.Classes, class) {
 			return nil, fmt.Errorf("decision.costs names %q, but the model's classes are %s", class, present.List(s.Classes, 12))
@@ -124,7 +146,8 @@ type predictor struct {
 	columns model.Columns
 	reasons int
 	flags   predictFlags
-	keys    *keyJudge // nil for a model with no keys
+	keys    *keyJudge    // nil for a model with no keys
+	values  *valuesJudge // nil for a classifier
 
 	rows, bad, labelled, right int
 	firstFault                 string
@@ -164,7 +187,11 @@ func (p *predictor) answer(batch *arrowio.Table) (*arrowio.Table, error) {
 		if err := p.keys.check(rows); err != nil {
 			return nil, err
 		}
-		p.keys.add(rows, rows.Column(p.columns.Label), predictions)
+	}
+	if labels := rows.Column(p.columns.Label); p.values != nil {
+		p.values.add(rows, labels, predictions)
+	} else if p.keys != nil {
+		p.keys.add(rows, labels, predictions)
 	}
 	if first == 0 {
 		p.warnOfSettings(rows, predictions)
@@ -177,7 +204,7 @@ func (p *predictor) answer(batch *arrowio.Table) (*arrowio.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return arrowio.FromRows(explanationRows(explanations, predictions.Answers, rows.Column(p.columns.ID), first)), nil
+	return arrowio.FromRows(explanationRows(explanations, predictions, rows.Column(p.columns.ID), first)), nil
 }
 
 func (p *predictor) tally(rows model.Rows, predictions model.Predictions) {
@@ -188,7 +215,7 @@ func (p *predictor) tally(rows model.Rows, predictions model.Predictions) {
 			if p.bad++; p.bad == 1 {
 				p.firstFault = fmt.Sprintf("row %d: %s", p.rows+i, predictions.Reasons[i])
 			}
-		} else if labels != nil {
+		} else if labels != nil && p.values == nil {
 			p.judge(labels, i, predictions)
 		}
 	}

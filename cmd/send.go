@@ -14,6 +14,7 @@ import (
 	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/internal/nats/client"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 const defaultBatch = 1000
@@ -51,7 +52,9 @@ limit, and exits once all are stored. A JSON file is sent as JSON.`,
 			if most := a.config.Limits.MessageRows; s.batch > most {
 				return usagef("--batch %d is over limits.message_rows (%d)", s.batch, most)
 			}
-			if s.to == "labels" && a.config.Labels.Wait == 0 && !a.config.Labels.Revise {
+			if s.to == "labels" && a.config.Task == solver.Detect {
+				warn("task detect learns from no labels, so a worker with this config rejects them")
+			} else if s.to == "labels" && a.config.Labels.Wait == 0 && !a.config.Labels.Revise {
 				warn("labels.wait is 0 in this config; a worker reads labels only if its own is above 0")
 			}
 			err := a.withClient(c.Context(), client.Dial, func(stage *client.Client) error { return a.sendFile(c.Context(), stage, args[0], &s) })

@@ -170,6 +170,8 @@ func addTraining(page *present.Page, state model.State, pinned bool) {
 		{"rows whose label never came", state.Expired},
 		{"labels whose row never came", state.Unmatched},
 		{"labels that corrected a row", state.Revised},
+		{"rows waiting out detect.delay", int64(state.DelayedRows)},
+		{"rows not learned, in bursts or wild", state.KeptOut},
 		{"rows with a cell filled in", state.Imputed},
 		{"rows refused (see `hinge tail rejected --all`)", state.Refused},
 	} {

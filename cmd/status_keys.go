@@ -12,6 +12,7 @@ import (
 	"github.com/hinge/hinge/internal/nats/client"
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // addFleet sums up the keys, and lists the worst.
@@ -33,21 +34,32 @@ func addFleet(page *present.Page, fleet *client.Fleet) {
 		page.Line("  pinned: %s", present.List(pins, 10))
 	}
 	if len(fleet.Worst.Keys) > 0 {
-		page.Heading("The worst keys, by their last labelled rows")
+		page.Heading("The worst keys, by their last rows")
 		addKeyStates(page, fleet.Worst.Keys)
 	}
 }
 
 func addKeyStates(page *present.Page, keys []model.KeyState) {
-	page.Keys([]string{"model", "rows learned", "tested", "accuracy", "commonest"}, len(keys), func(i int) (string, []string) {
+	titles, _ := keyFigures(keys[0])
+	page.Keys(append([]string{"model", "rows learned", "tested"}, titles...), len(keys), func(i int) (string, []string) {
 		k := keys[i]
-		return k.Key, []string{whoseModel(k), present.Count(k.RowsSeen), present.Count(k.Tested), present.Percent(k.Accuracy), present.Percent(k.MajorityAccuracy)}
+		_, figures := keyFigures(k)
+		return k.Key, append([]string{whoseModel(k), present.Count(k.RowsSeen), present.Count(k.Tested)}, figures...)
 	})
 	for _, k := range keys {
 		if k.Problem != "" {
 			page.Line("  %s: %s", present.Key(k.Key), k.Problem)
 		}
 	}
+}
+
+// keyFigures returns those of a key's task, with their titles.
+func keyFigures(k model.KeyState) (titles, figures []string) {
+	titles, write := present.Figure(k.Task)
+	for _, figure := range [...][]float64{solver.Classify: {k.Accuracy, k.MajorityAccuracy}, solver.Detect: {k.AlertRate}, solver.Regress: {k.MAE, k.MeanMAE}}[k.Task] {
+		figures = append(figures, write(figure))
+	}
+	return titles[:len(figures)], figures
 }
 
 func whoseModel(k model.KeyState) string {
@@ -90,7 +102,7 @@ func whyUnknown(status client.Status, key string) error {
 	if trainer == nil {
 		return fmt.Errorf("a shared model answers for the key %q, and no worker trains its partition; `hinge status` says more", key)
 	}
-	text := fmt.Sprintf("no labelled row of the key %q is kept, so a shared model answers for it", key)
+	text := fmt.Sprintf("no row of the key %q is kept, so a shared model answers for it", key)
 	if keys := trainer.Learner.Keys; keys != nil && keys.Full != "" {
 		text += "; " + keys.Full
 	}
@@ -124,12 +136,18 @@ func printKeyStatus(key string, s keyStatus) error {
 	page.Row("rows learned", present.Count(k.RowsSeen))
 	page.Row("in the window", present.Count(k.WindowRows))
 	page.Row("last row", k.LastRow.Local().Format(time.DateTime))
-	if k.Tested > 0 {
+	if titles, figures := keyFigures(*k); k.Tested > 0 && k.Task != solver.Classify {
+		for i, title := range titles {
+			page.Row(fmt.Sprintf("%s, on the last %d", title, k.Tested), figures[i])
+		}
+	} else if k.Tested > 0 {
 		page.Row(fmt.Sprintf("right on the last %d", k.Tested), present.Percent(k.Accuracy))
 		page.Row("the commonest class gets", present.Percent(k.MajorityAccuracy))
 	}
 	if k.Problem != "" {
 		page.Line("  Problem: %s", k.Problem)
+	} else if !k.OwnModel && k.Task != solver.Classify {
+		page.Line("  %s", whenOwnModel(k.Task, "keys.min_rows rows"))
 	} else if !k.OwnModel {
 		page.Line("  It gets a model of its own once it has learned keys.min_rows rows, while its window has two classes, and with costs or a threshold once 30 rows have tested that.")
 	}

@@ -28,7 +28,9 @@ first two as a config file, with the figures as comments.
 
 It goes by cost if there are decision.costs or class weights, by balanced
 accuracy if the weights are balanced, and else by accuracy. With columns.key it
-tunes the keys' models, and sets one model for all keys beside the finalists.`,
+tunes the keys' models, and sets one model for all keys beside the finalists.
+Task regress goes by the mean absolute error. Task detect goes by the AUC, and so
+needs a label column that is 1 for an anomaly and else 0.`,
 		Example: `  hinge tune history.csv > tuned.yaml
   hinge tune history.csv --label-delay 500`,
 		Args: takes("FILE"),
@@ -67,7 +69,7 @@ tunes the keys' models, and sets one model for all keys beside the finalists.`,
 	}
 	flags := command.Flags()
 	addReplayFlags(command, &options.Batch, &options.LabelDelay)
-	flags.StringVar((*string)(&options.Metric), "metric", "", "go by this `FIGURE`: accuracy, balanced_accuracy, cost, auc or average_precision")
+	flags.StringVar((*string)(&options.Metric), "metric", "", "go by this `FIGURE`: accuracy, balanced_accuracy, cost, auc, average_precision or mae")
 	flags.IntVar(&options.Rows, "rows", backtest.DefaultTuneRows, "use the file's first `N` rows")
 	options.Budget = backtest.DefaultTuneBudget
 	flags.Var((*durationFlag)(&options.Budget), "budget", "stop trying settings after this `TIME`")
@@ -107,6 +109,10 @@ func printTuning(t backtest.Tuning) error {
 	case backtest.Accuracy:
 		page.Row("commonest class", "", "", "", "", present.Percent(t.Default.HeldOut.MajorityAccuracy))
 		page.Row("repeat last label", "", "", "", "", present.Percent(t.Default.HeldOut.RepeatAccuracy))
+	case backtest.MAE:
+		page.Row("the mean label", "", "", "", "", present.Amount(t.Default.HeldOut.MeanMAE))
+		page.Row("repeat last label", "", "", "", "", present.Amount(t.Default.HeldOut.RepeatMAE))
+		page.Line("The figures are the mean absolute error, so less is better.")
 	case backtest.Cost:
 		page.Line("The figures are the mean cost of a row, so less is better.")
 	default:
@@ -150,12 +156,18 @@ func figure(metric backtest.Metric, value float64) string {
 	if metric == backtest.Accuracy || metric == backtest.BalancedAccuracy {
 		return present.Percent(value)
 	}
+	if metric == backtest.MAE {
+		return present.Amount(value)
+	}
 	return present.Number(value, 3)
 }
 
 func difference(metric backtest.Metric, by float64) string {
 	if metric == backtest.Accuracy || metric == backtest.BalancedAccuracy {
 		return fmt.Sprintf("%.2f points", 100*by)
+	}
+	if metric == backtest.MAE {
+		return present.Amount(by) + " in mean absolute error"
 	}
 	return present.Number(by, 2) + " in " + string(metric)
 }

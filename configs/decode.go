@@ -16,6 +16,7 @@ import (
 
 	"github.com/hinge/hinge/internal/setting"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // decode stores node in the field at a dotted key. Null leaves the default.
@@ -165,6 +166,12 @@ func (l *loader) decodeMap(key string, node *yaml.Node, into reflect.Value) erro
 func decodeScalar(key string, node *yaml.Node, into reflect.Value) error {
 	if node.Kind != yaml.ScalarNode {
 		return setting.Errorf(key, "takes a single value; put it in quotes if it holds brackets or a colon")
+	}
+	if task, ok := reflect.TypeAssert[*solver.Task](into.Addr()); ok {
+		if err := task.UnmarshalText([]byte(node.Value)); err != nil {
+			return setting.Errorf(key, "%v", err)
+		}
+		return nil
 	}
 	if into.Kind() == reflect.String {
 		into.SetString(spelling(node.Value, choices[key]))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hinge/hinge/internal/nats/token"
 	"github.com/hinge/hinge/internal/setting"
+	"github.com/hinge/hinge/solver"
 )
 
 func (c Config) validateRoute() error {
@@ -17,6 +18,10 @@ func (c Config) validateRoute() error {
 		return nil
 	case slices.Contains(c.Route.Only, ""):
 		return setting.Errorf("route.only", "holds an empty class")
+	case len(c.Route.Only) > 0 && c.Task == solver.Regress:
+		return setting.Errorf("route.only", "chooses among classes, and task regress has none; remove it")
+	case c.Task == solver.Detect && slices.ContainsFunc(c.Route.Only, func(class string) bool { return class != "true" && class != "false" }):
+		return setting.Errorf("route.only", "task detect predicts true or false; write [true] for the alerts")
 	}
 	if problem := c.routeProblem(); problem != "" {
 		return setting.Errorf("route.subject", "%q %s", text, problem)
@@ -44,8 +49,11 @@ func (c Config) routeProblem() string {
 		}
 		return fmt.Sprintf("could give a subject of subjects.%s (%q): %s", other.name, *other.value, harm)
 	}
-	known := slices.Concat(ownColumns(c.Columns), c.Columns.Keep, []string{c.Columns.ID})
+	known := slices.Concat(ownColumns(c.Spec), c.Columns.Keep, []string{c.Columns.ID})
 	for _, name := range template.Columns {
+		if c.Task == solver.Regress && slices.Contains([]string{"prediction", "low", "high"}, name) {
+			return fmt.Sprintf("names %q, which is a number under task regress, so each row would have a subject of its own", name)
+		}
 		if !slices.Contains(known, name) {
 			return fmt.Sprintf("names %q, which is not a column of the predictions; add it to columns.keep, or %s", name, setting.Suggest(name, known))
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hinge/hinge/internal/setting"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // choices lists the words that a key may hold, where they are few.
@@ -42,7 +43,7 @@ func (c Config) Validate() error {
 		c.validateSubjects(),
 		c.validateFromSubject(),
 		c.Spec.Validate(),
-		validateCopied(c.Columns, c.Decision),
+		validateCopied(c.Spec),
 		atLeast("publish.interval", c.Publish.Interval, 0),
 		atLeast("publish.vectors", c.Publish.Vectors, 0),
 		oneOf("publish.format", cmp.Or(c.Publish.Format, "arrow")),
@@ -161,18 +162,22 @@ func (u URL) validate() error {
 // predictionColumns are those that every prediction has.
 var predictionColumns = []string{"row", "prediction", "score", "probability", "model_version", "status", "reason"}
 
-// ownColumns are those, and the ones that keys add.
-func ownColumns(columns model.Columns) []string {
-	if columns.Key == "" {
-		return slices.Clone(predictionColumns)
+// ownColumns are those, and the ones that keys and a regression add.
+func ownColumns(spec model.Spec) []string {
+	own := slices.Clone(predictionColumns)
+	if spec.Columns.Key != "" {
+		own = append(own, "key", "partition", "own_model")
 	}
-	return slices.Concat(predictionColumns, []string{"key", "partition", "own_model"})
+	if spec.Task == solver.Regress {
+		own = append(own, "low", "high")
+	}
+	return own
 }
 
 // validateCopied refuses input columns that would take the name of another column of the predictions.
-func validateCopied(columns model.Columns, decision model.Decision) error {
-	own := ownColumns(columns)
-	if decision.Reasons > 0 {
+func validateCopied(spec model.Spec) error {
+	own, columns := ownColumns(spec), spec.Columns
+	if spec.Decision.Reasons > 0 {
 		own = append(own, "reasons")
 	}
 	const clash = "the predictions have a column %q of their own; rename yours in the data"

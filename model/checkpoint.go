@@ -7,15 +7,25 @@ import (
 
 	"github.com/hinge/hinge/internal/stored"
 	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/solver"
 )
 
-var checkpointFormat = codec.Format{Name: "hinge checkpoint", Version: keyedVersion}
+var checkpointFormat = codec.Format{Name: "hinge checkpoint", Version: taskVersion}
 
-// keyedVersion, of a checkpoint and of a model file, is written only with Columns.Key.
-const keyedVersion = 3
+// Of a checkpoint and of a model file, keyedVersion is written only with Columns.Key, and taskVersion only for Detect and Regress.
+const keyedVersion, taskVersion = 3, 4
+
+// checkpointFormat is the oldest that can hold a Learner of the Spec.
+func (s *Spec) checkpointFormat() codec.Format {
+	format := checkpointFormat
+	if s.Task == solver.Classify {
+		format.Version = keyedVersion - byte(oneIf(s.Columns.Key == ""))
+	}
+	return format
+}
 
 // ErrNeedsReset is wrapped by the error of RestoreLearner when the kept rows have
-// another label than the Spec asks for, or it leaves them no feature.
+// another label or task than the Spec asks for, or it leaves them no feature.
 var ErrNeedsReset = errors.New("change it back, or run `hinge reset` to forget the rows learned so far")
 
 // checkpoint is a Learner, and what can be taken up only once its old Spec is known.
@@ -24,6 +34,7 @@ type checkpoint struct {
 	was       Spec // what it was saved under, as far as that shapes all its members
 	saved     []*savedMember
 	modelFile []byte
+	otherTask error // why it was not read
 }
 
 // Checkpoint returns the Learner's state, for RestoreLearner.
@@ -32,11 +43,7 @@ func (l *Learner) Checkpoint() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	format := checkpointFormat
-	if l.spec.Columns.Key == "" {
-		format.Version = keyedVersion - 1
-	}
-	return format.Encode(s.size(), s.code), nil
+	return l.spec.checkpointFormat().Encode(s.size(), s.code), nil
 }
 
 // toSave returns a checkpoint that is ready to be written.
@@ -53,7 +60,7 @@ func (l *Learner) toSave() (*checkpoint, error) {
 }
 
 func (s *checkpoint) size() int {
-	size, rows := 1<<12+32*s.judge.record.len()+int(s.join.texts), s.join.queue.len()+s.widest().rows.len()
+	size, rows := 1<<12+32*s.judge.record.len()+int(s.join.texts), s.join.queue.len()+len(s.delayed.rows)+s.widest().rows.len()
 	for _, m := range s.saved {
 		size += len(m.policyState) + 4*m.data.rows.len()
 	}
@@ -86,7 +93,7 @@ func RestoreLearner(spec Spec, data []byte) (*Learner, error) {
 func (l *Learner) restore(data []byte) error {
 	s := checkpoint{Learner: l}
 	if err := checkpointFormat.Decode(data, s.code); err != nil {
-		return err
+		return cmp.Or(s.otherTask, err)
 	}
 	var errModel error
 	if len(s.modelFile) > 0 {
@@ -95,12 +102,18 @@ func (l *Learner) restore(data []byte) error {
 	if stored.IsNewer(errModel) {
 		return fmt.Errorf("the checkpoint's model: %w", errModel)
 	}
+	if l.model != nil && l.model.summary.Task != l.spec.Task {
+		return errNotItsModel
+	}
 	// A kernel that was replaced may be a plugin that this program no longer has.
 	if errModel != nil && s.keepsEveryKernel() {
 		return fmt.Errorf("the checkpoint is damaged: %w", errModel)
 	}
 	refilled := s.refillNewWindows()
 	newColumns, err := l.reconfigure()
+	if l.spec.Task == solver.Detect { // which has learned no label
+		s.was.Columns.Label = l.spec.Columns.Label
+	}
 	if err = cmp.Or(l.columns.checkLabel(s.was.Columns.Label), err); err != nil {
 		return fmt.Errorf("%w; %w", err, ErrNeedsReset)
 	}
@@ -134,6 +147,13 @@ func (s *checkpoint) resume(newColumns bool, refilled map[*trainingData]bool) er
 
 // code gives each part a section. The columns come early, since the others' rows are laid out by them.
 func (s *checkpoint) code(c *codec.Coder) {
+	if c.Version() >= taskVersion {
+		codeTask(c, &s.was.Task)
+	}
+	if c.OK() && !c.Check(s.was.Task == s.spec.Task, "task") {
+		s.otherTask = fmt.Errorf("task is %v, but the rows so far were learned for %v; %w", s.spec.Task, s.was.Task, ErrNeedsReset)
+		return
+	}
 	if c.Version() == 1 {
 		s.readVersion1(c)
 		return
@@ -142,6 +162,9 @@ func (s *checkpoint) code(c *codec.Coder) {
 	c.Section("columns", s.columns.code)
 	layout, labelKind := s.columns.schema, s.columns.labelKind
 	c.Section("label join", func(c *codec.Coder) { s.join.code(c, layout, labelKind, len(s.saved)) })
+	if s.spec.Task == solver.Detect {
+		c.Section("delayed rows", func(c *codec.Coder) { s.delayed.code(c, layout, len(s.saved)) })
+	}
 	c.Section("members", s.codeMembers)
 	c.Section("model", s.codeModel)
 	c.Section("judge", s.judge.code)

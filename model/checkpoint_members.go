@@ -55,6 +55,7 @@ func (s *checkpoint) findHeirs() {
 		} else {
 			rows := newRowStore(s.spec.Limits)
 			saved.data = &trainingData{rows: rows, window: &rowWindow{rowStore: rows}, features: new(featureSpace)}
+			saved.data.suit(s.spec, true)
 		}
 	}
 }
@@ -98,6 +99,7 @@ func (s *checkpoint) codeMembers(c *codec.Coder) {
 		codec.Int(c, &d.window.arrived)
 		d.rows.codeRows(c, d.schema, s.columns.labelKind, numbering.nextKey, known)
 		d.features.code(c, d.schema)
+		d.codeTask(c)
 	}
 }
 
@@ -106,7 +108,7 @@ func (s *checkpoint) keptRows() []arrival {
 	byKey := map[uint64]arrival{}
 	for _, saved := range s.saved {
 		for _, r := range saved.data.rows.all() {
-			a := arrival{row: r, label: r.class.label}
+			a := arrival{row: r, label: r.label()}
 			if _, known := byKey[r.key]; saved.own != nil && known {
 				continue
 			} else if saved.own != nil {
@@ -178,6 +180,13 @@ func (s *checkpoint) resumeMembers() (changed bool) {
 	})
 	s.judge.regroup(sources, servedChanged)
 	s.join.regroup(sources)
+	for _, a := range s.delayed.rows {
+		if a.guess != nil {
+			for g := range a.guess.each {
+				g.regroup(sources)
+			}
+		}
+	}
 	return changed
 }
 
@@ -197,6 +206,9 @@ func (s *checkpoint) resumeData(d *trainingData, refilled, newFeatures bool) err
 		d.refreeze(&unheard)
 	}
 	d.features.resume()
+	if d.gate != nil && (d.gate.references == nil || d.gate.adaptAfter == 0 || saved != nil && saved.was.Kernel != m.Kernel) {
+		d.gate.describe(d.rows.all(), d.features)
+	}
 	if newRelevance {
 		m.reweigh(&unheard)
 	}

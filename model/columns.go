@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/solver"
 )
 
 // columnReader is the first part that a batch meets. It knows which columns are
 // used and their kinds, which labelled rows decide, and turns cells into rows.
 type columnReader struct {
+	task      solver.Task
 	config    Columns
 	served    []string // unless nil, the other features are only for shadows, and so refuse no row
 	limits    Limits
@@ -33,7 +35,7 @@ func (cr *columnReader) openLabelled(rows Rows, learned int64, frozen *transform
 		return nil
 	}
 	in := cr.newIntake(rows, at, report)
-	labels, errLabel := rows.role("label", cr.config.Label, true)
+	labels, errLabel := cr.labelColumn(rows)
 	errRoles := cr.findRoles(in, rows, true)
 	s, err := cr.propose(rows, learned)
 	if err == nil {
@@ -94,9 +96,10 @@ func (cr *columnReader) newIntake(rows Rows, at time.Time, report *reporter) *in
 
 func (cr *columnReader) findRoles(in *intake, rows Rows, labelled bool) error {
 	var errID, errWeight, errTime error
+	weighed := labelled && cr.task != solver.Detect // whose rows may have come to be scored
 	in.id, errID = rows.role("id", cr.config.ID, !labelled)
-	in.weight, errWeight = rows.role("weight", cr.config.Weight, labelled)
-	in.mayLackWeight = rows.AbsentIsMissing && !labelled
+	in.weight, errWeight = rows.role("weight", cr.config.Weight, weighed)
+	in.mayLackWeight = rows.AbsentIsMissing && !weighed
 	if cr.readsTime {
 		in.time, errTime = rows.role("time", cr.config.Time, true)
 	}
@@ -190,7 +193,11 @@ func (cr *columnReader) describe(frozen *transform) []ColumnUse {
 }
 
 func (cr *columnReader) code(c *codec.Coder) {
-	codeKind(c, &cr.labelKind, Empty, Int, Bool, Text)
+	if cr.task == solver.Classify {
+		codeKind(c, &cr.labelKind, Empty, Int, Bool, Text)
+	} else {
+		codeKind(c, &cr.labelKind, Empty, Float)
+	}
 	codeKind(c, &cr.idKind, Empty, Int, Text)
 	codec.Int(c, &cr.imputed)
 	cr.codeSchema(c)

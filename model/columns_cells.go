@@ -51,7 +51,7 @@ func (c *Column) ownLabel(row int) (string, error) {
 		if n, ok := whole(c.Floats[row]); ok {
 			return formatInt(n), nil
 		}
-		return "", fmt.Errorf("the label %v in column %s is not whole; %w", c.Floats[row], quote(c.Name), errNotWhole)
+		return "", fmt.Errorf("the label %v in column %s is not whole; %w; to predict a quantity, set task: regress", c.Floats[row], quote(c.Name), errNotWhole)
 	case Text:
 		if text := c.Texts[row]; len(text) <= MaxLabelBytes && utf8.ValidString(text) {
 			return text, nil
@@ -71,8 +71,15 @@ func (c *Column) labelKind() Kind {
 
 // Label returns a cell as it would be written among classes of the given kind,
 // so that true is 1 among Int classes, or says why it is no such label. The
-// kind Empty stands for the column's own.
+// kind Empty stands for the column's own, and Float for the numbers of a regression.
 func (c *Column) Label(row int, kind Kind) (string, error) {
+	if kind == Float {
+		number, err := c.Number(row)
+		if err != nil {
+			return "", err
+		}
+		return formatFloat(number), nil
+	}
 	label, err := c.ownLabel(row)
 	if err != nil || kind == Empty || c.labelKind() == kind {
 		return label, err
@@ -86,6 +93,32 @@ func (c *Column) Label(row int, kind Kind) (string, error) {
 	}
 	return "", fmt.Errorf("column %s has the label %s, but the first labels were %s", quote(c.Name), quote(label), were)
 }
+
+// Number returns a cell as the label of a regression, or says why it is none.
+func (c *Column) Number(row int) (number float64, err error) {
+	if err := c.usable(row, "label"); err != nil {
+		return 0, err
+	}
+	switch c.Kind {
+	case Int:
+		number = float64(c.Ints[row])
+	case Float:
+		number = c.Floats[row]
+	case Text:
+		if number, err = strconv.ParseFloat(strings.TrimSpace(c.Texts[row]), 64); err != nil {
+			return 0, fmt.Errorf("the label %s in column %s is not a number, which task regress needs", quote(c.Texts[row]), quote(c.Name))
+		}
+	default:
+		return 0, fmt.Errorf("column %s is %s, and task regress needs a number", quote(c.Name), c.inWords())
+	}
+	if !(math.Abs(number) <= maxLabel) {
+		return 0, fmt.Errorf("the label in column %s is not finite, or is too large", quote(c.Name))
+	}
+	return number, nil
+}
+
+// maxLabel leaves room for the sums of a regression's squared errors.
+const maxLabel = 1e100
 
 // convertLabel spells text as a class of the given kind: "+1" is 1, and 1 is true.
 func convertLabel(text string, kind Kind) (string, bool) {

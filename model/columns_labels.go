@@ -5,12 +5,64 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"math"
+	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/hinge/hinge/solver"
 )
+
+// Inside, a label is text. Those of the kind Float are numbers, and their rows are all of one class.
+const (
+	noClass = ""
+	noLabel = "0" // stands in for a detector's
+)
+
+// classOfLabel returns the class that a label puts its row in.
+func classOfLabel(label string, kind Kind) string {
+	if kind == Float {
+		return noClass
+	}
+	return label
+}
+
+// numberOf reads a label of the kind Float.
+func numberOf(label string) float64 {
+	number, _ := strconv.ParseFloat(label, 64) // it was written from one
+	return number
+}
+
+// labelColumn returns nil for a detector, which never reads its label.
+func (cr *columnReader) labelColumn(rows Rows) (*Column, error) {
+	if cr.task == solver.Detect {
+		return nil, nil
+	}
+	return rows.role("label", cr.config.Label, true)
+}
+
+// readNumbers is readLabels for a regression.
+func readNumbers(c *Column, rows int, report *reporter) []string {
+	labels := make([]string, rows)
+	for i := range labels {
+		var err error
+		if labels[i], err = c.Label(i, Float); err != nil {
+			report.refuse(i, codeLabel, err)
+		}
+	}
+	return labels
+}
 
 // readLabels returns each row's label, or "" for one that it refuses, and their
 // kind. It refuses the whole batch, and returns nil, if that alone has too many classes.
 func (cr *columnReader) readLabels(c *Column, rows Rows, report *reporter) ([]string, Kind) {
+	switch cr.task {
+	case solver.Detect:
+		return slices.Repeat([]string{noLabel}, rows.Len), Float
+	case solver.Regress:
+		return readNumbers(c, rows.Len, report), Float
+	case solver.Classify:
+	}
 	if rows.AbsentIsMissing && c.Kind == Timestamp { // text that looks like a time
 		c = c.asText(rows.Len)
 	}
@@ -30,7 +82,7 @@ func (cr *columnReader) readLabels(c *Column, rows Rows, report *reporter) ([]st
 		}
 		distinct[label] = true
 		if len(distinct) > cr.limits.Classes {
-			report.refuseAll(rows, codeLimit, fmt.Errorf("column %s has more different labels than limits.classes, which is %d; is it the right column?", quote(c.Name), cr.limits.Classes))
+			report.refuseAll(rows, codeLimit, fmt.Errorf("column %s has more different labels than limits.classes, which is %d; is it the right column?%s", quote(c.Name), cr.limits.Classes, c.regressHint()))
 			return nil, kind
 		}
 	}
@@ -45,6 +97,14 @@ func (cr *columnReader) readLabels(c *Column, rows Rows, report *reporter) ([]st
 		}
 	}
 	return labels, kind
+}
+
+// regressHint ends a sentence on a column with too many labels.
+func (c *Column) regressHint() string {
+	if c.Kind == Int || c.Kind == Float {
+		return " To predict a quantity, set task: regress"
+	}
+	return ""
 }
 
 // lateLabel is a label that came apart from its row.
@@ -114,4 +174,9 @@ func asClass(name string, kind Kind) string {
 		return class
 	}
 	return name
+}
+
+// isLabel says whether stored text can be a label of that kind.
+func isLabel(label string, kind Kind) bool {
+	return label != "" && kind != Empty && (kind != Float || math.Abs(numberOf(label)) <= maxLabel)
 }

@@ -17,6 +17,7 @@ type featureSpace struct {
 	kernelChoice Choice
 	limits       Limits
 	unclamped    bool // for a task that must see how far past the window's range a value lies
+	heedsStrange bool // and what the window never had
 
 	relevance relevance
 
@@ -82,7 +83,9 @@ func (f *featureSpace) refreeze(s *schema, rows *rowStore, report *reporter) (ch
 	if f.frozen.compressions == nil { // which tame a wild value
 		warnOfWild(s, rows.all(), extents, report)
 	}
-	f.frozen.unclamped = f.unclamped
+	if f.frozen.unclamped = f.unclamped; f.heedsStrange {
+		f.frozen.heedStrange(rows.all(), extents)
+	}
 	f.relevance.weigh(f.frozen)
 	_ = f.makeKernel() // place tries again, and reports the error
 	f.warnOfTexts(report)

@@ -85,10 +85,10 @@ func TestUnscaledRowsKeepTheirWarmSolverThroughDrift(t *testing.T) {
 	for kernel, warm := range map[Choice]bool{"{gamma: 0.001}": true, "{gamma: auto}": false} {
 		l, c := learnerOf(t, specOf("none", kernel, "")), newClouds(1)
 		teach(t, l, c.batch(100, 0, 1))
-		pair := l.members[0].task.pairs[0]
+		pair := l.members[0].task.problems.(*classifier).pairs[0]
 		c.shift = 1000
 		m := teach(t, l, c.batch(60, 0, 1))
-		wantEqual(t, string(kernel), l.members[0].task.pairs[0] == pair, warm)
+		wantEqual(t, string(kernel), l.members[0].task.problems.(*classifier).pairs[0] == pair, warm)
 		wantNear(t, "the mean that fills gaps", m.Features()[0].Mean, 375, 3)
 	}
 }

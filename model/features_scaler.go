@@ -2,6 +2,7 @@ package model
 
 import (
 	"iter"
+	"math"
 
 	"github.com/hinge/hinge/internal/plugin"
 )
@@ -44,6 +45,7 @@ func init() {
 	register("standard", "to mean 0 and standard deviation 1", standardScaler{})
 	register("minmax", "to the range from −1 to 1, as svm-scale does", minMaxScaler{})
 	register("robust", "draws in long tails and wild values, then as standard", robustScaler{})
+	register("tails", "as standard, but a column with long tails counts for less; the default of task detect", tailScaler{})
 	register("none", "leaves the values as they are", noScaler{})
 }
 
@@ -54,6 +56,24 @@ func (standardScaler) Fit(s Sample) Scaling {
 		return Scaling{Centre: s.Mean}
 	}
 	return Scaling{Centre: s.Mean, Factor: 1 / s.Deviation}
+}
+
+// tailScaler goes by the cubes of the distances from the mean. By their squares, the column that
+// most often strays far would give a detector nearly all its alerts.
+type tailScaler struct{ standardScaler }
+
+func (t tailScaler) Fit(s Sample) Scaling {
+	scaling := t.standardScaler.Fit(s)
+	if scaling.Factor == 0 {
+		return scaling
+	}
+	var cubes, count float64
+	for v := range s.Values {
+		z := math.Abs(v-s.Mean) * scaling.Factor
+		cubes, count = cubes+z*z*z, count+1
+	}
+	scaling.Factor /= math.Cbrt(cubes / count)
+	return scaling
 }
 
 type minMaxScaler struct{}

@@ -23,7 +23,9 @@ type transform struct {
 	compressions []compression // for each number, before it is scaled; nil unless the scaler is a Compressor
 	unclamped    bool          // they leave a value outside their range where it is
 
-	// These are nil without relevance.
+	novelty []float64 // of a detector, for each text: the squared distance that a value with no feature adds
+
+	// These are nil without relevance, but for the weights of a detector's texts.
 	weights []float64 // for each feature; those of the numbers are in their scalings too
 	shares  []ColumnShare
 

@@ -9,13 +9,15 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/hinge/hinge/solver"
 )
 
 // FitOptions are the choices that only Fit has.
 type FitOptions struct {
 	// Probability calibrates the Model, and gives it Metrics, by five-fold
 	// cross-validation, which takes about four times as long as the fit itself.
-	// Costs or a threshold in the Spec imply it.
+	// Costs or a threshold in the Spec imply it. It does nothing for another task: a regression is always cross-validated, for its interval.
 	Probability bool
 }
 
@@ -57,9 +59,9 @@ type fitting struct{ parts }
 func mergeWindows(members []memberSpec) (merged []memberSpec) {
 	for _, m := range members {
 		m.Window = ""
-		own := m.resolved()
+		own := m.Resolved()
 		if !slices.ContainsFunc(merged, func(other memberSpec) bool {
-			return other.shadow == m.shadow && reflect.DeepEqual(other.resolved(), own)
+			return other.shadow == m.shadow && reflect.DeepEqual(other.Resolved(), own)
 		}) {
 			merged = append(merged, m)
 		}
@@ -117,7 +119,7 @@ func (f *fitting) fit(ctx context.Context, options FitOptions, report *reporter)
 		m.learnRelevance(ctx, report)
 	}
 	err := f.update(ctx)
-	if errors.Is(err, ErrTooFewClasses) && len(report.Refused) > 0 {
+	if (errors.Is(err, ErrTooFewClasses) || errors.Is(err, errEmptyWindow)) && len(report.Refused) > 0 {
 		err = fmt.Errorf("%w; %d rows were refused, the first because %s", err, report.Refused[0].Count, report.Refused[0].Reason)
 	}
 	if err != nil {
@@ -127,6 +129,9 @@ func (f *fitting) fit(ctx context.Context, options FitOptions, report *reporter)
 		if m.problem != nil {
 			report.warn(fmt.Sprintf("the member %s is left out: %v", m.name, m.problem))
 		}
+	}
+	if f.spec.Task != solver.Classify {
+		return f.finishValues(ctx, report)
 	}
 	var heldOut []foldScores
 	f.judge.spellCosts(f.columns.labelKind)

@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 	"slices"
+
+	"github.com/hinge/hinge/solver"
 )
 
 // calibrate fits the probabilities of m, which nobody else has yet, to what its members made of the rows that were held out.
@@ -31,8 +33,8 @@ func (d Decision) lapse() string {
 // judgeOf returns a judge that has seen an answer for every row.
 func (f *fitting) judgeOf(a answer) *judge {
 	rows := f.numbering().all()
-	j := newJudge(len(rows))
-	j.decision, j.rule, j.costs, j.serving.off = f.judge.decision, f.judge.rule, f.judge.costs, true
+	j := newJudge(solver.Classify, f.judge.decision, len(rows))
+	j.rule, j.costs, j.serving.off = f.judge.rule, f.judge.costs, true
 	for i, g := range j.guesses(a, 0, f.numbering().majority()).list {
 		if g.repeat = j.lastLabel; g.class == "" {
 			j.observe(nil, rows[i].class.label, 0)

@@ -40,12 +40,10 @@ func (f *fitting) crossValidate(ctx context.Context) ([]foldScores, error) {
 	return all, nil
 }
 
-// scoreFold trains on the rows that are not held out, and scores the others.
+// trainFold trains on the rows that are not held out, and returns the places and points of the others. The Model is nil if it was cut short, which would mislead.
 // The fold has its own rows and task, and shares the features of the whole unless those learn from labels.
-func (m *member) scoreFold(ctx context.Context, isHeldOut func(i int) bool, into foldScores) error {
+func (m *member) trainFold(ctx context.Context, isHeldOut func(i int) bool) (model *Model, places []int, points [][]float64, err error) {
 	fold := m.subset(func(i int, _ *row) bool { return !isHeldOut(i) })
-	var places []int
-	var points [][]float64
 	var others []*row
 	for i, r := range m.data.rows.all() {
 		if isHeldOut(i) {
@@ -55,9 +53,17 @@ func (m *member) scoreFold(ctx context.Context, isHeldOut func(i int) bool, into
 	if m.Relevance > 0 && fold.data.rows.len() > 0 {
 		points = fold.relearnRelevance(ctx, others)
 	}
-	model, err := fold.train(ctx)
-	if err != nil || ctx.Err() != nil {
-		return err // a model that was cut short would mislead
+	if model, err = fold.train(ctx); err != nil || ctx.Err() != nil {
+		return nil, nil, nil, err
+	}
+	return model, places, points, nil
+}
+
+// scoreFold scores the rows that are held out, with a Model of the others.
+func (m *member) scoreFold(ctx context.Context, isHeldOut func(i int) bool, into foldScores) error {
+	model, places, points, err := m.trainFold(ctx, isHeldOut)
+	if model == nil {
+		return err
 	}
 	model.eachBallot(points, func(i int, b ballot, class int, _ float64) {
 		scores := make([]float64, b.k)
@@ -72,9 +78,12 @@ func (m *member) scoreFold(ctx context.Context, isHeldOut func(i int) bool, into
 func (m *member) subset(chosen func(i int, r *row) bool) *member {
 	part := &member{memberSpec: m.memberSpec, columns: m.columns, task: m.task.blank()}
 	part.data = &trainingData{schema: m.data.schema, rows: newRowStore(m.Limits), features: m.data.features, members: []*member{part}}
+	if m.data.labels != nil {
+		part.data.labels = new(*m.data.labels)
+	}
 	for i, r := range m.data.rows.all() {
 		if chosen(i, r) {
-			part.data.rows.add(new(*r), r.class.label, m.columns.labelKind)
+			part.data.rows.add(new(*r), r.label(), m.columns.labelKind)
 		}
 	}
 	return part

@@ -29,7 +29,7 @@ func fitByKey(ctx context.Context, p parts, batches iter.Seq2[Rows, error], opti
 		return nil, report.finish(), err
 	}
 	began := time.Now()
-	shared, err := f.fitOn(ctx, f.parts, spread(f.all, maxSharedRows), options, &report)
+	shared, err := f.fitOn(ctx, f.parts, spread(f.all, maxSharedRows, f.columns.labelKind), options, &report)
 	f.columns.warnOfClocks(&report)
 	f.columns.settle(&report)
 	if err != nil {
@@ -83,10 +83,11 @@ func (f *keyedFitting) read(rows Rows, report *reporter) error {
 }
 
 // spread returns at most about so many of the arrivals, taken evenly from each class.
-func spread(arrivals []arrival, most int) (some []arrival) {
+func spread(arrivals []arrival, most int, labelKind Kind) (some []arrival) {
 	every, dealt := 1+(len(arrivals)-1)/most, map[string]int{}
 	for _, a := range arrivals {
-		if dealt[a.label]++; (dealt[a.label]-1)%every == 0 {
+		class := classOfLabel(a.label, labelKind)
+		if dealt[class]++; (dealt[class]-1)%every == 0 {
 			some = append(some, a)
 		}
 	}

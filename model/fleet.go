@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/internal/setting"
+	"github.com/hinge/hinge/solver"
 )
 
 // Fleet keeps a window and an exact Model for each key of one Partition, and a shared Model of all their
@@ -108,7 +109,24 @@ func (f *Fleet) finish(report *reporter) Report {
 // Learn is Learner.Learn for the Fleet's own rows. A key's Model is tested on them as it is next updated.
 func (f *Fleet) Learn(batch *KeyedRows, at time.Time) Report {
 	l := f.shared
-	_, errLabel := batch.Rows.role("label", l.columns.config.Label, true)
+	return f.learn(batch, at, func(opened *intake, own part, guesses []guess, report *reporter) {
+		f.admit(f.own(l.read(opened, nil, report), own, guesses), &own.Rows, at, report)
+	})
+}
+
+// learnScored is Await for a detector.
+func (f *Fleet) learnScored(batch *KeyedRows, at time.Time) Report {
+	l := f.shared
+	return f.learn(batch, at, func(opened *intake, own part, guesses []guess, report *reporter) {
+		f.guessByKey(own, guesses, at)
+		f.admit(l.delay(f.own(l.read(opened, nil, report), own, guesses), report), nil, at, report)
+	})
+}
+
+// learn opens the Fleet's part of a batch that needs no later label, and has take read it.
+func (f *Fleet) learn(batch *KeyedRows, at time.Time, take func(*intake, part, []guess, *reporter)) Report {
+	l := f.shared
+	_, errLabel := l.columns.labelColumn(batch.Rows)
 	own, report := f.begin(batch, at, cmp.Or(errLabel, l.columns.findRoles(new(intake), batch.Rows, true)))
 	labelled := f.labelled
 	if batch.err == nil {
@@ -116,8 +134,7 @@ func (f *Fleet) Learn(batch *KeyedRows, at time.Time) Report {
 	}
 	opened := l.columns.openLabelled(own.Rows, labelled, l.frozen(), at, &report)
 	if opened != nil && l.hasRoomFor(opened, 0, &report) {
-		guesses := f.guess(own)
-		f.admit(f.own(l.read(opened, nil, &report), own, guesses), &own.Rows, at, &report)
+		take(opened, own, f.guess(own), &report)
 	}
 	return f.finish(&report)
 }
@@ -162,8 +179,10 @@ func (f *Fleet) admit(arrivals []arrival, untested *Rows, at time.Time, report *
 // Await is Learner.Await for the Fleet's own rows.
 func (f *Fleet) Await(batch *KeyedRows, at time.Time) Report {
 	l := f.shared
-	if l.spec.Labels.Wait == 0 {
+	if !l.spec.LearnsScored() {
 		return Report{}
+	} else if l.spec.Task == solver.Detect {
+		return f.learnScored(batch, at)
 	}
 	own, report := f.begin(batch, at, l.columns.findRoles(new(intake), batch.Rows, false))
 	f.expire(at, &report)

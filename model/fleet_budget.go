@@ -21,7 +21,7 @@ type keyBudget struct {
 
 func (f *Fleet) keyBudget() keyBudget {
 	l := f.shared
-	b := keyBudget{room: l.memory.forWindow(l.join.bytes(l.columns.schema)), rowBytes: restingRowBytes + l.columns.schema.valueBytes()}
+	b := keyBudget{room: l.memory.forWindow(l.waitingBytes(l.columns.schema)), rowBytes: restingRowBytes + l.columns.schema.valueBytes()}
 	for _, d := range l.data {
 		b.room -= d.window.bytes(d.schema, d.features.width())
 		b.capacities = append(b.capacities, capacityOf(d.window.policy))

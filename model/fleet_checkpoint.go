@@ -10,6 +10,7 @@ import (
 
 	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/solver"
 )
 
 // Each of these has a Learner's checkpoint inside it.
@@ -83,7 +84,11 @@ func (f *Fleet) code(c *codec.Coder, shared *[]byte) {
 	for i := 0; c.Reading() && i < len(unpublished); i++ {
 		f.changes.unpublished[unpublished[i]] = nil
 	}
-	c.Nested(checkpointFormat, f.served.code)
+	format := checkpointFormat
+	if !c.Reading() {
+		format = f.shared.spec.checkpointFormat()
+	}
+	c.Nested(format, f.served.code)
 }
 
 func (k *keyed) checkpoint() (state []byte, err error) {
@@ -92,7 +97,7 @@ func (k *keyed) checkpoint() (state []byte, err error) {
 		if s, err = l.toSave(); err == nil {
 			state = keyFormat.Encode(s.size(), func(c *codec.Coder) {
 				k.code(c)
-				checkpointFormat.Append(c, s.code)
+				l.spec.checkpointFormat().Append(c, s.code)
 			})
 		}
 	})
@@ -105,6 +110,9 @@ func (k *keyed) code(c *codec.Coder) {
 	c.Bool(&k.own)
 	codec.String(c, &k.problem)
 	k.standing.code(c)
+	if k.learner.spec.Task == solver.Regress {
+		codeFloats(c, &k.standing.mae, &k.standing.meanMAE)
+	}
 }
 
 // Restore takes states that Checkpoint gave into a new Fleet, on the terms of RestoreLearner. It
@@ -144,10 +152,11 @@ func (f *Fleet) Restore(states map[string][]byte) error {
 func (f *Fleet) restoreShared(state []byte) error {
 	var shared []byte
 	members := len(f.served.standings)
-	if err := partitionFormat.Decode(state, func(c *codec.Coder) { f.code(c, &shared) }); err != nil {
-		return err
+	err := partitionFormat.Decode(state, func(c *codec.Coder) { f.code(c, &shared) })
+	if shared != nil || err == nil { // it has the better reason, if the judge's record is of another task
+		err = cmp.Or(f.shared.restore(shared), err)
 	}
-	if err := f.shared.restore(shared); err != nil {
+	if err != nil {
 		return err
 	}
 	if len(f.served.standings) != members || f.shared.schedule.overdue { // the members may be others
@@ -207,6 +216,6 @@ func (m *Model) isOf(d *trainingData) bool {
 			return false
 		}
 	}
-	hasClasses := !slices.ContainsFunc(m.summary.Classes, func(class string) bool { return d.rows.byLabel[class] == nil })
+	hasClasses := !slices.ContainsFunc(m.groups(), func(class string) bool { return d.rows.byLabel[class] == nil })
 	return hasClasses && d.features.frozen != nil && d.features.frozen.width == m.frozen.width
 }

@@ -74,6 +74,7 @@ func (f *Fleet) Forget(key, id func(string) bool) (learned, waiting int) {
 		}
 	}
 	shared, waiting := f.shared.forget(matches)
+	f.served.forgetLabels()
 	f.changes.shared, f.changes.lastShared, f.changes.unsaved = true, nil, true
 	return max(int(found.Load()), shared), waiting
 }

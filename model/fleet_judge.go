@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/solver"
 )
 
 // fleetJudge judges the predictions that users got, whichever Model made them. Keys are
@@ -59,14 +60,14 @@ func (f *Fleet) guess(rows part) []guess {
 		return list
 	}
 	said := f.served.others(rows.ByKey(f.shared.spec.Columns.Key))
+	if t := f.shared.spec.Task; said.Answers != nil && said.Task != t {
+		said.refuseAll(otherTask(said.Task, t))
+	}
 	for i, answer := range said.Answers {
 		if answer.Version == 0 {
 			continue
 		}
-		list[i].detail().servedVersion = cmp.Or(f.served.serving.watch.Version(), keyPinned)
-		if class := said.Class[i]; class >= 0 {
-			list[i].served = said.Classes[class]
-		} else {
+		if list[i].noteServed(&said, i, cmp.Or(f.served.serving.watch.Version(), keyPinned)); said.Class[i] < 0 {
 			f.served.serving.refusal = said.Reasons[i]
 		}
 	}
@@ -123,11 +124,22 @@ func (p *pendingRow) told(k *keyed, own *guess, serves bool) told {
 	switch g := p.guess; {
 	case g == nil || g.details == nil || g.servedVersion == 0:
 	case g.servedVersion == keyPinned:
-		t.class, t.details = g.served, nil
+		t.takeServed(g)
+		t.guess, _ = t.asServed()
 	default:
-		t.details = &details{servedVersion: g.servedVersion, served: g.served}
+		t.takeServed(g)
 	}
 	return t
+}
+
+// takeServed gives an outcome's guess what another has of a Model that served in place of the Fleet's own.
+func (t *told) takeServed(from *guess) {
+	own := t.details
+	t.details = &details{servedVersion: from.servedVersion, served: from.served}
+	if own != nil && own.estimates != nil && from.estimates != nil {
+		t.estimates = new(*own.estimates)
+		t.estimates.served = from.estimates.served
+	}
 }
 
 func (j *fleetJudge) next() uint64 {
@@ -143,14 +155,15 @@ func (j *fleetJudge) tell(labelKind Kind) {
 		t := &j.untold[i]
 		j.serving.off = t.from.replayed
 		j.observe(&t.guess, t.label, nanoseconds(t.from.at))
-		class := t.class
-		if t.details != nil && t.servedVersion != 0 {
-			class = t.served
+		if t.key == nil || t.class == "" || t.from.replayed {
+			continue
 		}
-		if t.key != nil && t.class != "" && !t.from.replayed {
-			if t.key.standing.add(class == t.label, t.majority == t.label, nanoseconds(t.from.at)) {
-				j.noteFailure(t.key, t.from.at)
-			}
+		served, _ := t.asServed()
+		right, baseline := j.hits(&served, t.label)
+		t.key.standing.addErrors(&served, t.label)
+		// A burst of alerts is a detector at work, and no failure.
+		if t.key.standing.add(right, baseline, nanoseconds(t.from.at)) && j.task != solver.Detect {
+			j.noteFailure(t.key, t.from.at)
 		}
 	}
 	clear(j.untold)
@@ -164,7 +177,7 @@ func (j *fleetJudge) tell(labelKind Kind) {
 func (j *fleetJudge) noteFailure(k *keyed, at time.Time) {
 	const kept = 3
 	j.failures = append(slices.Clone(j.failures[max(len(j.failures)+1-kept, 0):]), Finding{
-		Code: "key_failed", Text: "for the key " + quote(k.name) + ", " + k.standing.trouble(false),
+		Code: "key_failed", Text: "for the key " + quote(k.name) + ", " + k.standing.trouble(j.task, false),
 		Since: instantOf(k.standing.marks[0]).UTC(), Noticed: at.UTC(), Until: at.UTC(), Version: j.serving.watch.Version(),
 	})
 }

@@ -64,7 +64,7 @@ func (f *Fleet) newKey(name string) *keyed {
 	outcomes := min(max(l.data[0].servingCapacity(), keyRecordRows), recentRows)
 	return &keyed{
 		name: name, packed: make([]packedRows, len(l.data)),
-		learner: &Learner{parts: l.blankForKey(outcomes), schedule: newSchedule(l.spec.Retrain), memory: memoryLimit{total: math.MaxInt64}},
+		learner: &Learner{parts: l.blankForKey(outcomes), schedule: newSchedule(l.spec), memory: memoryLimit{total: math.MaxInt64}},
 	}
 }
 
@@ -148,7 +148,7 @@ func (k *keyed) admit(rows []pendingRow, bench *workbench, all []told, report *r
 		}
 		examples[i] = example{id: p.id.bare(), numbers: p.numbers, texts: p.texts}
 		copies[i] = row{example: &examples[i], weight: p.weight, time: p.time, gaps: p.gaps}
-		arrivals[i] = arrival{row: &copies[i], label: p.label, guess: own, place: noPlace}
+		arrivals[i] = arrival{row: &copies[i], label: p.label, guess: own, place: noPlace, scored: d.rows == nil}
 		all = append(all, p.told(k, own, serves))
 	}
 	l.follow(d.schema, nil)

@@ -15,6 +15,7 @@ type packedRows struct {
 	texts   []string
 	idTexts string    // end to end
 	weights []float64 // nil if all are 1
+	labels  []float64 // nil but for a regression
 }
 
 // rowHead is what a row has beside its values. Each is packed as its difference from the last, which is a few bytes.
@@ -106,6 +107,9 @@ func (p *packedRows) unpack(d *trainingData, more int, b *workbench) {
 	for i, weight := range p.weights {
 		rows[i].weight = weight
 	}
+	for i, label := range p.labels {
+		rows[i].number = label
+	}
 	s.rows.items = all
 }
 
@@ -130,6 +134,12 @@ func (p *packedRows) pack(d *trainingData) {
 			copy(p.texts[i*texts:], r.texts)
 		}
 		weighted = weighted || r.weight != 1
+	}
+	if d.labels != nil {
+		p.labels = refit(p.labels, n, room)
+		for i, r := range rows {
+			p.labels[i] = r.number
+		}
 	}
 	if !weighted {
 		p.weights = nil

@@ -90,7 +90,7 @@ func (d *trainingData) placeOn(b *workbench) {
 func (m *Model) wake(rows *rowStore, b *workbench) {
 	m.vectors, m.points = b.vectors.take(len(m.restingKeys)), b.points.take(len(m.restingKeys))
 	next := 0
-	for at, class := range m.summary.Classes {
+	for at, class := range m.groups() {
 		// Whether a row is a vector is as good as random, so each is written, and only a vector is kept.
 		for _, r := range rows.byLabel[class].rows.items {
 			if next == m.ends[at] {
@@ -115,7 +115,7 @@ func (m *Model) rest() {
 				svm.restingKeys[i] = e.key
 			}
 		}
-		svm.vectors, svm.points, svm.decider = nil, nil, nil
+		svm.vectors, svm.points, svm.decider, svm.windowScores = nil, nil, nil, nil
 	}
 }
 
@@ -131,7 +131,7 @@ func (k *keyed) rest(b *workbench) {
 	l := k.learner
 	l.model.rest()
 	for _, m := range l.members {
-		m.task.dropPairs()
+		m.task.dropProblems()
 		m.task.bench = nil
 	}
 	for _, d := range l.data {

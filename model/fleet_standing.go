@@ -7,6 +7,7 @@ import (
 	"math/bits"
 
 	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/solver"
 )
 
 // keyStanding is how a key's latest rows were predicted, in a few words: a Learner's watch would be larger than its window.
@@ -20,6 +21,8 @@ type keyStanding struct {
 	marks     [2]int64
 	sinceMark int
 	failed    bool // its fall is steep, or was and is not yet over
+
+	mae, meanMAE float64 // of a regression and of its baseline; they fade over about standingRows
 }
 
 const (
@@ -52,6 +55,14 @@ func (s *keyStanding) add(right, majority bool, at int64) (fails bool) {
 	return fails
 }
 
+// addErrors comes before add. It does nothing but for a regression.
+func (s *keyStanding) addErrors(g *guess, label string) {
+	if g.class != "" && g.details != nil && g.estimates != nil {
+		miss, rows := g.estimates.missOf(g.estimates.said, numberOf(label)), float64(min(s.tested+1, standingRows))
+		s.mae, s.meanMAE = s.mae+(math.Abs(miss.model)-s.mae)/rows, s.meanMAE+(math.Abs(miss.mean)-s.meanMAE)/rows
+	}
+}
+
 func (s *keyStanding) rates() (right int, usual float64) {
 	return bits.OnesCount32(uint32(s.right)), (s.usualRight + 1) / (s.usualRows + 2)
 }
@@ -66,8 +77,14 @@ func (s *keyStanding) evidence() float64 {
 }
 
 // trouble says what is wrong with the predictions, or nothing. With costs, a Model is meant to be less often right than the commonest class.
-func (s *keyStanding) trouble(byAccuracy bool) string {
-	if right, usual := s.rates(); s.evidence() >= fallEvidence {
+func (s *keyStanding) trouble(t solver.Task, byAccuracy bool) string {
+	switch right, usual := s.rates(); {
+	case s.evidence() < fallEvidence:
+	case t == solver.Detect:
+		return fmt.Sprintf("%d of its last %d rows were flagged, and before %.1f%%", fallRows-right, fallRows, 100*(1-usual))
+	case t == solver.Regress:
+		return fmt.Sprintf("%d of its last %d labels lay far outside their intervals, and before %.1f%%", fallRows-right, fallRows, 100*(1-usual))
+	default:
 		return fmt.Sprintf("it was right on %d of its last %d labelled rows, and before on %.0f%%", right, fallRows, 100*usual)
 	}
 	if right, majority := bits.OnesCount64(s.right), bits.OnesCount64(s.majority); byAccuracy && majority-right >= behindRows {
@@ -89,7 +106,8 @@ func (k *keyed) trouble() string {
 	if k.problem != "" {
 		return k.problem
 	}
-	return k.standing.trouble(k.learner.judge.rule == nil || k.learner.isPool() && !k.learner.spec.Decision.overrulesVote())
+	l := k.learner
+	return cmp.Or(l.pause(), k.standing.trouble(l.spec.Task, l.judge.rule == nil || l.isPool() && !l.spec.Decision.overrulesVote()))
 }
 
 func (s *keyStanding) code(c *codec.Coder) {

@@ -3,12 +3,14 @@ package model
 import (
 	"cmp"
 	"maps"
+	"math"
 	"math/bits"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/hinge/hinge/model/internal/nulljson"
+	"github.com/hinge/hinge/internal/nulljson"
+	"github.com/hinge/hinge/solver"
 )
 
 // KeysState sums up a Fleet's keys.
@@ -25,35 +27,41 @@ type KeysState struct {
 
 // KeyState describes one key.
 type KeyState struct {
-	Key        string    `json:"key"`
-	Partition  int       `json:"partition"`
-	RowsSeen   int64     `json:"rows_seen"`
-	WindowRows int       `json:"window_rows"`
-	OwnModel   bool      `json:"own_model"`
-	LastRow    time.Time `json:"last_row"`
+	Task       solver.Task `json:"task,omitempty"`
+	Key        string      `json:"key"`
+	Partition  int         `json:"partition"`
+	RowsSeen   int64       `json:"rows_seen"`
+	WindowRows int         `json:"window_rows"`
+	OwnModel   bool        `json:"own_model"`
+	LastRow    time.Time   `json:"last_row"`
 
 	// These are of its latest labelled rows, up to 64, whichever Model predicted them.
 	Tested           int     `json:"tested"`
-	Accuracy         float64 `json:"accuracy"`
-	MajorityAccuracy float64 `json:"majority_accuracy"`
+	Accuracy         float64 `json:"accuracy" only:"classify"`
+	MajorityAccuracy float64 `json:"majority_accuracy" only:"classify"`
+	AlertRate        float64 `json:"alert_rate" only:"detect"`
+	MAE              float64 `json:"mae" only:"regress"`
+	MeanMAE          float64 `json:"mean_mae" only:"regress"`
 
 	Problem string `json:"problem"` // with its predictions or its Model; empty when all is well
 }
 
 // MarshalJSON writes unknown figures as null.
-func (k KeyState) MarshalJSON() ([]byte, error) { return nulljson.Marshal(k) }
+func (k KeyState) MarshalJSON() ([]byte, error) { return nulljson.MarshalFor(k, k.Task) }
 
 // UnmarshalJSON reads what MarshalJSON writes.
 func (k *KeyState) UnmarshalJSON(data []byte) error { return nulljson.Unmarshal(data, k) }
 
-// Compare puts the worse of two keys first: one with a Problem, and then the one with the larger share of errors, where few rows count for little.
+// Compare puts the worse of two keys first: one with a Problem, and then the one with the larger share of errors or alerts, where few rows count for little.
+// A regression goes by its error as a share of the mean's, since keys may differ in scale.
 func (k KeyState) Compare(other KeyState) int {
 	errors := func(s KeyState) float64 {
 		const benefitOfDoubt = 8 // rows
 		if s.Tested == 0 {
 			return 0
 		}
-		return (1 - s.Accuracy) * float64(s.Tested) / float64(s.Tested+benefitOfDoubt)
+		share := [...]float64{solver.Classify: 1 - s.Accuracy, solver.Detect: s.AlertRate, solver.Regress: s.MAE / max(s.MeanMAE, math.SmallestNonzeroFloat64)}[s.Task]
+		return share * float64(s.Tested) / float64(s.Tested+benefitOfDoubt)
 	}
 	return cmp.Or(oneIf(other.Problem != "")-oneIf(k.Problem != ""), cmp.Compare(errors(other), errors(k)), cmp.Compare(k.Key, other.Key))
 }
@@ -67,7 +75,7 @@ func (f *Fleet) State() State {
 	s, t, kind := f.shared.State(), &f.keys, f.shared.columns.labelKind
 	s.WindowRows, s.Classes, s.Metrics = t.windowRows, nil, f.served.metrics(kind)
 	s.Serving = f.served.describeServing(s.Metrics, kind)
-	s.Serving.Findings = slices.Concat(s.Serving.Findings, f.served.failures)
+	s.Serving.Findings, s.KeptOut = slices.Concat(s.Serving.Findings, f.served.failures), 0
 	for i := range s.Members {
 		s.Members[i].Comparison = f.served.compare(i)
 	}
@@ -112,9 +120,20 @@ func (f *Fleet) worstOf(keys []*keyed, most int) (worst []KeyState) {
 
 func (f *Fleet) describe(k *keyed) KeyState {
 	s := &k.standing
-	return KeyState{
-		Key: k.name, Partition: f.partition.Number, RowsSeen: k.seen, WindowRows: k.windowRows, OwnModel: k.own, LastRow: instantOf(k.lastRow),
+	state := KeyState{
+		Task: f.shared.spec.Task,
+		Key:  k.name, Partition: f.partition.Number, RowsSeen: k.seen, WindowRows: k.windowRows, OwnModel: k.own, LastRow: instantOf(k.lastRow),
 		Tested: s.tested, Accuracy: ratio(bits.OnesCount64(s.right), s.tested), MajorityAccuracy: ratio(bits.OnesCount64(s.majority), s.tested),
 		Problem: f.keys.troubled[k],
 	}
+	switch state.Task {
+	case solver.Classify:
+		return state
+	case solver.Detect:
+		state.AlertRate = 1 - state.Accuracy
+	case solver.Regress:
+		state.MAE, state.MeanMAE = s.mae, s.meanMAE
+	}
+	state.Accuracy, state.MajorityAccuracy = math.NaN(), math.NaN()
+	return state
 }

@@ -235,10 +235,19 @@ func (j *labelJoin) move(to relayout) {
 func (j *labelJoin) regroup(sources []int) {
 	for _, w := range j.queue.all() {
 		for g := range w.guess.each {
-			if g.members != nil {
-				j.count(w, -1)
-				g.members = regrouped(g.members, sources, "")
-				j.count(w, 1)
+			j.count(w, -1)
+			g.regroup(sources)
+			j.count(w, 1)
+		}
+	}
+}
+
+// forgetLabels drops the last label that each waiting row of a regression has for its baseline.
+func (j *labelJoin) forgetLabels() {
+	for _, w := range j.queue.all() {
+		for g := range w.guess.each {
+			if g.details != nil && g.estimates != nil {
+				g.estimates.last = math.NaN()
 			}
 		}
 	}
@@ -277,13 +286,11 @@ func (j *labelJoin) codeWaiters(c *codec.Coder, s *schema, labelKind Kind, membe
 				layout = noInputs
 			}
 			w.row.code(c, layout)
-			w.guess.code(c)
-			w.guess.codeMembers(c, members)
-			w.guess.codeOwn(c, members)
+			w.guess.codeWaiting(c, members)
 		} else {
 			codeClass(c, &w.label)
 			c.Float(&w.weight)
-			c.Check(w.label != "" && labelKind != Empty, "label")
+			c.Check(isLabel(w.label, labelKind), "label")
 		}
 		if c.Reading() && c.Check(j.byID[w.id] == nil, "id") {
 			j.add(w)

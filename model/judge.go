@@ -2,8 +2,11 @@ package model
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/model/internal/watch"
+	"github.com/hinge/hinge/solver"
 )
 
 // recentRows is how many predictions a Learner's Metrics and calibration look back on.
@@ -12,6 +15,8 @@ const recentRows = 1000
 // judge is the part beside the others, in which predictions meet their labels.
 // It keeps the recent outcomes, and derives Metrics, calibration, a pool's weights and Findings from them.
 type judge struct {
+	referee
+	task     solver.Task
 	decision Decision
 	rule     *rule // that each Model gets, but for its costs and curves; may be nil
 	costs    costs // nil until the labels' kind is known
@@ -31,11 +36,13 @@ type outcome struct {
 }
 
 // newJudge returns a judge that looks back on that many outcomes.
-func newJudge(outcomes int) *judge { return &judge{record: newRecord(outcomes)} }
+func newJudge(t solver.Task, d Decision, outcomes int) *judge {
+	return &judge{referee: newReferee(t, d, outcomes), task: t, decision: d, record: newRecord(outcomes)}
+}
 
 func (j *judge) blank(outcomes int) *judge {
-	b := &judge{decision: j.decision, rule: j.rule, record: newRecord(outcomes)}
-	if j.standings != nil {
+	b := newJudge(j.task, j.decision, outcomes)
+	if b.rule = j.rule; j.standings != nil {
 		b.standings = make([]standing, len(j.standings))
 	}
 	return b
@@ -49,7 +56,12 @@ func (j *judge) spellCosts(labelKind Kind) {
 }
 
 // observe takes a row's label, which arrived at a time, and its guess, which is nil if it had none.
-func (j *judge) observe(g *guess, label string, at int64) {
+func (j *judge) observe(g *guess, label string, at int64) { j.referee.observe(j, g, label, at) }
+
+// classReferee judges a classifier.
+type classReferee struct{ stateless }
+
+func (classReferee) observe(j *judge, g *guess, label string, at int64) {
 	j.lastLabel = label
 	if g == nil || g.class == "" {
 		return
@@ -72,10 +84,16 @@ func (j *judge) calibrate(c *calibration) {
 	}
 }
 
-// judgeBy gives a Model, which nobody else has yet, its Metrics, its probabilities and its rule.
+// judgeBy gives a Model, which nobody else has yet, its Metrics, and its probabilities and rule or its interval.
 func (m *Model) judgeBy(j *judge) {
+	m.summary.Metrics = j.metrics(m.summary.LabelKind)
+	j.finish(j, m)
+	m.completeSummary()
+}
+
+func (classReferee) finish(j *judge, m *Model) {
 	j.spellCosts(m.summary.LabelKind)
-	m.summary.Metrics, m.curve, m.rule = j.metrics(m.summary.LabelKind), j.curve(m.question()), nil
+	m.curve, m.rule = j.curve(m.question()), nil
 	if j.rule != nil {
 		m.rule = &rule{costs: j.costs, threshold: j.rule.threshold}
 	}
@@ -84,18 +102,37 @@ func (m *Model) judgeBy(j *judge) {
 	} else {
 		j.ofClasses = nil
 	}
-	m.completeSummary()
 }
 
 // outdates says whether a restored Model, which may be nil, has another rule than the next one will.
 func (j *judge) outdates(m *Model) bool {
+	if m != nil && j.task == solver.Detect {
+		return m.summary.AlertRate != j.decision.AlertRate
+	}
 	if m == nil || m.rule == nil || j.rule == nil {
 		return m != nil && m.rule != j.rule
 	}
 	return m.rule.threshold != j.rule.threshold || !maps.Equal(m.rule.costs, j.decision.costsFor(m.summary.LabelKind))
 }
 
-func (j *judge) metrics(labelKind Kind) Metrics { return j.record.metrics(labelKind) }
+func (j *judge) metrics(labelKind Kind) Metrics { return j.referee.metrics(j, false, labelKind) }
+
+func (classReferee) metrics(j *judge, served bool, labelKind Kind) Metrics {
+	if !served {
+		return j.record.metrics(labelKind)
+	}
+	m := j.serving.record.metrics(labelKind)
+	m.Classes = slices.DeleteFunc(m.Classes, func(c ClassMetrics) bool { return c.Class == "" })
+	return m
+}
+
+func (classReferee) findings(j *judge, _ Metrics) (found []Finding, tested bool) {
+	return j.serving.findings(j.serving.watch.Findings(j.costs.of)), j.serving.watch.Rows() >= watch.EnoughRows
+}
+
+func (classReferee) hits(g *guess, label string) (right, baseline bool) {
+	return g.class == label, g.majority == label
+}
 
 // forgetScores drops the scores that spoke of another positive class, and their curve.
 func (j *judge) forgetScores() {
@@ -110,4 +147,5 @@ func (j *judge) code(c *codec.Coder) {
 	j.record.code(c)
 	codec.Slice(c, &j.standings, 9, func(c *codec.Coder, s *standing) { s.code(c) })
 	j.serving.code(c)
+	j.referee.code(c)
 }

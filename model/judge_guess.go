@@ -21,6 +21,8 @@ type details struct {
 	vote   string       // if costs or a threshold overruled it
 	scores []classScore // with costs, of over two classes
 
+	estimates *estimates // of a regression
+
 	// If another Model than the Learner's own was serving: its version, and its prediction, which is "" for a BadRow.
 	servedVersion uint64
 	served        string
@@ -43,6 +45,46 @@ func (g *guess) detail() *details {
 	return g.details
 }
 
+// estimate returns a regression's part of the guess, to be filled in.
+func (g *guess) estimate() *estimates {
+	if g.detail().estimates == nil {
+		g.estimates = new(estimates)
+	}
+	return g.estimates
+}
+
+// asServed returns the guess that users got, and the version that made it if that was not the Learner's own.
+func (g *guess) asServed() (served guess, version uint64) {
+	if g.details == nil || g.servedVersion == 0 {
+		return *g, 0
+	}
+	served = guess{class: g.served, score: g.score, majority: g.majority, repeat: g.repeat, members: g.members}
+	if e := g.estimates; e != nil {
+		*served.estimate() = estimates{said: e.served, mean: e.mean, last: e.last}
+	}
+	return served, g.servedVersion
+}
+
+// noteServed takes what a Model that serves in place of the Learner's own said of a row.
+func (g *guess) noteServed(said *Predictions, row int, version uint64) {
+	if g.detail().servedVersion = version; said.Class[row] < 0 {
+		return
+	}
+	if g.served = said.Classes[said.Class[row]]; said.Value != nil {
+		g.estimate().served = estimateOf(said, row)
+	}
+}
+
+// regroup keeps what the members said, as judge.regroup keeps their records.
+func (g *guess) regroup(sources []int) {
+	if g.members != nil {
+		g.members = regrouped(g.members, sources, "")
+	}
+	if g.details != nil && g.estimates != nil && g.estimates.members != nil {
+		g.estimates.members = regrouped(g.estimates.members, sources, math.NaN())
+	}
+}
+
 func (g *guess) voted() string {
 	if g.details != nil && g.vote != "" {
 		return g.vote
@@ -63,10 +105,13 @@ func (g *guess) scoreOf(class string) (score float64, known bool) {
 
 // bytes estimates the memory that a guess points to.
 func (g *guess) bytes() int64 {
-	const guessBytes, detailBytes, scoreBytes = 96, 80, 24
+	const guessBytes, detailBytes, scoreBytes, estimateBytes = 96, 80, 24, 96
 	size := textBytes * len(g.members)
 	if g.details != nil {
 		size += detailBytes + scoreBytes*len(g.scores)
+	}
+	if g.details != nil && g.estimates != nil {
+		size += estimateBytes + 8*len(g.estimates.members)
 	}
 	if g.details != nil && g.own != nil {
 		size += guessBytes + int(g.own.bytes())
@@ -89,6 +134,7 @@ func (j *judge) guesses(a answer, first int, majority string) guesses {
 		}
 		g := &list[i]
 		*g = guess{class: a.Classes[class], score: a.Score[i], majority: majority, repeat: j.lastLabel}
+		j.annotate(g, &a.Predictions, i)
 		if a.votes != nil && a.votes[i] != class {
 			g.detail().vote = a.Classes[a.votes[i]]
 		}
@@ -104,6 +150,10 @@ func (j *judge) guesses(a answer, first int, majority string) guesses {
 
 // note takes what one of a pool's members said of the rows.
 func (g guesses) note(member, members int, said Predictions) {
+	if said.Value != nil {
+		g.noteValues(member, members, said.Value)
+		return
+	}
 	if len(g.list) > 0 && g.list[0].members == nil {
 		all := make([]string, len(g.list)*members)
 		for i := range g.list {
@@ -117,12 +167,23 @@ func (g guesses) note(member, members int, said Predictions) {
 	}
 }
 
-// noteServed takes what a Model that serves in place of the Learner's own said of the rows.
-func (g guesses) noteServed(said Predictions) {
-	for i, class := range said.Class {
-		if g.list[i].detail().servedVersion = said.Version; class >= 0 {
-			g.list[i].served = said.Classes[class]
+func (g guesses) noteValues(member, members int, values []float64) {
+	for i, value := range values {
+		if g.list[i].class == "" {
+			continue
 		}
+		e := g.list[i].estimates
+		if e.members == nil {
+			e.members = slices.Repeat([]float64{math.NaN()}, members)
+		}
+		e.members[member] = value
+	}
+}
+
+// noteServed is guess.noteServed for each row.
+func (g guesses) noteServed(said Predictions) {
+	for i := range said.Class {
+		g.list[i].noteServed(&said, i, said.Version)
 	}
 }
 
@@ -149,6 +210,16 @@ func (g *guess) code(c *codec.Coder) {
 		c.Float(&s.score)
 		c.Check(finite(s.score), "score")
 	})
+	if c.Version() >= taskVersion && codeOptional(c, &g.estimates) {
+		g.estimates.code(c)
+	}
+}
+
+// codeWaiting covers all that the guess of a waiting row has. It takes the number of members.
+func (g *guess) codeWaiting(c *codec.Coder, members int) {
+	g.code(c)
+	g.codeMembers(c, members)
+	g.codeOwn(c, members)
 }
 
 // codeMembers takes how many there are. Version 1 of the checkpoint has no pools.

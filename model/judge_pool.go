@@ -6,8 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hinge/hinge/internal/nulljson"
 	"github.com/hinge/hinge/model/internal/codec"
-	"github.com/hinge/hinge/model/internal/nulljson"
+	"github.com/hinge/hinge/solver"
 )
 
 // A member's weight is its prior times exp(−errorCost × its errors), which with costs count by those, and an error fades by half in errorHalfLife labelled rows.
@@ -54,19 +55,19 @@ func rank(standings []standing, g *guess, label string, costs costs) {
 		s, charge := &standings[i], float64(wrong)/float64(said)
 		if class := g.members[i]; class != "" {
 			charge = float64(oneIf(class != label))
-			s.count(class == label, g.voted() == label, cost)
+			s.count(charge*cost, float64(oneIf(g.voted() != label))*cost, cost)
 		}
 		s.errors = s.errors*errorFading + charge*cost/unit
 	}
 }
 
-func (s *standing) count(right, servedRight bool, cost float64) {
+// count takes what a row cost the member and the served model, of the most that it could.
+func (s *standing) count(loss, servedLoss, stake float64) {
 	if len(s.runs) == 0 || s.runs[len(s.runs)-1].rows == runRows {
 		s.runs = append(s.runs[max(len(s.runs)-keptRuns+1, 0):], run{})
 	}
 	r := &s.runs[len(s.runs)-1]
-	costIf := func(so bool) float64 { return cost * float64(oneIf(so)) }
-	*r = r.plus(run{1, cost, costIf(right), costIf(servedRight), cost * costIf(right != servedRight)})
+	*r = r.plus(run{1, stake, stake - loss, stake - servedLoss, (loss - servedLoss) * (loss - servedLoss)})
 }
 
 // regroup follows a change of the config. Each member takes the record of the old one at its
@@ -112,35 +113,65 @@ func weightsOf(standings []standing, priors []float64) []float64 {
 
 // Comparison sets a member beside the served model, on the latest rows that both predicted before they were learned.
 type Comparison struct {
-	Rows           int     `json:"rows"` // at most 10,000
-	Accuracy       float64 `json:"accuracy"`
-	ServedAccuracy float64 `json:"served_accuracy"`
+	Task            solver.Task `json:"task,omitempty"`
+	Rows            int         `json:"rows"` // at most 10,000
+	Accuracy        float64     `json:"accuracy" only:"classify"`
+	ServedAccuracy  float64     `json:"served_accuracy" only:"classify"`
+	MAE             float64     `json:"mae" only:"regress"`
+	ServedMAE       float64     `json:"served_mae" only:"regress"`
+	AlertRate       float64     `json:"alert_rate" only:"detect"`
+	ServedAlertRate float64     `json:"served_alert_rate" only:"detect"`
 	// Margin is the difference that chance alone would pass once in a hundred times.
 	Margin float64 `json:"margin"`
-	// Verdict is "better" or "worse" if the difference is over the Margin, and else "unclear".
+	// Verdict is "better" or "worse" if the difference is over the Margin, and else "unclear", as it always is for a detector.
 	Verdict string `json:"verdict"`
 	// ByCost says that in these figures each row counts for what Decision.Costs makes of missing it.
-	ByCost bool `json:"by_cost"`
+	ByCost bool `json:"by_cost" only:"classify"`
 }
 
 // MarshalJSON writes unknown figures as null.
-func (c Comparison) MarshalJSON() ([]byte, error) { return nulljson.Marshal(c) }
+func (c Comparison) MarshalJSON() ([]byte, error) { return nulljson.MarshalFor(c, c.Task) }
 
 // UnmarshalJSON reads what MarshalJSON writes.
 func (c *Comparison) UnmarshalJSON(data []byte) error { return nulljson.Unmarshal(data, c) }
+
+// Figures returns the task's figure for the member, and for the served model.
+func (c Comparison) Figures() (own, served float64) {
+	switch c.Task {
+	case solver.Detect:
+		return c.AlertRate, c.ServedAlertRate
+	case solver.Regress:
+		return c.MAE, c.ServedMAE
+	default:
+		return c.Accuracy, c.ServedAccuracy
+	}
+}
 
 // chanceDeviations is how far a normal value lies from its mean once in a hundred times.
 const chanceDeviations = 2.576
 
 func (j *judge) compare(member int) Comparison {
-	c := j.standings[member].compare()
-	c.ByCost = len(j.decision.Costs) > 0
+	c, stake := j.standings[member].compare()
+	loss, servedLoss := stake*(1-c.Accuracy), stake*(1-c.ServedAccuracy)
+	if stake == 0 { // no row had an error
+		loss, servedLoss = 0, 0
+	}
+	switch c.Task, c.ByCost = j.task, len(j.decision.Costs) > 0; j.task {
+	case solver.Classify:
+		return c
+	case solver.Regress:
+		c.MAE, c.ServedMAE, c.Margin = loss, servedLoss, stake*c.Margin
+	case solver.Detect:
+		c.AlertRate, c.ServedAlertRate, c.Margin, c.Verdict = loss, servedLoss, math.NaN(), "unclear"
+	}
+	c.Accuracy, c.ServedAccuracy = math.NaN(), math.NaN()
 	return c
 }
 
 // compare is McNemar's test. Errors come in streaks on a stream, which that takes for
 // so many pieces of evidence. So the variance is no less than the runs show.
-func (s *standing) compare() Comparison {
+// It also returns the mean stake of a row.
+func (s *standing) compare() (c Comparison, stake float64) {
 	var all run
 	for _, r := range s.runs {
 		all = all.plus(r)
@@ -151,9 +182,10 @@ func (s *standing) compare() Comparison {
 	}
 	const leastRuns = 4 // with fewer, one streak could be all that they hold
 	margin := chanceDeviations*math.Sqrt(max(variance, all.disagreed)) + all.stake/float64(all.rows)
-	c := Comparison{Rows: all.rows, Accuracy: all.right / all.stake, ServedAccuracy: all.servedRight / all.stake, Margin: math.NaN(), Verdict: "unclear"}
+	stake = all.stake / float64(all.rows)
+	c = Comparison{Rows: all.rows, Accuracy: all.right / all.stake, ServedAccuracy: all.servedRight / all.stake, Margin: math.NaN(), Verdict: "unclear"}
 	if all.rows < leastRuns*runRows {
-		return c
+		return c, stake
 	}
 	c.Margin = margin / all.stake
 	if lead > margin {
@@ -161,7 +193,7 @@ func (s *standing) compare() Comparison {
 	} else if lead < -margin {
 		c.Verdict = "worse"
 	}
-	return c
+	return c, stake
 }
 
 func (s *standing) code(c *codec.Coder) {

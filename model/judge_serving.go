@@ -6,6 +6,7 @@ import (
 
 	"github.com/hinge/hinge/model/internal/codec"
 	"github.com/hinge/hinge/model/internal/watch"
+	"github.com/hinge/hinge/solver"
 )
 
 // Serving says how the Model that serves has done, by the predictions that it made before their labels came.
@@ -18,7 +19,8 @@ type Serving struct {
 
 // Finding is something that is wrong with predictions, or lately was.
 type Finding struct {
-	// Code is accuracy_fell, recall_fell, below_baseline, no_skill, model_cannot_score, labels_revised or, in a Fleet, key_failed.
+	// Code is accuracy_fell, recall_fell, error_rose, many_alerts, learning_paused,
+	// below_baseline, no_skill, model_cannot_score, labels_revised or, in a Fleet, key_failed.
 	Code    string    `json:"code"`
 	Failing bool      `json:"failing"` // and not just worth a warning
 	Text    string    `json:"text"`    // what happened
@@ -63,11 +65,14 @@ func (s *serving) changeVersion(version uint64, at int64) {
 }
 
 // guess adds what the serving Model says of the rows, unless that is the Learner's own.
-func (s *serving) guess(g guesses, rows Rows) {
+func (s *serving) guess(g guesses, rows Rows, t solver.Task) {
 	if s.model == nil {
 		return
 	}
 	said := s.model.answer(rows, g.first, false).Predictions
+	if said.Task != t {
+		said.refuseAll(otherTask(said.Task, t))
+	}
 	g.noteServed(said)
 	if bad := slices.Index(said.Status, BadRow); bad >= 0 {
 		s.refusal = said.Reasons[bad]
@@ -76,45 +81,54 @@ func (s *serving) guess(g guesses, rows Rows) {
 
 // observe passes over a prediction of a Model that no longer serves.
 func (s *serving) observe(g *guess, label string, at int64, costs costs) {
-	class, version := g.class, uint64(0)
-	if g.details != nil && g.servedVersion != 0 {
-		class, version = g.served, g.servedVersion
-	}
-	if s.off {
-		s.watch.Skip(at)
-	}
-	if s.off || version != s.watch.Version() {
+	served, version := g.asServed()
+	if !s.counts(version, at) {
 		return
 	}
+	class := served.class
 	if version != 0 {
 		s.record.add(outcome{guess{class: class, majority: g.majority, repeat: g.repeat}, label})
 	}
 	s.watch.Add(watch.Outcome{Label: label, Right: class == label, Majority: g.majority == label, Repeat: g.repeat == label, Unscored: class == "", At: at}, costs.of)
 }
 
+// counts says whether a prediction of that version, whose label came at a time, is one that users got.
+func (s *serving) counts(version uint64, at int64) bool {
+	if s.off {
+		s.watch.Skip(at)
+	}
+	return !s.off && version == s.watch.Version()
+}
+
 // describeServing takes the Metrics of the Learner's own Models.
 func (j *judge) describeServing(own Metrics, labelKind Kind) Serving {
-	s := &j.serving
-	state := Serving{Version: s.watch.Version(), Tested: s.watch.Rows() >= watch.EnoughRows, Metrics: own, Findings: []Finding{}}
+	state := Serving{Version: j.serving.watch.Version(), Metrics: own}
 	if state.Version != 0 {
-		state.Metrics = s.record.metrics(labelKind)
-		state.Metrics.Classes = slices.DeleteFunc(state.Metrics.Classes, func(c ClassMetrics) bool { return c.Class == "" })
+		state.Metrics = j.referee.metrics(j, true, labelKind)
 	}
 	j.spellCosts(labelKind)
-	for _, f := range s.watch.Findings(j.costs.of) {
+	if state.Findings, state.Tested = j.findings(j, state.Metrics); state.Findings == nil {
+		state.Findings = []Finding{}
+	}
+	return state
+}
+
+// findings completes those of the watch.
+func (s *serving) findings(found []watch.Finding) (all []Finding) {
+	for _, f := range found {
 		if f.Code == watch.Unscored && s.refusal != "" {
 			f.Text += ": " + s.refusal
 		} else if f.Until == 0 && s.hasOtherClasses() {
 			f.Text += "; none of the labels is among its classes, such as " + quote(s.model.summary.Classes[0])
 		}
-		state.Findings = append(state.Findings, Finding{f.Code, f.Failing, f.Text, instantOf(f.Since), instantOf(f.Noticed), instantOf(f.Until), f.Version})
+		all = append(all, Finding{f.Code, f.Failing, f.Text, instantOf(f.Since), instantOf(f.Noticed), instantOf(f.Until), f.Version})
 	}
-	return state
+	return all
 }
 
 // hasOtherClasses says whether a Model that was given to Serve has met none of its classes as a label.
 func (s *serving) hasOtherClasses() bool {
-	return s.model != nil && !slices.ContainsFunc(s.model.summary.Classes, s.record.hasLabel)
+	return s.model != nil && s.model.classifies() && !slices.ContainsFunc(s.model.summary.Classes, s.record.hasLabel)
 }
 
 // instantOf undoes nanoseconds.

@@ -3,10 +3,12 @@ package model
 import (
 	"fmt"
 	"testing"
+
+	"github.com/hinge/hinge/solver"
 )
 
 func TestTheJudgeAloneScoresGuessesAndCalibrates(t *testing.T) {
-	j, restored := newJudge(100), newJudge(100)
+	j, restored := newJudge(solver.Classify, Decision{}, 100), newJudge(solver.Classify, Decision{}, 100)
 	j.observe(nil, "b", 0)
 	arrivals := arrivalsOf("abb", 0, 0, 0)
 	j.guesses(answer{Predictions: Predictions{Classes: []string{"a", "b"}, Class: []int{0, 1, -1}, Score: []float64{1, 1, 0}}}, 0, "a").attach(arrivals)

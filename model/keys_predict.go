@@ -110,11 +110,16 @@ func (a *keyedAnswer) describe(k *KeyedRows, answerers []Answerer, other Answere
 func (a *keyedAnswer) scoreRest(groups []rowGroup) {
 	const groupCycles = 20_000 // a rough cost, by which the work is shared out
 	for _, g := range groups {
-		a.addClasses(g.model)
+		if g.model.summary.Task == a.out.Task {
+			a.addClasses(g.model)
+		}
 	}
 	cores.Split(len(groups), groupCycles, cores.Count(), func(from, to int) {
 		for _, g := range groups[from:to] {
 			p := g.model.PredictWithEffects(a.rows.pick(g.places), a.top)
+			if p.Task != a.out.Task { // as when a user has put such a model for one key
+				p.refuseAll(otherTask(p.Task, a.out.Task))
+			}
 			a.take(&p, g)
 			a.takeNotes(&p, g.places)
 		}
@@ -147,7 +152,13 @@ func (a *keyedAnswer) take(p *Predictions, g rowGroup) {
 	out := &a.out
 	for i, row := range g.places {
 		out.Class[row], out.Status[row], out.Answers[row].Version = a.classOf(p.Classes, p.Class[i]), p.Status[i], g.model.summary.Version
+		if p.Class[i] < 0 {
+			continue
+		}
 		out.Score[row], out.Probability[row] = p.Score[i], p.Probability[i]
+		if p.Value != nil {
+			out.Value[row], out.Low[row], out.High[row] = p.Value[i], p.Low[i], p.High[i]
+		}
 		if p.Effects != nil {
 			out.Effects[row] = p.Effects[i]
 		}

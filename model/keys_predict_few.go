@@ -65,6 +65,7 @@ func (a *keyedAnswer) scoreLayout(like *transform, groups []rowGroup) bool {
 		own := job.batch
 		job.batch, job.first, job.err = batch, 0, nil
 		job.out.Class, job.out.Status, job.out.Score, job.out.Probability = a.out.Class, a.out.Status, a.out.Score, a.out.Probability
+		job.out.Value, job.out.Low, job.out.High = a.out.Value, a.out.Low, a.out.High
 		a.choose(groups[from:to], like.schema)
 		for _, g := range groups[from:to] {
 			if g.scored {
@@ -83,11 +84,11 @@ func (a *keyedAnswer) scoreLayout(like *transform, groups []rowGroup) bool {
 func (a *keyedAnswer) choose(groups []rowGroup, layout *schema) {
 	for i := range groups {
 		g := &groups[i]
-		if g.layout() != layout {
+		if g.layout() != layout || g.model.summary.Task != a.out.Task {
 			continue
 		}
 		s := &g.model.summary
-		g.scored, g.otherClasses = true, s.LabelKind != a.out.LabelKind || !slices.Equal(s.Classes, a.out.Classes)
+		g.scored, g.otherClasses = true, s.LabelKind != a.out.LabelKind || !slices.Equal(g.model.answers(), a.out.Classes)
 		for _, row := range g.places {
 			a.out.Answers[row].Version = s.Version
 		}

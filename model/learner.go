@@ -3,11 +3,13 @@ package model
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"slices"
 	"time"
 
 	"github.com/hinge/hinge/internal/setting"
+	"github.com/hinge/hinge/solver"
 )
 
 // Learner keeps a window of labelled rows, and a Model that is the optimum on
@@ -19,6 +21,7 @@ import (
 type Learner struct {
 	parts
 	join     *labelJoin
+	delayed  delayLine
 	schedule *schedule
 	memory   memoryLimit
 	model    *Model // the last that an Update made
@@ -41,15 +44,15 @@ func newLearner(spec Spec) (*Learner, error) {
 	if most := p.data[0].servingCapacity(); spec.Retrain.MinRows > most {
 		return nil, setting.Errorf("retrain.min_rows", "%d is more than the window holds, which is %d rows", spec.Retrain.MinRows, most)
 	}
-	return &Learner{parts: p, join: newLabelJoin(spec.Labels, spec.Limits), schedule: newSchedule(spec.Retrain), memory: newMemoryLimit(spec.Limits)}, nil
+	return &Learner{parts: p, join: newLabelJoin(spec.Labels, spec.Limits), schedule: newSchedule(&spec), memory: newMemoryLimit(spec.Limits)}, nil
 }
 
 // Learn tests the current Model on labelled rows that arrived at the given
-// time, and then adds them to the window. A row of weight 0 counts as absent.
+// time, and then adds them to the window. A detector's need no label. A row of weight 0 counts as absent.
 func (l *Learner) Learn(rows Rows, at time.Time) Report {
 	report := l.history.beginAt(at)
 	firstKey := l.numbering().reserveKeys(rows.Len)
-	batch := l.columns.openLabelled(rows, l.numbering().seen, l.frozen(), at, &report)
+	batch := l.columns.openLabelled(rows, l.taken(), l.frozen(), at, &report)
 	if batch == nil || !l.hasRoomFor(batch, 0, &report) {
 		return report.finish()
 	}
@@ -67,9 +70,13 @@ func (l *Learner) Learn(rows Rows, at time.Time) Report {
 // Await predicts rows that have an id but no label, and keeps them for
 // labels.wait. Each is learned once its label has come, before or after it, and
 // Metrics judges the prediction made now. If labels.wait is 0, it does nothing.
+//
+// A detector needs no id and no label. It learns each row once detect.delay more have come, unless that is part of a burst.
 func (l *Learner) Await(rows Rows, at time.Time) Report {
-	if l.spec.Labels.Wait == 0 {
+	if !l.spec.LearnsScored() {
 		return Report{}
+	} else if l.spec.Task == solver.Detect {
+		return l.learnScored(rows, at)
 	}
 	report := l.history.beginAt(at)
 	l.join.expire(at, &report)
@@ -100,6 +107,8 @@ func (l *Learner) Label(rows Rows, at time.Time) Report {
 // refusesLabels says why no late label can be of use. Such a one must not decide their kind.
 func (l *Learner) refusesLabels() error {
 	switch config := l.spec.Labels; {
+	case l.spec.Task == solver.Detect:
+		return errors.New("task detect learns from no labels; to teach it rows that are normal, send them to train")
 	case config.Wait == 0 && !config.Revise:
 		return errNoWait
 	case config.Wait == 0 && l.numbering().seen == 0:
@@ -164,7 +173,8 @@ func (l *Learner) Model() *Model { return l.model }
 // State describes the Learner. Its Columns must not be changed.
 func (l *Learner) State() State {
 	widest, metrics := l.widest(), l.judge.metrics(l.columns.labelKind)
-	return State{
+	s := State{
+		Task:    l.spec.Task,
 		Columns: l.columns.describe(l.frozen()), Imputed: l.columns.imputed,
 		WaitingRows: l.join.waitingRows(), WaitingLabels: l.join.labels, Expired: l.join.expired, Unmatched: l.join.unmatched, Revised: l.join.revised,
 		RowsSeen: l.numbering().seen, WindowRows: widest.rows.len(), Classes: widest.rows.classRows(),
@@ -173,4 +183,6 @@ func (l *Learner) State() State {
 		Refused: l.history.refused,
 		Problem: l.schedule.describeProblem(widest.rows.len()),
 	}
+	l.describeGates(&s)
+	return s
 }

@@ -31,6 +31,7 @@ func (l *Learner) follow(to *schema, pending []arrival) {
 	if l.moveRows(to); from != nil && !from.sameLayout(to) {
 		move := newRelayout(from, to)
 		l.join.move(move)
+		l.delayed.move(move)
 		for _, a := range pending {
 			a.move(move)
 		}
@@ -81,7 +82,7 @@ func (l *Learner) readCells(a arrival, cells *heldReader, before int, pending []
 func (l *Learner) hasRoomFor(batch *intake, pending int, report *reporter) bool {
 	err := l.memory.checkBatch(batch.len, batch.schema)
 	if err == nil && l.columns.outgrownBy(batch) {
-		err = l.memory.checkWidening(l.join.bytes(batch.schema) + int64(pending)*batch.valueBytes())
+		err = l.memory.checkWidening(l.waitingBytes(batch.schema) + int64(pending)*batch.valueBytes())
 	} else if err == nil {
 		err = l.memory.checkWidening(int64(pending) * batch.valueBytes())
 	}

@@ -31,13 +31,15 @@ func (l *Learner) forget(matches func(rowID) bool) (learned, waiting int) {
 	}
 	l.columns.forgetValues()
 	l.schedule.makeDue()
-	return len(keys), l.join.forget(matches)
+	l.judge.forgetLabels()
+	l.join.forgetLabels()
+	return len(keys), l.join.forget(matches) + l.delayed.forget(matches)
 }
 
 // dropModel lets go of the last Model, and of all that the solvers know.
 func (l *Learner) dropModel() {
 	for _, m := range l.members {
-		m.task.dropPairs()
+		m.task.dropProblems()
 		m.task.keep(nil)
 	}
 	l.model = nil

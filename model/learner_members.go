@@ -15,6 +15,8 @@ func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) []ar
 		if len(own) > 0 {
 			d.window.slide(own, nanoseconds(at), d.features.leave, report)
 			drifted = d.features.enter(own, d.rows.len())
+		} else if d.gate.paused() { // it may have taken rows out
+			drifted = d.features.enter(nil, d.rows.len())
 		}
 		if !d.serves() && d.window.shedClasses(d.features.leave) {
 			report.warnWhileItLasts("limits.classes", fmt.Sprintf("the window of the shadow %s has reached limits.classes, so its oldest rows leave early; raise that limit", d.members[0].name))
@@ -22,6 +24,8 @@ func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) []ar
 		}
 		if drifted {
 			d.refreeze(report)
+		} else {
+			d.keepUp(len(own), report)
 		}
 	})
 	l.judge.spellCosts(l.columns.labelKind)
@@ -65,7 +69,7 @@ func (l *Learner) shed(wider *schema, report *reporter) (shrunk []*trainingData)
 	for _, d := range l.data {
 		total += d.window.bytes(layoutOf(d))
 	}
-	room := l.memory.forWindow(l.join.bytes(read))
+	room := l.memory.forWindow(l.waitingBytes(read))
 	for i := 0; total > room && i < len(l.data); i++ {
 		d := l.data[i]
 		s, width := layoutOf(d)
@@ -87,7 +91,7 @@ func (l *Learner) guess(rows Rows, first int) guesses {
 	l.judge.spellCosts(l.columns.labelKind)
 	answer := m.answer(rows, first, true)
 	all := l.judge.guesses(answer, first, l.widest().rows.majority())
-	l.judge.serving.guess(all, rows)
+	l.judge.serving.guess(all, rows, l.spec.Task)
 	for i, said := range answer.members {
 		// Just after a change of the config, the Model is still that of the old one.
 		if at := slices.IndexFunc(l.members, func(member *member) bool { return member.task.model == m.pool.members[i].Model }); at >= 0 && l.isPool() {

@@ -53,7 +53,7 @@ func notInWindow(id rowID) error {
 
 // revise gives a label to every row of its id, in each window.
 func (l *Learner) revise(late lateLabel, place int, report *reporter) {
-	if stores := l.servingStores(); stores[0].byLabel[late.label] == nil {
+	if stores := l.servingStores(); l.columns.labelKind != Float && stores[0].byLabel[late.label] == nil {
 		if labels := labelsOf(stores); !labels[late.label] && len(labels) >= l.spec.Limits.Classes {
 			report.refuse(place, codeLimit, tooManyClasses(late.label, l.spec.Limits.Classes, len(stores) > 1))
 			return
@@ -78,11 +78,11 @@ func (d *trainingData) revise(r *row, label string, weight float64, labelKind Ki
 	switch {
 	case weight == 0:
 		d.features.leave(d.rows.remove(r.key))
-	case label == r.class.label && weight == r.weight:
+	case label == r.label() && weight == r.weight:
 		return false
 	default:
 		for _, m := range d.members {
-			m.task.restartPairs(r.class.label, label)
+			m.task.restartProblems(r.class.label, label)
 		}
 		d.rows.relabel(r, label, weight, labelKind)
 	}

@@ -269,7 +269,7 @@ func TestNothingOutlivesTheWindow(t *testing.T) {
 	wantNear(t, "growth of the checkpoint", float64(sizes[1])/float64(sizes[0]), 1, 0.1)
 	for what, size := range map[string]int{
 		"rows": cap(l.data[0].window.rows.items), "waiters": cap(l.join.queue.items) + len(l.join.byID),
-		"pair": cap(l.members[0].task.pairs[0].rows), "classes": len(l.data[0].window.byLabel) + len(l.judge.record.tallies),
+		"pair": cap(l.members[0].task.problems.(*classifier).pairs[0].rows), "classes": len(l.data[0].window.byLabel) + len(l.judge.record.tallies),
 	} {
 		if size > 200 {
 			t.Errorf("%s: room for %d", what, size)

@@ -40,7 +40,7 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 		}
 		return files, fmt.Errorf("%w, or fit with scaler: none", errSVMScaleZero)
 	}
-	t := &libsvm.Model{Gamma: m.summary.Gamma, Vectors: m.svmVectors(first)}
+	t := &libsvm.Model{Type: svmTypes[m.summary.Task], Gamma: m.summary.Gamma}
 	switch k := m.kernel.(type) {
 	case solver.Linear:
 		t.Kernel = "linear"
@@ -53,18 +53,13 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 	default:
 		return files, fmt.Errorf("LIBSVM does not have the kernel %s; it has linear, polynomial, rbf and sigmoid", m.summary.Kernel)
 	}
-	t.Labels, files.Labels, err = numberClasses(m.summary.Classes, m.summary.LabelKind)
+	if m.classifies() {
+		err = m.exportClasses(t, first, &files)
+	} else {
+		files.Omitted, err = m.exportFunction(t, first)
+	}
 	if err != nil {
 		return files, err
-	}
-	for _, f := range m.functions {
-		t.Rho = append(t.Rho, -f.Bias)
-	}
-	for _, curve := range m.svmCurves() {
-		t.ProbA, t.ProbB = append(t.ProbA, -curve.Slope), append(t.ProbB, -curve.Intercept)
-	}
-	if m.summary.Calibrated && t.ProbA == nil {
-		files.Omitted = append(files.Omitted, "probabilities are left out: LIBSVM needs a curve for each pair of classes, and this model has one for all")
 	}
 	if scaled {
 		ranges := make([]libsvm.Range, len(m.frozen.scalings))
@@ -77,15 +72,39 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 	return files, nil
 }
 
+func (m *Model) exportClasses(t *libsvm.Model, first int, files *LIBSVM) (err error) {
+	t.Vectors = m.svmVectors(first)
+	t.Labels, files.Labels, err = numberClasses(m.summary.Classes, m.summary.LabelKind)
+	if err != nil {
+		return err
+	}
+	for _, f := range m.functions {
+		t.Rho = append(t.Rho, -f.Bias)
+	}
+	for _, curve := range m.svmCurves() {
+		t.ProbA, t.ProbB = append(t.ProbA, -curve.Slope), append(t.ProbB, -curve.Intercept)
+	}
+	if m.summary.Calibrated && t.ProbA == nil {
+		files.Omitted = append(files.Omitted, "probabilities are left out: LIBSVM needs a curve for each pair of classes, and this model has one for all")
+	}
+	return nil
+}
+
+// svmVector numbers a point's features from first, and leaves out its zeros.
+func svmVector(class int, coef, point []float64, first int) libsvm.Vector {
+	v := libsvm.Vector{Class: class, Coef: coef}
+	for j, value := range point {
+		if value != 0 {
+			v.Indices, v.Values = append(v.Indices, first+j), append(v.Values, value)
+		}
+	}
+	return v
+}
+
 func (m *Model) svmVectors(first int) (vectors []libsvm.Vector) {
 	k := len(m.summary.Classes)
 	add := func(class int, point []float64) libsvm.Vector {
-		v := libsvm.Vector{Class: class, Coef: make([]float64, k-1)}
-		for j, value := range point {
-			if value != 0 {
-				v.Indices, v.Values = append(v.Indices, first+j), append(v.Values, value)
-			}
-		}
+		v := svmVector(class, make([]float64, k-1), point, first)
 		vectors = append(vectors, v)
 		return v
 	}

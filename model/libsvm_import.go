@@ -31,15 +31,9 @@ func ImportLIBSVM(files LIBSVM, spec Spec) (*Model, error) {
 	}
 	m := &Model{prescaled: true, reject: spec.Columns.Missing == "reject", summary: importedSummary(t)}
 	s := &m.summary
-	s.Classes, s.LabelKind, err = nameClasses(t.Labels, files.Labels)
-	if err != nil {
-		return nil, fmt.Errorf("the label map: %w", err)
-	}
-	if positive := spec.Columns.Positive; positive != "" {
-		var ok bool
-		m.positive, ok = convertLabel(positive, s.LabelKind)
-		if !ok || !slices.Contains(s.Classes, m.positive) {
-			return nil, fmt.Errorf("columns.positive is %s, but the model's classes are %q", quote(positive), s.Classes)
+	if m.classifies() {
+		if err := m.importClasses(t, files.Labels, spec.Columns.Positive); err != nil {
+			return nil, err
 		}
 	}
 	var ranges []libsvm.Range
@@ -69,13 +63,28 @@ func ImportLIBSVM(files LIBSVM, spec Spec) (*Model, error) {
 	return m, nil
 }
 
-func importedSummary(t *libsvm.Model) Summary {
-	none := newRecord(0)
-	return Summary{
-		RowsSeen: -1, Rows: -1, Scaler: "none", Kernel: Choice(t.KernelOptions()), Solver: "libsvm",
-		Advice:     "it was imported from LIBSVM, whose files do not say whether training converged",
-		FitSeconds: math.NaN(), Margins: Histogram{From: marginsFrom, Width: marginsWidth}, Metrics: none.metrics(Int),
+func (m *Model) importClasses(t *libsvm.Model, labelMap []byte, positive string) (err error) {
+	s := &m.summary
+	s.Classes, s.LabelKind, err = nameClasses(t.Labels, labelMap)
+	if err != nil {
+		return fmt.Errorf("the label map: %w", err)
 	}
+	if positive != "" {
+		var ok bool
+		m.positive, ok = convertLabel(positive, s.LabelKind)
+		if !ok || !slices.Contains(s.Classes, m.positive) {
+			return fmt.Errorf("columns.positive is %s, but the model's classes are %q", quote(positive), s.Classes)
+		}
+	}
+	return nil
+}
+
+func importedSummary(t *libsvm.Model) Summary {
+	s := blankSummary(solver.Task(slices.Index(svmTypes[:], t.Type)))
+	s.RowsSeen, s.Rows, s.Scaler, s.Kernel, s.Solver = -1, -1, "none", Choice(t.KernelOptions()), "libsvm"
+	s.Advice = "it was imported from LIBSVM, whose files do not say whether training converged"
+	s.FitSeconds, s.Margins, s.Metrics = math.NaN(), Histogram{From: marginsFrom, Width: marginsWidth}, unknownMetrics(s.Task)
+	return s
 }
 
 // layOut returns the index of the first feature, which is 0 only in files that use it, and the features' columns.
@@ -126,7 +135,7 @@ func rangeTransform(s *schema, ranges []libsvm.Range, scaled bool) *transform {
 }
 
 func (m *Model) takeVectors(t *libsvm.Model, first int) error {
-	m.ends = make([]int, len(t.Labels))
+	m.ends = make([]int, max(len(t.Labels), 1))
 	for i, v := range t.Vectors {
 		e := &example{key: uint64(i), numbers: make([]float64, m.frozen.width)}
 		for j, index := range v.Indices {
@@ -144,6 +153,9 @@ func (m *Model) takeVectors(t *libsvm.Model, first int) error {
 }
 
 func (m *Model) takeFunctions(t *libsvm.Model) error {
+	if !m.classifies() {
+		return m.importFunction(t)
+	}
 	starts := append([]int{0}, m.ends...)
 	for i, pair := range classPairs(len(t.Labels)) {
 		f := solver.Function{Bias: -t.Rho[i]}
@@ -154,23 +166,30 @@ func (m *Model) takeFunctions(t *libsvm.Model) error {
 				}
 			}
 		}
-		summary := unknownPair()
-		summary.SupportVectors = len(f.Vectors)
-		if t.Kernel == "linear" {
-			f.W = make([]float64, m.frozen.width)
-			for j, vector := range f.Vectors {
-				floats.AddScaled(f.W, f.Coef[j], m.vectors[vector].numbers)
-			}
+		if err := m.takeFunction(t, f); err != nil {
+			return err
 		}
-		if !allFinite(f.W) {
-			return errors.New("the model's coefficients are too large")
-		}
-		m.functions, m.summary.Pairs = append(m.functions, f), append(m.summary.Pairs, summary)
-		m.margins = append(m.margins, pairMargins{tolerance: math.NaN()})
 		if t.ProbA != nil {
 			m.pairCurves = append(m.pairCurves, logistic.Curve{Slope: -t.ProbA[i], Intercept: -t.ProbB[i]})
 		}
 	}
+	return nil
+}
+
+func (m *Model) takeFunction(t *libsvm.Model, f solver.Function) error {
+	summary := unknownPair()
+	summary.SupportVectors = len(f.Vectors)
+	if t.Kernel == "linear" {
+		f.W = make([]float64, m.frozen.width)
+		for j, vector := range f.Vectors {
+			floats.AddScaled(f.W, f.Coef[j], m.vectors[vector].numbers)
+		}
+	}
+	if !allFinite(f.W) {
+		return errors.New("the model's coefficients are too large")
+	}
+	m.functions, m.summary.Pairs = append(m.functions, f), append(m.summary.Pairs, summary)
+	m.margins = append(m.margins, pairMargins{tolerance: math.NaN()})
 	return nil
 }
 

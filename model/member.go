@@ -16,30 +16,30 @@ type member struct {
 
 	columns *columnReader // only read
 	data    *trainingData
-	task    *classifier
+	task    *task
 	problem error // why its last update gave no Model
 }
 
 // train makes the Model of the member's rows, on which the features are frozen.
 func (m *member) train(ctx context.Context) (*Model, error) {
 	began, rows, features := time.Now(), m.data.rows, m.data.features
-	classes, weights, err := m.task.chooseClasses(rows)
+	err := m.task.check(rows)
 	if err == nil {
 		err = features.place(rows.all())
 	}
 	if err != nil {
-		m.task.dropPairs() // they would keep the rows that have left
+		m.task.dropProblems() // they would keep the rows that have left
 		return nil, err
 	}
 	model, err := m.task.train(ctx, trainingSet{
-		classes: classes, weights: weights, labelKind: m.columns.labelKind, frozen: features.frozen, kernel: features.kernel,
+		rows: rows, labelKind: m.columns.labelKind, labels: m.data.labels.scaling(), frozen: features.frozen, kernel: features.kernel,
 	})
 	if err != nil {
 		return nil, err
 	}
 	s := &model.summary
 	s.Scaler, s.Kernel, s.Solver = m.Scaler, m.Kernel, m.Solver
-	s.RowsSeen, s.Rows, s.Metrics = rows.seen, rows.len(), new(record).metrics(s.LabelKind) // unknown until it is judged
+	s.RowsSeen, s.Rows, s.Metrics = rows.seen, rows.len(), unknownMetrics(m.Task) // unknown until it is judged
 	model.idName, model.idKind, model.reject = m.Columns.ID, m.columns.idKind, m.Columns.Missing == "reject"
 	if err := model.prepareFor(m.task.expects()); err != nil {
 		return nil, err
@@ -52,7 +52,7 @@ func (m *member) train(ctx context.Context) (*Model, error) {
 func (p *parts) update(ctx context.Context) error {
 	if err := p.checkMinRows(); err != nil {
 		for _, m := range p.members {
-			m.task.dropPairs() // they would keep the rows that have left
+			m.task.dropProblems() // they would keep the rows that have left
 		}
 		return err
 	}

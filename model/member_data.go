@@ -3,6 +3,9 @@ package model
 import (
 	"fmt"
 	"slices"
+
+	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/solver"
 )
 
 // trainingData is a member's rows and their points. Members that differ only in
@@ -15,6 +18,8 @@ type trainingData struct {
 	rows     *rowStore
 	window   *rowWindow // around rows; nil in a Fit
 	features *featureSpace
+	labels   *labelScale // nil but for Regress
+	gate     *gate       // nil but for Detect on a stream
 	members  []*member
 	quiet    bool // another's warnings about the same columns will do
 }
@@ -25,10 +30,11 @@ func newTrainingData(spec Spec, read Columns, streaming bool) (*trainingData, er
 		d.own = spec.Columns.Features
 	}
 	var err error
-	if d.features, err = newFeatureSpace(spec.Scaler, spec.resolved().Kernel, spec.Limits); err != nil {
+	if d.features, err = newFeatureSpace(spec.Scaler, spec.Resolved().Kernel, spec.Limits); err != nil {
 		return nil, err
 	}
-	if d.features.relevance, err = newRelevance(spec.resolved()); err != nil || !streaming {
+	d.suit(&spec, streaming)
+	if d.features.relevance, err = newRelevance(spec.Resolved()); err != nil || !streaming {
 		return d, err
 	}
 	if d.window, err = newRowWindow(spec.Window, spec.Limits); err == nil {
@@ -37,12 +43,27 @@ func newTrainingData(spec Spec, read Columns, streaming bool) (*trainingData, er
 	return d, err
 }
 
+// suit adds the parts that the task needs.
+func (d *trainingData) suit(spec *Spec, streaming bool) {
+	_, unscaledFeatures := d.features.scaler.(noScaler)
+	switch spec.Task {
+	case solver.Regress:
+		d.labels = &labelScale{Scaling: unscaled, off: unscaledFeatures}
+	case solver.Detect:
+		if d.features.unclamped, d.features.heedsStrange = true, !unscaledFeatures; streaming {
+			d.gate = &gate{adaptAfter: spec.Detect.AdaptAfter}
+		}
+	case solver.Classify:
+	}
+}
+
 // blank returns data with the same settings, and no rows or members. Its plugins are its own, since they may keep state.
 func (d *trainingData) blank() *trainingData {
 	spec := d.members[0] // so the plugins were made from it before, and cannot fail
 	b := &trainingData{own: d.own, quiet: d.quiet}
 	b.features, _ = newFeatureSpace(spec.Scaler, d.features.kernelChoice, spec.Limits)
 	b.features.relevance.power = d.features.relevance.power
+	b.suit(&spec.Spec, d.window != nil)
 	if d.window == nil {
 		b.rows = newRowStore(spec.Limits)
 		return b
@@ -119,10 +140,33 @@ func (d *trainingData) refreeze(report *reporter) {
 	if d.quiet {
 		report = new(newReportHistory().begin())
 	}
-	if d.features.refreeze(d.schema, d.rows, report) {
-		for _, m := range d.members {
-			m.task.dropPairs()
-		}
+	d.restartIf(d.features.refreeze(d.schema, d.rows, report))
+	d.restartIf(d.labels.refreeze(d.rows.all(), report))
+	d.gate.describe(d.rows.all(), d.features)
+}
+
+// keepUp lets the task's parts follow so many new rows, which have not made the features drift.
+func (d *trainingData) keepUp(entered int, report *reporter) {
+	if d.gate.enter(entered, d.rows.len()) {
+		d.refreeze(report)
+	} else if d.labels.enter(entered, d.rows) {
+		d.restartIf(d.labels.refreeze(d.rows.all(), report))
+	}
+}
+
+func (d *trainingData) restartIf(changed bool) {
+	for i := 0; changed && i < len(d.members); i++ {
+		d.members[i].task.dropProblems()
+	}
+}
+
+// codeTask covers the parts that suit adds.
+func (d *trainingData) codeTask(c *codec.Coder) {
+	if d.labels != nil {
+		d.labels.code(c)
+	}
+	if d.gate != nil {
+		d.gate.code(c, d.features.width())
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/hinge/hinge/solver"
 )
 
-// Model is a trained classifier, with all that it needs to score rows in the
+// Model is a trained classifier, detector or regression, with all that it needs to score rows in the
 // user's own units. It is immutable, and safe for concurrent use.
 //
 // It is one SVM, or a pool of them. Features, Weights, Matrix and Decide speak
@@ -36,6 +36,11 @@ type Model struct {
 
 	functions []solver.Function // for each pair
 	margins   []pairMargins     // for each pair
+
+	// These are for Detect and Regress.
+	units        units
+	labels       []float64     // of a regression's vectors; nil if it was imported
+	windowScores *windowScores // of a detector, until its pool has a threshold; may be nil
 
 	curve      logistic.Curve   // answers question(); zero if there is none
 	pairCurves []logistic.Curve // instead: for each pair, the probability of its first class
@@ -123,10 +128,12 @@ func (m *Model) completeSummary() {
 	s.Features, s.Gamma, s.Relevance = m.frozen.width, gammaOf(m.kernel), m.frozen.shares
 	s.SupportVectors, s.Converged, s.Objective, s.KKTGap = m.ends[len(m.ends)-1], true, 0, math.Inf(-1)
 	for i, pair := range classPairs(len(s.Classes)) {
+		s.Pairs[i].ClassA, s.Pairs[i].ClassB = s.Classes[pair.a], s.Classes[pair.b]
+	}
+	for i := range s.Pairs {
 		p := &s.Pairs[i]
 		s.completePair(p)
-		p.RowsSeen, p.Weight = s.RowsSeen, 1
-		p.ClassA, p.ClassB, p.Bias = s.Classes[pair.a], s.Classes[pair.b], m.functions[i].Bias
+		p.RowsSeen, p.Weight, p.Bias = s.RowsSeen, 1, m.functions[i].Bias
 		s.Converged, s.Objective, s.KKTGap = s.Converged && p.Converged, s.Objective+p.Objective, max(s.KKTGap, p.KKTGap)
 		if p.SupportVectors < 0 {
 			s.SupportVectors = -1
@@ -138,6 +145,9 @@ func (m *Model) completeSummary() {
 func (s *Summary) completePair(p *PairSummary) {
 	p.Version, p.TrainedAt, p.Accuracy, p.Kappa = s.Version, s.TrainedAt, s.Metrics.Accuracy, s.Metrics.Kappa
 	p.MajorityAccuracy, p.RepeatAccuracy = s.Metrics.MajorityAccuracy, s.Metrics.RepeatAccuracy
+	if s.Task != solver.Classify {
+		p.Whole = &WholeFigures{s.Threshold, s.Low, s.High, s.Metrics}
+	}
 }
 
 // changePositive makes a restored Model, which nobody else has yet, speak of
@@ -191,6 +201,7 @@ func (m *Model) Columns() []ColumnUse {
 // the support vectors added and removed since previous, which may be nil.
 func (m *Model) Stamp(version uint64, trainedAt time.Time, previous *Model) *Model {
 	stamped := *m
+	stamped.windowScores = nil
 	s := &stamped.summary
 	s.Version, s.TrainedAt, s.Pairs = version, trainedAt.Round(0).UTC(), slices.Clone(s.Pairs)
 	if m.pool != nil {
@@ -213,10 +224,13 @@ func (m *Model) Stamp(version uint64, trainedAt time.Time, previous *Model) *Mod
 	return &stamped
 }
 
-// function returns the one that tells class a from a later class b. m may be nil.
+// function returns the one that tells class a from a later class b, or for no classes a Model's only one. m may be nil.
 func (m *Model) function(a, b string) (solver.Function, bool) {
 	if m == nil {
 		return solver.Function{}, false
+	}
+	if !m.classifies() {
+		return m.functions[0], a == noClass
 	}
 	classes := m.summary.Classes
 	i, j := slices.Index(classes, a), slices.Index(classes, b)
@@ -232,7 +246,7 @@ func (m *Model) countShared(f solver.Function, other *Model, g solver.Function) 
 	for i, j := 0, 0; i < len(f.Vectors) && j < len(g.Vectors); {
 		mine, theirs := m.keyOf(f.Vectors[i]), other.keyOf(g.Vectors[j])
 		switch first := f.Coef[i] > 0; {
-		case first != (g.Coef[j] > 0):
+		case first != (g.Coef[j] > 0) && m.classifies():
 			if first {
 				i++
 			} else {
@@ -260,5 +274,13 @@ func (m *Model) keyOf(vector int) uint64 {
 // classOf returns the class of a support vector.
 func (m *Model) classOf(vector int) string {
 	at, _ := slices.BinarySearch(m.ends, vector+1)
-	return m.summary.Classes[at]
+	return m.groups()[at]
+}
+
+// labelOf returns a support vector's label, which a detector's lack.
+func (m *Model) labelOf(vector int) string {
+	if m.labels != nil {
+		return formatFloat(m.labels[vector])
+	}
+	return m.classOf(vector)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hinge/hinge/model/internal/codec"
 	"github.com/hinge/hinge/model/internal/logistic"
+	"github.com/hinge/hinge/solver"
 )
 
 // rule is how a Model turns scores into predictions, where that is more than a vote.
@@ -26,7 +27,7 @@ const (
 // ruleOf returns nil if the vote decides, and is a fair guide to the likelier class.
 func (p *parts) ruleOf() *rule {
 	serving := slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool { return m.shadow })
-	if len(serving) == 1 && !serving[0].skewsVote() && !p.spec.Decision.overrulesVote() {
+	if p.spec.Task != solver.Classify || len(serving) == 1 && !serving[0].skewsVote() && !p.spec.Decision.overrulesVote() {
 		return nil
 	}
 	return &rule{threshold: float64(p.spec.Decision.Threshold)}
@@ -35,7 +36,10 @@ func (p *parts) ruleOf() *rule {
 // describeRule completes the summary.
 func (m *Model) describeRule() {
 	s := &m.summary
-	s.Decides, s.Positive, s.Costs, s.Threshold = m.decides(), m.positive, nil, 0
+	if s.Decides = m.decides(); !m.classifies() {
+		return
+	}
+	s.Positive, s.Costs, s.Threshold = m.positive, nil, 0
 	if m.rule != nil {
 		s.Costs, s.Threshold = m.rule.costs, m.rule.threshold
 	}
@@ -58,7 +62,7 @@ func (m *Model) speaksOfOwnClass() bool { return m.positive == "" || m.positiveA
 // WithDecision returns a Model that decides by d's costs or threshold, or m itself if d has neither. If m
 // lacks the probabilities that they need, the vote decides, and Summary.Decides says so.
 func (m *Model) WithDecision(d Decision) *Model {
-	if !d.overrulesVote() {
+	if !d.overrulesVote() || !m.classifies() {
 		return m
 	}
 	decided := *m

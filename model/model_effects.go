@@ -16,7 +16,7 @@ type Effect struct {
 	Feature string // a column, or an element of a list: "amount" or "embedding[3]"
 	Value   string // the row's, in the user's own units
 	// Size is the score, less what it would be if the value were the window's mean. It is above 0 if the value
-	// speaks for the class that the score speaks of.
+	// speaks for the class that the score speaks of. For a regression it is of the prediction, in the label's units.
 	Size float64
 }
 
@@ -134,7 +134,7 @@ func (o *occlusion) explain(p *Predictions, lo, hi int) {
 	}
 	tried, sizes, subjects := make([][]int, hi-lo), make([][]float64, hi-lo), make([]string, hi-lo)
 	for i := range tried {
-		if !math.IsNaN(p.Score[lo+i]) {
+		if !math.IsNaN(p.value(lo + i)) {
 			tried[i], subjects[i] = o.furthest(spaces, i), p.Classes[o.subjectOf(p.Class[lo+i])]
 			sizes[i] = make([]float64, len(tried[i]))
 		}
@@ -143,7 +143,7 @@ func (o *occlusion) explain(p *Predictions, lo, hi int) {
 		decisions := svm.decideOccluded(spaces[s].points, tried)
 		for i, subject := range subjects {
 			own := decisions[:(1+len(tried[i]))*len(svm.functions)]
-			svm.addEffects(sizes[i], own, subject, lo+i, len(o.svms) > 1 || o.pool != nil && !o.pool.alone)
+			svm.addEffects(sizes[i], own, subject, lo+i, tried[i], len(o.svms) > 1 || o.pool != nil && !o.pool.alone)
 			decisions = decisions[len(own):]
 		}
 	}
@@ -207,25 +207,37 @@ func (svm occludedSVM) decideOccluded(points solver.Rows, tried [][]int) []float
 }
 
 // addEffects adds the SVM's share of a row's effects, given what decideOccluded made of it.
-func (svm occludedSVM) addEffects(sizes, decisions []float64, subject string, row int, pooled bool) {
-	class, pairs := slices.Index(svm.summary.Classes, subject), len(svm.functions)
+func (svm occludedSVM) addEffects(sizes, decisions []float64, subject string, row int, tried []int, pooled bool) {
+	class, pairs := slices.Index(svm.answers(), subject), len(svm.functions)
 	if class < 0 {
 		return
 	}
 	fade := svm.fadeOf(row)
-	scoreOf := func(trial int) float64 {
+	scoreOf := func(trial int, fade float64) float64 {
 		own := decisions[trial*pairs:][:pairs]
-		svm.applyFade(own, fade)
+		if svm.applyFade(own, fade); !svm.classifies() {
+			return svm.units.of(own[0])
+		}
 		score, _ := ballot{len(svm.summary.Classes), own}.score(class)
 		if pooled {
 			return bounded(score)
 		}
 		return score
 	}
-	score := scoreOf(0)
+	score := scoreOf(0, fade)
 	for i := range sizes {
-		sizes[i] += svm.weight * (score - scoreOf(1+i))
+		sizes[i] += svm.weight * (score - scoreOf(1+i, svm.fadeWithout(row, svm.spans[tried[i]], fade)))
 	}
+}
+
+// fadeWithout returns a row's fade, once the cell at a span has its usual value in place of a new text.
+func (svm occludedSVM) fadeWithout(row int, cell span, fade float64) float64 {
+	if t := svm.frozen; t.novelty != nil && cell.from >= t.numbers && cell.to > cell.from {
+		return svm.fadeBut(row, slices.IndexFunc(t.inputs, func(in input) bool {
+			return in.kind == Text && t.spansOf(&in) != nil && t.vocabularies[in.at].at == cell.from
+		}))
+	}
+	return fade
 }
 
 func (o *occlusion) largestEffects(row int, tried []int, sizes []float64, top int) []Effect {

@@ -12,6 +12,8 @@ import (
 
 // Explanation breaks down the decision between a row's predicted class and its
 // closest rival. Values above 0 speak for the prediction.
+//
+// A detector or a regression has no rival. The Bias and all the Contributions then sum to its score, or to its prediction.
 type Explanation struct {
 	Class, Rival string // empty for a BadRow
 	Bias         float64
@@ -35,6 +37,9 @@ func (m *Model) Explain(rows Rows, top int) ([]Explanation, error) {
 	}
 	if m.keys != nil {
 		return m.explainByKey(rows, top)
+	}
+	if !m.classifies() {
+		return m.explainValues(rows, top), nil
 	}
 	if m.pool != nil && !m.pool.alone {
 		return m.explainPool(rows, top), nil
@@ -78,15 +83,20 @@ func (m *Model) terms(x []float64, class, rival int, fade float64) (vectors []in
 	if rival < class {
 		sign = -1
 	}
+	return m.termsOf(f, x, sign*fade, sign)
+}
+
+// termsOf returns a function's support vectors, its terms at x times one factor, and its bias times another.
+func (m *Model) termsOf(f solver.Function, x []float64, termFactor, biasFactor float64) (vectors []int, terms []float64, bias float64) {
 	points, terms := make(solver.Rows, len(f.Vectors)), make([]float64, len(f.Vectors))
 	for j, vector := range f.Vectors {
 		points[j] = m.points[vector]
 	}
 	m.kernel.Gram(terms, solver.Rows{x}, points)
 	for j := range terms {
-		terms[j] *= sign * fade * f.Coef[j]
+		terms[j] *= termFactor * f.Coef[j]
 	}
-	return f.Vectors, terms, sign * f.Bias
+	return f.Vectors, terms, biasFactor * f.Bias
 }
 
 func (m *Model) contribution(vector int, value float64) Contribution {
@@ -94,7 +104,7 @@ func (m *Model) contribution(vector int, value float64) Contribution {
 	if id == "" {
 		id = strconv.FormatUint(m.vectors[vector].key, 10)
 	}
-	return Contribution{ID: id, Label: m.classOf(vector), Value: value}
+	return Contribution{ID: id, Label: m.labelOf(vector), Value: value}
 }
 
 // largest returns the places of at most top values, the largest in size first.

@@ -25,6 +25,7 @@ type Feature struct {
 
 // Weights is the decision function of one class pair of a linear model, in the
 // user's own units: Σ Values[j]·x[j] + Bias is above 0 for the class For.
+// That of a regression has no classes, and is its prediction.
 type Weights struct {
 	For, Against string
 	Values       []float64 // one for each of the Model's Features
@@ -80,7 +81,10 @@ func (m *Model) Weights() []Weights {
 			w.Bias -= w.Values[j] * s.Centre
 		}
 		m.frozen.weighOneHot(w.Values)
-		if p.ClassA != m.positive {
+		if !m.classifies() {
+			w.Bias = m.units.of(w.Bias)
+			floats.Scale(m.units.factor, w.Values)
+		} else if p.ClassA != m.positive {
 			w.For, w.Against, w.Bias = w.Against, w.For, -w.Bias
 			for j, v := range w.Values {
 				w.Values[j] = 0 - v // not −v, which would print as -0
@@ -121,6 +125,7 @@ func (m *Model) Matrix(rows Rows) (*mat.Dense, error) {
 // Decide classifies rows such as Matrix returns, in which NaN is a missing
 // number. It gives each one's position among the classes, and its decision
 // value for each pair. It panics unless x has a column for each feature.
+// The one value of a detector is its score, and that of a regression its prediction.
 func (m *Model) Decide(x mat.Matrix) (classes []int, decisions *mat.Dense) {
 	m = m.Member("")
 	n, _ := x.Dims()
@@ -135,6 +140,15 @@ func (m *Model) Decide(x mat.Matrix) (classes []int, decisions *mat.Dense) {
 	}
 	t.weighOneHot(points...)
 	classes, decisions = make([]int, n), mat.NewDense(n, len(m.functions), nil)
+	if !m.classifies() {
+		values := decisions.RawMatrix().Data
+		m.decider.Decide(values, points)
+		for i, g := range values {
+			values[i] = m.units.of(g)
+			classes[i] = m.classOfValue(values[i])
+		}
+		return classes, decisions
+	}
 	m.eachBallot(points, func(i int, b ballot, class int, _ float64) {
 		classes[i] = class
 		decisions.SetRow(i, b.decisions)

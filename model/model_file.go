@@ -7,19 +7,23 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/model/internal/logistic"
 	"github.com/hinge/hinge/solver"
 )
 
 // The code functions define the stored formats. A change to one takes a new
 // version of each format that uses it, and must still read the older versions,
 // which the Coder tells apart. A checkpoint uses those of this file too.
-var modelFormat = codec.Format{Name: "hinge model", Version: keyedVersion}
+var modelFormat = codec.Format{Name: "hinge model", Version: taskVersion}
 
 // format is the oldest that can hold the Model, so that the workers of an earlier
-// release can go on scoring during an upgrade. Version 2 adds optional inputs, compressions, relevance, pools and rules, and version 3 keys.
+// release can go on scoring during an upgrade. Version 2 adds optional inputs, compressions, relevance, pools and rules, version 3 keys, and version 4 the other tasks.
 func (m *Model) format() codec.Format {
 	format := modelFormat
-	if m.keys != nil {
+	if !m.classifies() {
+		return format
+	}
+	if format.Version = keyedVersion; m.keys != nil {
 		return format
 	}
 	format.Version = 2
@@ -66,7 +70,7 @@ func decode(data []byte, rows expected) (*Model, error) {
 	if err := m.prepareFor(rows); err != nil {
 		return nil, fmt.Errorf("this program cannot run the model: %w", err)
 	}
-	if m.rule != nil && m.rule.curves != nil && len(m.rule.curves) != len(m.summary.Classes) {
+	if m.rule != nil && (!m.classifies() || m.rule.curves != nil && len(m.rule.curves) != len(m.summary.Classes)) {
 		return nil, errors.New("the model is damaged: it has curves for other classes than its own")
 	}
 	return m, nil
@@ -114,6 +118,9 @@ func (m *Model) codeSVM(c *codec.Coder) {
 	})
 	codeCurve(c, &m.curve)
 	codec.Slice(c, &m.pairCurves, 16, codeCurve)
+	if !m.classifies() {
+		m.codeUnits(c)
+	}
 	if c.Reading() && c.OK() {
 		m.checkCounts(c)
 	}
@@ -123,7 +130,12 @@ func (m *Model) codeSVM(c *codec.Coder) {
 func (m *Model) checkCounts(c *codec.Coder) {
 	k, t := len(m.summary.Classes), m.frozen
 	pairs := k * (k - 1) / 2
-	c.Check(k >= 2 && len(slices.Compact(slices.Sorted(slices.Values(m.summary.Classes)))) == k, "list of classes")
+	if m.classifies() {
+		c.Check(k >= 2 && len(slices.Compact(slices.Sorted(slices.Values(m.summary.Classes)))) == k, "list of classes")
+	} else {
+		c.Check(k == 0 && m.positive == "" && m.pairCurves == nil && m.curve == logistic.Curve{}, "list of classes")
+		k, pairs = 1, 1
+	}
 	c.Check(len(m.functions) == pairs && len(m.margins) == pairs && len(m.summary.Pairs) == pairs &&
 		(m.pairCurves == nil || len(m.pairCurves) == pairs), "number of class pairs")
 	c.Check(t.width > 0 && len(m.vectors) <= maxCells/t.width && (!m.prescaled || t.texts == 0), "number of features")
@@ -175,12 +187,33 @@ func (m *Metrics) code(c *codec.Coder) {
 		codec.Int(c, &class.Rows)
 		codeFloats(c, &class.Precision, &class.Recall)
 	})
+	if c.Version() >= taskVersion {
+		codeTask(c, &m.Task)
+		codeFloats(c, &m.AlertRate, &m.MAE, &m.RMSE, &m.Coverage, &m.MeanMAE, &m.RepeatMAE)
+	}
+}
+
+func codeTask(c *codec.Coder, t *solver.Task) {
+	codec.Int(c, t)
+	c.Check(*t <= solver.Regress, "task")
+}
+
+// codeTask covers the task, and the figures that turn a score or a value into a prediction.
+func (s *Summary) codeTask(c *codec.Coder) {
+	if c.Version() >= taskVersion {
+		codeTask(c, &s.Task)
+		codeFloats(c, &s.Threshold, &s.AlertRate, &s.Epsilon, &s.Low, &s.High)
+	}
 }
 
 // code covers what completeSummary does not work out.
 func (s *Summary) code(c *codec.Coder) {
 	s.codeStamp(c)
-	codeKind(c, &s.LabelKind, Int, Bool, Text)
+	if s.codeTask(c); s.Task == solver.Classify {
+		codeKind(c, &s.LabelKind, Int, Bool, Text)
+	} else {
+		codeKind(c, &s.LabelKind, blankSummary(s.Task).LabelKind)
+	}
 	codec.Slice(c, &s.Classes, 2, func(c *codec.Coder, class *string) {
 		codeClass(c, class)
 		spelled, ok := convertLabel(*class, s.LabelKind)
@@ -234,6 +267,10 @@ func (t *transform) code(c *codec.Coder) {
 	if c.Version() != 1 { // of the model file, or of the checkpoint
 		t.codeCompressions(c)
 		t.codeWeights(c)
+	}
+	if c.Version() >= taskVersion {
+		c.Floats(&t.novelty)
+		c.Check(t.novelty == nil || len(t.novelty) == t.texts && allFinite(t.novelty), "number of features")
 	}
 	if c.Reading() {
 		t.prepare()

@@ -101,6 +101,9 @@ func (m *Model) predictByKey(rows Rows, top int) Predictions {
 	for row := 0; len(faults) > 0 && row < rows.Len; row++ {
 		if err := faults[keyed.keyOf(row)]; err != nil {
 			a.out.Class[row], a.out.Status[row], a.out.Score[row], a.out.Probability[row] = -1, BadRow, math.NaN(), math.NaN()
+			if a.out.Value != nil {
+				a.out.Value[row], a.out.Low[row], a.out.High[row] = math.NaN(), math.NaN(), math.NaN()
+			}
 			a.setReason(row, clip(err.Error(), MaxReasonBytes))
 		}
 	}

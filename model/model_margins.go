@@ -34,6 +34,17 @@ func (m pairMargins) slack(vector int) float64 {
 	return max(1-m.values[vector], 0)
 }
 
+// region returns that of a term of a function.
+func (m *Model) region(function, term int) Region {
+	switch region := m.margins[function].region(term); {
+	case m.classifies() || region == UnknownRegion:
+		return region
+	case region == OnMargin:
+		return OnBoundary
+	}
+	return Outside
+}
+
 // VectorsByRegion counts each support vector once, in the region of its smallest
 // margin against another class. Of a pool it counts those of the member of most weight.
 func (m *Model) VectorsByRegion() map[Region]int {
@@ -41,7 +52,7 @@ func (m *Model) VectorsByRegion() map[Region]int {
 	worst := make([]Region, len(m.vectors))
 	for i, f := range m.functions {
 		for j, vector := range f.Vectors {
-			worst[vector] = max(worst[vector], m.margins[i].region(j))
+			worst[vector] = max(worst[vector], m.region(i, j))
 		}
 	}
 	counts := map[Region]int{}

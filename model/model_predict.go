@@ -2,6 +2,7 @@ package model
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/hinge/hinge/internal/compute/cores"
@@ -11,7 +12,7 @@ import (
 	"github.com/hinge/hinge/solver"
 )
 
-// Predict classifies each row. One that cannot be used is a BadRow with a
+// Predict answers for each row. One that cannot be used is a BadRow with a
 // reason, and leaves the others as they would be without it.
 func (m *Model) Predict(rows Rows) Predictions { return m.PredictWithEffects(rows, 0) }
 
@@ -109,10 +110,14 @@ func (m *Model) newScoring(rows Rows, first int) *scoring {
 func (m *Model) blankPredictions(n int) Predictions {
 	figures := make([]float64, 2*n)
 	fill(figures, math.NaN())
-	return Predictions{
-		Version: m.summary.Version, LabelKind: m.summary.LabelKind, Classes: m.summary.Classes, Positive: m.positive,
+	p := Predictions{
+		Task: m.summary.Task, Version: m.summary.Version, LabelKind: m.summary.LabelKind, Classes: m.answers(), Positive: m.positive,
 		Class: make([]int, n), Score: figures[:n:n], Probability: figures[n:], Status: make([]RowStatus, n),
 	}
+	if p.Task == solver.Regress {
+		p.Value, p.Low, p.High = slices.Clone(p.Score), slices.Clone(p.Score), slices.Clone(p.Score)
+	}
+	return p
 }
 
 // subjectOf returns the class that a prediction's score and probability speak of, or −1 if the Model lacks it.
@@ -179,6 +184,10 @@ func (job *scoring) score(space *workspace, lo, hi int) {
 
 // count turns the decision values of rows lo to hi into their predictions.
 func (job *scoring) count(space *workspace, decisions []float64, lo, hi int) {
+	if !job.classifies() {
+		job.readValues(decisions, lo, hi)
+		return
+	}
 	k, pairs, out := len(job.summary.Classes), len(job.functions), &job.out
 	space.votes = scratch.Resized(space.votes, k)
 	for i := lo; i < hi; i++ {
@@ -298,8 +307,11 @@ func (job *scoring) encodeTexts(points solver.Rows, lo int) {
 }
 
 // hasTail says whether a sparse list goes on past the features of training in
-// a way that counts. The support vectors are 0 there, so only a distance notices.
+// a way that counts, or a detector may meet a new text. The support vectors are 0 there, so only a distance notices.
 func (job *scoring) hasTail() bool {
+	if job.frozen.novelty != nil {
+		return true
+	}
 	if _, rbf := job.kernel.(solver.RBF); !rbf || job.frozen.beyond == 0 {
 		return false
 	}
@@ -320,8 +332,17 @@ func (job *scoring) fadeOf(i int) float64 {
 }
 
 // fade is the factor by which row i's tail shrinks each of its kernel values.
-func (job *scoring) fade(i int) float64 {
-	row, squares := job.first+i, 0.0
+func (job *scoring) fade(i int) float64 { return job.fadeBut(i, -1) }
+
+// fadeBut is fade without the part of one text input.
+func (job *scoring) fadeBut(i, except int) float64 {
+	row, t := job.first+i, job.frozen
+	squares := t.novelSquares(func(at int) string {
+		if at == except {
+			return ""
+		}
+		return job.batch.columns[at].category(row, t.vocabularyOf(&t.inputs[at]))
+	})
 	for j, c := range job.batch.columns {
 		if width := job.frozen.inputs[j].width; c != nil && c.Kind == List && c.Width > width {
 			for _, v := range c.Floats[row*c.Width+width : (row+1)*c.Width] {

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/hinge/hinge/solver"
 )
 
 // Vectors lists support vectors. A row that supports several class pairs may
 // be listed once for each.
 type Vectors struct {
+	Task      solver.Task
 	Version   uint64 // of the model
 	LabelKind Kind
 	List      []Vector
@@ -17,7 +20,8 @@ type Vectors struct {
 	Pooled    bool   // the Model is a pool
 }
 
-// Vector is a support vector of one class pair.
+// Vector is a support vector of one class pair. Those of a detector and a regression have no classes. Their Slack is the score, or how
+// far the label lies past the tube in its own units. A regression's Alpha is below 0 for a label that is below the prediction.
 type Vector struct {
 	Row                   int64 // its position among the labelled rows, from 0
 	Label, ClassA, ClassB string
@@ -38,18 +42,19 @@ const (
 	InsideMargin                // between 0 and 1
 	OnBoundary                  // 1
 	Misclassified               // above 1
+	Outside                     // a detector's boundary, or a regression's tube; their other vectors are OnBoundary
 )
 
 // String returns the value of the region column, which is empty for UnknownRegion.
 func (r Region) String() string {
-	return [...]string{"", "on_margin", "inside_margin", "on_boundary", "misclassified"}[r]
+	return [...]string{"", "on_margin", "inside_margin", "on_boundary", "misclassified", "outside"}[r]
 }
 
 // Vectors lists at most limit support vectors, or all if limit is negative. A
 // short list is spread evenly over the regions and classes, and over the pairs
 // and the window within each. The members of a pool share it equally.
 func (m *Model) Vectors(limit int) Vectors {
-	listed := Vectors{Version: m.summary.Version, LabelKind: m.summary.LabelKind, Pooled: m.pool != nil}
+	listed := Vectors{Task: m.summary.Task, Version: m.summary.Version, LabelKind: m.summary.LabelKind, Pooled: m.pool != nil}
 	members, lead := m.each(), m.Member("")
 	layout := lead.frozen.schema
 	if m.pool != nil {
@@ -81,10 +86,14 @@ func (m *Model) Vectors(limit int) Vectors {
 func (m pooled) describe(use vectorUse) Vector {
 	f, margins, p := m.functions[use.pair], m.margins[use.pair], &m.summary.Pairs[use.pair]
 	vector, slack := f.Vectors[use.term], margins.slack(use.term)
-	return Vector{
-		Member: m.name, Row: int64(m.vectors[vector].key), Label: m.classOf(vector), ClassA: p.ClassA, ClassB: p.ClassB,
-		Alpha: math.Abs(f.Coef[use.term]), Slack: slack, Distance: slack * p.Margin, Region: margins.region(use.term),
+	v := Vector{
+		Member: m.name, Row: int64(m.vectors[vector].key), Label: m.labelOf(vector), ClassA: p.ClassA, ClassB: p.ClassB,
+		Alpha: math.Abs(f.Coef[use.term]), Slack: slack, Distance: slack * p.Margin, Region: m.region(use.pair, use.term),
 	}
+	if !m.classifies() {
+		v.Alpha, v.Slack = f.Coef[use.term], slack*math.Abs(m.units.factor)
+	}
+	return v
 }
 
 // vectorUse is one term of one pair's function.
@@ -92,7 +101,7 @@ type vectorUse struct{ pair, term int }
 
 func (m *Model) sample(limit int) (sample []vectorUse) {
 	const regions = int(Misclassified) + 1
-	k := len(m.summary.Classes)
+	k := max(len(m.summary.Classes), 2) // another task's vectors are all of the first
 	groups := make([][]vectorUse, k*regions)
 	for i, pair := range classPairs(k) {
 		for j, vector := range m.functions[i].Vectors {
@@ -101,7 +110,7 @@ func (m *Model) sample(limit int) (sample []vectorUse) {
 				class = pair.b
 			}
 			// Each class starts from another region, so that even a short list has some of each.
-			group := &groups[class+k*((int(m.margins[i].region(j))+class)%regions)]
+			group := &groups[class+k*((int(m.region(i, j))+class)%regions)]
 			*group = append(*group, vectorUse{i, j})
 		}
 	}

@@ -38,8 +38,8 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 	}
 	p = parts{
 		spec:    &spec,
-		columns: &columnReader{config: columnsOf(specs), served: servedColumns(specs), limits: spec.Limits, readsTime: streaming},
-		judge:   newJudge(recentRows),
+		columns: &columnReader{task: spec.Task, config: columnsOf(specs), served: servedColumns(specs), limits: spec.Limits, readsTime: streaming},
+		judge:   newJudge(spec.Task, spec.Decision, recentRows),
 		history: newReportHistory(),
 	}
 	for _, m := range specs {
@@ -47,7 +47,7 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 			return p, m.blame(err)
 		}
 	}
-	p.judge.decision, p.judge.rule = spec.Decision, p.ruleOf()
+	p.judge.rule = p.ruleOf()
 	if p.isPool() {
 		p.judge.standings = make([]standing, len(p.members))
 	}
@@ -61,7 +61,7 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 // blank returns parts with the same settings, and no rows, whose judge looks back on so many outcomes.
 func (p *parts) blank(outcomes int) parts {
 	cr := p.columns
-	b := parts{spec: p.spec, columns: &columnReader{config: cr.config, served: cr.served, limits: cr.limits, readsTime: cr.readsTime}, judge: p.judge.blank(outcomes)}
+	b := parts{spec: p.spec, columns: &columnReader{task: cr.task, config: cr.config, served: cr.served, limits: cr.limits, readsTime: cr.readsTime}, judge: p.judge.blank(outcomes)}
 	for _, d := range p.data {
 		b.data = append(b.data, d.blank())
 	}
@@ -75,14 +75,15 @@ func (p *parts) blank(outcomes int) parts {
 func (p *parts) isPool() bool { return len(p.spec.Pool) > 0 }
 
 func (p *parts) addMember(spec memberSpec, streaming bool) error {
-	if err := spec.Columns.check(); err != nil {
+	if err := cmp.Or(spec.Columns.check(), spec.checkTask()); err != nil {
 		return err
 	}
+	spec.Spec = spec.withTaskDefaults()
 	data, err := newTrainingData(spec.Spec, p.columns.config, streaming)
 	if err != nil {
 		return err
 	}
-	task, err := newClassifier(spec.Solver, spec.Columns.Positive, streaming)
+	task, err := newTask(spec.Spec, streaming)
 	if err != nil {
 		return err
 	}
@@ -90,10 +91,10 @@ func (p *parts) addMember(spec memberSpec, streaming bool) error {
 	if streaming {
 		pairRows = pairCapacityOf(data.window.policy)
 	}
-	if err := checkSolver(task.solver, spec.Kernel, pairRows); err != nil {
+	if err := spec.checkSolver(task.solver, pairRows); err != nil {
 		return err
 	}
-	spec.Spec = spec.resolved()
+	spec.Spec = spec.Resolved()
 	if at := slices.IndexFunc(p.members, func(other *member) bool { return sameData(other.Spec, spec.Spec) }); at >= 0 {
 		data = p.members[at].data
 	} else {
@@ -157,12 +158,13 @@ func (p *parts) moveRows(to *schema) {
 // store adds the arrivals to each member's rows, but for those that no member may take.
 // It returns those that it added, and shows each data its own.
 func (p *parts) store(arrivals []arrival, report *reporter, added func(*trainingData, []arrival)) []arrival {
-	arrivals = admissible(arrivals, p.servingStores(), report)
+	arrivals = admissible(arrivals, p.servingStores(), p.columns.labelKind, report)
 	for i, d := range p.data {
 		own := arrivals
 		if i > 0 || d.pick != nil {
 			own = d.twins(arrivals)
 		}
+		own = d.screen(own)
 		d.rows.addAll(own, p.columns.labelKind)
 		added(d, own)
 	}
@@ -191,7 +193,7 @@ func (p *parts) warnOfSettings(settled bool, report *reporter) {
 	widest := p.widest()
 	p.spec.Decision.warnOfClasses(widest.rows, p.columns.labelKind, report)
 	for _, m := range p.members {
-		m.task.warnOfClasses(widest.rows, p.columns.labelKind, report)
+		m.task.warnOfSettings(widest.rows, p.columns.labelKind, report)
 		if settled && m.data.schema != nil {
 			m.data.warnOfAbsentFeatures(report)
 		}

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/hinge/hinge/solver"
 )
 
 // pool is what a Model of several SVMs has in place of support vectors.
@@ -46,8 +48,11 @@ func (p *parts) combine() *Model {
 			m.pool.members = append(m.pool.members, pooled{Model: last, name: member.name, shadow: member.shadow, weight: weights[i]})
 		}
 	}
-	m.summary.RowsSeen, m.summary.Rows = p.numbering().seen, p.widest().rows.len()
-	m.preparePool()
+	s := &m.summary
+	s.Task, s.RowsSeen, s.Rows = p.spec.Task, p.numbering().seen, p.widest().rows.len()
+	if m.preparePool(); s.Task == solver.Detect {
+		s.AlertRate, s.Threshold = p.spec.Decision.AlertRate, m.pool.threshold(p.spec.Decision.AlertRate)
+	}
 	return m
 }
 
@@ -88,6 +93,7 @@ func placesOf(classes, among []string) []int {
 func (m *Model) completePoolSummary() {
 	s, lead := &m.summary, &m.pool.lead.summary
 	s.Features, s.Scaler, s.Kernel, s.Solver, s.Gamma, s.Margins = lead.Features, lead.Scaler, lead.Kernel, lead.Solver, lead.Gamma, lead.Margins
+	s.Epsilon = lead.Epsilon
 	s.SupportVectors, s.Converged, s.Advice, s.Objective, s.KKTGap = 0, true, "", 0, math.Inf(-1)
 	s.Members, s.Pairs = nil, nil
 	var shares [][]ColumnShare

@@ -48,6 +48,10 @@ func (m *Model) addTerms(e *Explanation, sums map[uint64]Contribution, x []float
 	}
 	vectors, terms, bias := m.terms(x, class, rival, fade)
 	e.Bias += weight * bias
+	m.addContributions(sums, vectors, terms, weight)
+}
+
+func (m *Model) addContributions(sums map[uint64]Contribution, vectors []int, terms []float64, weight float64) {
 	for j, vector := range vectors {
 		key := m.vectors[vector].key
 		sum, known := sums[key]

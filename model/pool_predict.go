@@ -37,12 +37,16 @@ func (m *Model) votePool(rows Rows, first int, testing bool) answer {
 	if testing {
 		members = p.members
 	}
-	if p.alone {
+	if p.alone && m.classifies() {
 		return m.voteAlone(members, rows, first)
 	}
 	b := m.newBlending(members, rows, first)
 	defer b.release()
-	p.lead.eachChunk(rows.Len-first, &b.jobs[0].space, b.score)
+	score := b.score
+	if !m.classifies() {
+		score = b.blendValues
+	}
+	p.lead.eachChunk(rows.Len-first, &b.jobs[0].space, score)
 	b.gatherStatuses()
 	for _, job := range b.jobs {
 		b.out.members = append(b.out.members, job.out.Predictions)

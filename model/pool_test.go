@@ -233,10 +233,11 @@ func TestChanceIsSeldomCalledADifference(t *testing.T) {
 			for range 2000 / streak {
 				right, servedRight := random.IntN(5) > 0, random.IntN(5) > 0
 				for range streak {
-					s.count(right, servedRight, 1)
+					s.count(float64(oneIf(!right)), float64(oneIf(!servedRight)), 1)
 				}
 			}
-			called += oneIf(s.compare().Verdict != "unclear")
+			c, _ := s.compare()
+			called += oneIf(c.Verdict != "unclear")
 		}
 		if called > 9 {
 			t.Errorf("with streaks of %d, %d of 300 equal members were called different", streak, called)

@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/hinge/hinge/solver"
+)
 
 // Report says what a Learner did with a batch.
 type Report struct {
@@ -30,6 +34,8 @@ type Refusal struct {
 
 // State is what a Learner holds, and what has happened to its input so far.
 type State struct {
+	Task solver.Task `json:"task"`
+
 	RowsSeen      int64 `json:"rows_seen"` // labelled rows ever learned
 	WindowRows    int   `json:"window_rows"`
 	WaitingRows   int   `json:"waiting_rows"`   // scored, and waiting for a label
@@ -41,6 +47,9 @@ type State struct {
 	Rescales      int64 `json:"rescales"` // times that the scaler, gamma and vocabulary were set
 
 	Revised int64 `json:"revised,omitempty"` // labels that changed a row in the window
+
+	DelayedRows int   `json:"delayed_rows,omitempty"` // scored, and waiting out detect.delay
+	KeptOut     int64 `json:"kept_out,omitempty"`     // scored rows that a detector did not learn, as they were in a burst or wild
 
 	Classes []ClassRows `json:"classes"`
 	Columns []ColumnUse `json:"columns"` // none before the first labelled row

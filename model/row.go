@@ -31,14 +31,23 @@ type row struct {
 	gaps   bool       // a cell is missing
 
 	// The window sets these, and the example's key.
-	gone  bool // it has left
-	class *class
+	gone   bool // it has left
+	class  *class
+	number float64 // its label, if that is of the kind Float
 
 	x    []float64 // from the features: its point; nil until an update needs it
 	slot int       // while the task builds a Model: its place among the support vectors, from 1
 }
 
 func (r *row) isGone() bool { return r.gone }
+
+// label returns what the row was added with.
+func (r *row) label() string {
+	if r.class.label == noClass {
+		return formatFloat(r.number)
+	}
+	return r.class.label
+}
 
 // move lays the row out by another schema.
 func (r *row) move(to relayout) {
@@ -73,6 +82,8 @@ type arrival struct {
 	label string // "" until the label join finds it
 	guess *guess // nil if it was not predicted
 	place int    // in the batch that the Report speaks of
+
+	scored bool // a detector learns it only because it was scored
 }
 
 // Rows share allocations, called slabs: enough of them to make allocating

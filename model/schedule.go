@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/solver"
 )
 
 // schedule says when a Learner's next update is due, and how the last one ended.
@@ -16,8 +17,11 @@ type schedule struct {
 	problem string // why the last update gave no Model
 }
 
-func newSchedule(retrain Retrain) *schedule {
-	return &schedule{retrain: retrain, problem: errNoRows.Error()}
+func newSchedule(spec *Spec) *schedule {
+	if spec.Task != solver.Classify {
+		return &schedule{retrain: spec.Retrain, problem: errEmptyWindow.Error()}
+	}
+	return &schedule{retrain: spec.Retrain, problem: errNoRows.Error()}
 }
 
 func (s *schedule) due() bool { return s.overdue || s.fresh >= s.retrain.Rows }
@@ -42,7 +46,7 @@ func (s *schedule) ended(err error) {
 
 // describeProblem says why a window of that many rows has no new Model, or returns "".
 func (s *schedule) describeProblem(windowRows int) string {
-	if s.problem == errNoRows.Error() && windowRows > 0 {
+	if (s.problem == errNoRows.Error() || s.problem == errEmptyWindow.Error()) && windowRows > 0 {
 		return "the first update has not run yet"
 	}
 	return s.problem

@@ -1,9 +1,15 @@
 package model
 
-import "time"
+import (
+	"time"
+
+	"github.com/hinge/hinge/solver"
+)
 
 // Spec says what to learn and how. Start from DefaultSpec.
 type Spec struct {
+	Task solver.Task `yaml:"task"` // default Classify
+
 	Columns Columns `yaml:"columns"`
 	Scaler  Choice  `yaml:"scaler"`
 	Window  Choice  `yaml:"window"`
@@ -17,6 +23,7 @@ type Spec struct {
 	Pool      Pool      `yaml:"pool"`      // several SVMs in place of one; default none
 	Decision  Decision  `yaml:"decision"`  // costs, a threshold and reasons; default none
 	Keys      Keys      `yaml:"keys"`      // with Columns.Key
+	Detect    Detect    `yaml:"detect"`    // for that task
 }
 
 // Choice picks a plugin and sets its options, in the YAML of a config file:
@@ -81,6 +88,7 @@ func DefaultSpec() Spec {
 		Columns: Columns{Label: "label", ID: "id", Missing: "mean"},
 		Retrain: Retrain{Rows: 1},
 		Keys:    defaultKeys,
+		Detect:  defaultDetect, Decision: Decision{AlertRate: defaultAlertRate},
 		Limits: Limits{
 			Classes: 64, Categories: 256, Features: 16384, WindowRows: 1_000_000,
 			WaitingRows: 1_000_000, MessageRows: 1_000_000, DecodedBytes: 256 << 20, StateBytes: defaultStateBytes,

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hinge/hinge/internal/plugin"
 	"github.com/hinge/hinge/internal/setting"
+	"github.com/hinge/hinge/solver"
 )
 
 // shippedMembers make `pool: auto`. A short window with a smooth boundary follows a change, and a long one learns detail.
@@ -23,6 +24,12 @@ var shippedMembers = []shippedMember{{"short", 150, 1, 10}, {"long", longestRows
 // goes flat where a class is a minority everywhere. A rare class needs longer windows, and a lower C.
 var costMembers = []shippedMember{{"short", 1000, 1, 1}, {"long", longestRows, 10, 0.3}}
 
+// A detector's wide kernel finds the rows beyond the rest, and its narrow one those between clusters.
+var detectMembers = []shippedMember{{"wide", longestRows, 1, 0}, {"narrow", longestRows, 40, 0}}
+
+// A regression's smooth member suits a noisy label, and its sharp one a label that a few features settle.
+var regressMembers = []shippedMember{{"smooth", 1000, 1, 10}, {"middle", 2000, 10, 3}, {"sharp", longestRows, 60, 3}}
+
 type shippedMember struct {
 	name     string
 	rows     float64
@@ -30,11 +37,19 @@ type shippedMember struct {
 }
 
 func (s Spec) shipped() []shippedMember {
-	if len(s.Decision.Costs) > 0 || s.Solver.weighsClasses() {
+	switch {
+	case s.Task == solver.Detect:
+		return detectMembers
+	case s.Task == solver.Regress:
+		return regressMembers
+	case len(s.Decision.Costs) > 0 || s.Solver.weighsClasses():
 		return costMembers
 	}
 	return shippedMembers
 }
+
+// autoRelevance is that of the shipped members, by task.
+var autoRelevance = [...]Relevance{solver.Classify: DefaultRelevance, solver.Detect: 0, solver.Regress: maxRelevance}
 
 const longestRows = 4000
 
@@ -63,16 +78,19 @@ func (s Spec) autoMembers() (members []Member, err error) {
 	for _, shipped := range s.shipped() {
 		m := Member{
 			Name: shipped.name, Window: windowOf(shipped.rows / longestRows),
-			Kernel: s.Kernel.setting("kernel", "gamma", fmt.Sprint("auto*", shipped.gamma)), Solver: s.Solver.setting("solver", "c", fmt.Sprint(shipped.c)),
+			Kernel: s.Kernel.setting("kernel", "gamma", fmt.Sprint("auto*", shipped.gamma)),
+		}
+		if shipped.c > 0 {
+			m.Solver = s.Solver.setting("solver", "c", fmt.Sprint(shipped.c))
 		}
 		if len(s.Decision.Costs) > 0 && !s.Solver.weighsClasses() {
 			m.Solver = m.Solver.with("solver", s.Solver.setting("solver", "class_weights", s.Decision.classWeights()))
 		}
-		if s.Scaler == "" {
+		if s.Scaler == "" && s.Task != solver.Detect { // whose own default keeps a far value far
 			m.Scaler = "robust"
 		}
 		if weighs && s.Relevance == 0 {
-			m.Relevance = new(DefaultRelevance)
+			m.Relevance = new(autoRelevance[s.Task])
 		}
 		if !weighs { // a plugin's gamma is its own
 			m.Kernel = ""

@@ -20,6 +20,8 @@ type Decision struct {
 	Costs map[string]float64 `yaml:"costs"`
 	// Threshold is the probability from which Columns.Positive is predicted.
 	Threshold Threshold `yaml:"threshold"`
+	// AlertRate is the share of a steady stream's rows that task detect flags. The default is 0.01.
+	AlertRate float64 `yaml:"alert_rate"`
 	// Reasons is how many features the stage and the commands name in each prediction, by Model.PredictWithEffects.
 	Reasons int `yaml:"reasons"`
 }

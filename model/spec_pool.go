@@ -139,6 +139,9 @@ func (m Member) over(s Spec) Spec {
 }
 
 func (c Choice) with(kind string, changes Choice) Choice {
+	if changes == "" { // so that what is not set stays so
+		return c
+	}
 	return Choice(plugin.Override(kind, string(c), string(changes)))
 }
 

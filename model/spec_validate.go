@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/hinge/hinge/internal/setting"
-	"github.com/hinge/hinge/solver"
 )
 
 // Validate returns an error that names the first config key with a fault.
@@ -46,7 +45,7 @@ func (s Spec) checkValues() error {
 	case s.Labels.Revise && s.Columns.ID == "":
 		return setting.Errorf("columns.id", "must name a column, because labels.revise finds rows by it")
 	}
-	return cmp.Or(s.Columns.check(), s.Decision.check(s.Columns), s.Keys.check(s.Columns))
+	return cmp.Or(s.checkTask(), s.Columns.check(), s.Decision.check(s.Columns), s.Keys.check(s.Columns))
 }
 
 func (c Columns) check() error {
@@ -84,18 +83,4 @@ func (c Columns) roles() []ColumnUse {
 
 func (c Columns) ignores(name string) bool {
 	return slices.ContainsFunc(c.Ignore, func(ignored string) bool { return sameName(ignored, name) })
-}
-
-// checkSolver asks the solver whether it can take the kernel and that many rows.
-func checkSolver(s solver.Solver, kernel Choice, rows int) error {
-	k, err := solver.NewKernel(string(kernel), solver.Shape{Features: 1, Variance: 1})
-	if err != nil {
-		return err
-	}
-	if checker, ok := s.(solver.Checker); ok {
-		if err := checker.Check(k, rows); err != nil {
-			return setting.Errorf("solver", "%v", err)
-		}
-	}
-	return nil
 }

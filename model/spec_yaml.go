@@ -12,10 +12,11 @@ import (
 	"github.com/hinge/hinge/internal/plugin"
 )
 
-// resolved returns the Spec with each of its choices spelled out.
-func (s Spec) resolved() Spec {
+// Resolved returns the Spec with its scaler, window, kernel and solver spelled out, with all the options that its task uses.
+func (s Spec) Resolved() Spec {
+	s = s.withTaskDefaults()
 	s.Scaler, s.Window = s.Scaler.resolved("scaler"), s.Window.resolved("window")
-	s.Kernel, s.Solver = s.Kernel.resolved("kernel"), s.Solver.resolved("solver")
+	s.Kernel, s.Solver = s.Kernel.resolved("kernel"), s.resolvedSolver()
 	return s
 }
 

@@ -1,180 +1,150 @@
 package model
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
+	"math"
+
+	"gonum.org/v1/gonum/floats"
 
 	"github.com/hinge/hinge/internal/compute/cores"
-	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/solver"
 )
 
-// ErrTooFewClasses is wrapped by the error of an Update or a Fit that has rows of fewer than two classes.
-var ErrTooFewClasses = errors.New("a model needs rows of two classes")
+// task is the part that turns a window into solver problems, and their answers into a Model.
+type task struct {
+	problems
 
-var errNoRows = fmt.Errorf("%w, and there are no labelled rows yet", ErrTooFewClasses)
-
-// classifier is the task: the part that turns a window into solver problems,
-// one for each pair of classes, and their answers into a Model.
-type classifier struct {
-	solver   solver.Solver
-	warm     bool     // each pair keeps a solver that carries on from its last problem
-	positive string   // columns.positive
-	forKey   bool     // it is one of many, whose Models each score few rows
-	weighted []string // the labels that the solver's options name
+	solver solver.Solver
+	warm   bool // each problem keeps a solver that carries on from the last
+	forKey bool // it is one of many, whose Models each score few rows
 
 	bench *workbench // while its key is awake; else nil
+	model *Model     // the last that was served, from which a new solver starts; may be nil
+}
 
-	pairs []*pair
-	model *Model // the last that was served, from which a new solver starts; may be nil
+// problems are what a task solves: one for each pair of classes, or one for the whole window.
+type problems interface {
+	// check says why the rows can give no Model.
+	check(rows *rowStore) error
+	// train returns a Model that is yet to be prepared.
+	train(ctx context.Context, set trainingSet) (*Model, error)
+	// unfinished says whether training again would get further.
+	unfinished() bool
+	// dropProblems forgets the solvers' work, and lets go of the rows that they hold.
+	dropProblems()
+	// restartProblems forgets the work on some classes, in which a row's label is to change.
+	restartProblems(classes ...string)
+	warnOfSettings(rows *rowStore, labelKind Kind, report *reporter)
+	// blankFor returns problems with the same settings, for another task.
+	blankFor(t *task) problems
 }
 
 // trainingSet is what the other parts give the task to train on.
 type trainingSet struct {
-	classes   []*class  // whose rows have their points
-	weights   []float64 // of the classes
+	rows      *rowStore // which have their points
 	labelKind Kind
+	labels    Scaling // of a regression
 	frozen    *transform
 	kernel    solver.Kernel
 }
 
-// newClassifier keeps its solvers warm if it is to train again and again.
-func newClassifier(choice Choice, positive string, retrains bool) (*classifier, error) {
-	s, err := solver.NewSolver(string(choice))
+// newTask keeps its solvers warm if it is to train again and again.
+func newTask(spec Spec, retrains bool) (*task, error) {
+	s, err := solver.NewSolver(string(spec.Solver))
 	if err != nil {
 		return nil, err
 	}
 	_, canWarm := s.(solver.Warmer)
-	return &classifier{solver: s, warm: retrains && canWarm, positive: positive, weighted: weightedClasses(choice.resolved("solver"))}, nil
-}
-
-// blank returns a classifier with the same settings, which has not trained.
-func (t *classifier) blank() *classifier {
-	return &classifier{solver: t.solver, warm: t.warm, positive: t.positive, weighted: t.weighted, forKey: t.forKey}
-}
-
-// dropPairs forgets the solvers' work, and lets go of the rows that they hold.
-func (t *classifier) dropPairs() {
-	for i := 0; t.forKey && i < len(t.pairs); i++ {
-		scratch.Put(t.pairs[i])
+	t := &task{solver: s, warm: retrains && canWarm}
+	if spec.Task == solver.Classify {
+		t.problems = &classifier{task: t, positive: spec.Columns.Positive, weighted: weightedClasses(spec.Resolved().Solver)}
+	} else {
+		t.problems = &wholeWindow{task: t, kind: spec.Task, alertRate: spec.Decision.AlertRate, epsilon: spec.Solver.number("solver", "epsilon")}
 	}
-	t.pairs = nil
+	return t, nil
 }
 
-// newPair gives a key's pair, which lasts for one update, the memory of an earlier one.
-func (t *classifier) newPair(a, b *class) *pair {
-	if !t.forKey {
-		return &pair{a: a, b: b}
-	}
-	p := scratch.Get[pair]()
-	*p = pair{a: a, b: b, rows: p.rows[:0], x: p.x[:0], y: p.y[:0], keys: p.keys[:0], start: p.start}
-	return p
+// blank returns a task with the same settings, which has not trained.
+func (t *task) blank() *task {
+	b := &task{solver: t.solver, warm: t.warm, forKey: t.forKey}
+	b.problems = t.blankFor(b)
+	return b
 }
 
 // expects says how many rows its Models will score.
-func (t *classifier) expects() expected {
+func (t *task) expects() expected {
 	if t.forKey {
 		return someRows
 	}
 	return manyRows
 }
 
-// restartPairs forgets the solvers' work on two classes, between which a row is to move.
-// A warm solver takes a key that it knows for the same row, with the same label.
-func (t *classifier) restartPairs(labels ...string) {
-	for _, p := range t.pairs {
-		if slices.Contains(labels, p.a.label) || slices.Contains(labels, p.b.label) {
-			*p = pair{a: p.a, b: p.b}
-		}
-	}
-}
-
 // keep makes m the last Model.
-func (t *classifier) keep(m *Model) { t.model = m }
+func (t *task) keep(m *Model) { t.model = m }
 
-// unfinished says whether training again would get further. A solver that
-// starts afresh would only run out of time again.
-func (t *classifier) unfinished() bool {
-	return t.warm && slices.ContainsFunc(t.pairs, func(p *pair) bool { return p.stop == solver.Interrupted })
-}
-
-// chooseClasses returns the classes whose weight is above 0, and those weights,
-// or says why there are too few for a Model.
-func (t *classifier) chooseClasses(rows *rowStore) (classes []*class, weights []float64, err error) {
-	weighter, weighs := t.solver.(solver.ClassWeighter)
-	for _, c := range rows.classes {
-		weight := 1.0
-		if weighs {
-			weight = weighter.ClassWeight(c.label, c.rows.len(), rows.len(), len(rows.classes))
-		}
-		if weight > 0 {
-			classes, weights = append(classes, c), append(weights, weight)
-		}
-	}
+// solverFor returns the solver of a problem that had the given one, or nil, and whether it needs a start.
+func (t *task) solverFor(last solver.Solver) (s solver.Solver, cold bool) {
 	switch {
-	case len(rows.classes) == 0:
-		err = errNoRows
-	case len(rows.classes) == 1:
-		err = fmt.Errorf("%w, but all %d have the label %s", ErrTooFewClasses, rows.len(), quote(rows.classes[0].label))
-	case len(classes) < 2:
-		err = fmt.Errorf("%w, but solver.class_weights leaves %d above 0", ErrTooFewClasses, len(classes))
+	case !t.warm:
+		return t.solver, true
+	case last == nil:
+		return t.solver.(solver.Warmer).Warm(), true
 	}
-	return classes, weights, err
+	return last, false
 }
 
-// train solves the pairs that have changed, and returns a Model that is yet to be prepared.
-func (t *classifier) train(ctx context.Context, set trainingSet) (*Model, error) {
-	for _, c := range set.classes {
-		c.rows.all() // closes the holes, so that the pairs can read the rows side by side
+// peers returns Problem.Peers for one of so many problems. Other keys have the other cores.
+func (t *task) peers(problems int) int { return problems - 1 + oneIf(t.forKey)*cores.Count() }
+
+// giveVectors makes rows the support vectors of m.
+func (t *task) giveVectors(m *Model, support []*row) {
+	if t.bench != nil {
+		m.vectors, m.points = t.bench.vectors.take(len(support)), t.bench.points.take(len(support))
+	} else {
+		m.vectors, m.points = make([]*example, len(support)), make(solver.Rows, len(support))
 	}
-	t.matchPairs(set.classes)
-	var unsolved []*pair
-	for i, at := range classPairs(len(set.classes)) {
-		p, weights := t.pairs[i], [2]float64{set.weights[at.a], set.weights[at.b]}
-		if p.solved(weights) {
-			p.summary.Iterations, p.summary.FitSeconds = 0, 0
-		} else {
-			p.weights, unsolved = weights, append(unsolved, p)
-		}
+	for j, r := range support {
+		m.vectors[j], m.points[j] = r.example, r.x
 	}
-	errs, kernel := make([]error, len(unsolved)), set.kernel
-	cores.Each(len(unsolved), cores.Background(), func(i int) {
-		if err := t.solve(ctx, unsolved[i], kernel); err != nil {
-			errs[i] = fmt.Errorf("classes %s and %s: %w", quote(unsolved[i].a.label), quote(unsolved[i].b.label), err)
-		}
-	})
-	if errors.Is(ctx.Err(), context.Canceled) {
-		return nil, ctx.Err()
-	}
-	if err := cmp.Or(errs...); err != nil {
-		return nil, err
-	}
-	return t.assemble(set), nil
 }
 
-// matchPairs makes t.pairs those of the classes, and keeps the ones it has.
-func (t *classifier) matchPairs(classes []*class) {
-	k := len(classes)
-	same := len(t.pairs) == k*(k-1)/2
-	for i := 1; same && i < k; i++ {
-		same = t.pairs[i-1].a == classes[0] && t.pairs[i-1].b == classes[i]
+// checkResult returns an error unless a Result, perhaps a plugin's, fits its problem.
+func checkResult(result solver.Result, x solver.Rows) error {
+	n := len(x)
+	switch {
+	case (result.Alpha == nil && result.W == nil) || (result.Alpha != nil && len(result.Alpha) != n) ||
+		(result.Margins != nil && len(result.Margins) != n) || (result.W != nil && len(result.W) != len(x[0])):
+		return errors.New("the solver's result does not have a value for each row or feature")
+	case !finite(result.Bias) || !allFinite(result.W) || !finite(floats.Sum(result.Alpha)):
+		return errors.New("the solver's result is not finite; scale the features, or lower C")
 	}
-	if same {
-		return
-	}
-	old := make(map[[2]*class]*pair, len(t.pairs))
-	for _, p := range t.pairs {
-		old[[2]*class{p.a, p.b}] = p
-	}
-	t.pairs = make([]*pair, k*(k-1)/2)
-	for i, at := range classPairs(k) {
-		a, b := classes[at.a], classes[at.b]
-		t.pairs[i] = old[[2]*class{a, b}]
-		if t.pairs[i] == nil {
-			t.pairs[i] = t.newPair(a, b)
+	return nil
+}
+
+// summarise gives the figures of a Result on so many rows, but for those of its support vectors.
+func summarise(result solver.Result, rows int) PairSummary {
+	s := unknownPair()
+	s.Rows, s.Converged, s.Iterations = rows, result.Stop == solver.Converged, result.Iterations
+	s.Objective, s.KKTGap, s.DualityGap = result.Objective, result.Gap, result.DualityGap
+	return s
+}
+
+// adviceFor says what to try for a problem that did not converge.
+func adviceFor(stop solver.Stop, objective float64, frozen *transform) string {
+	// Without a dual there may be no c to lower, and no optimum to reach.
+	if math.IsNaN(objective) {
+		if stop == solver.Interrupted {
+			return "the solver ran out of time: raise retrain.budget, or use the solver smo"
 		}
+		return "the solver reached its limit of steps: if the classes overlap, use the solver smo"
 	}
+	advice := "the solver could get no closer to the optimum: "
+	if stop == solver.Interrupted {
+		advice = "the solver ran out of time: raise retrain.budget, or "
+	}
+	if frozen.identity {
+		return advice + "scale the features (scaler: standard), or lower solver.c"
+	}
+	return advice + "lower solver.c"
 }

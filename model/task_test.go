@@ -9,19 +9,17 @@ import (
 )
 
 func TestTheTaskAloneSolvesEachPairOfClasses(t *testing.T) {
-	task, err := newClassifier("{class_weights: {d: 0}}", "", true)
+	task, err := newTask(Spec{Solver: "{class_weights: {d: 0}}"}, true)
 	if err != nil {
 		t.Fatal(err)
 	}
 	rows := newRowStore(DefaultSpec().Limits)
-	_, _, err = task.chooseClasses(rows)
-	wantEqual(t, "with no rows", errors.Is(err, ErrTooFewClasses), true)
+	wantEqual(t, "with no rows", errors.Is(task.check(rows), ErrTooFewClasses), true)
 
 	for _, a := range storeIn(rows, "abcd", 0, 2, 6, 7) {
 		a.x = a.numbers
 	}
-	classes, weights, _ := task.chooseClasses(rows)
-	m, err := task.train(t.Context(), trainingSet{classes: classes, weights: weights, labelKind: Text, kernel: solver.Linear{}})
+	m, err := task.train(t.Context(), trainingSet{rows: rows, labelKind: Text, kernel: solver.Linear{}})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -38,7 +38,8 @@ func (s *rowStore) unindex(r *row) {
 // relabel puts a copy of r, with a label and a weight, in its place.
 func (s *rowStore) relabel(r *row, label string, weight float64, labelKind Kind) {
 	revised := new(*r)
-	revised.weight, revised.class = weight, s.classFor(label, labelKind)
+	revised.weight = weight
+	s.setLabel(revised, label, labelKind)
 	for _, rows := range [][]*row{s.rows.items, s.withID(r.id)} {
 		rows[placeOf(rows, r.key)] = revised
 	}

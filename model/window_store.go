@@ -68,14 +68,14 @@ func (s *rowStore) keyInOrder(arrivals []arrival) {
 }
 
 // admissible returns, in the same slice, the arrivals that are not of weight 0, or of one class too many for the stores together.
-func admissible(arrivals []arrival, stores []*rowStore, report *reporter) []arrival {
+func admissible(arrivals []arrival, stores []*rowStore, labelKind Kind, report *reporter) []arrival {
 	admitted, most := arrivals[:0], stores[0].maxClasses
 	var labels map[string]bool // made when the first store meets a new one
 	for _, a := range arrivals {
 		if a.weight == 0 {
 			continue
 		}
-		if stores[0].byLabel[a.label] == nil {
+		if labelKind != Float && stores[0].byLabel[a.label] == nil {
 			if labels == nil {
 				labels = labelsOf(stores)
 			}
@@ -118,7 +118,7 @@ func (s *rowStore) addAll(arrivals []arrival, labelKind Kind) {
 }
 
 func (s *rowStore) add(r *row, label string, labelKind Kind) {
-	r.class = s.classFor(label, labelKind)
+	s.setLabel(r, label, labelKind)
 	s.rows.push(r)
 	s.index(r)
 	r.class.rows.push(r)
@@ -126,6 +126,12 @@ func (s *rowStore) add(r *row, label string, labelKind Kind) {
 	s.texts += r.textLength()
 	if r.gaps {
 		s.gappy++
+	}
+}
+
+func (s *rowStore) setLabel(r *row, label string, kind Kind) {
+	if r.class = s.classFor(classOfLabel(label, kind), kind); kind == Float {
+		r.number = numberOf(label)
 	}
 }
 
@@ -188,7 +194,9 @@ func (s *rowStore) majority() string {
 // classRows counts the rows of each class.
 func (s *rowStore) classRows() (counts []ClassRows) {
 	for _, c := range s.classes {
-		counts = append(counts, ClassRows{Class: c.label, Rows: c.rows.len()})
+		if c.label != noClass {
+			counts = append(counts, ClassRows{Class: c.label, Rows: c.rows.len()})
+		}
 	}
 	return counts
 }
@@ -216,7 +224,7 @@ func (s *rowStore) codeRows(c *codec.Coder, layout *schema, labelKind Kind, next
 		if c.Reading() {
 			r = new(row)
 		} else {
-			label = r.class.label
+			label = r.label()
 		}
 		if !r.codeIfKnown(c, known, &label) {
 			if c.Reading() {
@@ -225,7 +233,7 @@ func (s *rowStore) codeRows(c *codec.Coder, layout *schema, labelKind Kind, next
 			r.code(c, layout)
 			codeClass(c, &label)
 		}
-		if c.Reading() && c.OK() && c.Check(label != "" && labelKind != Empty && r.weight > 0 && next <= r.key && r.key < nextKey, "row") {
+		if c.Reading() && c.OK() && c.Check(isLabel(label, labelKind) && r.weight > 0 && next <= r.key && r.key < nextKey, "row") {
 			s.add(r, label, labelKind)
 			next = r.key + 1
 		}
@@ -248,7 +256,7 @@ func (r *row) codeIfKnown(c *codec.Coder, known map[uint64]*row, label *string) 
 		codec.Int(c, &key)
 	}
 	if twin := known[key]; isKnown && c.Reading() && c.Check(twin != nil, "row") {
-		r.example, r.weight, r.time, r.gaps, *label = twin.example, twin.weight, twin.time, twin.gaps, twin.class.label
+		r.example, r.weight, r.time, r.gaps, *label = twin.example, twin.weight, twin.time, twin.gaps, twin.label()
 	}
 	return isKnown
 }

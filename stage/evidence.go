@@ -11,7 +11,7 @@ import (
 
 // evidence gathers what the verdict needs beyond a worker's status. It takes the partitions that the worker trains.
 func (m *monitor) evidence(r *running, held []roster.Trainer) *roster.Evidence {
-	e := &roster.Evidence{LastReject: m.guard.Latest(rejectTopic), SawScorer: m.peers.sawScorer.Load()}
+	e := &roster.Evidence{Task: r.task, LastReject: m.guard.Latest(rejectTopic), SawScorer: m.peers.sawScorer.Load()}
 	if firstSeen := m.peers.firstSeen.Load(); firstSeen != nil {
 		e.FirstSeen = *firstSeen
 	}

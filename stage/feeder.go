@@ -27,6 +27,7 @@ type feeder struct {
 	key       string // the column
 	partition int
 	wait      time.Duration // labels.wait
+	scored    bool          // it learns from score
 	rounds    int           // of relevance, that one message may cause
 
 	decoders  [3]decoder // by input
@@ -36,7 +37,7 @@ type feeder struct {
 func newFeeder(config configs.Config, learner course, shared *decodings, partition int) feeder {
 	s := config.ResolvedSubjects()
 	return feeder{
-		learner: learner, subjects: s, key: config.Columns.Key, partition: partition, wait: config.Labels.Wait, rounds: roundsOf(config.Spec, learner.State().Members),
+		learner: learner, subjects: s, key: config.Columns.Key, partition: partition, wait: config.Labels.Wait, scored: config.LearnsScored(), rounds: roundsOf(config.Spec, learner.State().Members),
 		decoders:  [...]decoder{toTrain: newDecoder(config.Spec, s.Train), toScore: newDecoder(config.Spec, s.Score), toLabels: newDecoder(config.Spec, s.Labels)},
 		decodings: shared,
 	}
@@ -44,7 +45,7 @@ func newFeeder(config configs.Config, learner course, shared *decodings, partiti
 
 // reads returns the subjects that the learner needs. With no labels.wait, a label is read to revise a row, or to be rejected.
 func (f *feeder) reads() []string {
-	if f.wait == 0 {
+	if !f.scored {
 		return []string{f.subjects.Train, f.subjects.Labels}
 	}
 	return []string{f.subjects.Train, f.subjects.Labels, f.subjects.Score}

@@ -35,7 +35,7 @@ func (r *fleetReports) add(key string, m *model.Model) {
 	r.sums.Classes, r.sums.Converged = max(r.sums.Classes, len(s.Classes)), r.sums.Converged && s.Converged
 	all := &r.summaries
 	if r.models == 0 {
-		all.report = model.Summary{LabelKind: s.LabelKind, Members: s.Members}
+		all.report = model.Summary{Task: s.Task, LabelKind: s.LabelKind, Members: s.Members}
 	}
 	all.report.Pairs, all.keys = append(all.report.Pairs, s.Pairs...), append(all.keys, slices.Repeat([]string{key}, len(s.Pairs))...)
 

@@ -31,7 +31,7 @@ func serveHTTP(config configs.Config, monitor *monitor, metrics *metrics, log *s
 	monitor.httpURL = "http://" + net.JoinHostPort(host, strconv.Itoa(address.Port))
 
 	mux := http.NewServeMux()
-	mux.Handle("GET /", dashboard.Handler(&page{stage: config.Name, rejected: config.ResolvedSubjects().Rejected, monitor: monitor}))
+	mux.Handle("GET /", dashboard.Handler(&page{stage: config.Name, task: config.Task, rejected: config.ResolvedSubjects().Rejected, monitor: monitor}))
 	mux.Handle("GET /metrics", promhttp.HandlerFor(metrics.registry, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(out http.ResponseWriter, _ *http.Request) { fmt.Fprintln(out, "ok") })
 	mux.HandleFunc("GET /readyz", func(out http.ResponseWriter, _ *http.Request) {

@@ -13,6 +13,7 @@ import (
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/internal/nats/verdict"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // metrics holds what a worker counts. Its gauges are read from the monitor at each scrape.
@@ -132,10 +133,26 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	for _, member := range s.Members {
 		out <- prometheus.MustNewConstMetric(weightMetric, prometheus.GaugeValue, member.Weight, member.Name)
 	}
-	gauge("accuracy", "Recent accuracy when the serving model was trained.", s.Metrics.Accuracy)
-	gauge("kappa", "Recent Cohen's kappa.", s.Metrics.Kappa)
-	gauge("majority_accuracy", "Recent accuracy of naming the commonest class.", s.Metrics.MajorityAccuracy)
-	gauge("repeat_accuracy", "Recent accuracy of repeating the last label.", s.Metrics.RepeatAccuracy)
+	collectFigures(s, gauge)
+}
+
+// collectFigures adds those of the model's task.
+func collectFigures(s model.Summary, gauge func(name, help string, value float64)) {
+	switch m := s.Metrics; s.Task {
+	case solver.Detect:
+		gauge("alert_rate", "Recent share of rows that were flagged.", m.AlertRate)
+		gauge("alert_threshold", "Score above which the serving model flags a row.", s.Threshold)
+	case solver.Regress:
+		gauge("mae", "Recent mean absolute error when the serving model was trained.", m.MAE)
+		gauge("coverage", "Recent share of labels between low and high.", m.Coverage)
+		gauge("mean_mae", "Recent mean absolute error of giving the mean label.", m.MeanMAE)
+		gauge("repeat_mae", "Recent mean absolute error of repeating the last label.", m.RepeatMAE)
+	case solver.Classify:
+		gauge("accuracy", "Recent accuracy when the serving model was trained.", s.Metrics.Accuracy)
+		gauge("kappa", "Recent Cohen's kappa.", s.Metrics.Kappa)
+		gauge("majority_accuracy", "Recent accuracy of naming the commonest class.", s.Metrics.MajorityAccuracy)
+		gauge("repeat_accuracy", "Recent accuracy of repeating the last label.", s.Metrics.RepeatAccuracy)
+	}
 }
 
 var fetchesMetric = prometheus.NewDesc("hinge_key_fetches_total", "Keys' models that this worker has fetched.", nil, nil)

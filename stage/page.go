@@ -14,6 +14,7 @@ import (
 	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/internal/nats/verdict"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 	"github.com/hinge/hinge/stage/internal/dashboard"
 )
 
@@ -26,6 +27,7 @@ const (
 // the broker, so any worker can show it. If a read fails, the last answer stands.
 type page struct {
 	stage    string
+	task     solver.Task
 	rejected string // the subject
 	monitor  *monitor
 	backend  backend
@@ -40,7 +42,7 @@ type page struct {
 // Snapshot is the whole of what the dashboard knows of a worker.
 func (p *page) Snapshot(ctx context.Context) dashboard.Snapshot {
 	status := p.monitor.status()
-	s := dashboard.Snapshot{Name: p.stage, Role: status.Activity, NotReady: status.NotReady, Findings: shownFindings(p.monitor.verdict())}
+	s := dashboard.Snapshot{Name: p.stage, Task: p.task, Role: status.Activity, NotReady: status.NotReady, Findings: shownFindings(p.monitor.verdict())}
 	r := p.monitor.running.Load()
 	if r == nil {
 		return s
@@ -112,7 +114,7 @@ func (p *page) readHistory(ctx context.Context, heads []ledger.Head) {
 	layout := p.backend.ledgers.Layout()
 	// An uploaded model was judged on other data, and so was one from before a reset.
 	history = slices.DeleteFunc(history, func(m ledger.Manifest) bool {
-		return m.Uploaded || !m.Position.After(heads[layout.PartitionOf(m.Version)].Start)
+		return m.Uploaded || m.Task != p.task || !m.Position.After(heads[layout.PartitionOf(m.Version)].Start)
 	})
 	points, latest, seen := make([]dashboard.Point, min(len(history), shownPoints)), make([]ledger.Facts, len(heads)), 0
 	for i := range points {
@@ -129,17 +131,17 @@ func (p *page) readHistory(ctx context.Context, heads []ledger.Head) {
 	p.history, p.historyAt = points, heads
 }
 
-// meanPoint has the mean accuracies of the partitions that have been tested.
+// meanPoint has the mean figures of the partitions that have been tested.
 func meanPoint(partitions []ledger.Facts) (mean dashboard.Point) {
 	tested := 0.0
 	for _, f := range partitions {
-		if f.Accuracy != nil {
+		if own, constant, repeat := f.Figures(); own != nil {
 			unknown := new(math.NaN())
-			mean.Accuracy, mean.Majority, mean.Repeat = mean.Accuracy+*f.Accuracy, mean.Majority+*cmp.Or(f.Majority, unknown), mean.Repeat+*cmp.Or(f.Repeat, unknown)
+			mean.Own, mean.Constant, mean.Repeat = mean.Own+*own, mean.Constant+*cmp.Or(constant, unknown), mean.Repeat+*cmp.Or(repeat, unknown)
 			tested++
 		}
 	}
-	return dashboard.Point{Accuracy: mean.Accuracy / tested, Majority: mean.Majority / tested, Repeat: mean.Repeat / tested}
+	return dashboard.Point{Own: mean.Own / tested, Constant: mean.Constant / tested, Repeat: mean.Repeat / tested}
 }
 
 func (p *page) readRejects(ctx context.Context) {

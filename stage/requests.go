@@ -155,6 +155,7 @@ func (r *requests) leastSize(m *model.Model, in *arrowio.Table, encode encoder) 
 	shortest := slices.Index(blank.Classes, slices.MinFunc(blank.Classes, func(a, b string) int { return len(a) - len(b) }))
 	blank.Class, blank.Status = slices.Repeat([]int{shortest}, n), make([]model.RowStatus, n)
 	blank.Score, blank.Probability = make([]float64, n), make([]float64, n)
+	blank.Value, blank.Low, blank.High = blank.Score, blank.Score, blank.Score
 	reply, _ := encode.whole(arrowio.Predictions(in, blank, r.predictor.columns, 0)) // the real answer will meet the same error
 	return len(reply)
 }

@@ -105,6 +105,9 @@ func appendRows(all *model.Rows, rows model.Rows) {
 func predictionsOf(all model.Predictions, lo, hi int) model.Predictions {
 	p := all
 	p.Class, p.Score, p.Probability, p.Status, p.Reasons = all.Class[lo:hi], all.Score[lo:hi], all.Probability[lo:hi], all.Status[lo:hi], nil
+	if p.Value != nil {
+		p.Value, p.Low, p.High = all.Value[lo:hi], all.Low[lo:hi], all.High[lo:hi]
+	}
 	if p.Effects != nil {
 		p.Effects = all.Effects[lo:hi]
 	}

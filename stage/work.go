@@ -12,6 +12,7 @@ import (
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // stopGrace is how long a stopping worker waits for the broker to confirm its last writes.
@@ -28,7 +29,8 @@ type backend struct {
 	conn     *conn.Conn
 	streams  *streams.Set
 	ledgers  ledger.Stage
-	heads    []*heads       // by partition
+	heads    []*heads // by partition
+	task     solver.Task
 	decision model.Decision // the config's, which overrides a model's own
 
 	serving serving // one of these two
@@ -71,7 +73,7 @@ func (b backend) currentHeads() []ledger.Head {
 
 // openBackend leaves the serving model loaded.
 func openBackend(ctx context.Context, config configs.Config, nc *conn.Conn) (b backend, err error) {
-	b = backend{conn: nc, decision: config.Decision, ledgers: ledger.Open(nc, config.Name, ledger.LayoutOf(config))}
+	b = backend{conn: nc, task: config.Task, decision: config.Decision, ledgers: ledger.Open(nc, config.Name, ledger.LayoutOf(config))}
 	if b.streams, err = streams.Open(ctx, nc, config, config.HasRole("train")); err != nil {
 		return b, err
 	}

@@ -9,7 +9,9 @@ import (
 	"iter"
 	"time"
 
+	"github.com/hinge/hinge/internal/nulljson"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // The protocol under which the documented accuracies were measured.
@@ -26,38 +28,50 @@ type Options struct {
 
 	Progress func(rows int)     // if set, hears after each batch how many rows have been read
 	OnModel  func(*model.Model) // if set, is shown each new model
-	// OnPredictions, if set, is shown each batch that has labels and is predicted, with the number of its first row.
+	// OnPredictions, if set, is shown each batch that is judged, with the number of its first row.
 	OnPredictions func(first int, rows model.Rows, p model.Predictions) error
 
 	judgeFrom  int  // predictions for earlier rows do not count
 	noOneModel bool // with columns.key, leave out the comparison and so Result.Keys
 }
 
-// Result is what a replay measured. Rates are fractions.
+// Result is what a replay measured. Rates are fractions. JSON has only the fields of its task.
 type Result struct {
-	Rows     int `json:"rows"`      // that were predicted and had a label to be judged by
+	Task solver.Task `json:"task"`
+
+	Rows     int `json:"rows"`      // that were predicted and had a label to be judged by, unless the task needs none
 	RowsRead int `json:"rows_read"` // also the warm-up, unusable rows, and any before the first model
 	Refused  int `json:"refused"`   // that were not learned
 
-	Accuracy         float64  `json:"accuracy"`
-	Kappa            *float64 `json:"kappa"`             // Cohen's; nil if there was only one class to predict
-	MajorityAccuracy float64  `json:"majority_accuracy"` // of naming the commonest label that had arrived
-	RepeatAccuracy   float64  `json:"repeat_accuracy"`   // of naming the last label that had arrived
-	BalancedAccuracy float64  `json:"balanced_accuracy"` // the mean recall of the classes that had rows
+	Accuracy         float64  `json:"accuracy" only:"classify"`
+	Kappa            *float64 `json:"kappa" only:"classify"`             // Cohen's; nil if there was only one class to predict
+	MajorityAccuracy float64  `json:"majority_accuracy" only:"classify"` // of naming the commonest label that had arrived
+	RepeatAccuracy   float64  `json:"repeat_accuracy" only:"classify"`   // of naming the last label that had arrived
+	BalancedAccuracy float64  `json:"balanced_accuracy" only:"classify"` // the mean recall of the classes that had rows
 	// Cost is the mean over the rows. An error costs 1, unless Costs has its label: from decision.costs, or else from the class weights.
-	Cost  float64            `json:"cost"`
-	Costs map[string]float64 `json:"costs"`
+	Cost  float64            `json:"cost" only:"classify"`
+	Costs map[string]float64 `json:"costs" only:"classify"`
 	// Brier is the mean squared error of the probability column; nil if no model was calibrated.
-	Brier   *float64             `json:"brier"`
-	Classes []model.ClassMetrics `json:"classes"`
+	Brier   *float64             `json:"brier" only:"classify"`
+	Classes []model.ClassMetrics `json:"classes" only:"classify"`
 
-	// These speak of columns.positive, and are empty without it. The first two rank the rows by score.
-	Positive         string      `json:"positive"`
-	AUC              *float64    `json:"auc"`
-	AveragePrecision *float64    `json:"average_precision"`
-	Thresholds       []Threshold `json:"thresholds"`
+	// These speak of columns.positive, and are empty without it. The first two rank the rows by score, and a detector has them if its rows are labelled 0 and 1.
+	Positive         string      `json:"positive" only:"classify"`
+	AUC              *float64    `json:"auc" only:"classify,detect"`
+	AveragePrecision *float64    `json:"average_precision" only:"classify,detect"`
+	Thresholds       []Threshold `json:"thresholds" only:"classify"`
 	Curve            []Threshold `json:"-"` // in finer steps
 	CostOfNoAlerts   float64     `json:"-"` // on the same rows
+
+	AlertRate float64 `json:"alert_rate" only:"detect"`
+	KeptOut   int64   `json:"kept_out,omitempty"` // rows that were not learned, as they were in a burst or wild
+
+	MAE       float64 `json:"mae" only:"regress"`
+	RMSE      float64 `json:"rmse" only:"regress"`
+	R2        float64 `json:"r2" only:"regress"`
+	Coverage  float64 `json:"coverage" only:"regress"`   // the share of labels from low to high
+	MeanMAE   float64 `json:"mean_mae" only:"regress"`   // of giving the mean of the labels that had arrived
+	RepeatMAE float64 `json:"repeat_mae" only:"regress"` // of giving the last
 
 	Updates       int     `json:"updates"`        // after the warm-up
 	UpdateSeconds float64 `json:"update_seconds"` // their mean
@@ -75,11 +89,8 @@ type Result struct {
 	Model    *model.Model `json:"-"` // the last; with columns.key the shared one, as for Objective and OnModel
 }
 
-// Point is the accuracy over the stretch of rows that ends at Row.
-type Point struct {
-	Row                        int
-	Accuracy, Majority, Repeat float64
-}
+// MarshalJSON writes unknown figures as null.
+func (r Result) MarshalJSON() ([]byte, error) { return nulljson.MarshalFor(r, r.Task) }
 
 // Run learns the first rows, then predicts each batch before it learns it. The batches may be of any size.
 // With columns.key it also runs one model for all keys, which is not in the times.
@@ -121,6 +132,7 @@ func newPlayer(spec model.Spec, options Options) (player, error) {
 // replay is a backtest under way.
 type replay struct {
 	Options
+	task     solver.Task
 	columns  model.Columns
 	decision model.Decision
 	costs    map[string]float64 // as the config spells them
@@ -128,8 +140,9 @@ type replay struct {
 	pending  []model.Rows // ids, keys and labels that have not arrived yet
 	known    knownLabels
 	score    scoreboard
+	values   Values // in its place, for another task
 	notes    notes
-	onJudged func(row int, truth string, p *model.Predictions) // if set, hears of each row of a batch that counts
+	onJudged func(row int, labels *model.Column, p *model.Predictions) // if set, hears of each row of a batch that counts
 
 	read, labelled              int // rows predicted, and rows whose label has arrived
 	updates                     int
@@ -139,6 +152,9 @@ type replay struct {
 func newReplay(spec model.Spec, options Options) (*replay, error) {
 	if options.Batch < 0 || options.Warmup < 0 || options.LabelDelay < 0 {
 		return nil, errors.New("the batch size, the warm-up and the label delay cannot be negative")
+	}
+	if options.LabelDelay > 0 && spec.Task == solver.Detect {
+		return nil, errors.New("task detect learns from no labels, so there are none to delay; see detect.delay")
 	}
 	if options.LabelDelay > 0 {
 		if options.LabelDelay > spec.Limits.WaitingRows-options.Batch {
@@ -151,9 +167,12 @@ func newReplay(spec model.Spec, options Options) (*replay, error) {
 		}
 	}
 	learner, err := newLearner(spec)
-	r := &replay{Options: options, columns: spec.Columns, decision: spec.Decision, costs: costsOf(spec), learner: learner}
+	r := &replay{Options: options, task: spec.Task, columns: spec.Columns, decision: spec.Decision, costs: costsOf(spec), learner: learner}
 	if window := optionsOf(spec.Window); window["type"] == "time" && spec.Columns.Time == "" {
 		r.notes.warn("a file has no broker's clock, so the time window sees one row a second; set columns.time")
+	}
+	if spec.Task == solver.Detect && !spec.LearnsScored() {
+		r.notes.warn("detect.learn_scored is off, so only the rows of --warmup are learned")
 	}
 	if spec.Keys.Idle > 0 {
 		r.notes.warn("a file has no broker's clock, so keys.idle counts each row as a second")
@@ -172,8 +191,13 @@ func (r *replay) now() time.Time {
 }
 
 func (r *replay) step(ctx context.Context, rows model.Rows) error {
-	if err := cmp.Or(ctx.Err(), checkClasses(rows.Column(r.columns.Label))); err != nil {
+	if err := ctx.Err(); err != nil {
 		return err
+	}
+	if r.task == solver.Classify {
+		if err := checkClasses(rows.Column(r.columns.Label)); err != nil {
+			return err
+		}
 	}
 	first, warming := r.read, r.read < r.Warmup
 	if !warming {
@@ -188,7 +212,9 @@ func (r *replay) step(ctx context.Context, rows model.Rows) error {
 	r.read += rows.Len
 
 	var err error
-	if warming || r.LabelDelay == 0 || rows.Column(r.columns.Label) == nil { // the learner explains a missing label
+	if r.task == solver.Detect && !warming {
+		err = r.notes.take(r.learner.Await(rows, r.now()), first)
+	} else if warming || r.LabelDelay == 0 || rows.Column(r.columns.Label) == nil { // the learner explains a missing label
 		err = r.notes.take(r.learner.Learn(rows, r.now()), first)
 		r.arrived(rows)
 	} else if err = r.notes.take(r.learner.Await(rows, r.now()), first); err == nil {
@@ -202,7 +228,7 @@ func (r *replay) step(ctx context.Context, rows model.Rows) error {
 
 // judges says whether any of the next rows may count.
 func (r *replay) judges(rows model.Rows) bool {
-	return r.learner.Model() != nil && rows.Column(r.columns.Label) != nil && r.read+rows.Len > r.judgeFrom
+	return r.learner.Model() != nil && (r.task == solver.Detect || rows.Column(r.columns.Label) != nil) && r.read+rows.Len > r.judgeFrom
 }
 
 func (r *replay) predict(rows model.Rows) error {
@@ -220,22 +246,30 @@ func (r *replay) predict(rows model.Rows) error {
 		r.score.costs, r.score.positive = spelled(r.costs, predictions.LabelKind), predictions.Positive
 	}
 	for i := max(0, r.judgeFrom-r.read); i < rows.Len; i++ {
-		truth, err := labels.Label(i, predictions.LabelKind)
-		if err != nil || predictions.Status[i] == model.BadRow {
-			continue
-		}
-		predicted := predictions.Classes[predictions.Class[i]]
-		r.score.add(r.read+i+1, truth, predicted, r.known.of(keyAt(keys, i)))
-		r.score.addProbability(predictions.Probability[i], truth == cmp.Or(predictions.Positive, predicted))
-		r.score.rank(truth, predictions.Score[i], predictions.Probability[i])
-		if r.onJudged != nil {
-			r.onJudged(i, truth, &predictions)
+		if r.judge(i, labels, &predictions, r.known.of(keyAt(keys, i))) && r.onJudged != nil {
+			r.onJudged(i, labels, &predictions)
 		}
 	}
 	if r.OnPredictions == nil {
 		return nil
 	}
 	return r.OnPredictions(r.read, rows, predictions)
+}
+
+// judge says whether a row of the next batch counts.
+func (r *replay) judge(i int, labels *model.Column, p *model.Predictions, known baselines) (counted bool) {
+	if r.task != solver.Classify {
+		_, counted = r.values.add(r.read+i+1, p, i, labels, known)
+		return counted
+	}
+	truth, err := labels.Label(i, p.LabelKind)
+	if err != nil || p.Status[i] == model.BadRow {
+		return false
+	}
+	r.score.add(r.read+i+1, truth, p.Text(i), known)
+	r.score.addProbability(p.Probability[i], truth == cmp.Or(p.Positive, p.Text(i)))
+	r.score.rank(truth, p.Score[i], p.Probability[i])
+	return true
 }
 
 // deliverLabels queues the labels of rows, and hands the learner those whose delay is over.
@@ -265,8 +299,12 @@ func (r *replay) arrived(rows model.Rows) {
 	r.labelled += rows.Len
 	labels, keys := rows.Column(r.columns.Label), keyColumn(rows, r.columns)
 	for i := 0; labels != nil && i < rows.Len; i++ {
-		if label, err := labels.Label(i, model.Empty); err == nil {
-			r.known.addFor(keyAt(keys, i), label)
+		if r.task == solver.Regress {
+			if number, err := labels.Number(i); err == nil {
+				r.known.addFor(keyAt(keys, i), func(b *baselines) { b.addNumber(number) })
+			}
+		} else if label, err := labels.Label(i, model.Empty); err == nil && r.task == solver.Classify {
+			r.known.addFor(keyAt(keys, i), func(b *baselines) { b.add(label) })
 		}
 	}
 }
@@ -304,7 +342,7 @@ func (r *replay) update(ctx context.Context, warming bool) error {
 }
 
 func (r *replay) result() (Result, error) {
-	if r.score.rows == 0 {
+	if r.judged() == 0 {
 		return Result{}, r.whyNoRows()
 	}
 	if r.known.sorted() {
@@ -321,18 +359,23 @@ func (r *replay) result() (Result, error) {
 	if r.learner.Model().Summary().Decides == "vote" && (len(r.decision.Costs) > 0 || r.decision.Threshold > 0) {
 		r.notes.warn("too few rows of some class came to calibrate probabilities, so the vote decided in place of decision.costs or decision.threshold")
 	}
-	result := r.score.result(float64(r.decision.Threshold))
-	result.RowsRead, result.Refused, result.Warnings = r.read, r.notes.refused, r.notes.all()
+	result := r.values.Result()
+	if r.task == solver.Classify {
+		result = r.score.result(float64(r.decision.Threshold))
+	}
+	result.RowsRead, result.Refused, result.KeptOut, result.Warnings = r.read, r.notes.refused, state.KeptOut, append(r.notes.all(), result.Warnings...)
 	result.Updates, result.LearnSeconds, result.ScoreSeconds = r.updates, r.learning.Seconds(), r.scoring.Seconds()
 	result.UpdateSeconds = r.updating.Seconds() / float64(max(1, r.updates))
 	result.Model, result.Members = r.learner.Model(), state.Members
 	result.Objective = known(result.Model.Summary().Objective)
-	if unjudged := r.read - max(r.Warmup, r.judgeFrom) - r.score.rows; unjudged > 0 {
+	if unjudged := r.read - max(r.Warmup, r.judgeFrom) - r.judged(); unjudged > 0 {
 		result.Warnings = append(result.Warnings,
 			fmt.Sprintf("%d rows are not in the figures: they were unusable, had no label, or came before the first model", unjudged))
 	}
 	return result, nil
 }
+
+func (r *replay) judged() int { return r.score.rows() + r.values.series.all.rows }
 
 func (r *replay) whyNoRows() error {
 	switch state := r.learner.State(); {

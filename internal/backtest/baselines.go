@@ -5,6 +5,9 @@ type baselines struct {
 	counts         map[string]int
 	majority, last string
 	runs           int // of one label
+
+	numbers    moments // of a regression, which has no others
+	lastNumber float64
 }
 
 func (b *baselines) add(label string) {
@@ -28,9 +31,14 @@ type knownLabels struct {
 	byKey map[string]*baselines
 }
 
-// addFor takes "" for no key.
-func (k *knownLabels) addFor(key, label string) {
-	k.add(label)
+func (b *baselines) addNumber(label float64) {
+	b.numbers.add(label)
+	b.lastNumber = label
+}
+
+// addFor shows a label to the baselines of all rows, and to those of its key unless that is "".
+func (k *knownLabels) addFor(key string, add func(*baselines)) {
+	add(&k.baselines)
 	if key == "" {
 		return
 	}
@@ -40,7 +48,7 @@ func (k *knownLabels) addFor(key, label string) {
 	if k.byKey[key] == nil {
 		k.byKey[key] = new(baselines)
 	}
-	k.byKey[key].add(label)
+	add(k.byKey[key])
 }
 
 // of returns a key's baselines, or until it has a label those of all rows.

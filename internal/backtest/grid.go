@@ -14,6 +14,7 @@ import (
 
 	"github.com/hinge/hinge/internal/plugin"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // Settings are what Tune varies. Zero leaves one as the config has it.
@@ -105,7 +106,10 @@ func tidy(v float64) float64 {
 
 // settingsOf returns the settings in force, with zero for those that the chosen plugins do not have.
 func settingsOf(spec model.Spec, learned *model.Model) Settings {
-	s := Settings{Window: int(numberIn("window", spec.Window, "size")), C: numberIn("solver", spec.Solver, "c")}
+	s := Settings{Window: int(numberIn("window", spec.Resolved().Window, "size"))}
+	if spec.Task != solver.Detect {
+		s.C = numberIn("solver", spec.Solver, "c")
+	}
 	if gamma := known(learned.Summary().Gamma); gamma != nil {
 		s.Gamma = *gamma
 	}
@@ -177,7 +181,7 @@ func spell(options map[string]string, defaultType string) model.Choice {
 // config spells the tuned part of a config file, with the window size and C even where they are the defaults.
 func (s Settings) config(spec model.Spec, base Settings) string {
 	spec = s.apply(spec, Settings{Gamma: base.Gamma})
-	return fmt.Sprintf("window: %s\nkernel: %s\nsolver: %s\n",
+	return taskLine(spec) + fmt.Sprintf("window: %s\nkernel: %s\nsolver: %s\n",
 		spell(optionsOf(spec.Window), "count"), spell(optionsOf(spec.Kernel), "rbf"), spell(optionsOf(spec.Solver), "smo"))
 }
 
@@ -189,5 +193,13 @@ func poolConfig(spec model.Spec) string {
 		Solver model.Choice `yaml:",omitempty"`
 		Pool   model.Pool
 	}{spec.Window, spec.Kernel, spec.Solver, spec.Pool})
-	return string(text)
+	return taskLine(spec) + string(text)
+}
+
+// taskLine starts the lines of a config that would mean something else without it.
+func taskLine(spec model.Spec) string {
+	if spec.Task == solver.Classify {
+		return ""
+	}
+	return "task: " + spec.Task.String() + "\n"
 }

@@ -7,16 +7,20 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hinge/hinge/internal/nulljson"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // Keys sets a model for each key beside one model for all of them, on the same rows.
 type Keys struct {
-	Column        string  `json:"column"`
-	Count         int     `json:"count"`           // of the keys that had a label
-	OwnModels     int     `json:"own_models"`      // at the end
-	OwnModelShare float64 `json:"own_model_share"` // of the judged rows; the shared model answered the rest
+	Task          solver.Task `json:"-"`
+	Column        string      `json:"column"`
+	Count         int         `json:"count"`           // of the keys that were learned from
+	OwnModels     int         `json:"own_models"`      // at the end
+	OwnModelShare float64     `json:"own_model_share"` // of the judged rows; the shared model answered the rest
 
+	MeanAUC  *float64 `json:"mean_auc" only:"detect"` // over the keys that have one
 	OneModel OneModel `json:"one_model"`
 
 	Metric Metric  `json:"metric"` // of the three fields below
@@ -28,20 +32,38 @@ type Keys struct {
 	ByKey []KeyFigures `json:"by_key"` // the worst first
 }
 
+// MarshalJSON writes unknown figures as null.
+func (k Keys) MarshalJSON() ([]byte, error) { return nulljson.MarshalFor(k, k.Task) }
+
+func (k *Keys) judge() {
+	if k.Gain > k.Margin {
+		k.Verdict = "better"
+	} else if k.Gain < -k.Margin {
+		k.Verdict = "worse"
+	}
+}
+
 // OneModel has the figures of the same settings without columns.key, as in a Result.
 type OneModel struct {
-	Accuracy         float64  `json:"accuracy"`
-	BalancedAccuracy float64  `json:"balanced_accuracy"`
-	Cost             float64  `json:"cost"`
-	AUC              *float64 `json:"auc"`
-	AveragePrecision *float64 `json:"average_precision"`
+	Task             solver.Task `json:"-"`
+	Accuracy         float64     `json:"accuracy" only:"classify"`
+	BalancedAccuracy float64     `json:"balanced_accuracy" only:"classify"`
+	Cost             float64     `json:"cost" only:"classify"`
+	AUC              *float64    `json:"auc" only:"classify,detect"`
+	AveragePrecision *float64    `json:"average_precision" only:"classify,detect"`
+	MeanAUC          *float64    `json:"mean_auc" only:"detect"`
+	AlertRate        float64     `json:"alert_rate" only:"detect"`
+	MAE              float64     `json:"mae" only:"regress"`
 
 	Series []Point `json:"-"` // at the rows of the Result's
 }
 
+// MarshalJSON writes unknown figures as null.
+func (o OneModel) MarshalJSON() ([]byte, error) { return nulljson.MarshalFor(o, o.Task) }
+
 // Figure is Metric.Of for the one model.
 func (o OneModel) Figure(m Metric) float64 {
-	return m.Of(Result{Accuracy: o.Accuracy, BalancedAccuracy: o.BalancedAccuracy, Cost: o.Cost, AUC: o.AUC, AveragePrecision: o.AveragePrecision})
+	return m.Of(Result{MAE: o.MAE, Accuracy: o.Accuracy, BalancedAccuracy: o.BalancedAccuracy, Cost: o.Cost, AUC: o.AUC, AveragePrecision: o.AveragePrecision})
 }
 
 // keyedReplay is a replay by key, and in step with it one that has one model.
@@ -53,6 +75,7 @@ type keyedReplay struct {
 	metric     Metric
 	oneScore   scoreboard
 	tally      KeyTally
+	byValue    KeyValues      // in place of those two, for another task
 	disputed   map[string]int // by label, the rows that just one of the two got right
 	borrowed   int            // rows that another partition's model answered
 	partitions int
@@ -123,7 +146,12 @@ func (k *keyedReplay) step(ctx context.Context, rows model.Rows) error {
 }
 
 // judge counts it as wrong if the one model has no answer for the row.
-func (k *keyedReplay) judge(row int, truth string, p *model.Predictions) {
+func (k *keyedReplay) judge(row int, labels *model.Column, p *model.Predictions) {
+	if k.task != solver.Classify {
+		k.byValue.Add(k.read+row+1, p, &k.oneSaid, row, labels)
+		return
+	}
+	truth, _ := labels.Label(row, p.LabelKind) // it has been judged by it
 	s, one, said := &k.oneScore, &k.oneSaid, ""
 	s.costs, s.positive = k.score.costs, k.score.positive
 	if one.Class != nil && one.Class[row] >= 0 {
@@ -144,20 +172,25 @@ func (k *keyedReplay) result() (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	if k.task == solver.Classify {
+		result.Keys = k.compare(result)
+	} else {
+		result.Keys = k.byValue.Compare(result)
+	}
+	result.Keys.Column, result.Keys.Count, result.Keys.OwnModels = k.columns.Key, max(len(k.known.byKey), state.Keys), state.OwnModels
+	return result, nil
+}
+
+// compare is KeyValues.Compare for a classifier.
+func (k *keyedReplay) compare(keyed Result) *Keys {
 	one := k.oneScore.result(0)
 	keys := &Keys{
-		Column: k.columns.Key, Count: len(k.known.byKey), OwnModels: state.OwnModels, OwnModelShare: k.tally.Total().OwnModelShare,
-		OneModel: OneModel{one.Accuracy, one.BalancedAccuracy, one.Cost, one.AUC, one.AveragePrecision, one.Series},
-		Metric:   k.metric, Gain: k.metric.Gain(k.metric.Of(result), k.metric.Of(one)), Margin: k.margin(), Verdict: "unclear",
-		ByKey: k.tally.ByKey(),
+		OwnModelShare: k.tally.Total().OwnModelShare, ByKey: k.tally.ByKey(),
+		OneModel: OneModel{Accuracy: one.Accuracy, BalancedAccuracy: one.BalancedAccuracy, Cost: one.Cost, AUC: one.AUC, AveragePrecision: one.AveragePrecision, Series: one.Series},
+		Metric:   k.metric, Gain: k.metric.Gain(k.metric.Of(keyed), k.metric.Of(one)), Margin: k.margin(), Verdict: "unclear",
 	}
-	if keys.Gain > keys.Margin {
-		keys.Verdict = "better"
-	} else if keys.Gain < -keys.Margin {
-		keys.Verdict = "worse"
-	}
-	result.Keys = keys
-	return result, nil
+	keys.judge()
+	return keys
 }
 
 // chanceDeviations is what a normal variable passes, on either side, once in a hundred times.
@@ -167,7 +200,7 @@ const chanceDeviations = 2.576
 func (k *keyedReplay) margin() float64 {
 	variance := 0.0
 	for _, class := range slices.Sorted(maps.Keys(k.disputed)) {
-		weight := k.score.costOf(class) / float64(k.score.rows)
+		weight := k.score.costOf(class) / float64(k.score.rows())
 		if k.metric == BalancedAccuracy {
 			weight = 1 / float64(len(k.disputed)*k.score.class(class).labelled)
 		}
@@ -182,7 +215,7 @@ func (k *keyedReplay) warnOfKeys(state *model.KeysState) {
 	if k.order.sorted() && k.read >= fewestRowsOfRun*k.order.runs {
 		k.notes.warn("the rows are sorted by key, so one model sees one key at a time and looks better than it is; put them in the order they happened")
 	}
-	if 20*k.borrowed > k.score.rows {
+	if 20*k.borrowed > k.judged() {
 		k.notes.warn(fmt.Sprintf("a model of other keys answered %d rows, whose partition had seen only one class; with so few keys, try --set keys.partitions=1", k.borrowed))
 	}
 	if len(state.Worst) > 0 {

@@ -4,17 +4,31 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hinge/hinge/internal/nulljson"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // KeyFigures are those of one key's judged rows.
 type KeyFigures struct {
-	Key              string  `json:"key"`
-	Rows             int     `json:"rows"`
-	OwnModelShare    float64 `json:"own_model_share"` // of the rows; the shared model answered the rest
-	Accuracy         float64 `json:"accuracy"`
-	OneModelAccuracy float64 `json:"one_model_accuracy"`
+	Task             solver.Task `json:"-"`
+	Key              string      `json:"key"`
+	Rows             int         `json:"rows"`
+	OwnModelShare    float64     `json:"own_model_share"` // of the rows; the shared model answered the rest
+	Accuracy         float64     `json:"accuracy" only:"classify"`
+	OneModelAccuracy float64     `json:"one_model_accuracy" only:"classify"`
+
+	AlertRate         float64  `json:"alert_rate" only:"detect"`
+	OneModelAlertRate float64  `json:"one_model_alert_rate" only:"detect"`
+	AUC               *float64 `json:"auc" only:"detect"`
+	OneModelAUC       *float64 `json:"one_model_auc" only:"detect"`
+
+	MAE         float64 `json:"mae" only:"regress"`
+	OneModelMAE float64 `json:"one_model_mae" only:"regress"`
 }
+
+// MarshalJSON writes unknown figures as null.
+func (k KeyFigures) MarshalJSON() ([]byte, error) { return nulljson.MarshalFor(k, k.Task) }
 
 // KeyTally counts by key how often its answers were right, and those of one model for all keys. The zero KeyTally is empty and ready.
 type KeyTally struct {
@@ -26,7 +40,7 @@ type keyHits struct{ rows, own, right, oneRight int }
 
 func (h keyHits) figures(key string) KeyFigures {
 	n := float64(h.rows)
-	return KeyFigures{key, h.rows, float64(h.own) / n, float64(h.right) / n, float64(h.oneRight) / n}
+	return KeyFigures{Key: key, Rows: h.rows, OwnModelShare: float64(h.own) / n, Accuracy: float64(h.right) / n, OneModelAccuracy: float64(h.oneRight) / n}
 }
 
 // Add counts one row.

@@ -17,23 +17,29 @@ import (
 // Metric is the figure of a Result that Tune goes by. Its value is that figure's name in JSON.
 type Metric string
 
-// The metrics. Only for Cost is less better.
+// The metrics. Only for Cost and MAE is less better.
 const (
 	Accuracy         Metric = "accuracy"
 	BalancedAccuracy Metric = "balanced_accuracy"
 	Cost             Metric = "cost"
 	AUC              Metric = "auc"
 	AveragePrecision Metric = "average_precision"
+	MAE              Metric = "mae"
 )
 
-var metricNames = []string{string(Accuracy), string(BalancedAccuracy), string(Cost), string(AUC), string(AveragePrecision)}
+// metricNames are those that each task has, its default first.
+var metricNames = [...][]string{
+	solver.Classify: {string(Accuracy), string(BalancedAccuracy), string(Cost), string(AUC), string(AveragePrecision)},
+	solver.Detect:   {string(AUC), string(AveragePrecision)},
+	solver.Regress:  {string(MAE)},
+}
 
 // Check says whether the metric is known, and can be had with spec. The empty one always can.
 func (m Metric) Check(spec model.Spec) error {
-	switch {
-	case m != "" && !slices.Contains(metricNames, string(m)):
-		return fmt.Errorf("%q is unknown; %s", m, setting.Suggest(string(m), metricNames))
-	case (m == AUC || m == AveragePrecision) && spec.Columns.Positive == "":
+	switch names := metricNames[spec.Task]; {
+	case m != "" && !slices.Contains(names, string(m)):
+		return fmt.Errorf("%q is unknown to task %v; %s", m, spec.Task, setting.Suggest(string(m), names))
+	case spec.Task == solver.Classify && (m == AUC || m == AveragePrecision) && spec.Columns.Positive == "":
 		return errors.New(string(m) + " needs columns.positive, the class that it ranks")
 	}
 	return nil
@@ -49,18 +55,18 @@ func (m Metric) or(spec model.Spec) Metric {
 	case classWeightsOf(spec).Balanced: // each class weighs the same in total
 		return BalancedAccuracy
 	}
-	return Accuracy
+	return Metric(metricNames[spec.Task][0])
 }
 
 // Of returns a Result's figure, which is NaN if it is undefined.
 func (m Metric) Of(r Result) float64 {
-	figure := map[Metric]*float64{Accuracy: &r.Accuracy, BalancedAccuracy: &r.BalancedAccuracy, Cost: &r.Cost, AUC: r.AUC, AveragePrecision: r.AveragePrecision}[m]
+	figure := map[Metric]*float64{Accuracy: &r.Accuracy, BalancedAccuracy: &r.BalancedAccuracy, Cost: &r.Cost, MAE: &r.MAE, AUC: r.AUC, AveragePrecision: r.AveragePrecision}[m]
 	return *cmp.Or(figure, new(math.NaN()))
 }
 
 // Gain returns how much better one figure is than another.
 func (m Metric) Gain(figure, other float64) float64 {
-	if m == Cost {
+	if m == Cost || m == MAE {
 		return other - figure
 	}
 	return figure - other

@@ -10,30 +10,9 @@ import (
 	"github.com/hinge/hinge/model"
 )
 
-// hits counts the right answers over a stretch of rows.
-type hits struct {
-	end, rows               int
-	model, majority, repeat int
-}
-
-func (h hits) plus(later hits) hits {
-	return hits{later.end, h.rows + later.rows, h.model + later.model, h.majority + later.majority, h.repeat + later.repeat}
-}
-
-func (h hits) point() Point {
-	n := float64(h.rows)
-	return Point{h.end, float64(h.model) / n, float64(h.majority) / n, float64(h.repeat) / n}
-}
-
-// The series has at most maxPoints, each of at least shortestStretch rows.
-const (
-	maxPoints       = 100
-	shortestStretch = 50
-)
-
-// scoreboard judges predictions. Its memory grows with their number only if there is a positive class to rank them by.
+// scoreboard judges a classifier. Its memory grows with their number only if there is a positive class to rank them by.
 type scoreboard struct {
-	hits
+	series  series
 	classes map[string]*classCounts
 
 	costs    map[string]float64
@@ -42,9 +21,6 @@ type scoreboard struct {
 
 	squaredError  float64
 	probabilities int
-
-	stretches []hits
-	doublings int // of a stretch's length
 }
 
 type classCounts struct{ labelled, predicted, right int }
@@ -60,24 +36,13 @@ func (s *scoreboard) class(name string) *classCounts {
 }
 
 func (s *scoreboard) add(row int, truth, predicted string, guesses baselines) {
-	one := hits{row, 1, count(predicted == truth), count(guesses.majority == truth), count(guesses.last == truth)}
-	s.hits = s.plus(one)
+	s.series.add(hits{row, 1, float64(count(predicted == truth)), float64(count(guesses.majority == truth)), float64(count(guesses.last == truth))})
 	s.class(truth).labelled++
 	s.class(predicted).predicted++
-	s.class(truth).right += one.model
-
-	if last := len(s.stretches) - 1; last >= 0 && s.stretches[last].rows < shortestStretch<<s.doublings {
-		s.stretches[last] = s.stretches[last].plus(one)
-		return
-	}
-	if len(s.stretches) == maxPoints {
-		for i := range maxPoints / 2 {
-			s.stretches[i] = s.stretches[2*i].plus(s.stretches[2*i+1])
-		}
-		s.stretches, s.doublings = s.stretches[:maxPoints/2], s.doublings+1
-	}
-	s.stretches = append(s.stretches, one)
+	s.class(truth).right += count(predicted == truth)
 }
+
+func (s *scoreboard) rows() int { return s.series.all.rows }
 
 func (s *scoreboard) addProbability(p float64, happened bool) {
 	if !math.IsNaN(p) {
@@ -102,10 +67,10 @@ func (s *scoreboard) rank(truth string, score, probability float64) {
 
 // result takes the config's threshold, or 0.
 func (s *scoreboard) result(threshold float64) Result {
-	all, n := s.point(), float64(s.rows)
+	all, n := s.series.all.point(), float64(s.rows())
 	result := Result{
-		Rows: s.rows, Accuracy: all.Accuracy, MajorityAccuracy: all.Majority, RepeatAccuracy: all.Repeat,
-		Brier: known(s.squaredError / float64(s.probabilities)), Series: s.series(),
+		Rows: s.rows(), Accuracy: all.Model, MajorityAccuracy: all.Constant, RepeatAccuracy: all.Repeat,
+		Brier: known(s.squaredError / float64(s.probabilities)), Series: s.series.points(),
 	}
 	chance, recalls, labelledClasses := 0.0, 0.0, 0
 	for _, name := range slices.SortedFunc(maps.Keys(s.classes), compareClasses) {
@@ -117,7 +82,7 @@ func (s *scoreboard) result(threshold float64) Result {
 		}
 		result.Classes = append(result.Classes, model.ClassMetrics{Class: name, Rows: c.labelled, Precision: right / predicted, Recall: right / labelled})
 	}
-	result.Kappa = known((all.Accuracy - chance) / (1 - chance))
+	result.Kappa = known((all.Model - chance) / (1 - chance))
 	result.BalancedAccuracy, result.Costs, result.Positive = recalls/float64(labelledClasses), s.costs, s.positive
 	auc, averagePrecision := s.ranking.areas()
 	result.AUC, result.AveragePrecision = known(auc), known(averagePrecision)
@@ -126,19 +91,6 @@ func (s *scoreboard) result(threshold float64) Result {
 		result.CostOfNoAlerts = never[0].Cost
 	}
 	return result
-}
-
-// series joins a short last stretch to the one before it, as a few rows would plot as a spike.
-func (s *scoreboard) series() []Point {
-	stretches := slices.Clone(s.stretches)
-	if last := len(stretches) - 1; last > 0 && 2*stretches[last].rows < stretches[0].rows {
-		stretches = append(stretches[:last-1], stretches[last-1].plus(stretches[last]))
-	}
-	points := make([]Point, len(stretches))
-	for i, stretch := range stretches {
-		points[i] = stretch.point()
-	}
-	return points
 }
 
 // compareClasses puts 2 before 10.

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // What keeps Tune short on a large file.
@@ -26,7 +27,7 @@ const fewestTuneRows = 100
 
 // TuneOptions say how the rows arrive, and how much work to spend.
 type TuneOptions struct {
-	Metric     Metric        // empty is Cost with costs or class weights, and else Accuracy
+	Metric     Metric        // empty is Cost with costs or class weights, and else Accuracy; AUC for a detector, and MAE for a regression
 	Batch      int           // 0 is DefaultBatch
 	LabelDelay int           // in rows
 	Rows       int           // to read at most; 0 is DefaultTuneRows
@@ -39,8 +40,8 @@ type TuneOptions struct {
 type Trial struct {
 	Settings
 	// These are on the rows that chose the winner.
-	Accuracy float64 `json:"accuracy"`
-	Figure   float64 `json:"figure"` // by the Tuning's Metric
+	Accuracy float64 `json:"accuracy,omitzero"` // of a classifier
+	Figure   float64 `json:"figure"`            // by the Tuning's Metric
 }
 
 // Finalist is a Trial that was also run on the rows after those.
@@ -133,7 +134,9 @@ func (t *tuner) gain(f, other Finalist) float64 {
 }
 
 func (t *tuner) trial(settings Settings, r Result) (Trial, error) {
-	if known(t.metric.Of(r)) == nil {
+	if known(t.metric.Of(r)) == nil && t.spec.Task == solver.Detect {
+		return Trial{}, fmt.Errorf("tune needs labels to choose by: a column %q (columns.label) that is 1 for an anomaly and else 0, with both in each half of the rows; without them, use the defaults", t.spec.Columns.Label)
+	} else if known(t.metric.Of(r)) == nil {
 		return Trial{}, fmt.Errorf("%s needs rows of columns.positive, and others, in each half of the rows; use more of them, or another --metric", t.metric)
 	}
 	return Trial{settings, r.Accuracy, t.metric.Of(r)}, nil

@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // Sum returns the state of several as one. What cannot be added up is that of the first that has learned.
 func Sum(all []model.State) (s model.State) {
 	if len(all) > 0 {
 		first := all[max(slices.IndexFunc(all, func(l model.State) bool { return l.Problem == "" }), 0)]
-		s = model.State{Columns: first.Columns, Relevance: first.Relevance, Members: first.Members, Problem: first.Problem, Rescales: first.Rescales}
+		s = model.State{Task: first.Task, Columns: first.Columns, Relevance: first.Relevance, Members: first.Members, Problem: first.Problem, Rescales: first.Rescales}
 	}
 	keys := new(model.KeysState)
 	var metrics, served []model.Metrics
@@ -21,6 +22,7 @@ func Sum(all []model.State) (s model.State) {
 		k := cmp.Or(l.Keys, new(model.KeysState))
 		s.RowsSeen, s.WindowRows, s.WaitingRows, s.WaitingLabels = s.RowsSeen+l.RowsSeen, s.WindowRows+l.WindowRows, s.WaitingRows+l.WaitingRows, s.WaitingLabels+l.WaitingLabels
 		s.Expired, s.Unmatched, s.Imputed, s.Refused, s.Revised = s.Expired+l.Expired, s.Unmatched+l.Unmatched, s.Imputed+l.Imputed, s.Refused+l.Refused, s.Revised+l.Revised
+		s.DelayedRows += l.DelayedRows
 		s.Serving.Version, s.Serving.Tested = max(s.Serving.Version, l.Serving.Version), s.Serving.Tested || l.Serving.Tested
 		metrics, served = append(metrics, l.Metrics), append(served, l.Serving.Metrics)
 		keys.Keys, keys.OwnModels, keys.Troubled, keys.TurnedAway = keys.Keys+k.Keys, keys.OwnModels+k.OwnModels, keys.Troubled+k.Troubled, keys.TurnedAway+k.TurnedAway
@@ -42,6 +44,9 @@ func Sum(all []model.State) (s model.State) {
 
 // sumMetrics recovers the counts behind each one's shares.
 func sumMetrics(all []model.Metrics) model.Metrics {
+	if len(all) > 0 && all[0].Task != solver.Classify {
+		return meanMetrics(all)
+	}
 	type counts struct{ labelled, predicted, right float64 }
 	var rows, right, majority, repeat float64
 	var names []string
@@ -68,6 +73,27 @@ func sumMetrics(all []model.Metrics) model.Metrics {
 	}
 	sum.Kappa = (sum.Accuracy - chance) / (1 - chance)
 	return sum
+}
+
+// meanMetrics is sumMetrics for a detector or a regression.
+func meanMetrics(all []model.Metrics) model.Metrics {
+	mean := func(figure func(model.Metrics) float64) float64 {
+		var sum, rows float64
+		for _, m := range all {
+			if v := figure(m); m.Rows > 0 && !math.IsNaN(v) {
+				sum, rows = sum+v*float64(m.Rows), rows+float64(m.Rows)
+			}
+		}
+		return sum / rows
+	}
+	s := all[0]
+	for _, m := range all[1:] {
+		s.Rows += m.Rows
+	}
+	s.AlertRate, s.Coverage = mean(func(m model.Metrics) float64 { return m.AlertRate }), mean(func(m model.Metrics) float64 { return m.Coverage })
+	s.MAE, s.RMSE = mean(func(m model.Metrics) float64 { return m.MAE }), math.Sqrt(mean(func(m model.Metrics) float64 { return m.RMSE * m.RMSE }))
+	s.MeanMAE, s.RepeatMAE = mean(func(m model.Metrics) float64 { return m.MeanMAE }), mean(func(m model.Metrics) float64 { return m.RepeatMAE })
+	return s
 }
 
 func rightOf(c model.ClassMetrics) float64 {
@@ -101,16 +127,22 @@ func predictedOf(c model.ClassMetrics, m model.Metrics) float64 {
 func sumMembers(members []model.MemberState, all []model.State) []model.MemberState {
 	members = slices.Clone(members)
 	for i := range members {
-		sum, variance := model.Comparison{Verdict: "unclear", ByCost: members[i].Comparison.ByCost}, 0.0
+		sum, variance := model.Comparison{Task: members[i].Comparison.Task, Verdict: "unclear", ByCost: members[i].Comparison.ByCost}, 0.0
 		for _, s := range all {
-			if own := s.Members; i < len(own) && !math.IsNaN(own[i].Comparison.Margin) && own[i].Comparison.Rows > 0 {
+			if own := s.Members; i < len(own) && (!math.IsNaN(own[i].Comparison.Margin) || s.Task == solver.Detect) && own[i].Comparison.Rows > 0 {
 				c, n := own[i].Comparison, float64(own[i].Comparison.Rows)
 				sum.Rows, sum.Accuracy, sum.ServedAccuracy, variance = sum.Rows+c.Rows, sum.Accuracy+n*c.Accuracy, sum.ServedAccuracy+n*c.ServedAccuracy, variance+n*n*c.Margin*c.Margin
+				sum.MAE, sum.ServedMAE, sum.AlertRate, sum.ServedAlertRate = sum.MAE+n*c.MAE, sum.ServedMAE+n*c.ServedMAE, sum.AlertRate+n*c.AlertRate, sum.ServedAlertRate+n*c.ServedAlertRate
 			}
 		}
 		n := float64(sum.Rows)
 		sum.Accuracy, sum.ServedAccuracy, sum.Margin = sum.Accuracy/n, sum.ServedAccuracy/n, math.Sqrt(variance)/n
-		if lead := sum.Accuracy - sum.ServedAccuracy; lead > sum.Margin {
+		sum.MAE, sum.ServedMAE, sum.AlertRate, sum.ServedAlertRate = sum.MAE/n, sum.ServedMAE/n, sum.AlertRate/n, sum.ServedAlertRate/n
+		lead := sum.Accuracy - sum.ServedAccuracy
+		if sum.Task == solver.Regress {
+			lead = sum.ServedMAE - sum.MAE
+		}
+		if lead > sum.Margin {
 			sum.Verdict = "better"
 		} else if lead < -sum.Margin {
 			sum.Verdict = "worse"

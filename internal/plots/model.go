@@ -2,6 +2,7 @@ package plots
 
 import (
 	"fmt"
+	"image/color"
 	"iter"
 	"math"
 	"slices"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/hinge/hinge/internal/plugin"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 var (
@@ -88,6 +90,10 @@ func title(s model.Summary) string {
 	}
 	for _, option := range resolve("solver", s.Solver).Options {
 		switch {
+		case s.Task == solver.Detect:
+			if option.Name == "nu" {
+				parts = append(parts, "ν = "+option.Value)
+			}
 		case option.Name == "c" && option.Value == ".inf":
 			parts = append(parts, "hard margin")
 		case option.Name == "c":
@@ -131,13 +137,20 @@ type sliceDrawing struct {
 	radius vg.Length
 }
 
+func (d sliceDrawing) colour(class int) color.NRGBA {
+	if class < 0 {
+		return Colour(class)
+	}
+	return d.Classes[class].Colour
+}
+
 func (d sliceDrawing) dot(class int) draw.GlyphStyle {
-	return draw.GlyphStyle{Color: faded(Colour(class), 0.85), Radius: d.radius, Shape: draw.CircleGlyph{}}
+	return draw.GlyphStyle{Color: faded(d.colour(class), 0.85), Radius: d.radius, Shape: draw.CircleGlyph{}}
 }
 
 // circle takes a dark shade of its class, so that a crowd of them keeps its colour.
 func (d sliceDrawing) circle(class int) draw.GlyphStyle {
-	c := Colour(class)
+	c := d.colour(class)
 	c.R, c.G, c.B = c.R/3*2, c.G/3*2, c.B/3*2
 	return draw.GlyphStyle{Color: c, Radius: 1.5*d.radius + 0.7, Shape: draw.RingGlyph{}}
 }
@@ -146,9 +159,10 @@ func (d sliceDrawing) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
 	at := func(p XY) vg.Point { return vg.Point{X: x(p.X), Y: y(p.Y)} }
 
-	for k, class := range d.Classes {
-		c.SetColor(faded(Colour(k), 0.11))
-		fillRings(c, class.Area, at)
+	for _, class := range d.Classes {
+		if c.SetColor(faded(class.Colour, 0.11)); !class.Unfilled {
+			fillRings(c, class.Area, at)
+		}
 		fillRings(c, class.Core, at)
 	}
 	for _, dots := range [][]Dot{d.Data, d.Vectors} {
@@ -211,7 +225,22 @@ func (d sliceDrawing) key() []keyEntry {
 	if len(d.Vectors) > 0 {
 		key = append(key, keyEntry{"support vector", glyph(d.circle(-1))})
 	}
-	return append(key,
-		keyEntry{"boundary", &plotter.Line{LineStyle: boundaryLine}},
-		keyEntry{"margins (score 1)", &plotter.Line{LineStyle: marginLine}})
+	solid, dashed := d.Lines()
+	if key = append(key, keyEntry{solid, &plotter.Line{LineStyle: boundaryLine}}); dashed != "" {
+		key = append(key, keyEntry{dashed, &plotter.Line{LineStyle: marginLine}})
+	}
+	return key
+}
+
+// Lines names the outlines of the areas, and of the cores if there can be any.
+func (s *Slice) Lines() (solid, dashed string) {
+	switch {
+	case s.Task == solver.Classify:
+		return "boundary", "margins (score 1)"
+	case s.Task == solver.Detect:
+		return "threshold of alerts", "the SVM's boundary (score 0)"
+	case s.Classes[0].Unfilled:
+		return "prediction", "90% interval"
+	}
+	return "equal predictions", ""
 }

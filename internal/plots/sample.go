@@ -3,18 +3,21 @@ package plots
 import (
 	"errors"
 	"iter"
+	"math"
 	"math/rand/v2"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // example is a row to draw, as a model's features.
 type example struct {
 	features []float64
-	class    int // an index into the model's classes, or −1
+	class    int     // an index into the model's classes, or −1
+	label    float64 // of a regression; else NaN
 }
 
 func featuresOf(examples []example) [][]float64 {
@@ -40,7 +43,7 @@ func supportVectors(m *model.Model, limit int) ([]example, error) {
 	for i, v := range vectors.List {
 		if row := x.RawRowView(i); !seen[v.Row] && !floats.HasNaN(row) {
 			seen[v.Row] = true
-			examples = append(examples, example{row, slices.Index(classes, v.Label)})
+			examples = append(examples, example{row, max(slices.Index(classes, v.Label), 0), numberOf(&model.Column{Kind: model.Text, Texts: []string{v.Label}}, 0, vectors.Task)})
 		}
 	}
 	return examples, nil
@@ -73,7 +76,7 @@ func sample(m *model.Model, data iter.Seq2[model.Rows, error], limit int) (examp
 			} else if slot = random.IntN(usable); slot >= limit {
 				continue
 			}
-			examples[slot] = example{slices.Clone(x.RawRowView(i)), classOf(labels, i, &summary)}
+			examples[slot] = example{slices.Clone(x.RawRowView(i)), classOf(labels, i, &summary), numberOf(labels, i, summary.Task)}
 		}
 	}
 	if usable == 0 {
@@ -99,5 +102,17 @@ func classOf(labels *model.Column, row int, summary *model.Summary) int {
 	if err != nil {
 		return -1
 	}
+	if summary.Task == solver.Detect {
+		return slices.Index([]string{"false", "true"}, label)
+	}
 	return slices.Index(summary.Classes, label)
+}
+
+func numberOf(labels *model.Column, row int, task solver.Task) float64 {
+	if labels != nil && task == solver.Regress {
+		if number, err := labels.Number(row); err == nil {
+			return number
+		}
+	}
+	return math.NaN()
 }

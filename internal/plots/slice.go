@@ -6,6 +6,7 @@ package plots
 
 import (
 	"cmp"
+	"image/color"
 	"iter"
 	"math"
 	"slices"
@@ -19,6 +20,7 @@ const leastVectors = 200
 
 // Slice is what a model decides on a plane through its features.
 type Slice struct {
+	Task    solver.Task
 	Caption string // says how the plane was chosen
 	X, Y    Axis   // Y has no label if the model has one feature
 	Classes []Class
@@ -36,11 +38,13 @@ type Axis struct {
 	Max   float64 `json:"max"`
 }
 
-// Class is one class's part of a Slice.
+// Class is one class's part of a Slice. For a detector or a regression, it is that of a range of values.
 type Class struct {
-	Name string
-	Area []Ring // where it is predicted; the outline is the boundary
-	Core []Ring // where it beats every other class by 1 or more; the outline is its margin
+	Name     string
+	Colour   color.NRGBA
+	Unfilled bool   // only its core is, as its area is just the side of a curve
+	Area     []Ring // where it is predicted; the outline is the boundary
+	Core     []Ring // where it beats every other class by 1 or more; the outline is its margin
 }
 
 // Dot is a row, projected onto a Slice.
@@ -69,7 +73,7 @@ func Cut(m *model.Model, view View) (*Slice, error) {
 	m = m.Member("")
 	summary := m.Summary()
 	limit := min(view.Dots, mostCells/summary.Features)
-	s := &Slice{}
+	s := &Slice{Task: summary.Task}
 	var data []example
 	var err error
 	if view.Data != nil {
@@ -88,12 +92,25 @@ func Cut(m *model.Model, view View) (*Slice, error) {
 		return nil, err
 	}
 	s.Caption = pl.caption
-	s.place(pl, data, vectors, len(summary.Classes))
+	var ranges bands
+	if s.Task != solver.Classify {
+		ranges = newBands(summary, slices.Concat(data, vectors))
+		ranges.sort(s.Task, data)
+		ranges.sort(s.Task, vectors)
+	}
+	s.place(pl, data, vectors, len(summary.Classes)+len(ranges.names))
 
 	affordable := math.Sqrt(mostProducts / float64(summary.Features) / float64(max(summary.SupportVectors, 1)))
 	nodes := min(view.Nodes, max(int(affordable), leastNodes))
-	s.trace(m, pl, grid{x: s.X, y: s.Y, cols: nodes, rows: nodes}, summary.Classes)
-	if !slices.ContainsFunc(s.Classes, func(c Class) bool { return s.crosses(c.Area) }) {
+	switch g := (grid{x: s.X, y: s.Y, cols: nodes, rows: nodes}); {
+	case s.Task == solver.Classify:
+		s.trace(m, pl, g, summary.Classes)
+	case s.isCurve(pl):
+		s.traceCurve(m, pl, g)
+	default:
+		s.traceBands(m, pl, g, ranges)
+	}
+	if s.Task != solver.Regress && !slices.ContainsFunc(s.Classes, func(c Class) bool { return s.crosses(c.Area) }) {
 		s.Caption += " No boundary is in view."
 	}
 	return s, nil
@@ -119,6 +136,8 @@ func choosePlane(m *model.Model, names []string, data, vectors []example) (plane
 	return featurePlane(features, []int{0, 1}), nil
 }
 
+func (s *Slice) isCurve(pl plane) bool { return s.Task == solver.Regress && pl.y.label == "" }
+
 // place projects the rows onto the plane, and sets the axes around them.
 func (s *Slice) place(pl plane, data, vectors []example, classes int) {
 	var xs, ys []float64
@@ -126,7 +145,12 @@ func (s *Slice) place(pl plane, data, vectors []example, classes int) {
 		dots := make([]Dot, len(examples))
 		for i, e := range examples {
 			dots[i] = Dot{pl.project(e.features), e.class}
-			if pl.y.label == "" {
+			if s.isCurve(pl) && !math.IsNaN(e.label) {
+				dots[i].Y, dots[i].Class = e.label, 0
+			} else if s.isCurve(pl) {
+				dots[i].Y = math.NaN() // and so it is left out
+				continue
+			} else if pl.y.label == "" {
 				dots[i].Y = float64(e.class) // with one feature, each class gets a lane
 			}
 			xs, ys = append(xs, dots[i].X), append(ys, dots[i].Y)
@@ -141,13 +165,15 @@ func (s *Slice) place(pl plane, data, vectors []example, classes int) {
 		bulk = 1.5
 	}
 	s.X, s.Y = span(pl.x, xs, bulk), span(pl.y, ys, bulk)
-	if pl.y.label == "" {
+	if s.isCurve(pl) {
+		s.Y = span(direction{label: "label"}, ys, 0)
+	} else if pl.y.label == "" {
 		s.Y = Axis{Min: -1.5, Max: float64(classes) + 0.5}
 	}
 
 	outside := func(d Dot) bool { return !s.holds(d.XY) }
 	s.Data, s.Vectors = slices.DeleteFunc(s.Data, outside), slices.DeleteFunc(s.Vectors, outside)
-	s.Outside = len(xs) - len(s.Data) - len(s.Vectors)
+	s.Outside = len(data) + len(vectors) - len(s.Data) - len(s.Vectors)
 }
 
 // span returns an axis that covers bulk deviations around the mean, and the
@@ -189,7 +215,7 @@ func (s *Slice) trace(m *model.Model, pl plane, g grid, classes []string) {
 	s.Patches = g.patches(winners)
 	area, core := make([]float64, len(leads)), make([]float64, len(leads))
 	for k, name := range classes {
-		class := Class{Name: name}
+		class := Class{Name: name, Colour: Colour(k)}
 		if slices.Contains(winners, k) {
 			for i, lead := range leads {
 				// A winner by a tied vote has a negative lead, and still owns the place.
@@ -208,6 +234,18 @@ func (s *Slice) trace(m *model.Model, pl plane, g grid, classes []string) {
 // evaluate returns the predicted class at each node, and its smallest decision
 // value against another. Where the kernel overflows, no class wins.
 func evaluate(m *model.Model, pl plane, g grid, classes int) (winners []int, leads []float64) {
+	eachNode(m, pl, g, func(winner int, decisions []float64) {
+		lead := leadOf(winner, classes, decisions)
+		if math.IsNaN(lead) || math.IsInf(lead, 0) {
+			winner, lead = -1, 0
+		}
+		winners, leads = append(winners, winner), append(leads, lead)
+	})
+	return winners, leads
+}
+
+// eachNode shows what a model decides at each node, row by row.
+func eachNode(m *model.Model, pl plane, g grid, visit func(class int, decisions []float64)) {
 	line := make(solver.Rows, g.cols)
 	for col := range line {
 		line[col] = make([]float64, len(pl.origin))
@@ -217,15 +255,10 @@ func evaluate(m *model.Model, pl plane, g grid, classes int) (winners []int, lea
 			pl.at(line[col], g.place(node{col, row}))
 		}
 		predicted, decisions := m.Decide(line)
-		for col, winner := range predicted {
-			lead := leadOf(winner, classes, decisions.RawRowView(col))
-			if math.IsNaN(lead) || math.IsInf(lead, 0) {
-				winner, lead = -1, 0
-			}
-			winners, leads = append(winners, winner), append(leads, lead)
+		for col, class := range predicted {
+			visit(class, decisions.RawRowView(col))
 		}
 	}
-	return winners, leads
 }
 
 func leadOf(winner, classes int, decisions []float64) float64 {

@@ -17,7 +17,8 @@ import (
 func Predictions(in columnar.Table, p model.Predictions, columns model.Columns, firstRow int) (columnar.Table, error) {
 	in = in.WithMembers()
 	n := in.Len
-	if len(p.Class) != n || p.MaxEffects > 0 && len(p.Effects) != n || p.Answers != nil && len(p.Answers) != n {
+	if len(p.Class) != n || p.MaxEffects > 0 && len(p.Effects) != n || p.Answers != nil && len(p.Answers) != n ||
+		p.LabelKind == model.Float && (len(p.Value) != n || len(p.Low) != n || len(p.High) != n) {
 		return columnar.Table{}, fmt.Errorf("%d predictions for %d rows", len(p.Class), n)
 	}
 	plan, err := planPredictions(in.Header, columns, p.LabelKind, p.MaxEffects, p.Answers != nil)
@@ -33,8 +34,12 @@ func Predictions(in columnar.Table, p model.Predictions, columns model.Columns, 
 			t.Columns = append(t.Columns, in.Column(source))
 		}
 	}
+	if p.LabelKind == model.Float {
+		t.Columns = append(t.Columns, columnar.FloatColumn(p.Value), columnar.FloatColumn(p.Low), columnar.FloatColumn(p.High))
+	} else {
+		t.Columns = append(t.Columns, labelColumn(p.LabelKind, p.Classes, p.Class))
+	}
 	t.Columns = append(t.Columns,
-		labelColumn(p.LabelKind, p.Classes, p.Class),
 		columnar.FloatColumn(p.Score),
 		columnar.FloatColumn(p.Probability),
 		versionColumn(p),
@@ -64,6 +69,12 @@ func planPredictions(h *columnar.Header, columns model.Columns, label model.Kind
 		{Name: "model_version", Form: columnar.IntForm, MaxCellBytes: number},
 		{Name: "status", Form: columnar.TextForm, MaxCellBytes: text + len("imputed")},
 		{Name: "reason", Form: columnar.TextForm, MaxCellBytes: text + model.MaxReasonBytes},
+	}
+	if label == model.Float {
+		numbers := mapSlice([]string{"prediction", "low", "high"}, func(name *string) columnar.Field {
+			return columnar.Field{Name: *name, Form: columnar.FloatForm, MaxCellBytes: number}
+		})
+		predicted = append(numbers, predicted[1:]...)
 	}
 	if reasons > 0 {
 		predicted = append(predicted, reasonsField(reasons))

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // Members adds the SVMs of a pool's model, and how well each was solved.
@@ -42,7 +43,8 @@ func (p *Page) Standings(title string, members []model.MemberState) {
 		return
 	}
 	p.Heading("%s", title)
-	p.Row("name", "weight", "accuracy", "of last", "rows", "window", "settings")
+	figures, write := Figure(members[0].Comparison.Task)
+	p.Row("name", "weight", figures[0], "of last", "rows", "window", "settings")
 	for _, m := range members {
 		all := settings(m.Kernel, m.Solver, m.Scaler)
 		if m.Relevance > 0 {
@@ -51,7 +53,8 @@ func (p *Page) Standings(title string, members []model.MemberState) {
 		if len(m.Features) > 0 {
 			all += "; " + Of(len(m.Features), "column")
 		}
-		p.Row(m.Name, weight(m.Weight, m.Shadow), Percent(m.Comparison.Accuracy), Count(m.Comparison.Rows), Count(m.WindowRows), brief("window", m.Window), all)
+		own, _ := m.Comparison.Figures()
+		p.Row(m.Name, weight(m.Weight, m.Shadow), write(own), Count(m.Comparison.Rows), Count(m.WindowRows), brief("window", m.Window), all)
 	}
 	if members[0].Comparison.ByCost {
 		p.Line("  In these accuracies each row counts for its cost, and each model is taken by its vote.")
@@ -70,14 +73,22 @@ func (p *Page) Standings(title string, members []model.MemberState) {
 
 func (p *Page) shadow(name string, c model.Comparison) {
 	if c.Rows == 0 {
-		p.Heading("Shadow %s: not yet tested on a labelled row", name)
+		p.Heading("Shadow %s: not yet tested on a row", name)
 		return
 	}
 	p.Heading("Shadow %s, beside the served model on the same %s", name, Of(c.Rows, "row"))
-	p.Row(name, Percent(c.Accuracy), bar(c.Accuracy))
-	p.Row("served model", Percent(c.ServedAccuracy), bar(c.ServedAccuracy))
-	gap, chance := points(math.Abs(c.Accuracy-c.ServedAccuracy)), points(c.Margin)
+	own, served := c.Figures()
+	_, write := Figure(c.Task)
+	widest, difference := 1.0, points
+	if c.Task == solver.Regress {
+		widest, difference = max(own, served), func(by float64) string { return Amount(by) + " in mean error" }
+	}
+	p.Row(name, write(own), bar(own/widest))
+	p.Row("served model", write(served), bar(served/widest))
+	gap, chance := difference(math.Abs(own-served)), difference(c.Margin)
 	switch {
+	case c.Task == solver.Detect:
+		p.Line("  These are the shares of rows that they flag. Without labels, neither can be called better.")
 	case c.Verdict == "better":
 		p.Line("  It is better by %s, which is more than chance (up to %s).", gap, chance)
 		p.Line("  To promote it, remove its `shadow: true` and restart the worker. It keeps its window.")

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // mostRows is where a table that grows with the data is cut short.
@@ -24,8 +25,8 @@ func (p *Page) Summary(s model.Summary) {
 	if s.Rows >= 0 {
 		source = Of(s.Rows, "row")
 	}
-	p.Heading("%s: %s, %s, %s", title, source, Of(s.Features, "feature"), Of(len(s.Classes), "class"))
-	p.Row("classes", List(s.Classes, mostRows))
+	p.Heading("%s: %s, %s, %s", title, source, Of(s.Features, "feature"), kindOf(s))
+	p.answers(s)
 	if len(s.Members) > 0 {
 		p.Row("pool", Of(len(s.Members), "SVM"))
 	} else {
@@ -63,6 +64,10 @@ func (p *Page) Summary(s model.Summary) {
 // Vectors adds where the support vectors of each class pair lie, unless the model is a pool.
 func (p *Page) Vectors(s model.Summary) {
 	if s.SupportVectors <= 0 || len(s.Members) > 0 {
+		return
+	}
+	if s.Task != solver.Classify {
+		p.valueVectors(s)
 		return
 	}
 	p.Heading("Support vectors: %s", Count(s.SupportVectors))
@@ -104,27 +109,40 @@ func (p *Page) Metrics(m model.Metrics) {
 	if m.Rows <= 0 {
 		return
 	}
-	p.metrics("Accuracy on the last", m)
+	p.metrics("on the last", m)
 }
 
 // ServedMetrics adds the recent accuracy of a model that serves in place of the newest.
 func (p *Page) ServedMetrics(s model.Serving) {
 	if s.Metrics.Rows > 0 {
-		p.metrics(fmt.Sprintf("Accuracy of version %d itself, on the last", s.Version), s.Metrics)
+		p.metrics(fmt.Sprintf("of version %d itself, on the last", s.Version), s.Metrics)
 	}
 }
 
 // ModelMetrics adds a model's accuracy, if it has one.
 func (p *Page) ModelMetrics(s model.Summary) {
+	if s.Task == solver.Regress && s.Metrics.Rows > 0 && s.Version == 0 { // so it was fitted
+		p.valueMetrics("by cross-validation, on", s.Metrics)
+		return
+	}
 	// A stream's first rows are never judged, so only cross-validation covers them all.
-	if s.Metrics.Rows > 0 && int64(s.Metrics.Rows) == s.RowsSeen {
-		p.metrics("Cross-validated accuracy on", s.Metrics)
+	if s.Task == solver.Classify && s.Metrics.Rows > 0 && int64(s.Metrics.Rows) == s.RowsSeen {
+		p.classMetrics("Cross-validated accuracy on", s.Metrics)
 		return
 	}
 	p.Metrics(s.Metrics)
 }
 
-func (p *Page) metrics(title string, m model.Metrics) {
+// metrics takes the words that say of what rows, as in "on the last".
+func (p *Page) metrics(which string, m model.Metrics) {
+	if m.Task == solver.Classify {
+		p.classMetrics("Accuracy "+which, m)
+	} else {
+		p.valueMetrics(which, m)
+	}
+}
+
+func (p *Page) classMetrics(title string, m model.Metrics) {
 	p.Heading("%s %s (kappa %s)", title, Of(m.Rows, "row"), Number(m.Kappa, 2))
 	p.Accuracy(m.Accuracy, m.MajorityAccuracy, m.RepeatAccuracy)
 	p.Classes(m.Classes)
@@ -187,7 +205,11 @@ func (p *Page) Weights(member string, features []model.Feature, functions []mode
 		title += " of the member " + member
 	}
 	for _, f := range functions[:min(len(functions), mostFunctions)] {
-		p.Heading("%s, in the data's own units: above 0 is %s, below is %s", title, f.For, f.Against)
+		if f.For == "" {
+			p.Heading("%s, in the data's own units: their sum is the prediction", title)
+		} else {
+			p.Heading("%s, in the data's own units: above 0 is %s, below is %s", title, f.For, f.Against)
+		}
 		order := make([]int, len(features))
 		for j := range order {
 			order[j] = j

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // Each class keeps about sampleCells, in so many rows. So the cost does not grow with
@@ -79,11 +80,10 @@ func (s *Sample) Warnings(uses []model.ColumnUse) []string {
 }
 
 func (s *Sample) add(rows model.Rows) {
-	labels := rows.Column(s.spec.Columns.Label)
-	if labels == nil {
+	labels, sources := rows.Column(s.spec.Columns.Label), s.match(rows)
+	if labels == nil || s.spec.Task != solver.Classify { // only a class can be given away
 		return
 	}
-	sources := s.match(rows)
 	size := min(mostSampled, max(fewestSampled, sampleCells/max(1, len(sources))))
 	for row := range rows.Len {
 		c := s.classOf(labels, row)

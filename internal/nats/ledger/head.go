@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/solver"
 )
 
 // Head is the state of a stage, or of one of its partitions. What it points to is never changed in place.
@@ -128,6 +129,13 @@ type Facts struct {
 	Accuracy *float64 `json:"accuracy"`
 	Majority *float64 `json:"majority_accuracy"`
 	Repeat   *float64 `json:"repeat_accuracy"`
+
+	// Those of the other tasks, or nil: a detector's share of alerts, and the mean errors of a regression and of its baselines.
+	Task      solver.Task `json:"task,omitempty"`
+	AlertRate *float64    `json:"alert_rate,omitempty"`
+	MAE       *float64    `json:"mae,omitempty"`
+	MeanMAE   *float64    `json:"mean_mae,omitempty"`
+	RepeatMAE *float64    `json:"repeat_mae,omitempty"`
 }
 
 func (m *Manifest) version() uint64 {

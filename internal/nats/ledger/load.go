@@ -1,12 +1,14 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"time"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // Describe returns the start of a manifest for a model that is published at a given time.
@@ -17,7 +19,7 @@ func Describe(m *model.Model, at time.Time) Manifest {
 	return Manifest{At: at.UTC(), Facts: facts}
 }
 
-// NoteMetrics sets the accuracies.
+// NoteMetrics sets the task, and its figures.
 func (f *Facts) NoteMetrics(m model.Metrics) {
 	known := func(x float64) *float64 {
 		if math.IsNaN(x) {
@@ -25,7 +27,19 @@ func (f *Facts) NoteMetrics(m model.Metrics) {
 		}
 		return &x
 	}
-	f.Accuracy, f.Majority, f.Repeat = known(m.Accuracy), known(m.MajorityAccuracy), known(m.RepeatAccuracy)
+	switch f.Task = m.Task; m.Task {
+	case solver.Classify:
+		f.Accuracy, f.Majority, f.Repeat = known(m.Accuracy), known(m.MajorityAccuracy), known(m.RepeatAccuracy)
+	case solver.Detect:
+		f.AlertRate = known(m.AlertRate)
+	case solver.Regress:
+		f.MAE, f.MeanMAE, f.RepeatMAE = known(m.MAE), known(m.MeanMAE), known(m.RepeatMAE)
+	}
+}
+
+// Figures returns the task's main one, and its baselines'. Each may be nil.
+func (f Facts) Figures() (own, constant, repeat *float64) {
+	return cmp.Or(f.Accuracy, f.AlertRate, f.MAE), cmp.Or(f.Majority, f.MeanMAE), cmp.Or(f.Repeat, f.RepeatMAE)
 }
 
 // Load returns the model that a manifest announces.

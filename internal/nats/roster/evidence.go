@@ -6,6 +6,7 @@ import (
 	"github.com/hinge/hinge/internal/drift"
 	"github.com/hinge/hinge/internal/nats/guard"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // Evidence is what a worker tells only for the sake of the verdict.
@@ -17,6 +18,8 @@ type Evidence struct {
 	// Of a scorer.
 	Scored  []drift.Summary `json:"scored,omitempty"`
 	BadRows []model.Finding `json:"bad_rows,omitempty"`
+
+	Task solver.Task `json:"task,omitempty"` // of the worker's config
 
 	// Of the model that the worker has loaded.
 	Model       uint64   `json:"model,omitempty"`

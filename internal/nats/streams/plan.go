@@ -42,11 +42,11 @@ type member struct {
 func (p planner) groups() (inputs, outputs, reports, routed group) {
 	s, sizes := p.config.ResolvedSubjects(), p.config.Streams
 	trains, scores := p.config.HasRole("train"), p.config.HasRole("score")
-	joins, revises := trains && p.config.Labels.Wait > 0, trains && p.config.Labels.Revise
+	learnsScored, takesLabels := trains && p.config.LearnsScored(), trains && (p.config.Labels.Wait > 0 || p.config.Labels.Revise)
 	use := func(key, subject string, used bool) member {
 		return member{key: "subjects." + key, subject: subject, used: used}
 	}
-	inputs = group{p.names.Inputs(), sizes.Inputs, []member{use("train", s.Train, trains), use("score", s.Score, scores || joins), use("labels", s.Labels, joins || revises)}}
+	inputs = group{p.names.Inputs(), sizes.Inputs, []member{use("train", s.Train, trains), use("score", s.Score, scores || learnsScored), use("labels", s.Labels, takesLabels)}}
 	outputs = group{p.names.Outputs(), sizes.Outputs, []member{use("predictions", s.Predictions, scores), use("rejected", s.Rejected, true)}}
 	reports = group{p.names.Reports(), sizes.Reports, []member{use("summaries", s.Summaries, trains), use("vectors", s.Vectors, trains)}}
 	routed = group{stream: p.names.Routed(), size: cmp.Or(sizes.Routed, configs.Default().Streams.Routed)}

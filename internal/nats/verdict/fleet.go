@@ -13,6 +13,7 @@ import (
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // Stage is all that the verdict on a stage rests on, with or without keys.
@@ -140,7 +141,7 @@ func (s Stage) fleetFindings(whole Facts) (findings []Finding) {
 	trainer := whole.trainer()
 	if whole.Head.Serving() == nil || trainer == nil {
 		findings = whole.lackFindings()
-		if trainer != nil && trainer.Learner.Keys.Keys > 1 && len(s.Heads) > 1 {
+		if trainer != nil && trainer.Learner.Keys.Keys > 1 && len(s.Heads) > 1 && whole.task() == solver.Classify {
 			findings[0].remedy = "if each key has only one class, lower keys.partitions, so that their rows meet in a shared model"
 		}
 		return slices.Concat(findings, whole.notes())
@@ -163,14 +164,14 @@ func (s Stage) fleetFindings(whole Facts) (findings []Finding) {
 	if keys.Troubled > 0 {
 		findings = append(findings, Finding{
 			Code: "keys_failing", Level: Warning, Headline: fmt.Sprintf("%s of %s keys %s attention", humanize.Comma(int64(keys.Troubled)), humanize.Comma(int64(keys.Keys)), english.PluralWord(keys.Troubled, "needs", "need")),
-			what: describeWorst(keys.Worst), remedy: "check their producers and labels; `hinge status --key KEY` shows one, and `hinge reset --key KEY` starts it afresh",
+			what: describeWorst(keys.Worst), remedy: whole.byTask("check their producers and labels", "look into their alerts") + "; `hinge status --key KEY` shows one, and `hinge reset --key KEY` starts it afresh",
 		})
 	}
 	if keys.Full != "" {
 		findings = append(findings, Finding{Code: "keys_full", Level: Warning, Headline: "New keys get no model of their own", what: keys.Full})
 	}
 	if !trainer.Learner.Serving.Tested {
-		findings = append(findings, untested)
+		findings = append(findings, whole.untested())
 	}
 	return slices.Concat(findings, whole.loadedFindings(), whole.notes())
 }

@@ -128,6 +128,7 @@ func lastGood(incidents []ledger.Incident) (version uint64) {
 var incidentHeadlines = map[string]struct{ lasting, over string }{
 	"accuracy_fell":  {"Accuracy has fallen", "Accuracy fell for a while"},
 	"recall_fell":    {"A class is being missed", "A class was missed for a while"},
+	"error_rose":     {"Errors have risen", "Errors rose for a while"},
 	"labels_revised": {over: "Many labels were replaced"},
 	"key_failed":     {over: "A key's predictions failed for a while"},
 	badRowsCode:      {"Rows get no prediction", "Rows got no prediction for a while"},

@@ -73,7 +73,7 @@ func (f Facts) inputFindings() (findings []Finding) {
 	if changes := f.drifted(); changes != nil {
 		findings = append(findings, Finding{
 			Code: "drift", Level: Warning, Headline: "Scored rows differ from the window", what: describeDrift(changes),
-			remedy: "check the producer and the units; if the change is real, send labelled rows, and the model will follow",
+			remedy: "check the producer and the units; if the change is real, " + f.byTask("send labelled rows, and the model will follow", "the model follows once it learns such rows"),
 		})
 	}
 	if f.Now.Sub(reject.At) <= recentReject {

@@ -11,14 +11,17 @@ import (
 
 	"github.com/hinge/hinge/internal/nats/roster"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // oldModel is an age that is worth a note.
 const oldModel = time.Hour
 
-var untested = Finding{
-	Code: "untested", Level: Unknown, Headline: "The model is serving, but not yet tested",
-	what: "it is judged once 100 rows that it has predicted have their labels",
+func (f Facts) untested() Finding {
+	return Finding{
+		Code: "untested", Level: Unknown, Headline: "The model is serving, but not yet tested",
+		what: f.byTask("it is judged once 100 rows that it has predicted have their labels", "it is judged once the trainer has learned 100 rows that it has scored"),
+	}
 }
 
 // modelFindings are those about the serving model and its training, but for incidents.
@@ -43,7 +46,7 @@ func (f Facts) lackFindings() []Finding {
 	case serving.Uploaded && f.Head.Trained == nil:
 		return []Finding{{
 			Code: "untested", Level: Unknown, Headline: "The model is serving, but not tested",
-			what: "only a trainer sees labels", remedy: "to have it judged, start a worker with the train role",
+			what: f.byTask("only a trainer sees labels", "only a trainer judges it"), remedy: "to have it judged, start a worker with the train role",
 		}}
 	default:
 		return []Finding{{
@@ -59,6 +62,8 @@ func whyNoModel(t *roster.Trainer) string {
 		return "No trainer answers. Start a worker with the train role, or upload a model with `hinge model put`."
 	case t.Learner.RowsSeen == 0 && t.Learner.WaitingRows > 0:
 		return fmt.Sprintf("No label has arrived yet. Rows that wait for one: %s.", humanize.Comma(int64(t.Learner.WaitingRows)))
+	case t.Learner.RowsSeen == 0 && t.Learner.Task == solver.Detect:
+		return "No row has been learned. Send some to score or, if detect.learn_scored is off, to train."
 	case t.Learner.RowsSeen == 0:
 		return "No labelled row has been learned. Send some with `hinge send FILE --to train`."
 	}
@@ -68,6 +73,8 @@ func whyNoModel(t *roster.Trainer) string {
 var skillFindings = map[string]struct{ headline, remedy string }{
 	"model_cannot_score": {"The model cannot use the rows", "serve a model that was trained on these columns"},
 	"below_baseline":     {"The model does worse than a baseline", "check the labels and the features, and try settings with `hinge backtest`"},
+	"many_alerts":        {"Many rows are flagged", "look into the alerts; if the rows are normal, hinge learns them within detect.adapt_after rows, or at once on train"},
+	"learning_paused":    {"Learning is paused", "look into the alerts; if the change is no fault, send rows of it to train, which are learned at once"},
 	"no_skill": {"The model does no better than a baseline",
 		"check that the features still vary; for a rare class set decision.costs with pool: auto, and try it with `hinge backtest`"},
 }
@@ -75,7 +82,10 @@ var skillFindings = map[string]struct{ headline, remedy string }{
 func (f Facts) learnerFindings(l *model.State) (findings []Finding) {
 	for _, found := range l.Serving.Findings {
 		if about, known := skillFindings[found.Code]; known && f.hasServingModel(l.Serving) {
-			if f.Head.Pinned != nil {
+			if found.Code == "no_skill" && l.Task == solver.Regress {
+				about.remedy = "check that the features still vary, and try pool: auto with `hinge backtest`"
+			}
+			if f.Head.Pinned != nil && found.Code != "learning_paused" {
 				about.remedy = fmt.Sprintf("version %d is pinned; if the rows are right, serve the newest model with `hinge model unpin`", f.Head.Pinned.Version)
 			}
 			findings = append(findings, Finding{Code: found.Code, Level: levelOf(found), Headline: about.headline, what: found.Text, remedy: about.remedy})
@@ -85,7 +95,7 @@ func (f Facts) learnerFindings(l *model.State) (findings []Finding) {
 		findings = append(findings, Finding{Code: "not_updated", Level: Warning, Headline: "The model is not being updated", what: l.Problem})
 	}
 	if !l.Serving.Tested || !f.hasServingModel(l.Serving) {
-		findings = append(findings, untested)
+		findings = append(findings, f.untested())
 	}
 	return findings
 }
@@ -114,6 +124,13 @@ func (f Facts) loadedFindings() (findings []Finding) {
 		unconverged, undecided = cmp.Or(unconverged, e.Unconverged), undecided || e.Undecided
 		members = cmp.Or(members, sentences(e.MemberTroubles...))
 	}
+	if serving := f.Head.Serving(); serving != nil && len(f.evidence()) > 0 && serving.Task != f.task() {
+		findings = append(findings, Finding{
+			Code: "wrong_task", Level: Failing, Headline: "The model is one for another task",
+			what:   fmt.Sprintf("version %d is for task %v, and the config has %v, so its predictions have other columns", serving.Version, serving.Task, f.task()),
+			remedy: "serve another model, or change task",
+		})
+	}
 	if unconverged != "" {
 		findings = append(findings, Finding{Code: "not_converged", Level: Warning, Headline: "The solver did not converge", what: unconverged})
 	}
@@ -137,7 +154,7 @@ func (f Facts) notes() (notes []Finding) {
 			what: fmt.Sprintf("It scores until `hinge model unpin`, and the verdict is about it. The newest is %d.", newest)})
 	} else if serving != nil && f.Now.Sub(serving.At) >= oldModel {
 		notes = append(notes, Finding{Level: OK, Headline: "The model was last updated " + humanize.RelTime(serving.At, f.Now, "ago", ""),
-			what: "It changes only when labelled rows arrive."})
+			what: f.byTask("It changes only when labelled rows arrive.", "It changes only when rows arrive.")})
 	}
 	if pins := f.Head.KeyPins; len(pins) > 0 {
 		notes = append(notes, Finding{Level: OK, Headline: english.Plural(len(pins), "key is", "keys are") + " pinned",

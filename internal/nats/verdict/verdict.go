@@ -13,6 +13,7 @@ import (
 
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/roster"
+	"github.com/hinge/hinge/solver"
 )
 
 // Level is how grave a finding or a verdict is.
@@ -111,6 +112,22 @@ func (f Facts) trainer() *roster.Trainer {
 	return nil
 }
 
+// task is that of the workers' config.
+func (f Facts) task() solver.Task {
+	if all := f.evidence(); len(all) > 0 {
+		return all[0].Task
+	}
+	return solver.Classify
+}
+
+// byTask returns the second text for a detector, which needs no labels, and else the first.
+func (f Facts) byTask(labelled, unlabelled string) string {
+	if f.task() == solver.Detect {
+		return unlabelled
+	}
+	return labelled
+}
+
 // evidence returns that of each worker that has any. Those of earlier releases have none.
 func (f Facts) evidence() (all []*roster.Evidence) {
 	for _, w := range f.Workers {
@@ -169,6 +186,13 @@ func sentences(texts ...string) string {
 // health is for a verdict with no finding, which has a trainer.
 func (f Facts) health() string {
 	m := f.trainer().Learner.Serving.Metrics
+	switch rows := humanize.Comma(int64(m.Rows)); m.Task {
+	case solver.Detect:
+		return fmt.Sprintf("It flagged %.1f%% of the last %s rows.", 100*m.AlertRate, rows)
+	case solver.Regress:
+		return fmt.Sprintf("Its mean error was %.4g on the last %s labelled rows; always giving the mean gets %.4g.", m.MAE, rows, m.MeanMAE)
+	case solver.Classify:
+	}
 	baseline := "always naming the commonest class"
 	if m.RepeatAccuracy > m.MajorityAccuracy {
 		baseline = "repeating the last label"

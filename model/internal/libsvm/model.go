@@ -8,10 +8,19 @@ import (
 	"strings"
 )
 
-// Model is a C-SVC model as LIBSVM's text lays it out. Classes are known by
+// The values of Model.Type.
+const (
+	Classes    = "c_svc"
+	OneClass   = "one_class"
+	Regression = "epsilon_svr"
+)
+
+// Model is a model as LIBSVM's text lays it out. Classes are known by
 // their position in Labels, and pairs run (0,1), (0,2) … (1,2) … A pair's
 // decision is Σ coef·K − rho, and above 0 it votes for the first of the two.
+// Any other Type has no Labels and one decision, as if it were a pair.
 type Model struct {
+	Type         string
 	Kernel       string
 	Degree       int
 	Gamma, Coef0 float64
@@ -55,7 +64,7 @@ func (t *Model) KernelOptions() string {
 	return "{" + strings.Join(options, ", ") + "}"
 }
 
-var headerKeys = strings.Fields("svm_type kernel_type degree gamma coef0 nr_class total_sv rho label probA probB nr_sv")
+var headerKeys = strings.Fields("svm_type kernel_type degree gamma coef0 nr_class total_sv rho label probA probB prob_density_marks nr_sv")
 
 // header holds the lines above SV by their keys, and the first fault found in them.
 type header struct {
@@ -72,8 +81,8 @@ func splitHeader(lines []textLine) (h *header, body []textLine, err error) {
 			return h, lines[i+1:], nil
 		case key == "solver_type":
 			return nil, nil, errors.New("this is a LIBLINEAR model; only those of LIBSVM's svm-train can be imported")
-		case key == "svm_type" && !slices.Equal(line.fields[1:], []string{"c_svc"}):
-			return nil, nil, line.errorf("svm_type %.40s cannot be imported; only c_svc can (svm-train -s 0)", strings.Join(line.fields[1:], " "))
+		case key == "svm_type" && (len(line.fields) != 2 || !slices.Contains([]string{Classes, OneClass, Regression}, line.fields[1])):
+			return nil, nil, line.errorf("svm_type %.40s cannot be imported; c_svc, one_class and epsilon_svr can (svm-train -s 0, 2 or 3)", strings.Join(line.fields[1:], " "))
 		case !slices.Contains(headerKeys, key):
 			return nil, nil, line.errorf("%.40q is no key of a LIBSVM model, which starts with svm_type", key)
 		case h.has(key):
@@ -112,8 +121,7 @@ func Parse(text []byte, maxClasses int) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Model{}
-	entry(h, "svm_type", 1, parseWord)
+	t := &Model{Type: entry(h, "svm_type", 1, parseWord)[0]}
 	t.readKernel(h)
 	counts := t.readClasses(h, maxClasses)
 	total, sum := entry(h, "total_sv", 1, parseInt)[0], 0
@@ -131,7 +139,7 @@ func Parse(text []byte, maxClasses int) (*Model, error) {
 	}
 	for class, count := range counts {
 		for _, line := range body[len(t.Vectors):][:count] {
-			v, err := parseVector(line, class, len(t.Labels))
+			v, err := parseVector(line, class, max(len(t.Labels), 2))
 			if err != nil {
 				return nil, err
 			}
@@ -159,6 +167,14 @@ func (t *Model) readKernel(h *header) {
 
 // readClasses returns the number of vectors in each class.
 func (t *Model) readClasses(h *header, maxClasses int) []int {
+	if t.Type != Classes {
+		if t.Rho = entry(h, "rho", 1, parseFloat); h.has("probA") {
+			t.ProbA = entry(h, "probA", 1, parseFloat)
+		}
+		counts := entry(h, "total_sv", 1, parseInt)
+		h.require(counts[0] >= 0, "total_sv", "total_sv must not be negative")
+		return counts
+	}
 	classes := entry(h, "nr_class", 1, parseInt)[0]
 	h.require(classes >= 2, "nr_class", "nr_class is %d, but a model needs two classes", classes)
 	h.require(classes <= maxClasses, "nr_class", "nr_class is %d, over limits.classes (%d)", classes, maxClasses)
@@ -197,21 +213,16 @@ func parseVector(line textLine, class, classes int) (v Vector, err error) {
 
 // Format writes each number in full, so that it reads back the same.
 func (t *Model) Format() []byte {
-	text := fmt.Appendf(nil, "svm_type c_svc\nkernel_type %s\n", t.Kernel)
+	text := fmt.Appendf(nil, "svm_type %s\nkernel_type %s\n", t.Type, t.Kernel)
 	for _, key := range kernelKeys[t.Kernel] {
 		text = appendEntry(text, key, t.parameter(key))
 	}
-	text = fmt.Appendf(text, "nr_class %d\ntotal_sv %d\n", len(t.Labels), len(t.Vectors))
+	text = fmt.Appendf(text, "nr_class %d\ntotal_sv %d\n", max(len(t.Labels), 2), len(t.Vectors))
 	text = appendEntry(text, "rho", t.Rho...)
-	text = appendEntry(text, "label", t.Labels...)
-	if t.ProbA != nil {
-		text = appendEntry(appendEntry(text, "probA", t.ProbA...), "probB", t.ProbB...)
+	if t.Type == Classes {
+		text = t.appendClasses(text)
 	}
-	counts := make([]int, len(t.Labels))
-	for _, v := range t.Vectors {
-		counts[v.Class]++
-	}
-	text = append(appendEntry(text, "nr_sv", counts...), "SV\n"...)
+	text = append(text, "SV\n"...)
 	for _, v := range t.Vectors {
 		for _, coef := range v.Coef {
 			text = fmt.Appendf(text, "%v ", coef)
@@ -222,6 +233,18 @@ func (t *Model) Format() []byte {
 		text = append(text, '\n')
 	}
 	return text
+}
+
+func (t *Model) appendClasses(text []byte) []byte {
+	text = appendEntry(text, "label", t.Labels...)
+	if t.ProbA != nil {
+		text = appendEntry(appendEntry(text, "probA", t.ProbA...), "probB", t.ProbB...)
+	}
+	counts := make([]int, len(t.Labels))
+	for _, v := range t.Vectors {
+		counts[v.Class]++
+	}
+	return appendEntry(text, "nr_sv", counts...)
 }
 
 func appendEntry[T int | float64](text []byte, key string, values ...T) []byte {

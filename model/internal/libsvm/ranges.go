@@ -18,7 +18,7 @@ type Range struct {
 func ParseRanges(text []byte, maxCentre float64) (ranges []Range, err error) {
 	lines := splitLines(text)
 	if len(lines) > 0 && lines[0].fields[0] == "y" {
-		return nil, errors.New("it scales the labels (svm-scale -y), which is for regression")
+		return nil, errors.New("it scales the labels (svm-scale -y), and hinge predicts in their own units; scale only the features")
 	}
 	if len(lines) < 2 || !slices.Equal(lines[0].fields, []string{"x"}) {
 		return nil, errors.New(`it must start with the line "x" and then the two limits, as svm-scale -s writes it`)

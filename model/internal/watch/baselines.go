@@ -29,14 +29,10 @@ const (
 // againstBaselines returns at most one finding. Accuracy alone would condemn a
 // model that gives some of it up to find a rare class, so each class's recall counts too.
 func (w *Watch) againstBaselines(cost Cost) []Finding {
+	if unusable := w.Unusable(); unusable != nil {
+		return unusable
+	}
 	runs := w.runs[len(w.runs)-min(w.own, baselineRuns):]
-	if len(runs) == 0 {
-		return nil
-	}
-	latest := runs[max(len(runs)-latestRows/runRows, 0):]
-	if all := sum(latest).all; 2*all.unscored >= all.rows {
-		return []Finding{{Code: Unscored, Failing: true, Since: latest[0].at, Text: fmt.Sprintf("the model could not use %d of the last %d labelled rows", all.unscored, all.rows)}}
-	}
 	s := sum(runs)
 	if s.all.rows < EnoughRows {
 		return nil
@@ -54,6 +50,15 @@ func (w *Watch) againstBaselines(cost Cost) []Finding {
 		return w.seekNoSkill(s, len(runs))
 	}
 	return []Finding{f}
+}
+
+// Unusable has a finding if the serving model could not use most of the latest rows.
+func (w *Watch) Unusable() []Finding {
+	latest := w.runs[len(w.runs)-min(w.own, latestRows/runRows):]
+	if all := sum(latest).all; all.rows > 0 && 2*all.unscored >= all.rows {
+		return []Finding{{Code: Unscored, Failing: true, Since: latest[0].at, Text: fmt.Sprintf("the model could not use %d of the last %d labelled rows", all.unscored, all.rows)}}
+	}
+	return nil
 }
 
 // These choose whose answers a share is of, and weigh each class alike.

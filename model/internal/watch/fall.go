@@ -244,6 +244,10 @@ func (w *Watch) deepen(s *stretch, class string, cost Cost) {
 	}
 	w.class, w.depth, f.Failing = class, depth, depth >= 2
 	latest, usual := s.latest.of(class), s.usual.of(class)
+	if w.Describe != nil {
+		f.Code, f.Text = w.Describe(latest.recall(), usual.recall())
+		return
+	}
 	if class == "" {
 		f.Code = accuracyFell
 		f.Text = fmt.Sprintf("the model was right on %s, where it is usually right on %s", percent(latest.recall()), percent(usual.recall()))

@@ -45,6 +45,9 @@ type Finding struct {
 
 // Watch is the record of the predictions that were served. The zero Watch is empty and ready.
 type Watch struct {
+	// Describe, if set, words a fall from the usual share of right answers to the latest, for rows that have no classes.
+	Describe func(latest, usual float64) (code, text string)
+
 	runs  []run // oldest first
 	open  run   // not yet full
 	fresh int   // how many of the runs came after the last fall or change of model
@@ -129,7 +132,10 @@ func (w *Watch) Rows() int { return w.own*runRows + w.open.rows }
 func (w *Watch) Version() uint64 { return w.version }
 
 // Findings returns the latest events, and what is wrong with the serving model beside the baselines.
-func (w *Watch) Findings(cost Cost) []Finding {
+func (w *Watch) Findings(cost Cost) []Finding { return append(w.Events(), w.againstBaselines(cost)...) }
+
+// Events returns the latest falls, and any flood of revisions.
+func (w *Watch) Events() []Finding {
 	findings := slices.Clone(w.falls)
 	for i, f := range findings {
 		findings[i].Text = fmt.Sprintf("in a fall of %d labelled rows, at its worst, %s", f.rows, f.Text)
@@ -137,7 +143,7 @@ func (w *Watch) Findings(cost Cost) []Finding {
 	if w.revisions.last.Code != "" {
 		findings = append(findings, w.revisions.last)
 	}
-	return append(findings, w.againstBaselines(cost)...)
+	return findings
 }
 
 // sums are the tallies of some runs.

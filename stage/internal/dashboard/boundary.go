@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"fmt"
+	"image/color"
 	"math"
 	"slices"
 	"time"
@@ -18,16 +19,19 @@ type boundary struct {
 	Classes []classArea `json:"classes"` // null if there is no picture; the caption says why
 	Names   []mark      `json:"names"`   // where to write a class's name, the largest area first
 	Vectors []mark      `json:"vectors"`
+	Solid   string      `json:"solid"`  // what the outlines of the areas are
+	Dashed  string      `json:"dashed"` // and of the cores
 }
 
 // place is a point in thousandths of each axis.
 type place [2]int
 
 type classArea struct {
-	Name   string    `json:"name"`
-	Colour string    `json:"colour"`
-	Area   [][]place `json:"area"`
-	Core   [][]place `json:"core"`
+	Name     string    `json:"name"`
+	Colour   string    `json:"colour"`
+	Area     [][]place `json:"area"`
+	Core     [][]place `json:"core"`
+	Unfilled bool      `json:"unfilled,omitempty"`
 }
 
 // mark is a place that belongs to a class.
@@ -93,8 +97,9 @@ func newBoundary(s *plots.Slice, title string) *boundary {
 	}
 
 	b := &boundary{Caption: title + " " + s.Caption, X: s.X, Y: s.Y}
-	for k, class := range s.Classes {
-		b.Classes = append(b.Classes, classArea{class.Name, colour(k), outlines(class.Area), outlines(class.Core)})
+	b.Solid, b.Dashed = s.Lines()
+	for _, class := range s.Classes {
+		b.Classes = append(b.Classes, classArea{class.Name, hexOf(class.Colour), outlines(class.Area), outlines(class.Core), class.Unfilled})
 	}
 	for _, v := range s.Vectors {
 		b.Vectors = append(b.Vectors, mark{locate(v.XY), v.Class})
@@ -109,7 +114,6 @@ func newBoundary(s *plots.Slice, title string) *boundary {
 	return b
 }
 
-func colour(place int) string {
-	c := plots.Colour(place)
-	return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B)
-}
+func colour(place int) string { return hexOf(plots.Colour(place)) }
+
+func hexOf(c color.NRGBA) string { return fmt.Sprintf("#%02x%02x%02x", c.R, c.G, c.B) }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // poolState is the trainer's pool or, if no trainer has one, the serving model's.
@@ -75,7 +76,9 @@ func newPoolState(s Snapshot, serving *model.Summary) *poolState {
 		p.Members, bands = append(p.Members, shown), append(bands, band{m.Name, shown.Colour})
 	}
 	history := pooledTail(s.History)
-	p.Weights, p.Hints = newWeightChart(bands, history), hintsOf(history)
+	if s.Task != solver.Detect { // whose weights never move
+		p.Weights, p.Hints = newWeightChart(bands, history), hintsOf(history)
+	}
 	return p
 }
 

@@ -9,12 +9,14 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // Snapshot is what a worker knows of its stage at one moment. What the worker
 // cannot find out stays zero.
 type Snapshot struct {
 	Name     string // of the stage
+	Task     solver.Task
 	Role     string // what this worker does now, such as "training and scoring" or "standing by"
 	NotReady string // why this worker cannot work, such as a lost broker
 
@@ -43,9 +45,9 @@ type Snapshot struct {
 
 // Point is the record of one published model. An unknown figure is NaN.
 type Point struct {
-	At                         time.Time
-	Version                    uint64
-	Accuracy, Majority, Repeat float64 // recent fractions right: the model's, and its baselines'
+	At                    time.Time
+	Version               uint64
+	Own, Constant, Repeat float64 // the task's recent figure: the model's, and its baselines'
 
 	// Of a pool only.
 	RowsSeen int64

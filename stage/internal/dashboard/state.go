@@ -9,14 +9,16 @@ import (
 
 	"github.com/hinge/hinge/internal/plots"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // state is the JSON that the page shows.
 type state struct {
-	Name     string    `json:"name"`
-	Role     string    `json:"role"`
-	Ready    bool      `json:"ready"`    // if not, the figures may be old
-	Findings []Finding `json:"findings"` // the first is the verdict
+	Name     string      `json:"name"`
+	Task     solver.Task `json:"task"`
+	Role     string      `json:"role"`
+	Ready    bool        `json:"ready"`    // if not, the figures may be old
+	Findings []Finding   `json:"findings"` // the first is the verdict
 
 	Scoring  figure  `json:"scoring"` // rows a second
 	Learning figure  `json:"learning"`
@@ -54,6 +56,8 @@ type modelState struct {
 	SupportVectors int             `json:"support_vectors"`
 	Regions        []int           `json:"regions"` // by rising slack, each support vector once; null if unknown
 	Margins        model.Histogram `json:"margins"`
+	Threshold      figure          `json:"threshold,omitzero"` // of a detector
+	Epsilon        figure          `json:"epsilon,omitzero"`   // of a regression
 }
 
 // share is a column's part in what moves the decisions. The last may stand for several.
@@ -64,11 +68,30 @@ type share struct {
 }
 
 type point struct {
-	At       int64  `json:"at"` // milliseconds since 1970
-	Version  uint64 `json:"version"`
-	Accuracy figure `json:"accuracy"`
-	Majority figure `json:"majority"`
-	Repeat   figure `json:"repeat"`
+	At      int64  `json:"at"` // milliseconds since 1970
+	Version uint64 `json:"version"`
+
+	// It has those of one task.
+	Accuracy  *figure `json:"accuracy,omitempty"`
+	Majority  *figure `json:"majority,omitempty"`
+	Repeat    *figure `json:"repeat,omitempty"`
+	AlertRate *figure `json:"alert_rate,omitempty"`
+	MAE       *figure `json:"mae,omitempty"`
+	MeanMAE   *figure `json:"mean_mae,omitempty"`
+	RepeatMAE *figure `json:"repeat_mae,omitempty"`
+}
+
+func newPoint(p Point, task solver.Task) point {
+	shown, own, constant, repeat := point{At: p.At.UnixMilli(), Version: p.Version}, new(figure(p.Own)), new(figure(p.Constant)), new(figure(p.Repeat))
+	switch task {
+	case solver.Classify:
+		shown.Accuracy, shown.Majority, shown.Repeat = own, constant, repeat
+	case solver.Detect:
+		shown.AlertRate = own
+	case solver.Regress:
+		shown.MAE, shown.MeanMAE, shown.RepeatMAE = own, constant, repeat
+	}
+	return shown
 }
 
 // figure is a number that is written briefly, and as null when it is unknown.
@@ -84,7 +107,7 @@ func (f figure) MarshalJSON() ([]byte, error) {
 const mostColumns, mostShares = 200, 12
 
 func newState(s Snapshot, now time.Time) state {
-	st := state{Name: s.Name, Role: s.Role, Ready: s.NotReady == "", Rejects: s.Rejects}
+	st := state{Name: s.Name, Task: s.Task, Role: s.Role, Ready: s.NotReady == "", Rejects: s.Rejects}
 	st.TrainLag, st.ScoreLag = knownLags(s)
 	var summary *model.Summary
 	if s.Model != nil {
@@ -107,8 +130,8 @@ func newState(s Snapshot, now time.Time) state {
 		st.Columns, st.Unlisted = notedFirst(st.Columns)[:mostColumns], len(st.Columns)-mostColumns
 	}
 	for _, p := range s.History {
-		if !math.IsNaN(p.Accuracy) {
-			st.History = append(st.History, point{p.At.UnixMilli(), p.Version, figure(p.Accuracy), figure(p.Majority), figure(p.Repeat)})
+		if !math.IsNaN(p.Own) {
+			st.History = append(st.History, newPoint(p, s.Task))
 		}
 	}
 	if s.Key != "" {
@@ -156,6 +179,10 @@ func newModelState(served *model.Model, now time.Time) *modelState {
 	m := &modelState{
 		Version: s.Version, Method: plots.Method(lead), Age: figure(math.NaN()), FitSeconds: figure(s.FitSeconds), Rows: s.Rows,
 		Member: leadOf(served).Name, Pairs: len(lead.Pairs), SupportVectors: lead.SupportVectors, Margins: lead.Margins,
+		Epsilon: figure(lead.Epsilon),
+	}
+	if lead.Task == solver.Detect {
+		m.Threshold = figure(lead.Threshold)
 	}
 	if serving := slices.DeleteFunc(slices.Clone(s.Members), func(m model.MemberSummary) bool { return m.Shadow }); len(serving) > 1 {
 		m.Method = "a pool of " + strconv.Itoa(len(serving))
@@ -165,6 +192,9 @@ func newModelState(served *model.Model, now time.Time) *modelState {
 	}
 	if in := served.VectorsByRegion(); len(in) > 0 && in[model.UnknownRegion] == 0 {
 		m.Regions = []int{in[model.OnMargin], in[model.InsideMargin], in[model.OnBoundary], in[model.Misclassified]}
+		if lead.Task != solver.Classify {
+			m.Regions = []int{in[model.OnBoundary], in[model.Outside]}
+		}
 	}
 	counted := 0
 	for _, rows := range m.Margins.Counts {

@@ -3,6 +3,7 @@
 import { frame, number } from "./charts.js";
 import { count, fill, html, shorten, svg, swatch } from "./dom.js";
 import { clamp, showEmpty, showReadout } from "./readout.js";
+import { task } from "./tasks.js";
 
 const fewClasses = 8; // with more, the key has only those with an area
 const longestName = 16; // letters, on the picture
@@ -34,21 +35,21 @@ function reader({ width, height }, boundary, pixel) {
     read(place) {
       const where = [boundary.x, boundary.y].flatMap((axis, i) => (axis.label ? [valueAt(axis, place[i])] : [])).join(", ");
       const winner = boundary.classes.find((c) => inside(c.area, place));
-      const what = winner ? `class ${winner.name}, ${inside(winner.core, place) ? "beyond" : "inside"} its margin` : "on a boundary";
+      const what = winner ? task.place(winner.name, inside(winner.core, place)) : boundary.classes[0].unfilled ? "above the prediction" : "on a boundary";
       const [x, y] = pixel(place);
       return { text: `${where}: ${what}.`, cursor: svg("path", { d: `M0 ${y}H${x - 5}M${x + 5} ${y}H${width}M${x} 0V${y - 5}M${x} ${y + 5}V${height}` }) };
     },
   };
 }
 
-function showKey({ classes, vectors }) {
+function showKey({ classes, vectors, solid, dashed }) {
   const listed = classes.length > fewClasses ? classes.filter((c) => c.area) : classes;
   const unlisted = classes.length - listed.length;
   fill("boundary-key",
     ...listed.map((c) => html("li", {}, swatch("dot", c.colour), c.name)),
     ...(unlisted ? [html("li", {}, `and ${count(unlisted)} with no area here`)] : []),
-    html("li", {}, swatch("line"), "boundary"),
-    html("li", {}, swatch("line dashed"), "margins"),
+    html("li", {}, swatch("line"), solid),
+    ...(dashed ? [html("li", {}, swatch("line dashed"), dashed)] : []),
     ...(vectors ? [html("li", {}, swatch("dot"), "support vectors")] : []));
 }
 
@@ -88,7 +89,7 @@ export function drawBoundary(boundary) {
   const path = (rings) => (rings ?? []).map((ring) => `M${ring.map(pixel).join(" ")}Z`).join("");
   for (const c of classes) {
     area.append(
-      svg("path", { class: "edge", fill: c.colour, d: path(c.area) }),
+      svg("path", { class: "edge", fill: c.unfilled ? "none" : c.colour, d: path(c.area) }),
       svg("path", { class: "margin", fill: c.colour, d: path(c.core) }));
   }
   for (const vector of boundary.vectors ?? []) {

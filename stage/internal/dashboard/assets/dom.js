@@ -76,3 +76,6 @@ export function clock(time) {
   const today = date.toDateString() === new Date().toDateString();
   return date.toLocaleString([], { timeStyle: "medium", hourCycle: "h23", dateStyle: today ? undefined : "short" });
 }
+
+// amount writes a score, or a value in the label's own units.
+export const amount = (value) => (value == null ? "–" : value.toLocaleString("en", Math.abs(value) < 1000 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 }));

@@ -7,6 +7,7 @@ import { onKeyChoice, refreshKeys, showKeys, withOpenKey } from "./keys.js";
 import { drawMargins } from "./margins.js";
 import { showClasses, showColumns, showRegions, showRejects, showRelevance, showTiles } from "./panels.js";
 import { showPool } from "./pool.js";
+import { setTask, task } from "./tasks.js";
 import { drawHistory, drawWeights } from "./timelines.js";
 import { showFindings } from "./verdict.js";
 
@@ -27,6 +28,11 @@ function showSized() {
 
 function show() {
   main.hidden = false;
+  setTask(state.task);
+  fill("history-title", `${task.title} over time`);
+  fill("boundary-title", task.picture);
+  fill("margins-title", task.histogram);
+  fill("weights-about", task.pool ?? "");
   main.classList.toggle("stale", !state.ready);
   fill("name", state.name);
   fill("role", state.ready ? state.role : "not ready");

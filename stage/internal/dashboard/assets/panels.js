@@ -1,6 +1,7 @@
 // The panels that hold figures and tables.
 
 import { bar, brief, byId, clock, count, duration, empty, fill, html, percent, plural, swatch, table } from "./dom.js";
+import { task } from "./tasks.js";
 
 // lag adds up the two lags. With one unknown, the other is only a lower bound, and 0 says nothing.
 function lag(train, score) {
@@ -19,7 +20,7 @@ export function showTiles({ model, metrics, scoring, learning, train_lag, score_
     html("dd", { class: "figure" }, value, " ", html("small", {}, unit)),
     html("dd", { class: "quiet" }, footnote));
   fill("tiles",
-    tile("Recent accuracy", percent(metrics?.accuracy), "", metrics ? `kappa ${metrics.kappa?.toFixed(2) ?? "–"}` : "no row tested yet"),
+    tile(task.tile, task.write(metrics?.[task.figure]), "", metrics ? task.footnote(metrics) : "no row tested yet"),
     tile("Scoring", brief(scoring), "rows/s", "on this worker"),
     tile("Learning", brief(learning), "rows/s", model?.rows > 0 ? `window of ${plural(model.rows, "row")}` : ""),
     tile("Lag", ...lag(train_lag, score_lag)),
@@ -36,8 +37,7 @@ export function showRegions({ model }) {
     fill("regions", empty(!model ? "No model yet." : total > 0 ? "This model does not record them." : "This model keeps none."));
     return;
   }
-  const regions = [["on-margin", "On the margin"], ["inside-margin", "Inside the margin"], ["on-boundary", "On the boundary"], ["misclassified", "Misclassified"]];
-  fill("regions", ...regions.map(([name, text], i) => bar(name, text, count(model.regions[i]), model.regions[i] / total)));
+  fill("regions", ...task.regions.map(([name, text], i) => bar(name, text, count(model.regions[i]), model.regions[i] / total)));
 }
 
 export function showRelevance({ relevance = [] }) {
@@ -53,6 +53,7 @@ const tableWidth = 330; // pixels, at least
 const worstFirst = (a, b) => (a.recall ?? 2) - (b.recall ?? 2) || (a.precision ?? 2) - (b.precision ?? 2);
 
 export function showClasses({ metrics, boundary }) {
+  byId("classes-card").hidden = task.figure !== "accuracy";
   const colours = new Map(boundary?.classes?.map((c) => [c.name, c.colour]));
   const rows = [...(metrics?.classes ?? [])].sort(worstFirst).map((c) =>
     [[swatch("dot", colours.get(c.class)), c.class], count(c.rows), percent(c.precision), percent(c.recall)]);
@@ -72,7 +73,7 @@ export function showColumns({ columns = [], unlisted }) {
     html("div", { class: "quiet" }, note),
   ]]);
   if (unlisted) rows.push([`and ${count(unlisted)} more`, ""]);
-  fill("columns", rows.length ? table(["Name", "Use"], rows) : empty("The first labelled batch decides them."));
+  fill("columns", rows.length ? table(["Name", "Use"], rows) : empty(`The first ${task.rows} decide them.`));
 }
 
 export function showRejects({ rejects = [] }) {

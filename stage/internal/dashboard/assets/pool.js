@@ -1,6 +1,7 @@
 // A pool's members and shadows, and what their weights suggest.
 
 import { bar, byId, clock, count, fill, html, percent, plural, swatch, table } from "./dom.js";
+import { task } from "./tasks.js";
 
 const quiet = (text) => html("div", { class: "quiet" }, text ?? "");
 
@@ -9,17 +10,18 @@ function memberRow({ name, colour, settings, problem, weight, rows, comparison }
     [swatch("dot", colour), name, quiet(settings), quiet(problem)],
     percent(weight),
     count(rows),
-    [percent(comparison?.accuracy), quiet(comparison?.rows ? `pool ${percent(comparison.served_accuracy)}` : "")],
+    [task.write(comparison?.[task.figure]), quiet(comparison?.rows ? `pool ${task.write(comparison[task.served])}` : "")],
   ];
 }
 
 // verdictOf says whether a shadow differs from the served model by more than chance, and what to do.
 function verdictOf(comparison) {
   if (!comparison) return ["Not compared", "No trainer answers."];
-  const { rows, accuracy, served_accuracy, margin, verdict } = comparison;
+  const { rows, margin, verdict } = comparison;
+  if (!task.gain) return ["Not ranked", "Without labels, neither can be called better. These are the shares of rows that they flag."];
   if (margin == null) return ["Too early to tell", `It has been tested on ${plural(rows, "row")}.`];
-  const points = (share) => `${(100 * Math.abs(share)).toFixed(1)} points`;
-  const lead = accuracy - served_accuracy;
+  const points = task.difference;
+  const lead = task.gain * (comparison[task.figure] - comparison[task.served]);
   const facts = `On the same ${plural(rows, "row")} it is ${lead ? `${points(lead)} ${lead > 0 ? "ahead" : "behind"}` : "level"}. Chance could give up to ${points(margin)}.`;
   return {
     better: ["Better, by more than chance", `${facts} It is worth promoting.`],
@@ -29,12 +31,14 @@ function verdictOf(comparison) {
 
 function trial({ name, settings, problem, comparison }) {
   const [headline, detail] = verdictOf(comparison);
-  const accuracy = (kind, text, share) => bar(kind, text, percent(share), share ?? 0);
+  const [own, served] = [comparison?.[task.figure], comparison?.[task.served]];
+  const whole = task.gain < 0 ? Math.max(own, served) || 1 : 1;
+  const figure = (kind, text, value) => bar(kind, text, task.write(value), (value ?? 0) / whole);
   return html("div", { class: "trial" },
     html("div", {},
       html("strong", {}, name, ": ", html("span", { class: comparison?.verdict ?? "" }, headline)),
       quiet(settings), html("p", {}, detail), quiet(problem)),
-    html("div", {}, accuracy("accuracy", name, comparison?.accuracy), accuracy("others", "served model", comparison?.served_accuracy)));
+    html("div", {}, figure("accuracy", name, own), figure("others", "served model", served)));
 }
 
 export function showPool({ pool }) {
@@ -42,7 +46,7 @@ export function showPool({ pool }) {
   byId("weights-card").hidden = !weights;
   byId("members-card").hidden = members.length < 2;
   byId("shadows-card").hidden = !shadows.length;
-  fill("members", table(["Name", "Weight", "Rows", "Accuracy"], members.map(memberRow)));
+  fill("members", table(["Name", "Weight", "Rows", task.title], members.map(memberRow)));
   fill("shadows", ...shadows.map(trial));
   fill("hints", ...hints.map(({ headline, detail, at, version }) =>
     html("li", {}, html("strong", {}, `${headline} since ${clock(at)}, version ${version}. `), detail)));

@@ -1,18 +1,19 @@
-// The charts that have a point for each model: accuracy, and a pool's weights.
+// The charts that have a point for each model: its task's figure, and a pool's weights.
 
 import { frame, ticks } from "./charts.js";
 import { clock, fill, html, percent, svg, swatch } from "./dom.js";
 import { clamp, showEmpty, showReadout } from "./readout.js";
+import { task } from "./tasks.js";
 
-const series = { accuracy: "model", majority: "commonest class", repeat: "repeat last label" };
+const lines = ["accuracy", "majority", "repeat"]; // the style of each series, in their order
 const wholePercent = (share) => `${Math.round(100 * share)}%`;
 
-// thin keeps the least accurate point of each run of versions, and both ends.
+// thin keeps the worst point of each run of versions, and both ends.
 function thin(points, run) {
   const runs = new Map();
   for (const p of points.slice(1, -1)) {
     const key = Math.floor(p.version / run);
-    if (!(runs.get(key)?.accuracy < p.accuracy)) runs.set(key, p);
+    if (!((task.gain || -1) * (runs.get(key)?.[task.figure] - p[task.figure]) < 0)) runs.set(key, p);
   }
   return [points[0], ...runs.values(), points.at(-1)];
 }
@@ -53,38 +54,44 @@ function reader({ x, height }, points, figures) {
   };
 }
 
+// A baseline's brief dip, as on the first few rows, may leave the chart. The model's never does.
+function accuracyAxis(points) {
+  const baseline = (p) => Math.min(p.majority ?? 1, p.repeat ?? 1);
+  const baselines = points.map(baseline).sort((a, b) => a - b);
+  const lowest = Math.min(baselines[Math.floor(points.length / 20)], baseline(points.at(-1)), ...points.map((p) => p.accuracy));
+  return { min: Math.max(Math.floor(lowest * 10 - 0.1) / 10, -0.01), max: 1.01, format: wholePercent, ticks: (min, max, n) => ticks(Math.max(min, 0), max, n) };
+}
+
+function axisFromZero(points) {
+  const highest = Math.max(...points.flatMap((p) => Object.keys(task.series).map((name) => p[name] ?? 0)));
+  return { min: 0, max: 1.1 * highest || 0.01, format: task.write };
+}
+
 export function drawHistory(points) {
   if (points.length < 2) {
-    showEmpty("history", "This fills in as labelled rows arrive.");
+    showEmpty("history", `This fills in as ${task.rows} arrive.`);
     fill("history-key");
     return;
   }
-  const [first, last] = [points[0], points.at(-1)];
-  fill("history-key", ...Object.entries(series).map(([name, text]) =>
-    html("li", {}, swatch(`line ${name}`), `${text} `, html("strong", {}, percent(last[name])))));
-
-  // A baseline's brief dip, as on the first few rows, may leave the chart. The model's never does.
-  const baseline = (p) => Math.min(p.majority ?? 1, p.repeat ?? 1);
-  const baselines = points.map(baseline).sort((a, b) => a - b);
-  const lowest = Math.min(baselines[Math.floor(points.length / 20)], baseline(last), ...points.map((p) => p.accuracy));
-  const plot = frame("history", timeAxis(points),
-    { min: Math.max(Math.floor(lowest * 10 - 0.1) / 10, -0.01), max: 1.01, format: wholePercent,
-      ticks: (min, max, n) => ticks(Math.max(min, 0), max, n) });
+  const [first, last, series] = [points[0], points.at(-1), Object.entries(task.series)];
+  fill("history-key", ...series.map(([name, text], i) =>
+    html("li", {}, swatch(`line ${lines[i]}`), `${text} `, html("strong", {}, task.write(last[name])))));
+  const plot = frame("history", timeAxis(points), task.gain > 0 ? accuracyAxis(points) : axisFromZero(points));
   const { area, x, y, width } = plot;
 
   // Three pixels or more to a run. As a power of two, it seldom changes, so the lines hold still.
   const drawn = thin(points, 2 ** Math.ceil(Math.log2((3 * (last.version - first.version)) / width)));
-  for (const name of Object.keys(series).reverse()) {
+  for (const [i, [name]] of [...series.entries()].reverse()) {
     const known = drawn.filter((p) => p[name] != null);
-    area.append(svg("polyline", { class: `series ${name}`, points: known.map((p) => [x(p.version), y(p[name])]).join(" ") }));
+    area.append(svg("polyline", { class: `series ${lines[i]}`, points: known.map((p) => [x(p.version), y(p[name])]).join(" ") }));
   }
-  showReadout("history", plot, reader(plot, points, (p) => Object.entries(series).map(([name, text]) => `${text} ${percent(p[name])}`)));
+  showReadout("history", plot, reader(plot, points, (p) => series.map(([name, text]) => `${text} ${task.write(p[name])}`)));
 }
 
 // drawWeights stacks a band for each member, the first at the bottom.
 export function drawWeights({ bands, points }) {
   if (points.length < 2) {
-    showEmpty("weights", "This fills in as labelled rows arrive.");
+    showEmpty("weights", `This fills in as ${task.rows} arrive.`);
     fill("weights-key");
     return;
   }

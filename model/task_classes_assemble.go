@@ -1,15 +1,13 @@
 package model
 
 import (
-	"math"
 	"sort"
 
 	"github.com/hinge/hinge/solver"
 )
 
 // assemble gathers the pairs' answers into a Model that is yet to be prepared.
-func (t *classifier) assemble(set trainingSet) *Model {
-	classes := set.classes
+func (t *classifier) assemble(classes []*class, set trainingSet) *Model {
 	m := &Model{
 		frozen: set.frozen, kernel: set.kernel, positive: asClass(t.positive, set.labelKind),
 		functions: make([]solver.Function, len(t.pairs)), margins: make([]pairMargins, len(t.pairs)),
@@ -25,7 +23,7 @@ func (t *classifier) assemble(set trainingSet) *Model {
 	for i, p := range t.pairs {
 		m.functions[i], m.margins[i], s.Pairs[i] = p.function, p.margins, p.summary
 		if p.stop != solver.Converged {
-			s.Advice = p.advice(set.frozen)
+			s.Advice = adviceFor(p.stop, p.summary.Objective, set.frozen)
 		}
 	}
 	t.listVectors(m, classes)
@@ -40,14 +38,7 @@ func (t *classifier) listVectors(m *Model, classes []*class) {
 	} else {
 		m.functions[0].Vectors = countTo(len(support))
 	}
-	if t.bench != nil {
-		m.vectors, m.points = t.bench.vectors.take(len(support)), t.bench.points.take(len(support))
-	} else {
-		m.vectors, m.points = make([]*example, len(support)), make(solver.Rows, len(support))
-	}
-	for j, r := range support {
-		m.vectors[j], m.points[j] = r.example, r.x
-	}
+	t.giveVectors(m, support)
 	end := 0
 	for _, c := range classes {
 		end += sort.Search(len(support)-end, func(j int) bool { return support[end+j].class != c })
@@ -107,23 +98,4 @@ func (t *classifier) mergeSupport(m *Model, classes []*class) (support []*row) {
 		r.slot = 0
 	}
 	return support
-}
-
-// advice says what to try for a pair that did not converge.
-func (p *pair) advice(frozen *transform) string {
-	// Without a dual there may be no c to lower, and no optimum to reach.
-	if math.IsNaN(p.summary.Objective) {
-		if p.stop == solver.Interrupted {
-			return "the solver ran out of time: raise retrain.budget, or use the solver smo"
-		}
-		return "the solver reached its limit of steps: if the classes overlap, use the solver smo"
-	}
-	advice := "the solver could get no closer to the optimum: "
-	if p.stop == solver.Interrupted {
-		advice = "the solver ran out of time: raise retrain.budget, or "
-	}
-	if frozen.identity {
-		return advice + "scale the features (scaler: standard), or lower solver.c"
-	}
-	return advice + "lower solver.c"
 }

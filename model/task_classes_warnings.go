@@ -9,9 +9,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// warnOfClasses tells of the settings that name a class which the rows lack. A
+// warnOfSettings tells of those that name a class which the rows lack. A
 // slip in one would otherwise change nothing, and say nothing.
-func (t *classifier) warnOfClasses(rows *rowStore, labelKind Kind, report *reporter) {
+func (t *classifier) warnOfSettings(rows *rowStore, labelKind Kind, report *reporter) {
 	if len(rows.classes) < 2 {
 		return
 	}

@@ -2,12 +2,10 @@ package model
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 	"time"
 
-	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/solver"
 )
@@ -136,14 +134,9 @@ func (p *pair) seed(earlier *Model) []float64 {
 func (t *classifier) solve(ctx context.Context, p *pair, kernel solver.Kernel) error {
 	began := time.Now()
 	p.follow()
-	problem := solver.Problem{X: p.x, Y: p.y, Kernel: kernel, Weights: p.rowWeights(), Keys: p.keys, Peers: len(t.pairs) - 1}
-	if t.forKey { // other keys have the other cores
-		problem.Peers += cores.Count()
-	}
-	if !t.warm {
-		p.solver, problem.Start = t.solver, p.seed(t.model)
-	} else if p.solver == nil {
-		p.solver, problem.Start = t.solver.(solver.Warmer).Warm(), p.seed(t.model)
+	problem, cold := solver.Problem{X: p.x, Y: p.y, Kernel: kernel, Weights: p.rowWeights(), Keys: p.keys, Peers: t.peers(len(t.pairs))}, false
+	if p.solver, cold = t.solverFor(p.solver); cold {
+		problem.Start = p.seed(t.model)
 	}
 	if t.forKey && problem.Start != nil {
 		p.start = problem.Start
@@ -160,25 +153,17 @@ func (t *classifier) solve(ctx context.Context, p *pair, kernel solver.Kernel) e
 	return nil
 }
 
-var (
-	errNotFinite = errors.New("the solver's result is not finite; scale the features, or lower C")
-	errMisshapen = errors.New("the solver's result does not have a value for each row or feature")
-)
-
 // take turns a Result into the pair's answer.
 func (p *pair) take(result solver.Result) error {
-	n := len(p.rows)
-	if (result.Alpha == nil && result.W == nil) || (result.Alpha != nil && len(result.Alpha) != n) ||
-		(result.Margins != nil && len(result.Margins) != n) || (result.W != nil && len(result.W) != len(p.x[0])) {
-		return errMisshapen
+	if err := checkResult(result, p.x); err != nil {
+		return err
 	}
 	p.pairResult = pairResult{
 		function: solver.Function{W: result.W, Bias: result.Bias}, stop: result.Stop,
-		margins: pairMargins{tolerance: result.Tolerance}, summary: unknownPair(),
+		margins: pairMargins{tolerance: result.Tolerance}, summary: summarise(result, len(p.rows)),
 	}
 	s := &p.summary
-	s.Rows, s.Margin, s.Converged, s.Iterations = n, 1/result.Norm, result.Stop == solver.Converged, result.Iterations
-	s.Objective, s.KKTGap, s.DualityGap = result.Objective, result.Gap, result.DualityGap
+	s.Margin = 1 / result.Norm
 	if !finite(s.Margin) {
 		s.Margin = math.NaN()
 	}
@@ -187,9 +172,6 @@ func (p *pair) take(result solver.Result) error {
 	}
 	if result.Alpha != nil {
 		p.takeSupport(result)
-	}
-	if !finite(result.Bias) || !allFinite(result.W) || !allFinite(p.function.Coef) {
-		return errNotFinite
 	}
 	return nil
 }

@@ -1,0 +1,185 @@
+package model
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/model/internal/codec"
+)
+
+// gate keeps a burst of strange scored rows out of a detector's window, so that a fault does not come to look
+// normal. Once the burst has lasted detect.adapt_after rows it is taken for a change, and learned.
+//
+// It goes by a row's kernel values with a few of the window's, and never by a solved model, so that a replay agrees.
+type gate struct {
+	adaptAfter int
+
+	// These describe the window as it was some rows ago.
+	references [][]float64 // points; none while there are too few rows
+	fence      float64     // the distance from which a row is far
+	fresh      int         // rows learned since
+
+	heat     float64  // rises with each far row, and falls with each other
+	suspects []uint64 // the far rows that were learned since it was last 0
+	burst    int      // rows since the burst began, or 0
+	patience int      // how many of them are kept out
+	wild     float64  // a fading count of the wild rows
+	keptOut  int64
+}
+
+const (
+	gateReferences, gateSample, leastGateRows = 32, 512, 100
+
+	// The fence lies so many times the way from the window's median distance to its 90th percentile past
+	// the median, and beyond its 99th. Rows that are merely among the strangest stay inside, or the window would shrink.
+	fenceSpreads = 3
+	// A burst begins when over a tenth of the rows are far, by four rows. It ends 80 rows after the last at most.
+	cooling, burstHeat, maxHeat = 0.1, 4, 8
+	maxSuspects                 = 64
+
+	// A wild row is like no other: the mean of its kernel values is below e⁻¹². It would set the scale of its
+	// column for a whole window, so it is kept out even if it comes alone, unless over 1% of the rows are such.
+	wildDistance, wildFading, mostWild = 12, 0.999, 10
+)
+
+// paused says whether scored rows are being kept out. g may be nil.
+func (g *gate) paused() bool {
+	return g != nil && g.burst > 0 && g.burst <= min(g.patience, g.adaptAfter)
+}
+
+// screen returns the arrivals that the window is to learn. When a burst begins, it takes the first rows of that out again.
+func (d *trainingData) screen(arrivals []arrival) []arrival {
+	g, f := d.gate, d.features
+	if g == nil || g.references == nil || f.frozen == nil {
+		return arrivals
+	}
+	admitted, meter := make([]arrival, 0, len(arrivals)), f.newMeter(g.references)
+	for i, a := range arrivals {
+		if !a.scored || g.admits(a.key, meter.distance(a.example), d.rows.seen+int64(i)) {
+			admitted = append(admitted, a)
+		} else if g.keptOut++; g.burst == 1 {
+			admitted = d.retract(admitted)
+		}
+	}
+	d.rows.seen += int64(len(arrivals) - len(admitted))
+	return admitted
+}
+
+// admits takes note of a scored row at some distance, which follows so many others.
+func (g *gate) admits(key uint64, distance float64, seen int64) bool {
+	far, wild := distance > g.fence, distance > max(g.fence, wildDistance)
+	if g.wild = g.wild*wildFading + float64(oneIf(wild)); far {
+		g.heat = min(g.heat+1, maxHeat)
+	} else {
+		g.heat = max(g.heat-cooling, 0)
+	}
+	switch {
+	case g.heat == 0:
+		g.burst, g.suspects = 0, nil
+	case g.burst > 0:
+		g.burst++
+	case g.heat >= burstHeat:
+		// A young window has yet to see much that is normal, so it holds out for at most half its age.
+		g.burst, g.patience = 1, int(min(int64(g.adaptAfter), seen/2))
+	}
+	if g.burst > 0 {
+		return !g.paused()
+	}
+	if far && len(g.suspects) < maxSuspects {
+		g.suspects = append(g.suspects, key)
+	}
+	return !wild || g.wild > mostWild
+}
+
+// retract takes the suspects out of the window, and out of the rows that are about to enter it.
+func (d *trainingData) retract(admitted []arrival) []arrival {
+	g, before := d.gate, len(admitted)+d.rows.len()
+	admitted = slices.DeleteFunc(admitted, func(a arrival) bool { return slices.Contains(g.suspects, a.key) })
+	for _, key := range g.suspects {
+		if d.rows.len() > 1 {
+			if r := d.rows.remove(key); r != nil {
+				d.features.leave(r)
+				g.fresh = math.MaxInt32 // it may have set the scale, or be a reference
+			}
+		}
+	}
+	g.keptOut, g.suspects = g.keptOut+int64(before-len(admitted)-d.rows.len()), nil
+	return admitted
+}
+
+// enter takes note of rows that have entered a window of so many, and says whether to freeze the features anew.
+// That is once a quarter is new, since a detector is only as good as its scaling. g may be nil.
+func (g *gate) enter(entered, rows int) (due bool) {
+	if g == nil {
+		return false
+	}
+	g.fresh += entered
+	return 4*g.fresh >= rows
+}
+
+// describe picks the references, and sets the fence. g may be nil.
+func (g *gate) describe(rows []*row, f *featureSpace) {
+	if g == nil {
+		return
+	}
+	if g.references, g.fresh = nil, 0; len(rows) < leastGateRows || f.width() == 0 || f.kernel == nil || g.adaptAfter == 0 {
+		g.burst, g.heat, g.suspects = 0, 0, nil
+		return
+	}
+	width, sample := f.width(), scatter(len(rows), gateReferences+gateSample)
+	if len(sample) == len(rows) { // which is in order, and references must not all be old
+		rand.New(rand.NewPCG(0, 0)).Shuffle(len(sample), func(i, j int) { sample[i], sample[j] = sample[j], sample[i] })
+	}
+	g.references = slices.Collect(slices.Chunk(make([]float64, gateReferences*width), width))
+	for i, x := range g.references {
+		f.frozen.point(x, rows[sample[i]].example)
+	}
+	meter, distances := f.newMeter(g.references), make([]float64, 0, len(sample))
+	for _, i := range sample[gateReferences:] {
+		distances = append(distances, meter.distance(rows[i].example))
+	}
+	slices.Sort(distances)
+	median := quantile(distances, 0.5)
+	g.fence = max(median+fenceSpreads*(quantile(distances, 0.9)-median), quantile(distances, 0.99)) + tieRoom
+}
+
+// meter measures how far rows lie from some references.
+type meter struct {
+	frozen         *transform
+	gamma          float64
+	references     [][]float64
+	point, kernels []float64
+}
+
+func (f *featureSpace) newMeter(references [][]float64) *meter {
+	return &meter{frozen: f.frozen, gamma: gammaOf(f.kernel), references: references, point: make([]float64, f.width())}
+}
+
+// distance is minus the logarithm of a row's mean kernel value.
+func (m *meter) distance(e *example) float64 {
+	const least = 1e-300
+	m.frozen.point(m.point, e)
+	m.kernels = gram.RBFRow(m.kernels, m.gamma, m.point, m.references)
+	mean := floats.Sum(m.kernels) / float64(len(m.kernels))
+	if !(mean > least) {
+		mean = least
+	}
+	return m.gamma*m.frozen.novelSquares(func(at int) string { return e.texts[m.frozen.inputs[at].at] }) - math.Log(mean)
+}
+
+// code takes the width of a point.
+func (g *gate) code(c *codec.Coder, width int) {
+	codec.Slice(c, &g.references, 2, func(c *codec.Coder, x *[]float64) {
+		c.Floats(x)
+		c.Check(len(*x) == width, "number of features")
+	})
+	codeFloats(c, &g.fence, &g.heat, &g.wild)
+	codeInts(c, &g.fresh, &g.burst, &g.patience)
+	codec.Slice(c, &g.suspects, 1, codec.Int)
+	codec.Int(c, &g.keptOut)
+	c.Check(g.heat >= 0 && g.heat <= maxHeat && g.wild >= 0 && g.burst >= 0 && g.fresh >= 0, "record of strange rows")
+}
