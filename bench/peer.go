@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 //go:embed peer.py
@@ -66,15 +67,16 @@ func ask[Answer, Request any](b *bench, function string, request Request) (answe
 
 // svmJob is a fit, and scoring if Score is not empty.
 type svmJob struct {
-	Library   string  `json:"library"` // libsvm or onedal
-	Precision string  `json:"precision"`
-	Compress  bool    `json:"compress"` // as a sparse matrix, if it is mostly zeros
-	Data      string  `json:"data"`     // from share
-	Kernel    string  `json:"kernel"`
-	C         float64 `json:"c"`
-	Gamma     float64 `json:"gamma"`
-	Train     span    `json:"train"`
-	Score     span    `json:"score"`
+	Task      solver.Task `json:"task"`
+	Library   string      `json:"library"` // libsvm or onedal
+	Precision string      `json:"precision"`
+	Compress  bool        `json:"compress"` // as a sparse matrix, if it is mostly zeros
+	Data      string      `json:"data"`     // from share
+	Kernel    string      `json:"kernel"`
+	C         float64     `json:"c"`
+	Gamma     float64     `json:"gamma"`
+	Train     span        `json:"train"`
+	Score     span        `json:"score"`
 }
 
 type svmOutcome struct {
@@ -88,9 +90,18 @@ type svmOutcome struct {
 
 // share writes rows where the peer can read them.
 func (b *bench) share(name string, rows model.Rows) (path string) {
+	return b.shareWith(name, rows, must(json.Marshal(labels(rows))))
+}
+
+// shareNumbers is share for labels that are numbers.
+func (b *bench) shareNumbers(name string, rows model.Rows) (path string) {
+	return b.shareWith(name, rows, must(json.Marshal(numbers(rows.Column("label"), rows.Len))))
+}
+
+func (b *bench) shareWith(name string, rows model.Rows, labels []byte) (path string) {
 	path = filepath.Join(b.scratch, name)
 	check(os.WriteFile(path+".x", must(binary.Append(nil, binary.LittleEndian, matrix(rows))), 0o600))
-	check(os.WriteFile(path+".y", must(json.Marshal(labels(rows))), 0o600))
+	check(os.WriteFile(path+".y", labels, 0o600))
 	return path
 }
 

@@ -12,8 +12,9 @@ import pandas as pd
 import scipy.sparse
 import sklearn.svm
 import sklearnex.svm
-from river import ensemble
-from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
+from river import anomaly, ensemble
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, HistGradientBoostingRegressor, IsolationForest
+from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import pairwise_kernels
 
 warnings.simplefilter("ignore", FutureWarning)
@@ -53,16 +54,25 @@ def rounding(model, x, kernel, gamma):
     return float(np.abs(model.decision_function(x) - exact).max())
 
 
-def svm(library, precision, compress, data, kernel, c, gamma, train, score):
+def single_objective(model, y, kernel, gamma):
+    """The minimised dual of a one-class SVM, for which y is None, or of an SVR. y is that of the support vectors."""
+    coef, x = dense(model.dual_coef_)[0], model.support_vectors_
+    total = sum(coef[i : i + 1000] @ kernel_values(x[i : i + 1000], x, kernel, gamma) @ coef / 2 for i in range(0, len(coef), 1000))
+    return total if y is None else total - y @ coef + model.epsilon * np.abs(coef).sum()
+
+
+def svm(task, library, precision, compress, data, kernel, c, gamma, train, score):
     with open(data + ".y") as file:
-        classes, y = np.unique(json.load(file), return_inverse=True)
+        y = np.array(json.load(file))
+    if task == "classify":
+        classes, y = np.unique(y, return_inverse=True)
     x = np.fromfile(data + ".x", "<f8").reshape(len(y), -1).astype(precision)
     mostly_zeros = bool(np.count_nonzero(x) < x.size / 4)
     if compress and mostly_zeros:
         x = scipy.sparse.csr_matrix(x)
     train, score = slice(train["From"], train["To"]), slice(score["From"], score["To"])
-    svc = {"libsvm": sklearn.svm.SVC, "onedal": sklearnex.svm.SVC}[library]
-    model = svc(kernel=kernel, C=c, gamma=gamma or "auto", tol=1e-3, cache_size=4000)
+    name, own = {"classify": ("SVC", {"C": c}), "detect": ("OneClassSVM", {"nu": 0.5}), "regress": ("SVR", {"C": c, "epsilon": 0.1})}[task]
+    model = getattr({"libsvm": sklearn.svm, "onedal": sklearnex.svm}[library], name)(kernel=kernel, gamma=gamma or "auto", tol=1e-3, cache_size=4000, **own)
     _, seconds = timed(lambda: model.fit(x[train], y[train]))
     if library == "onedal" and not hasattr(model, "_onedal_estimator"):
         sys.exit("scikit-learn-intelex fell back to LIBSVM")
@@ -74,9 +84,10 @@ def svm(library, precision, compress, data, kernel, c, gamma, train, score):
             predicted, taken = timed(lambda: model.predict(x[score]))
             scored, seconds = scored + len(predicted), seconds + taken
         answer.update(rows_per_second=scored / seconds, correct=int((predicted == y[score]).sum()))
-        if len(classes) == 2:
+        if task == "classify" and len(classes) == 2:
             answer["rounding"] = rounding(model, x[score][-2000:], kernel, gamma)
-    answer["objective"] = objective(model, y[train][model.support_], kernel, gamma)
+    of_vectors = None if task == "detect" else y[train][model.support_]
+    answer["objective"] = float((objective if task == "classify" else single_objective)(model, of_vectors, kernel, gamma))
     return answer
 
 
@@ -148,6 +159,40 @@ def stream(path, rows, warmup, batch):
     }
 
 
+def detectors(path, rows, warmup, batch, key):
+    """The ROC AUC of an isolation forest on the last 1,000 rows, and of half-space trees that know each column's range. With a key, the mean over the keys."""
+    frame = pd.read_csv(path, nrows=rows)
+    forests, trees = [], []
+    for _, own in frame.groupby(key) if key else [(None, frame)]:
+        features = own.drop(columns=["label", "step"], errors="ignore").select_dtypes("number")
+        x, y, records = features.to_numpy(dtype="float64"), own["label"].to_numpy(), features.to_dict("records")
+        half_space = anomaly.HalfSpaceTrees(seed=1, limits={name: (features[name].min(), features[name].max()) for name in features})
+        by_forest, by_trees = [], []
+        for record in records[:warmup]:
+            half_space.learn_one(record)
+        for start in range(warmup, len(own), batch):
+            by_forest.extend(-IsolationForest(n_estimators=25, random_state=1).fit(x[max(0, start - 1000) : start]).score_samples(x[start : start + batch]))
+            by_trees.extend(half_space.score_one(record) for record in records[start : start + batch])
+            for record in records[start : start + batch]:
+                half_space.learn_one(record)
+        forests.append(roc_auc_score(y[warmup:], by_forest))
+        trees.append(roc_auc_score(y[warmup:], by_trees))
+    return {"forest": np.mean(forests), "trees": np.mean(trees)}
+
+
+def boosting_error(path, rows, warmup, batch):
+    """The mean absolute error of boosting, refitted on all history every 500 rows."""
+    frame = pd.read_csv(path, nrows=rows, keep_default_na=False)
+    y, features = frame["label"].to_numpy(dtype="float64"), frame.drop(columns="label")
+    x = pd.get_dummies(features[[name for name in features if name in features.select_dtypes("number") or features[name].nunique() <= 100]]).to_numpy(dtype="float64")
+    predicted, fitted_at = [], -500
+    for start in range(warmup, len(frame), batch):
+        if start - fitted_at >= 500:
+            model, fitted_at = HistGradientBoostingRegressor(max_iter=60, early_stopping=False, random_state=1).fit(x[:start], y[:start]), start
+        predicted.extend(model.predict(x[start : start + batch]))
+    return float(np.abs(y[warmup:] - predicted).mean())
+
+
 def refits(data, window, windows, c):
     """Seconds for one refit of a key, as a plain loop does it: standardise its window, and fit an SVM with hinge's gamma."""
     with open(data + ".y") as file:
@@ -171,4 +216,5 @@ def versions():
 
 for line in sys.stdin:
     request = json.loads(line)
-    print(json.dumps({"svm": svm, "stream": stream, "refits": refits, "versions": versions}[request["Function"]](**request["Arguments"])), flush=True)
+    functions = {function.__name__: function for function in (svm, stream, detectors, boosting_error, refits, versions)}
+    print(json.dumps(functions[request["Function"]](**request["Arguments"])), flush=True)

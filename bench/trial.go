@@ -8,6 +8,7 @@ import (
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // slideRows is how many rows enter and leave in a slide.
@@ -32,7 +33,9 @@ func svmSpec(job svmJob) model.Spec {
 	if job.Kernel == "rbf" {
 		spec.Kernel = model.Choice(fmt.Sprintf("{type: rbf, gamma: %v}", job.Gamma))
 	}
-	spec.Solver = model.Choice(fmt.Sprintf("{type: smo, c: %v, tolerance: 0.001}", job.C))
+	if spec.Task = job.Task; job.Task != solver.Detect {
+		spec.Solver = model.Choice(fmt.Sprintf("{type: smo, c: %v, tolerance: 0.001}", job.C))
+	}
 	return spec
 }
 
@@ -75,7 +78,9 @@ func (t *trial) score(s span) (o svmOutcome) {
 		seconds += timed(func() { predictions = m.Predict(rows) })
 	}
 	o.RowsPerSecond = float64(scored) / seconds
-	o.Correct = countCorrect(predictions, labels(rows))
+	if predictions.Task == solver.Classify {
+		o.Correct = countCorrect(predictions, labels(rows))
+	}
 	return o
 }
 

@@ -139,7 +139,11 @@ func printBacktest(r backtest.Result, spec model.Spec) error {
 	page.Standings("Members of the pool, at the end", r.Members)
 	addKeys(&page, r, spec)
 	if _, without, ok := backtest.WithAuto(spec); ok && len(spec.Pool) == 0 {
-		page.Heading("A pool of SVMs needs no tuning, and often does better: try --set pool=auto%s.", lacking(without))
+		advice := "A pool of SVMs needs no tuning, and often does better"
+		if r.Task == solver.Detect {
+			advice = "If normal rows come in clusters, a pool of SVMs also finds those between them"
+		}
+		page.Heading("%s: try --set pool=auto%s.", advice, lacking(without))
 	}
 	return page.Print(os.Stdout)
 }
