@@ -206,7 +206,7 @@ func (s *checkpoint) resumeData(d *trainingData, refilled, newFeatures bool) err
 		d.refreeze(&unheard)
 	}
 	d.features.resume()
-	if d.gate != nil && (d.gate.references == nil || d.gate.adaptAfter == 0 || saved != nil && saved.was.Kernel != m.Kernel) {
+	if d.gate != nil && (d.gate.off != (d.gate.adaptAfter == 0) || saved != nil && saved.was.Kernel != m.Kernel) {
 		d.gate.describe(d.rows.all(), d.features)
 	}
 	if newRelevance {

@@ -23,5 +23,6 @@ func TestOldOutcomesAreForgotten(t *testing.T) {
 	for _, o := range []outcome{{guess{class: "old", repeat: "older"}, "older"}, {guess{class: "a"}, "a"}, {guess{class: "b"}, "b"}} {
 		r.add(o)
 	}
-	wantEqual(t, "metrics", fmt.Sprint(r.metrics(Text)), "{2 1 1 0 0 [{a 1 1 1} {b 1 1 1}]}")
+	m := r.metrics(Text)
+	wantEqual(t, "metrics", fmt.Sprint(m.Rows, m.Accuracy, m.Kappa, m.MajorityAccuracy, m.RepeatAccuracy, m.Classes), "2 1 1 0 0 [{a 1 1 1} {b 1 1 1}]")
 }

@@ -137,7 +137,7 @@ func TestImportRefusesByName(t *testing.T) {
 		"no SV line":                     {},
 		`"+1" is no key`:                 {Model: []byte("+1 1:0.5\n")},
 		"LIBLINEAR":                      edit("svm_type c_svc", "solver_type L2R_LR"),
-		"line 1: svm_type epsilon_svr":   edit("c_svc", "epsilon_svr"),
+		"line 1: svm_type nu_svr":        edit("c_svc", "nu_svr"),
 		"svm_type nu_svc":                edit("c_svc", "nu_svc"),
 		"kernel_type precomputed":        edit("linear", "precomputed"),
 		"has no gamma":                   edit("linear", "rbf"),

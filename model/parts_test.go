@@ -35,7 +35,7 @@ func arrivalsOf(labels string, values ...float64) []arrival {
 func storeIn(s *rowStore, labels string, values ...float64) []arrival {
 	arrivals := arrivalsOf(labels, values...)
 	s.keyInOrder(arrivals)
-	arrivals = admissible(arrivals, []*rowStore{s}, newReporter())
+	arrivals = admissible(arrivals, []*rowStore{s}, Text, newReporter())
 	s.addAll(arrivals, Text)
 	return arrivals
 }

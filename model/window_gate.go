@@ -19,6 +19,7 @@ type gate struct {
 	adaptAfter int
 
 	// These describe the window as it was some rows ago.
+	off        bool        // adaptAfter was 0, which a restart may have changed
 	references [][]float64 // points; none while there are too few rows
 	fence      float64     // the distance from which a row is far
 	fresh      int         // rows learned since
@@ -126,7 +127,8 @@ func (g *gate) describe(rows []*row, f *featureSpace) {
 	if g == nil {
 		return
 	}
-	if g.references, g.fresh = nil, 0; len(rows) < leastGateRows || f.width() == 0 || f.kernel == nil || g.adaptAfter == 0 {
+	g.references, g.fresh, g.off = nil, 0, g.adaptAfter == 0
+	if g.off || len(rows) < leastGateRows || f.width() == 0 || f.kernel == nil {
 		g.burst, g.heat, g.suspects = 0, 0, nil
 		return
 	}
@@ -177,6 +179,7 @@ func (g *gate) code(c *codec.Coder, width int) {
 		c.Floats(x)
 		c.Check(len(*x) == width, "number of features")
 	})
+	c.Bool(&g.off)
 	codeFloats(c, &g.fence, &g.heat, &g.wild)
 	codeInts(c, &g.fresh, &g.burst, &g.patience)
 	codec.Slice(c, &g.suspects, 1, codec.Int)

@@ -15,7 +15,7 @@ func TestFiguresOfAKnownConfusion(t *testing.T) {
 		rows             int
 	}{{"10", "10", 20}, {"10", "2", 5}, {"2", "10", 10}, {"2", "2", 15}} {
 		for range cell.rows {
-			s.add(s.rows+1, cell.truth, cell.predicted, baselines{})
+			s.add(s.rows()+1, cell.truth, cell.predicted, baselines{})
 		}
 	}
 	s.addProbability(0.9, true)
@@ -34,12 +34,12 @@ func TestSeriesStaysShortAndShowsAChange(t *testing.T) {
 	for row := 1; row <= rows; row++ {
 		s.add(row, "a", map[bool]string{true: "a", false: "b"}[row <= 48_000], baselines{majority: "a"})
 	}
-	series := s.series()
+	series := s.series.points()
 	if n := len(series); n < maxPoints/2 || n > maxPoints || series[n-1].Row != rows {
 		t.Fatalf("%d points, ending at %+v", n, series[n-1])
 	}
 	for _, p := range series {
-		if p.Accuracy != float64(count(p.Row <= 48_000)) || p.Majority != 1 || p.Repeat != 0 {
+		if p.Model != float64(count(p.Row <= 48_000)) || p.Constant != 1 || p.Repeat != 0 {
 			t.Errorf("got %+v", p)
 		}
 	}

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 func save(t *testing.T, f *Figure, name string) []byte {
@@ -122,7 +123,7 @@ func TestNoRowsAtAll(t *testing.T) {
 func TestAccuracyPicture(t *testing.T) {
 	nan := math.NaN()
 	untested := []Point{{200, nan, nan, nan, nil}}
-	if _, err := Accuracy("", untested); err == nil {
+	if _, err := Series(solver.Classify, "", untested); err == nil {
 		t.Error("drew an accuracy that is unknown")
 	}
 	for _, n := range []int{1, 50} {
@@ -130,7 +131,7 @@ func TestAccuracyPicture(t *testing.T) {
 		for i := range n {
 			points = append(points, Point{250 + 50*i, 0.9 + 0.05*math.Sin(float64(i)), 0.7, 0.6, nil})
 		}
-		f, err := Accuracy("weather.csv", points)
+		f, err := Series(solver.Classify, "weather.csv", points)
 		if err != nil {
 			t.Fatal(err)
 		}

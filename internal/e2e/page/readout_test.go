@@ -36,7 +36,7 @@ func (b browser) readsByKeyboard(publish func()) {
 			}
 			b.do(chromedp.KeyEvent(kb.Tab))
 		}
-		b.holds(`getComputedStyle(document.activeElement).outlineStyle === "solid" && document.activeElement.ariaLabel`)
+		b.holds(`getComputedStyle(document.activeElement).outlineStyle === "solid" && (document.activeElement.ariaLabel || document.activeElement.ariaLabelledByElements[0].textContent)`)
 		b.do(chromedp.KeyEvent(kb.ArrowLeft))
 		first := b.readout(chart.id, chart.first)
 		b.do(chromedp.KeyEvent(kb.ArrowLeft))

@@ -111,7 +111,7 @@ func TestRates(t *testing.T) {
 
 func TestAModelAloneFillsThePage(t *testing.T) {
 	m := trained(t, "smo").Stamp(4, time.Now(), nil)
-	history := []Point{{Version: 3, Accuracy: math.NaN()}, {Version: 4, Accuracy: 0.5, Repeat: math.NaN()}}
+	history := []Point{{Version: 3, Own: math.NaN()}, {Version: 4, Own: 0.5, Repeat: math.NaN()}}
 	s := look(t, Handler(source(func() Snapshot { return Snapshot{Model: m, Pinned: 4, History: history} })))
 
 	vectors, binned := m.Summary().SupportVectors, 0
