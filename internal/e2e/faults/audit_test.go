@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/hinge/hinge/solver"
 )
 
 // The promises that an audit can find broken.
@@ -46,7 +48,9 @@ func audit(e evidence) findings {
 	f.checkPredictions(e)
 	f.checkAlerts(e)
 	f.checkVersions(e)
-	f.checkLearning(e)
+	if e.task != solver.Detect { // whose window only an undisturbed run can tell
+		f.checkLearning(e)
+	}
 	f.checkPools(e)
 	f.checkRejects(e)
 	return f
@@ -81,9 +85,8 @@ func (f findings) checkPredictions(e evidence) {
 		case decide == nil || p.Status != "ok":
 			f.add(reproducible, "%+v has no model", p)
 		default:
-			// The score is that of the predicted class, and class 0 is the first.
-			if want := decide(input) * float64(1-2*p.Prediction); p.Score < 0 || math.Abs(p.Score-want) > 1e-3 {
-				f.add(reproducible, "%+v should have the score %g", p, want)
+			if want, given := e.models[p.Version][0].scale.gives(decide(input), p); !given {
+				f.add(reproducible, "%+v should have the score or the number %g", p, want)
 			}
 		}
 	}
@@ -202,6 +205,9 @@ func (f findings) compare(e, calm evidence) findings {
 		want := calm.lastModel()[i]
 		if !slices.Equal(e.windows[i], calm.windows[i]) {
 			f.add(learnedOnce, "the final window %s is not that of the undisturbed run", got.name)
+		}
+		if got.seen != want.seen {
+			f.add(learnedOnce, "%d rows were seen, and %d in the undisturbed run", got.seen, want.seen)
 		}
 		if !got.converged {
 			f.add(sameOptimum, "the last model %s has not converged", got.name)

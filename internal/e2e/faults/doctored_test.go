@@ -58,7 +58,7 @@ func TestAuditFindsDoctoredEvidence(t *testing.T) {
 		"a repeated alert":    {func(e *evidence) { e.alerts = append(e.alerts, e.alerts[0]) }, routedOnce},
 		"the wrong subject":   {func(e *evidence) { e.alerts[0].subject += "0" }, routedOnce},
 		"the wrong version":   {func(e *evidence) { e.predictions[0].Version++ }, reproducible},
-		"the wrong class":     {func(e *evidence) { e.predictions[0].Prediction ^= 1 }, reproducible},
+		"the wrong class":     {func(e *evidence) { e.predictions[0].Prediction = 1 - e.predictions[0].Prediction }, reproducible},
 		"a late summary":      {func(e *evidence) { slices.Reverse(e.summaries) }, rising},
 		"an early row lost":   {func(e *evidence) { e.learned = slices.Insert(e.learned, 0, row{}) }, learnedOnce},
 		"a row not in window": {func(e *evidence) { e.windows[0] = e.windows[0][1:] }, learnedOnce},

@@ -14,10 +14,12 @@ import (
 	"github.com/hinge/hinge/internal/nats/conn"
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // evidence is all that a run left behind.
 type evidence struct {
+	task        solver.Task
 	learned     []row         // the input's labelled rows, in the order in which their labels were stored
 	scored      map[int64]row // the input's rows to score
 	predictions []prediction
@@ -92,9 +94,13 @@ func (a *archive) copyNew(ctx context.Context, l *ledger.Ledger, manifest ledger
 // finish lets the stage catch up, stops its workers, and gathers the evidence.
 func (s *site) finish() evidence {
 	s.t.Helper()
-	var e evidence
+	e := evidence{task: s.config.Task}
 	e.learned, e.scored = s.inputs()
-	s.awaitModel(len(e.learned))
+	if e.task == solver.Detect {
+		s.awaitModel(len(e.learned) + len(e.scored) - s.config.Detect.Delay)
+	} else {
+		s.awaitModel(len(e.learned))
+	}
 	s.gatherOutputs(&e)
 	for _, m := range s.read("hinge_reports", "hinge.summaries") {
 		e.summaries = append(e.summaries, decode[summary](s.t, m.Data)...)
@@ -179,10 +185,12 @@ func (s *site) rejects() (rejects []reject) {
 	return rejects
 }
 
-// refitSpec has balanced classes and a tiny C, which makes every row a support vector.
+// refitSpec has a solver that makes every row a support vector.
 func (s *site) refitSpec() model.Spec {
 	spec := s.config.Spec
-	spec.Solver = "{type: smo, c: 0.0001, class_weights: balanced}"
+	spec.Solver = map[solver.Task]model.Choice{
+		solver.Classify: "{c: 0.0001, class_weights: balanced}", solver.Detect: "{nu: 0.999999}", solver.Regress: "{c: 0.0001, epsilon: 1e-9, tolerance: 1e-7}",
+	}[spec.Task]
 	return spec
 }
 
@@ -214,7 +222,7 @@ func windowsOf(m *model.Model) (windows [][]row) {
 
 // undisturbed returns the evidence of one worker that is given this site's input, and no faults.
 func (s *site) undisturbed() evidence {
-	var settings []string
+	settings := taskSettings[s.config.Task]
 	if slices.Contains(s.settings, pooled) {
 		settings = append(settings, pooled)
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // pooled is a pool whose windows differ, with robust scaling, relevance and a shadow.
@@ -37,6 +38,7 @@ type svm struct {
 	converged              bool
 	features               []model.Feature
 	vectors                []vector
+	scale                  scale
 }
 
 // vector is a support vector.
@@ -55,7 +57,7 @@ func svmsOf(m *model.Model) (all []svm) {
 	for _, member := range members {
 		own := m.Member(member.Name)
 		s := own.Summary()
-		all = append(all, svm{member.Name, member.Weight, int(s.RowsSeen), s.Pairs[0].Bias, s.Gamma, s.Objective, s.Converged, own.Features(), supportOf(own)})
+		all = append(all, svm{member.Name, member.Weight, int(s.RowsSeen), s.Pairs[0].Bias, s.Gamma, s.Objective, s.Converged, own.Features(), supportOf(own), scaleOf(own)})
 	}
 	return all
 }
@@ -67,7 +69,7 @@ func supportOf(m *model.Model) []vector {
 	for i, v := range all.List {
 		label, _ := strconv.ParseInt(v.Label, 10, 64)
 		vectors[i] = vector{row{all.IDs.Ints[i], x[i], y[i], label}, int(v.Row), v.Alpha}
-		if v.Label != v.ClassA {
+		if v.Label != v.ClassA && all.Task == solver.Classify {
 			vectors[i].weight = -v.Alpha
 		}
 	}

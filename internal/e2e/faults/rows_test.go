@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -28,12 +29,19 @@ type row struct {
 type prediction struct {
 	Row        int
 	ID         int64
-	Prediction int64
+	Prediction answer
 	Score      float64
 	Version    uint64 `json:"model_version"`
 	Status     string
 	Key        string
 	OwnModel   bool `json:"own_model"`
+}
+
+// answer is a class, a number, or 1 for true.
+type answer float64
+
+func (a *answer) UnmarshalJSON(text []byte) error {
+	return json.Unmarshal([]byte(strings.NewReplacer("true", "1", "false", "0").Replace(string(text))), (*float64)(a))
 }
 
 // alert is a routed prediction.

@@ -156,6 +156,12 @@ func TestStorm(t *testing.T) {
 			t.Parallel()
 			fleetStorm(newSite(t, startCluster(t), slices.Concat(settings, keyed)...))
 		})
+		for task := range taskSettings {
+			t.Run(task.String(), func(t *testing.T) {
+				t.Parallel()
+				taskStorm(t, task)
+			})
+		}
 	}
 }
 
@@ -191,7 +197,10 @@ func (s *site) weather(program string) {
 	s.awaitProgress()
 
 	random, began := rand.New(rand.NewPCG(*seed, 0)), time.Now()
-	kinds := slices.Concat(workerFaults, s.brokerFaults())
+	kinds := workerFaults
+	if s.host != nil || len(s.nodes) > 1 {
+		kinds = slices.Concat(kinds, s.brokerFaults())
+	}
 	faults := plan(random, kinds, cmp.Or(*faultCount, len(kinds)))
 	if *oldProgram != "" {
 		faults[0] = fault{name: "upgrade", alone: func(s *site) { s.upgrade(random) }}
@@ -278,7 +287,7 @@ func (s *site) produce(seed uint64) (stop func()) {
 	var producers sync.WaitGroup
 	producers.Go(func() {
 		for data := newSource(seed, 1); conn.Sleep(ctx, 100*time.Millisecond); {
-			s.sendRows("train", data.rows(10))
+			s.sendRows("train", s.suited(data.rows(10)))
 		}
 	})
 	producers.Go(func() {
@@ -288,9 +297,9 @@ func (s *site) produce(seed uint64) (stop func()) {
 			if n%25 == 0 {
 				size = 300
 			}
-			rows := data.rows(size)
+			rows := s.suited(data.rows(size))
 			s.sendRows("score", rows)
-			if unlabelled = append(unlabelled, rows); len(unlabelled) > 20 {
+			if unlabelled = append(unlabelled, rows); len(unlabelled) > 20 && s.config.Labels.Wait > 0 {
 				s.sendRows("labels", unlabelled[0])
 				unlabelled = unlabelled[1:]
 			}
