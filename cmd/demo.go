@@ -16,9 +16,11 @@ func (a *app) demo() *cobra.Command {
 		Short: "Watch the worker predict late flights",
 		Long: `Runs the worker and a broker on a temporary folder and free ports, and streams
 real flights through them: each is scored as it leaves, and labelled later.
+With task detect it flags strange flights, and with regress it predicts their length.
 It uses pool: auto, unless the config has a pool or sets C or gamma.
 On a terminal it keeps streaming, with its dashboard up, until Ctrl-C.`,
 		Example: `  hinge demo
+  hinge demo --set task=detect
   hinge demo --once --set pool=none --set kernel=linear`,
 		Args: takes(),
 		RunE: a.action(func(c *cobra.Command, _ []string) error {

@@ -63,7 +63,8 @@ func scripts(dir string, env ...string) testscript.Params {
 			e.Vars = append(e.Vars, "ROOT="+root, "FLIGHTS="+filepath.Join(root, "cmd", "internal", "demo", "flights.csv.gz"))
 			ports, portsErr := freePorts()
 			e.Vars = slices.Concat(e.Vars, env, ports)
-			return errors.Join(err, portsErr, os.WriteFile(filepath.Join(e.WorkDir, "rings.csv"), rings(600), 0o600))
+			return errors.Join(err, portsErr, os.WriteFile(filepath.Join(e.WorkDir, "rings.csv"), rings(600), 0o600),
+				os.WriteFile(filepath.Join(e.WorkDir, "boilers.csv"), boilers(900), 0o600))
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits": exits, "ready": ready, "eventually": eventually, "near": near, "lines": lines,
@@ -102,6 +103,16 @@ func rings(rows int) []byte {
 		}
 		y, x := math.Sincos(float64(i))
 		text = fmt.Appendf(text, "r%d,%.3f,%.3f,%s\n", i, radius*x, radius*y, label)
+	}
+	return text
+}
+
+// boilers returns the steady readings of two boilers, one hotter than the other, and the power that each draws.
+func boilers(rows int) []byte {
+	text, random := []byte("id,boiler,heat,flow,power\n"), rand.New(rand.NewPCG(1, 1))
+	for i := range rows {
+		heat, flow := float64(60+30*(i%2))+random.NormFloat64(), 5+random.NormFloat64()
+		text = fmt.Appendf(text, "b%d,%c,%.2f,%.2f,%.1f\n", i, 'a'+i%2, heat, flow, heat*flow+random.NormFloat64())
 	}
 	return text
 }

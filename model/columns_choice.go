@@ -19,7 +19,7 @@ const (
 const (
 	ignoredNote   = "it is in columns.ignore"
 	unnamedNote   = "it is not in columns.features"
-	lateNote      = "it first came after 200 labelled rows; to use it, list all the features in columns.features"
+	lateNote      = "it first came after 200 rows were learned; to use it, list all the features in columns.features"
 	noRoomNote    = "it does not fit within limits.features"
 	timestampNote = "it is a timestamp; name it in columns.features to use it"
 	noValueNote   = "it has had no value yet"

@@ -1,4 +1,4 @@
-// Package model turns batches of labelled rows into classifiers.
+// Package model turns batches of rows into classifiers, detectors of strange rows and regressions, as Spec.Task says.
 //
 // [Fit] trains one [Model] on all its rows. A [Learner] keeps a window of the
 // latest ones, and on each Update moves its Model to the optimum on them:
@@ -10,7 +10,7 @@
 //
 // Both take [Rows] in the user's own units, and a [Spec] that names the columns
 // and chooses a scaler, a window, a kernel and a solver. Numbers are scaled,
-// text becomes one-hot features, and each pair of classes gets a machine of its
+// text becomes one-hot features, and each pair of classes, or else the whole window, gets a machine of its
 // own from package solver. The scaling stays frozen until the window drifts,
 // which lets those machines start from where they last stood.
 //

@@ -68,7 +68,7 @@ func TestFlippedLabelsLeaveAnIncidentWithALastGoodVersion(t *testing.T) {
 	r.awaitVerdict(verdict.OK)
 
 	r.teachInStep(600, 50, 50, flipped)
-	v := r.awaitVerdict(verdict.Failing, "accuracy_fell", "a fall of 50 labelled rows", fmt.Sprintf("`hinge model pin %d`", good))
+	v := r.awaitVerdict(verdict.Failing, "accuracy_fell", "a stretch of 50 labelled rows", fmt.Sprintf("`hinge model pin %d`", good))
 	if v.LastGoodVersion != good {
 		t.Errorf("the last good version is %d, want %d", v.LastGoodVersion, good)
 	}

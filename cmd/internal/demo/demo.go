@@ -1,5 +1,5 @@
 // Package demo streams real flights through a real worker and broker, and
-// reports how the predictions that came back compare with two baselines.
+// reports on the predictions that come back.
 package demo
 
 import (
@@ -15,6 +15,7 @@ import (
 
 	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/client"
+	"github.com/hinge/hinge/solver"
 	"github.com/hinge/hinge/stage"
 )
 
@@ -32,18 +33,25 @@ const (
 // settings are the config's part in the demo, as --set would give it.
 var settings = []string{
 	"nats.listen=127.0.0.1:0", "http.listen=127.0.0.1:0", "log.level=error",
-	"labels.wait=1h", "publish.interval=1ms",
+	"publish.interval=1ms",
 	"models.max_bytes=64MiB", "streams.inputs=64MiB", "streams.outputs=64MiB", "streams.reports=64MiB",
 }
 
 // Load reads the user's config for the demo. It adds `pool: auto`, unless
 // the config has a pool or a setting that auto refuses, such as C.
 func Load(path string, sets []string) (configs.Config, error) {
-	config, err := configs.Load(path, slices.Concat(settings, sets)...)
+	load := func(more ...string) (configs.Config, error) {
+		return configs.Load(path, slices.Concat(settings, more, sets)...)
+	}
+	learning := "labels.wait=1h"
+	if config, err := load(); err == nil && config.Task == solver.Detect {
+		learning = "detect.learn_scored=true"
+	}
+	config, err := load(learning)
 	if err != nil || len(config.Pool) > 0 {
 		return config, err
 	}
-	if pooled, err := configs.Load(path, slices.Concat(settings, []string{"pool=auto"}, sets)...); err == nil {
+	if pooled, err := load(learning, "pool=auto"); err == nil {
 		return pooled, nil
 	}
 	return config, nil
@@ -94,7 +102,11 @@ func Run(parent context.Context, config configs.Config, options Options) error {
 }
 
 func show(ctx context.Context, config configs.Config, at stage.Addresses, options Options) error {
-	screen := screen{Options: options}
+	flights, err := loadFlights()
+	if err != nil {
+		return err
+	}
+	screen := screen{Options: options, story: storyOf(config.Task, flights)}
 	if err := screen.introduce(at); err != nil {
 		return err
 	}
@@ -103,7 +115,7 @@ func show(ctx context.Context, config configs.Config, at stage.Addresses, option
 		return err
 	}
 	defer worker.Close()
-	feed, err := startFeed(ctx, worker, config.Limits)
+	feed, err := startFeed(ctx, worker, config, screen.story)
 	if err != nil {
 		return err
 	}
@@ -125,7 +137,7 @@ func show(ctx context.Context, config configs.Config, at stage.Addresses, option
 		case batch == quickBatches, options.Live && (batch > quickBatches || batch%drawEvery == 0):
 			err = screen.report(ctx, feed)
 		case batch > quickBatches && batch%logEvery == 0:
-			err = screen.logLine(feed.tally)
+			err = screen.logLine(feed.judged)
 		}
 		if err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/configs"
 	"github.com/hinge/hinge/internal/nats/client"
 	"github.com/hinge/hinge/model"
 )
@@ -22,10 +23,11 @@ const (
 // feed plays the systems on both sides of the stage: it sends departures and
 // arrivals, and judges the predictions that it reads back.
 type feed struct {
-	worker  *client.Client
-	limits  model.Limits
-	payload int
-	flights flights
+	story
+	worker           *client.Client
+	config           configs.Config
+	payload          int
+	features, labels []model.Column
 
 	predictions, summaries, rejected <-chan client.Message
 	failed                           chan error
@@ -33,35 +35,23 @@ type feed struct {
 	stopReaders                      context.CancelFunc
 
 	scored, labelled int // positions in the stream
-	tally
+	judged           int
+	updates          int // models after the first
+	updateSeconds    float64
 }
 
-// tally is what the demo has measured.
-type tally struct {
-	judged, right, majorityRight, repeatRight int
-
-	late      int   // labels sent that were 1
-	lastLabel int64 // the last that was sent
-
-	updates       int // models after the first
-	updateSeconds float64
-}
-
-func (t tally) share(right int) float64 { return float64(right) / float64(t.judged) }
-
-func startFeed(ctx context.Context, worker *client.Client, limits model.Limits) (*feed, error) {
-	f := &feed{worker: worker, limits: limits, failed: make(chan error, 3), scored: firstRows}
-	var err error
-	if f.flights, err = loadFlights(); err != nil {
-		return nil, err
-	}
+func startFeed(ctx context.Context, worker *client.Client, config configs.Config, s story) (f *feed, err error) {
+	f = &feed{story: s, worker: worker, config: config, failed: make(chan error, 3)}
 	if f.payload, err = worker.MaxPayload(ctx, "score"); err != nil {
 		return nil, err
 	}
-	if err := f.send(ctx, "train", table(0, firstRows, append(f.flights.features, f.flights.labels)...)); err != nil {
-		return nil, err
+	if f.features, f.labels = s.columns(); f.labels != nil {
+		if err := f.send(ctx, "train", table(0, firstRows, slices.Concat(f.features, f.labels)...)); err != nil {
+			return nil, err
+		}
+		f.scored = firstRows
+		f.noteLabels(firstRows)
 	}
-	f.noteLabels(firstRows)
 	ctx, f.stopReaders = context.WithCancel(ctx)
 	f.predictions, f.summaries, f.rejected = f.follow(ctx, "predictions"), f.follow(ctx, "summaries"), f.follow(ctx, "rejected")
 	return f, nil
@@ -113,7 +103,7 @@ func (f *feed) receive(ctx context.Context, messages <-chan client.Message, pati
 }
 
 func (f *feed) decode(message client.Message) (model.Rows, error) {
-	received, err := arrowio.Decode(message.Data, f.limits)
+	received, err := arrowio.Decode(message.Data, f.config.Limits)
 	if err != nil {
 		return model.Rows{}, err
 	}
@@ -130,56 +120,48 @@ func (f *feed) send(ctx context.Context, to string, rows *arrowio.Table) error {
 
 // step scores the next batch of flights, and labels those that have landed since.
 func (f *feed) step(ctx context.Context) error {
-	if err := f.send(ctx, "score", table(f.scored, f.scored+batchRows, f.flights.features...)); err != nil {
+	if err := f.send(ctx, "score", table(f.scored, f.scored+batchRows, f.features...)); err != nil {
 		return err
 	}
-	for f.scored += batchRows; firstRows+f.judged < f.scored; {
+	f.scored += batchRows
+	for owed := f.judged + batchRows; f.judged < owed; {
 		predictions, err := f.receive(ctx, f.predictions, predictionPatience)
 		if err != nil {
 			return err
 		}
-		f.judge(predictions)
+		f.judgeAll(predictions)
 		f.rejected = nil // the config suits the flights, so a later reject is a visitor's
+	}
+	if f.labels == nil {
+		return f.awaitModel(ctx, f.scored-f.config.Detect.Delay)
 	}
 	landed := f.scored - labelDelay
 	if landed <= f.labelled {
 		return nil
 	}
-	if err := f.send(ctx, "labels", table(f.labelled, landed, f.flights.labels)); err != nil {
+	if err := f.send(ctx, "labels", table(f.labelled, landed, f.labels...)); err != nil {
 		return err
 	}
 	f.noteLabels(landed)
-	return f.awaitModel(ctx)
+	return f.awaitModel(ctx, landed)
 }
 
-// judge marks the predictions, and the baselines, which know the same labels as the worker.
-func (f *feed) judge(predictions model.Rows) {
-	ids, predicted := predictions.Column("id"), predictions.Column("prediction")
-	for i, id := range ids.Ints {
-		truth := f.flights.label(int(id))
+func (f *feed) judgeAll(predictions model.Rows) {
+	for row, id := range predictions.Column("id").Ints {
+		f.judge(predictions, row, int(id))
 		f.judged++
-		if (predicted.Null == nil || !predicted.Null[i]) && predicted.Ints[i] == truth {
-			f.right++
-		}
-		if mostlyLate := 2*f.late > f.labelled; mostlyLate == (truth == 1) {
-			f.majorityRight++
-		}
-		if f.lastLabel == truth {
-			f.repeatRight++
-		}
 	}
 }
 
 func (f *feed) noteLabels(upTo int) {
 	for ; f.labelled < upTo; f.labelled++ {
-		f.lastLabel = f.flights.label(f.labelled)
-		f.late += int(f.lastLabel)
+		f.sent(f.labelled)
 	}
 }
 
-// awaitModel waits for the model that has learned every label sent. A day of
+// awaitModel waits for the model that has learned so many rows. A day of
 // flights passes here in a moment, and real ones would leave the trainer that time.
-func (f *feed) awaitModel(ctx context.Context) error {
+func (f *feed) awaitModel(ctx context.Context, rows int) error {
 	for {
 		summary, err := f.receive(ctx, f.summaries, modelPatience)
 		if errors.Is(err, errSilence) {
@@ -195,7 +177,7 @@ func (f *feed) awaitModel(ctx context.Context) error {
 				f.updateSeconds += seconds
 			}
 		}
-		if learned >= f.labelled {
+		if learned >= rows {
 			return nil
 		}
 	}

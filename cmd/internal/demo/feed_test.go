@@ -7,14 +7,15 @@ import (
 )
 
 func TestBaselinesKnowOnlyTheLabelsSent(t *testing.T) {
-	f := feed{flights: flights{labels: model.Column{Ints: []int64{1, 1, 0, 0, 0, 1, 0}}}}
+	s := &lateFlights{flights: flights{labels: model.Column{Ints: []int64{1, 1, 0, 0, 0, 1, 0}}}}
+	f := feed{story: s}
 	f.noteLabels(3) // mostly late, and the last on time
-	f.judge(model.Rows{Len: 4, Columns: []model.Column{
+	f.judgeAll(model.Rows{Len: 4, Columns: []model.Column{
 		{Name: "id", Kind: model.Int, Ints: []int64{3, 4, 5, 6}},
 		{Name: "prediction", Kind: model.Int, Ints: []int64{0, 1, 1, 0}, Null: []bool{false, false, false, true}},
 	}})
-	if want := (tally{judged: 4, right: 2, majorityRight: 1, repeatRight: 3, late: 2}); f.tally != want {
-		t.Errorf("got %+v, want %+v", f.tally, want)
+	if got, want := s.brief(f.judged), "hinge 50.0%, commonest class 25.0%, repeat last label 75.0%"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

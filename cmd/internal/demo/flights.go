@@ -45,6 +45,18 @@ func loadFlights() (flights, error) {
 // label returns 1 if the flight at a position in the stream arrived late, else 0.
 func (f flights) label(position int) int64 { return f.labels.Ints[position%len(f.labels.Ints)] }
 
+func (f flights) column(name string) *model.Column {
+	return model.Rows{Columns: f.features}.Column(name)
+}
+
+func (f flights) number(name string, position int) int64 {
+	return f.column(name).Ints[position%len(f.labels.Ints)]
+}
+
+func (f flights) text(name string, position int) string {
+	return f.column(name).Texts[position%len(f.labels.Ints)]
+}
+
 // table returns these columns of the flights from lo up to hi, with each one's position as its id.
 func table(lo, hi int, columns ...model.Column) *arrowio.Table {
 	ids := model.Column{Name: "id", Kind: model.Int}

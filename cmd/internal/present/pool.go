@@ -30,7 +30,7 @@ func (p *Page) Members(members []model.MemberSummary) {
 
 // Shares adds a pool's weights in a table narrow enough to be redrawn on a terminal.
 func (p *Page) Shares(members []model.MemberSummary) {
-	p.Heading("The pool follows the SVMs that have lately been right")
+	p.Heading("The pool, and the weight that each SVM has in its answers")
 	p.Row("name", "rows", "vectors", "weight", "")
 	for _, m := range members {
 		p.Row(m.Name, Count(m.Rows), Count(m.SupportVectors), weight(m.Weight, m.Shadow), barOf(m.Weight, barWidth/2))

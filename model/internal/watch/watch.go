@@ -138,7 +138,7 @@ func (w *Watch) Findings(cost Cost) []Finding { return append(w.Events(), w.agai
 func (w *Watch) Events() []Finding {
 	findings := slices.Clone(w.falls)
 	for i, f := range findings {
-		findings[i].Text = fmt.Sprintf("in a fall of %d labelled rows, at its worst, %s", f.rows, f.Text)
+		findings[i].Text = fmt.Sprintf("in a stretch of %d labelled rows, at its worst, %s", f.rows, f.Text)
 	}
 	if w.revisions.last.Code != "" {
 		findings = append(findings, w.revisions.last)
