@@ -119,7 +119,9 @@ func (f *Fleet) learnScored(batch *KeyedRows, at time.Time) Report {
 	l := f.shared
 	return f.learn(batch, at, func(opened *intake, own part, guesses []guess, report *reporter) {
 		f.guessByKey(own, guesses, at)
-		f.admit(l.delay(f.own(l.read(opened, nil, report), own, guesses), report), nil, at, report)
+		arrivals := f.own(l.read(opened, nil, report), own, guesses)
+		f.tellAtOnce(arrivals, at)
+		f.admit(l.delay(arrivals, report), nil, at, report)
 	})
 }
 

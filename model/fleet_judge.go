@@ -15,6 +15,7 @@ import (
 type fleetJudge struct {
 	*judge
 	untold    []told
+	alerted   map[*keyed]bool // the keys of those that tellAtOnce gathered
 	order     uint64
 	replaying bool
 	others    func(*KeyedRows) Predictions // as given to Serve
@@ -142,6 +143,24 @@ func (t *told) takeServed(from *guess) {
 	}
 }
 
+// tellAtOnce gathers a detector's alerts before their rows wait out the delay, or a key that fell silent would hide its last ones.
+func (f *Fleet) tellAtOnce(arrivals []arrival, at time.Time) {
+	from := &delivery{at: at, replayed: f.served.replaying}
+	f.keys.mu.Lock()
+	defer f.keys.mu.Unlock()
+	if f.served.alerted == nil {
+		f.served.alerted = map[*keyed]bool{}
+	}
+	for _, a := range arrivals {
+		p := pendingRow{label: noLabel, guess: a.guess, from: from, order: f.served.next()}
+		own, serves := a.guess.ofKey()
+		k := f.keys.byName[a.id.owner]
+		if f.served.untold = append(f.served.untold, p.told(k, own, serves)); k != nil {
+			f.served.alerted[k] = true
+		}
+	}
+}
+
 func (j *fleetJudge) next() uint64 {
 	j.order++
 	return j.order
@@ -153,6 +172,9 @@ func (j *fleetJudge) tell(labelKind Kind) {
 	slices.SortFunc(j.untold, func(a, b told) int { return cmp.Compare(a.order, b.order) })
 	for i := range j.untold {
 		t := &j.untold[i]
+		if t.from.told {
+			continue
+		}
 		j.serving.off = t.from.replayed
 		j.observe(&t.guess, t.label, nanoseconds(t.from.at))
 		if t.key == nil || t.class == "" || t.from.replayed {

@@ -41,6 +41,7 @@ type delivery struct {
 	at                time.Time
 	maxRows           int // that a window has room for
 	replayed          bool
+	told              bool // their outcomes were judged as they came
 }
 
 // pendingRow is a labelled row as the shared window took it.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/solver"
 )
 
 // keyTable has a Fleet's keys, and knows which of them wait for work.
@@ -143,6 +144,7 @@ func (f *Fleet) deliver(arrivals []arrival, untested *Rows, at time.Time, report
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	d := &delivery{rows: untested, schema: cr.schema, labelKind: cr.labelKind, idKind: cr.idKind, at: at, replayed: f.served.replaying}
+	d.told = untested == nil && f.shared.spec.Task == solver.Detect
 	budget := f.keyBudget()
 	for _, a := range arrivals {
 		p := pendingRow{example: a.example, weight: a.weight, time: a.time, gaps: a.gaps, label: a.label, guess: a.guess, place: int32(a.place), from: d, order: f.served.next()}
@@ -219,6 +221,12 @@ func (f *Fleet) change(ctx context.Context, keys []*keyed, report *reporter, do 
 	for _, k := range keys {
 		t.review(k)
 	}
+	for k := range f.served.alerted {
+		if t.byName[k.name] == k {
+			t.review(k)
+		}
+	}
+	clear(f.served.alerted)
 }
 
 // review keeps the list of troubled keys up to date.

@@ -9,7 +9,17 @@ import (
 // These methods keep a Learner's members in step with its rows.
 
 // admit takes labelled rows into the members' windows, and lets the other parts follow. It returns those that it did not refuse.
-func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) []arrival {
+func (l *Learner) admit(arrivals []arrival, at time.Time, report *reporter) (admitted []arrival) {
+	for n := l.gateStep(arrivals); n < len(arrivals); n = l.gateStep(arrivals) {
+		admitted, arrivals = append(admitted, l.admitAtOnce(arrivals[:n:n], at, report)...), arrivals[n:]
+	}
+	if admitted == nil {
+		return l.admitAtOnce(arrivals, at, report)
+	}
+	return append(admitted, l.admitAtOnce(arrivals, at, report)...)
+}
+
+func (l *Learner) admitAtOnce(arrivals []arrival, at time.Time, report *reporter) []arrival {
 	arrivals = l.store(arrivals, report, func(d *trainingData, own []arrival) {
 		drifted := d.features.frozen == nil // as when the schema has grown
 		if len(own) > 0 {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/solver"
 )
 
 // delayLine holds a detector's scored rows for detect.delay further rows, so that a scorer seldom meets a Model that has learned them.
@@ -49,8 +50,21 @@ func (l *Learner) learnScored(rows Rows, at time.Time) Report {
 	guesses := l.guess(rows, max(rows.Len-recentRows, 0))
 	arrivals := l.read(batch, nil, &report)
 	guesses.attach(arrivals)
+	for i := range arrivals { // at once, or a stream that stopped would hide its last alerts
+		l.judge.observe(arrivals[i].guess, noLabel, nanoseconds(at))
+		arrivals[i].guess = nil
+	}
 	l.admitJoined(l.delay(arrivals, &report), at, &report)
 	return report.finish()
+}
+
+// gateStep returns how many of the arrivals to admit at once. A gate must see the
+// window grow between scored rows, or a burst in one long message would pass with the rest.
+func (l *Learner) gateStep(arrivals []arrival) int {
+	if len(arrivals) == 0 || !arrivals[0].scored || l.spec.Task != solver.Detect {
+		return len(arrivals)
+	}
+	return max(leastGateRows, l.widest().rows.len()/4)
 }
 
 // taken counts the rows that have had a say in the columns.
@@ -110,7 +124,7 @@ func (l *Learner) describeGates(s *State) {
 func (l *Learner) pause() string {
 	for _, d := range l.data {
 		if g := d.gate; g.paused() && d.serves() {
-			return fmt.Sprintf("a burst of rows far from the window began %d rows ago, and none is learned until it ends or has lasted %d rows", g.burst, min(g.patience, g.adaptAfter))
+			return fmt.Sprintf("a burst of rows far from the window began %d rows ago, and none is learned until it ends or has lasted %d rows", g.burst.rows, min(g.burst.patience, g.adaptAfter))
 		}
 	}
 	return ""

@@ -75,7 +75,7 @@ func (s Spec) checkTask() error {
 		{"detect", s.Detect != Detect{} && s.Detect != defaultDetect, detecting},
 	} {
 		if key.isSet && !slices.Contains(key.tasks, s.Task) {
-			return setting.Errorf(key.name, "as it is set, this is for %v, and the task is %v; remove it, or change task", key.tasks, s.Task)
+			return setting.Errorf(key.name, "as it is set, this is for %v, and the config's task is %v; remove it, or change task", key.tasks, s.Task)
 		}
 	}
 	return cmp.Or(s.checkSolverOptions(), s.checkDetect())
@@ -87,7 +87,7 @@ func (s Spec) checkSolverOptions() error {
 	for i := 0; err == nil && given.Name == defaults.Name && i < len(given.Options); i++ {
 		option := given.Options[i]
 		if tasks := smoOptions[option.Name]; tasks != nil && option != defaults.Options[i] && !slices.Contains(tasks, s.Task) {
-			return setting.Errorf("solver."+option.Name, "is for %v, and the task is %v; remove it, or change task", tasks, s.Task)
+			return setting.Errorf("solver."+option.Name, "is for %v, and the config's task is %v; remove it, or change task", tasks, s.Task)
 		}
 	}
 	return nil // making the solver reports any error
@@ -114,6 +114,9 @@ func (s Spec) checkSolver(chosen solver.Solver, rows int) error {
 	}
 	if _, rbf := k.(solver.RBF); s.Task == solver.Detect && !rbf {
 		return setting.Errorf("kernel", "task detect needs rbf, since with any other a row far from all the rest need not look strange")
+	}
+	if s.Task == solver.Detect && rows > 0 && rows < leastAlertRows {
+		return setting.Errorf("window", "holds %d rows, and task detect flags nothing with fewer than %d", rows, leastAlertRows)
 	}
 	switch tasker, ok := chosen.(solver.Tasker); {
 	case ok:

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -24,7 +25,9 @@ func flagged(t *testing.T, l *Learner, rows Rows) float64 {
 // detectorOf has scored these rows, and has seen no others.
 func detectorOf(t *testing.T, settings string, rows Rows) *Learner {
 	t.Helper()
-	l := learnerOf(t, specFrom(t, "{task: detect, window: {size: 600}, "+settings+"}"))
+	spec := specFrom(t, "{task: detect, "+settings+"}")
+	spec.Window = cmp.Or(spec.Window, "{size: 600}")
+	l := learnerOf(t, spec)
 	l.Await(cut(rows, 0, 1), noon)
 	teach(t, l) // the first row waits for no others
 	flagged(t, l, cut(rows, 1, rows.Len))
@@ -116,4 +119,44 @@ func TestEachKeyHasItsOwnNormal(t *testing.T) {
 	probe := batchOf(floatCol("x", 0, 10), floatCol("y", 500, 500))
 	wantEqual(t, "m0", said(y.fleets[0].Model("m0").Predict(probe)), "false true")
 	wantEqual(t, "m1", said(y.fleets[0].Model("m1").Predict(probe)), "true false")
+}
+
+func TestAnIntermittentFaultStaysFlagged(t *testing.T) {
+	s := newSensors(5)
+	l, faulty := detectorOf(t, "window: {size: 3000}", s.batch(4000)), s.batch(1500)
+	for i := 0; i < faulty.Len; i += 15 {
+		faulty.Column("x").Floats[i] = 7 + s.Float64()
+	}
+	flagged(t, l, cut(faulty, 0, 1200))
+	wantEqual(t, "a fifteenth is still flagged", flagged(t, l, cut(faulty, 1200, 1500)) >= 1.0/15, true)
+}
+
+func TestABurstInOneLongMessageIsKeptOut(t *testing.T) {
+	l, rows := learnerOf(t, specFrom(t, "task: detect")), newSensors(6).batch(1000)
+	for i := 300; i < 400; i++ {
+		rows.Column("x").Floats[i] += 10
+	}
+	l.Await(rows, noon)
+	wantEqual(t, "flagged", strings.Count(said(teach(t, l).Predict(cut(rows, 300, 400))), "true"), 100)
+}
+
+func TestAlertsCountBeforeTheirRowsAreLearned(t *testing.T) {
+	s := newSensors(7)
+	l, y := detectorOf(t, "", s.batch(900)), newYard(t, 1, "task: detect")
+	ofKey := func(rows Rows) {
+		y.fleets[0].Await(plus(rows, textCol("machine", slices.Repeat([]string{"m0"}, rows.Len)...)).ByKey("machine"), noon)
+		_, err := y.fleets[0].Update(t.Context())
+		y.ok(err)
+	}
+	for range 10 {
+		ofKey(s.batch(100))
+	}
+	s.shift = 50
+	ofKey(s.batch(90))
+	flagged(t, l, s.batch(90))
+	keys, _ := y.fleets[0].Keys("", 1)
+	wantWords(t, keys[0].Problem, "32 of its last 32 rows were flagged")
+	for _, state := range []State{l.State(), y.fleets[0].State()} {
+		wantNear(t, "share flagged", state.Metrics.AlertRate, 0.1, 0.025)
+	}
 }

@@ -141,7 +141,7 @@ func busyWith(t *testing.T, spec Spec) *Learner {
 
 func TestStoredFilesOfEachTaskOpen(t *testing.T) {
 	for name, want := range map[string]string{
-		"detect": "[-0.116 0.792], [-0.116 0.792]; 120 0 20 110", "regress-pool": "[999.503 1048.441], [999.503 1048.441]; 126 14 0 117",
+		"detect": "[-0.116 0.792], [-0.116 0.792]; 120 0 20 130", "regress-pool": "[999.503 1048.441], [999.503 1048.441]; 126 14 0 117",
 	} {
 		spec := specFrom(t, wholeTasks[name])
 		file := fixture(t, "v4-"+name+".model", func() ([]byte, error) { return busyWith(t, spec).Model().Stamp(7, noon, nil).MarshalBinary() })
@@ -223,6 +223,7 @@ func TestSettingsOfAnotherTaskAreRefused(t *testing.T) {
 		"{task: regress, solver: sgd, kernel: linear}": "task regress can use smo",
 		"{task: regress, decision: {threshold: 0.3}}":  "decision.threshold",
 		"{task: regress, window: per_class}":           "window",
+		"{task: detect, window: {size: 20}}":           "fewer than 30",
 		"{solver: {nu: 0.1}}":                          "solver.nu",
 		"{detect: {delay: 5}}":                         "task detect",
 	} {

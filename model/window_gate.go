@@ -24,12 +24,10 @@ type gate struct {
 	fence      float64     // the distance from which a row is far
 	fresh      int         // rows learned since
 
-	heat     float64  // rises with each far row, and falls with each other
-	suspects []uint64 // the far rows that were learned since it was last 0
-	burst    int      // rows since the burst began, or 0
-	patience int      // how many of them are kept out
-	wild     float64  // a fading count of the wild rows
-	keptOut  int64
+	burst, trickle episode
+	suspects       []uint64 // the far rows that were learned since the burst was last cold
+	wild           float64  // a fading count of the wild rows
+	keptOut        int64
 }
 
 const (
@@ -38,19 +36,57 @@ const (
 	// The fence lies so many times the way from the window's median distance to its 90th percentile past
 	// the median, and beyond its 99th. Rows that are merely among the strangest stay inside, or the window would shrink.
 	fenceSpreads = 3
-	// A burst begins when over a tenth of the rows are far, by four rows. It ends 80 rows after the last at most.
-	cooling, burstHeat, maxHeat = 0.1, 4, 8
-	maxSuspects                 = 64
+	maxSuspects  = 64
 
 	// A wild row is like no other: the mean of its kernel values is below e⁻¹². It would set the scale of its
 	// column for a whole window, so it is kept out even if it comes alone, unless over 1% of the rows are such.
 	wildDistance, wildFading, mostWild = 12, 0.999, 10
 )
 
-// paused says whether scored rows are being kept out. g may be nil.
-func (g *gate) paused() bool {
-	return g != nil && g.burst > 0 && g.burst <= min(g.patience, g.adaptAfter)
+// episode is a time in which more than some share of the rows are far.
+type episode struct {
+	heat     float64 // rises with each far row, and falls by that share with each other
+	rows     int     // since it began, or 0
+	patience int     // for how many of them rows are kept out
 }
+
+// An episode begins when its share is passed by so many rows. Its heat stops at twice that, so that it ends in good time.
+type episodeRule struct{ share, excess float64 }
+
+var (
+	burstRule   = episodeRule{share: 0.1, excess: 4}  // keeps every row out
+	trickleRule = episodeRule{share: 0.03, excess: 8} // keeps the far ones out
+)
+
+// follow takes note of a row. If an episode begins with it, that gets the patience.
+func (e *episode) follow(rule episodeRule, far bool, patience int) {
+	if far {
+		e.heat = min(e.heat+1, 2*rule.excess)
+	} else {
+		e.heat = max(e.heat-rule.share, 0)
+	}
+	switch {
+	case e.heat == 0:
+		e.rows = 0
+	case e.rows > 0:
+		e.rows++
+	case e.heat >= rule.excess:
+		e.rows, e.patience = 1, patience
+	}
+}
+
+func (e *episode) holds(adaptAfter int) bool {
+	return e.rows > 0 && e.rows <= min(e.patience, adaptAfter)
+}
+
+func (e *episode) code(c *codec.Coder) {
+	codeFloats(c, &e.heat)
+	codeInts(c, &e.rows, &e.patience)
+	c.Check(e.heat >= 0 && finite(e.heat) && e.rows >= 0, "record of strange rows")
+}
+
+// paused says whether all scored rows are being kept out. g may be nil.
+func (g *gate) paused() bool { return g != nil && g.burst.holds(g.adaptAfter) }
 
 // screen returns the arrivals that the window is to learn. When a burst begins, it takes the first rows of that out again.
 func (d *trainingData) screen(arrivals []arrival) []arrival {
@@ -62,7 +98,7 @@ func (d *trainingData) screen(arrivals []arrival) []arrival {
 	for i, a := range arrivals {
 		if !a.scored || g.admits(a.key, meter.distance(a.example), d.rows.seen+int64(i)) {
 			admitted = append(admitted, a)
-		} else if g.keptOut++; g.burst == 1 {
+		} else if g.keptOut++; g.burst.rows == 1 {
 			admitted = d.retract(admitted)
 		}
 	}
@@ -73,22 +109,18 @@ func (d *trainingData) screen(arrivals []arrival) []arrival {
 // admits takes note of a scored row at some distance, which follows so many others.
 func (g *gate) admits(key uint64, distance float64, seen int64) bool {
 	far, wild := distance > g.fence, distance > max(g.fence, wildDistance)
-	if g.wild = g.wild*wildFading + float64(oneIf(wild)); far {
-		g.heat = min(g.heat+1, maxHeat)
-	} else {
-		g.heat = max(g.heat-cooling, 0)
-	}
+	g.wild = g.wild*wildFading + float64(oneIf(wild))
+	// A young window has yet to see much that is normal, so it holds out for at most half its age.
+	patience := int(min(int64(g.adaptAfter), seen/2))
+	g.burst.follow(burstRule, far, patience)
+	g.trickle.follow(trickleRule, far, patience)
 	switch {
-	case g.heat == 0:
-		g.burst, g.suspects = 0, nil
-	case g.burst > 0:
-		g.burst++
-	case g.heat >= burstHeat:
-		// A young window has yet to see much that is normal, so it holds out for at most half its age.
-		g.burst, g.patience = 1, int(min(int64(g.adaptAfter), seen/2))
-	}
-	if g.burst > 0 {
+	case g.burst.rows > 0:
 		return !g.paused()
+	case far && g.trickle.holds(g.adaptAfter):
+		return false
+	case g.burst.heat == 0:
+		g.suspects = nil
 	}
 	if far && len(g.suspects) < maxSuspects {
 		g.suspects = append(g.suspects, key)
@@ -129,7 +161,7 @@ func (g *gate) describe(rows []*row, f *featureSpace) {
 	}
 	g.references, g.fresh, g.off = nil, 0, g.adaptAfter == 0
 	if g.off || len(rows) < leastGateRows || f.width() == 0 || f.kernel == nil {
-		g.burst, g.heat, g.suspects = 0, 0, nil
+		g.burst, g.trickle, g.suspects = episode{}, episode{}, nil
 		return
 	}
 	width, sample := f.width(), scatter(len(rows), gateReferences+gateSample)
@@ -180,9 +212,11 @@ func (g *gate) code(c *codec.Coder, width int) {
 		c.Check(len(*x) == width, "number of features")
 	})
 	c.Bool(&g.off)
-	codeFloats(c, &g.fence, &g.heat, &g.wild)
-	codeInts(c, &g.fresh, &g.burst, &g.patience)
+	codeFloats(c, &g.fence, &g.wild)
+	codeInts(c, &g.fresh)
+	g.burst.code(c)
+	g.trickle.code(c)
 	codec.Slice(c, &g.suspects, 1, codec.Int)
 	codec.Int(c, &g.keptOut)
-	c.Check(g.heat >= 0 && g.heat <= maxHeat && g.wild >= 0 && g.burst >= 0 && g.fresh >= 0, "record of strange rows")
+	c.Check(g.wild >= 0 && g.fresh >= 0, "record of strange rows")
 }
