@@ -12,6 +12,7 @@ import (
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/internal/nats/streams"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 // rowSearch finds what holds a forget's rows, and notes what it must leave in the forget's Erased.
@@ -133,8 +134,8 @@ func (s *rowSearch) readInput(ctx context.Context, inputs *jetstream.StreamInfo,
 			return
 		}
 		erased.Inputs.Add(msg.Position.Seq)
-		// A scored row is not learned without a label, unless that has left the stream.
-		if s.since == nil && (read[input] != subjects.Score || !whole) {
+		// But for a detector's, a scored row is not learned without a label, unless that has left the stream.
+		if s.since == nil && (read[input] != subjects.Score || !whole || s.config.Task == solver.Detect) {
 			s.since = &streams.Position{Stream: msg.Position.Stream, Seq: msg.Position.Seq - 1, Time: msg.Position.Time - 1}
 		}
 	}
