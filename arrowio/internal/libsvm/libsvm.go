@@ -27,6 +27,8 @@ type Layout struct {
 	limit int // of features
 	first int // the index of the first feature: 1, or 0 in a file that uses it
 	last  int // the highest index so far
+
+	fractions bool // a label so far is not a whole number that float64 holds exactly
 }
 
 // Survey reads a file, or the head of a pipe, for its range of indices, which may hold at most limit features.
@@ -51,6 +53,7 @@ func (l *Layout) Width() int { return max(1, l.last-l.first+1) }
 
 // cover widens the layout to hold a row.
 func (l *Layout) cover(r *row) error {
+	l.fractions = l.fractions || !r.unlabelled && (r.label != math.Trunc(r.label) || math.Abs(r.label) >= 1<<53)
 	if len(r.indices) == 0 {
 		return nil
 	}
@@ -105,7 +108,7 @@ func (l *Layout) Rows(r io.Reader, label string, size int, maxBytes int64) iter.
 
 // batch holds rows until their width is known.
 type batch struct {
-	labels     []int64
+	labels     []float64
 	unlabelled []bool
 	indices    []int
 	values     []float64
@@ -131,14 +134,25 @@ func (l *Layout) dense(b batch, label string) model.Rows {
 	}
 	return model.Rows{Len: len(b.ends), Columns: []model.Column{
 		{Name: "features", Kind: model.List, Floats: floats, Width: width, Sparse: true, FromZero: l.first == 0, Type: "LIBSVM features"},
-		{Name: label, Kind: model.Int, Ints: b.labels, Null: b.unlabelled, Type: "whole numbers"},
+		l.labelColumn(b, label),
 	}}
+}
+
+func (l *Layout) labelColumn(b batch, name string) model.Column {
+	if l.fractions {
+		return model.Column{Name: name, Kind: model.Float, Floats: b.labels, Null: b.unlabelled, Type: "numbers"}
+	}
+	whole := make([]int64, len(b.labels))
+	for i, label := range b.labels {
+		whole[i] = int64(label)
+	}
+	return model.Column{Name: name, Kind: model.Int, Ints: whole, Null: b.unlabelled, Type: "whole numbers"}
 }
 
 // row is one line of the file.
 type row struct {
 	line       int
-	label      int64
+	label      float64
 	unlabelled bool
 	indices    []int
 	values     []float64
@@ -214,10 +228,10 @@ func (r *row) parse(text string) error {
 
 func (r *row) parseLabel(field string) error {
 	v, err := strconv.ParseFloat(field, 64)
-	if err != nil || v != math.Trunc(v) || math.Abs(v) >= 1<<53 {
-		return fmt.Errorf("the label %.60q is not a whole number; a LIBSVM row is \"label index:value ...\", with one class as its label", field)
+	if err != nil || math.IsNaN(v) || math.IsInf(v, 0) {
+		return fmt.Errorf("the label %.60q is not a number; a LIBSVM row is \"label index:value ...\", with one label", field)
 	}
-	r.label, r.unlabelled = int64(v), false
+	r.label, r.unlabelled = v, false
 	return nil
 }
 

@@ -33,9 +33,9 @@ func spell(batches []model.Rows) string {
 	for _, batch := range batches {
 		features, labels := batch.Columns[0], batch.Columns[1]
 		for i := range batch.Len {
-			label := fmt.Sprint(labels.Ints[i])
-			if labels.Null != nil && labels.Null[i] {
-				label = "_"
+			label := "_"
+			if number, err := labels.Number(i); err == nil {
+				label = fmt.Sprint(number)
 			}
 			rows = append(rows, fmt.Sprint(label, features.Floats[i*features.Width:][:features.Width]))
 		}
@@ -72,8 +72,8 @@ var refused = map[string]string{
 	"1 1:0,5\n":                     `the value "0,5" of index 1`,
 	"1 1:\n":                        `the value "" of index 1`,
 	"1 2 3\n":                       `"2" is not index:value`,
-	"1.5 1:1\n":                     `the label "1.5" is not a whole number`,
-	"1,2 1:1\n":                     `the label "1,2" is not a whole number`,
+	"nan 1:1\n":                     `the label "nan" is not a number`,
+	"1,2 1:1\n":                     `the label "1,2" is not a number`,
 	"1 1:1\r2 1:1\r":                "carriage return",
 	"1 101:1\n":                     "line 1: index 101 is past limits.features (100)",
 	"1 100:1\n1 0:1\n":              "index 100 is past limits.features (100)",
