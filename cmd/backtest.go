@@ -73,6 +73,8 @@ type backtestFiles struct{ predictions, accuracy, thresholds string }
 
 func (f backtestFiles) check(input string, a *app) error {
 	switch {
+	case f.thresholds != "" && a.config.Task != solver.Classify:
+		return usagef("--plot-thresholds is for the probabilities of task classify; for task %v, use --plot", a.config.Task)
 	case f.thresholds != "" && a.config.Columns.Positive == "":
 		return usagef("--plot-thresholds needs columns.positive, the class to alert on")
 	case f.thresholds != "" && f.thresholds == f.accuracy:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hinge/hinge/cmd/internal/suspect"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 func (a *app) fit() *cobra.Command {
@@ -32,6 +33,9 @@ the file holds a model for each key, and a shared one for small and new keys.`,
 		RunE: a.action(func(c *cobra.Command, args []string) error {
 			if output == "-" {
 				return usagef("the summary goes to stdout; give the model a file with -o MODEL")
+			}
+			if options.Probability && a.config.Task != solver.Classify {
+				return usagef("--probability is for task classify, and the task is %v", a.config.Task)
 			}
 			if err := checkOutput(output, args[0], a.configPath); err != nil {
 				return err

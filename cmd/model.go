@@ -154,6 +154,9 @@ until a trainer publishes its next.`,
 			if err != nil {
 				return err
 			}
+			if task := m.Summary().Task; task != a.config.Task {
+				warn(fmt.Sprintf("the model is for task %v, and the config has %v; unless the workers' config differs, their predictions now have other columns", task, a.config.Task))
+			}
 			version, err := stage.Put(c.Context(), m, pin)
 			switch {
 			case err != nil:

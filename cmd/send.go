@@ -175,10 +175,11 @@ func (a *app) checkColumns(rows model.Rows, to string) error {
 	if columns.Key != "" && (to != "labels" || a.config.Keys.WithDefaults().Partitions > 1) {
 		noKey = need("key", columns.Key)
 	}
-	switch to {
-	case "train":
+	switch {
+	case a.config.Task == solver.Detect:
+	case to == "train":
 		return cmp.Or(need("label", columns.Label), noKey)
-	case "labels":
+	case to == "labels":
 		return cmp.Or(need("label", columns.Label), need("id", columns.ID), noKey)
 	}
 	return noKey

@@ -13,6 +13,7 @@ import (
 	"github.com/hinge/hinge/cmd/internal/present"
 	"github.com/hinge/hinge/internal/nats/client"
 	"github.com/hinge/hinge/model"
+	"github.com/hinge/hinge/solver"
 )
 
 func (a *app) status() *cobra.Command {
@@ -149,9 +150,17 @@ func addUnseen(page *present.Page, workers []client.Worker) {
 	}
 }
 
+// rowsSeen names the count of rows that have reached a window, which a detector may have kept out.
+func rowsSeen(t solver.Task) string {
+	if t == solver.Detect {
+		return "rows seen"
+	}
+	return "rows learned"
+}
+
 func addTraining(page *present.Page, state model.State, pinned bool) {
 	page.Heading("Training")
-	page.Row("rows learned", present.Count(state.RowsSeen))
+	page.Row(rowsSeen(state.Task), present.Count(state.RowsSeen))
 	window := present.Count(state.WindowRows)
 	if len(state.Classes) > 0 {
 		var classes []string
@@ -171,7 +180,7 @@ func addTraining(page *present.Page, state model.State, pinned bool) {
 		{"labels whose row never came", state.Unmatched},
 		{"labels that corrected a row", state.Revised},
 		{"rows waiting out detect.delay", int64(state.DelayedRows)},
-		{"rows not learned, in bursts or wild", state.KeptOut},
+		{"of the rows seen, kept out as strange", state.KeptOut},
 		{"rows with a cell filled in", state.Imputed},
 		{"rows refused (see `hinge tail rejected --all`)", state.Refused},
 	} {

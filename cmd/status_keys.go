@@ -41,7 +41,7 @@ func addFleet(page *present.Page, fleet *client.Fleet) {
 
 func addKeyStates(page *present.Page, keys []model.KeyState) {
 	titles, _ := keyFigures(keys[0])
-	page.Keys(append([]string{"model", "rows learned", "tested"}, titles...), len(keys), func(i int) (string, []string) {
+	page.Keys(append([]string{"model", rowsSeen(keys[0].Task), "tested"}, titles...), len(keys), func(i int) (string, []string) {
 		k := keys[i]
 		_, figures := keyFigures(k)
 		return k.Key, append([]string{whoseModel(k), present.Count(k.RowsSeen), present.Count(k.Tested)}, figures...)
@@ -133,7 +133,7 @@ func printKeyStatus(key string, s keyStatus) error {
 		return page.Print(os.Stdout)
 	}
 	page.Row("partition", fmt.Sprint(k.Partition))
-	page.Row("rows learned", present.Count(k.RowsSeen))
+	page.Row(rowsSeen(k.Task), present.Count(k.RowsSeen))
 	page.Row("in the window", present.Count(k.WindowRows))
 	page.Row("last row", k.LastRow.Local().Format(time.DateTime))
 	if titles, figures := keyFigures(*k); k.Tested > 0 && k.Task != solver.Classify {
@@ -144,11 +144,12 @@ func printKeyStatus(key string, s keyStatus) error {
 		page.Row(fmt.Sprintf("right on the last %d", k.Tested), present.Percent(k.Accuracy))
 		page.Row("the commonest class gets", present.Percent(k.MajorityAccuracy))
 	}
-	if k.Problem != "" {
+	switch {
+	case k.Problem != "":
 		page.Line("  Problem: %s", k.Problem)
-	} else if !k.OwnModel && k.Task != solver.Classify {
+	case !k.OwnModel && k.Task != solver.Classify:
 		page.Line("  %s", whenOwnModel(k.Task, "keys.min_rows rows"))
-	} else if !k.OwnModel {
+	case !k.OwnModel:
 		page.Line("  It gets a model of its own once it has learned keys.min_rows rows, while its window has two classes, and with costs or a threshold once 30 rows have tested that.")
 	}
 	return page.Print(os.Stdout)

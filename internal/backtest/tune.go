@@ -135,7 +135,7 @@ func (t *tuner) gain(f, other Finalist) float64 {
 
 func (t *tuner) trial(settings Settings, r Result) (Trial, error) {
 	if known(t.metric.Of(r)) == nil && t.spec.Task == solver.Detect {
-		return Trial{}, fmt.Errorf("tune needs labels to choose by: a column %q (columns.label) that is 1 for an anomaly and else 0, with both in each half of the rows; without them, use the defaults", t.spec.Columns.Label)
+		return Trial{}, fmt.Errorf("tune needs labels to choose by, with anomalies and normal rows in each half of the rows: a column %q (columns.label) that is 1 for an anomaly and else 0; without them, use the defaults", t.spec.Columns.Label)
 	} else if known(t.metric.Of(r)) == nil {
 		return Trial{}, fmt.Errorf("%s needs rows of columns.positive, and others, in each half of the rows; use more of them, or another --metric", t.metric)
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/mat"
+
 	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/solver"
 )
@@ -70,10 +72,16 @@ func (b bands) of(value float64) int {
 	return band
 }
 
-// sort gives the rows of a regression the bands of their labels.
-func (b bands) sort(task solver.Task, rows []example) {
-	for i := 0; task == solver.Regress && i < len(rows); i++ {
-		rows[i].class = b.of(rows[i].label)
+// sort gives the rows of a regression the bands of their labels, and those of a detector the bands of their scores.
+func (b bands) sort(m *model.Model, rows []example) {
+	var scores *mat.Dense
+	if m.Summary().Task == solver.Detect && len(rows) > 0 {
+		_, scores = m.Decide(solver.Rows(featuresOf(rows)))
+	}
+	for i := range rows {
+		if rows[i].class = b.of(rows[i].label); scores != nil {
+			rows[i].class = b.of(scores.At(i, 0))
+		}
 	}
 }
 

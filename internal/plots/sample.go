@@ -102,9 +102,6 @@ func classOf(labels *model.Column, row int, summary *model.Summary) int {
 	if err != nil {
 		return -1
 	}
-	if summary.Task == solver.Detect {
-		return slices.Index([]string{"false", "true"}, label)
-	}
 	return slices.Index(summary.Classes, label)
 }
 

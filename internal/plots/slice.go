@@ -95,8 +95,8 @@ func Cut(m *model.Model, view View) (*Slice, error) {
 	var ranges bands
 	if s.Task != solver.Classify {
 		ranges = newBands(summary, slices.Concat(data, vectors))
-		ranges.sort(s.Task, data)
-		ranges.sort(s.Task, vectors)
+		ranges.sort(m, data)
+		ranges.sort(m, vectors)
 	}
 	s.place(pl, data, vectors, len(summary.Classes)+len(ranges.names))
 
@@ -145,12 +145,13 @@ func (s *Slice) place(pl plane, data, vectors []example, classes int) {
 		dots := make([]Dot, len(examples))
 		for i, e := range examples {
 			dots[i] = Dot{pl.project(e.features), e.class}
-			if s.isCurve(pl) && !math.IsNaN(e.label) {
+			switch {
+			case s.isCurve(pl) && !math.IsNaN(e.label):
 				dots[i].Y, dots[i].Class = e.label, 0
-			} else if s.isCurve(pl) {
+			case s.isCurve(pl):
 				dots[i].Y = math.NaN() // and so it is left out
 				continue
-			} else if pl.y.label == "" {
+			case pl.y.label == "":
 				dots[i].Y = float64(e.class) // with one feature, each class gets a lane
 			}
 			xs, ys = append(xs, dots[i].X), append(ys, dots[i].Y)

@@ -20,7 +20,7 @@ func choice(c model.Choice) string {
 }
 
 // alwaysShown are the options that members most often differ in.
-var alwaysShown = []string{"c", "gamma", "size", "span"}
+var alwaysShown = []string{"c", "nu", "gamma", "size", "span"}
 
 // brief is choice without the other options that are at their defaults.
 func brief(kind string, c model.Choice) string {
@@ -30,7 +30,7 @@ func brief(kind string, c model.Choice) string {
 	}
 	defaults, _ := plugin.Resolve(kind, info.Name)
 	info.Options = slices.DeleteFunc(info.Options, func(o plugin.Option) bool {
-		return slices.Contains(defaults.Options, o) && !slices.Contains(alwaysShown, o.Name)
+		return slices.Contains(defaults.Options, o) && !(slices.Contains(alwaysShown, o.Name) && plugin.Sets(string(c), o.Name))
 	})
 	return choice(model.Choice(info.Choice()))
 }

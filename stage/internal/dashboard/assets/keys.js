@@ -46,7 +46,7 @@ function describeOpen({ name, key, own, model }) {
   const answers = !model ? "No model answers for it yet."
     : `The picture, support vectors and ${task.histogram.toLowerCase()} below are those of ${own ? "its own model" : "the shared model, which answers for it"}.`;
   const learned = !key ? "No trainer has rows of it."
-    : `It is in partition ${key.partition}, and has learned ${plural(key.rows_seen, "row")}, the last at ${clock(key.last_row)}; its window has ${count(key.window_rows)}.`;
+    : `It is in partition ${key.partition}, and has had ${plural(key.rows_seen, "row")}, the last at ${clock(key.last_row)}; its window has ${count(key.window_rows)}.`;
   const tested = key?.tested ? task.ofKey(key) : "";
   return [
     html("strong", {}, "Key ", html("bdi", {}, shorten(name, 200)), ". "), `${learned} ${tested} ${answers} `,

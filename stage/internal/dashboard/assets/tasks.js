@@ -26,7 +26,7 @@ const tasks = {
     picture: "What is flagged", histogram: "Scores", rows: "rows",
     regions: [["on-margin", "On the boundary"], ["inside-margin", "Outside it"]],
     place: (area) => area,
-    binsAbout: (rows, { threshold }) => `${rows} by score. ${threshold == null ? "They are too few to flag any." : `Above ${amount(threshold)} is an alert.`}`,
+    binsAbout: (rows, { threshold }) => `${rows} by score. ${threshold == null ? "Until there are 30, none is flagged." : `Above ${amount(threshold)} is an alert.`}`,
     bin: ({ from, to }, { threshold }) => (threshold != null && (from + to) / 2 > threshold ? ["misclassified", "as strange as an alert"] : ["clear", "normal"]),
   },
   regress: {
