@@ -22,11 +22,24 @@ const (
 	blockGapReduction = 5
 	// finalGap is the gap, in tolerances, below which a block is solved to the end, as its round may be the last.
 	finalGap = 100
-	// maxFirstRoundGap caps, in tolerances, what a slide expects from the one before. Its first round
-	// then leaves at most 50, which is under finalGap, however badly the last slide went.
-	maxFirstRoundGap = 250
 	// minBlockTarget is a block's closest target, in tolerances. It is below 1 so that rounding costs no further round.
 	minBlockTarget = 0.9
+)
+
+// pace is how a descent chooses and solves its blocks.
+type pace struct {
+	jitter    float64 // the noise in ranking violators, as a fraction of the gap
+	violators int     // the most on each side, after a slide's first round
+	// firstRoundGap caps, in tolerances, what a slide expects from the one before, however badly that went.
+	firstRoundGap float64
+}
+
+var (
+	// With usualPace a slide's first round leaves a gap of 50 tolerances at most, which is under finalGap.
+	usualPace = pace{jitter: 1, violators: maxViolatorsPerSide, firstRoundGap: 250}
+	// A regression has thousands of rows near its tube. After a slide's first round few of them violate,
+	// and noise would lose those among the rest. That round is also sure not to be the last.
+	tubePace = pace{jitter: 0.02, violators: 150, firstRoundGap: 1000}
 )
 
 // descend runs rounds until the KKT gap is within the tolerance. A round
@@ -35,13 +48,16 @@ const (
 func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps int, err error) {
 	maxSteps := baseSteps + stepsPerRow*len(d.slots)
 	d.precision.refreshes = 0
-	idleRounds, firstOfSlide := 0, false
+	idleRounds, firstOfSlide, pace := 0, false, usualPace
+	if chosen != nil && d.task == Regress {
+		pace = tubePace
+	}
 	for ; ; chosen = nil {
 		highest, lowest := d.extremes()
 		gap := highest - lowest
 		d.chooseSides(highest, lowest)
 		if firstOfSlide {
-			d.lastFirstRoundGap = min(gap, maxFirstRoundGap*d.Tolerance)
+			d.lastFirstRoundGap = min(gap, pace.firstRoundGap*d.Tolerance)
 			firstOfSlide = false
 		}
 		if gap <= d.Tolerance {
@@ -74,7 +90,7 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 		firstOfSlide = chosen != nil
 		expectedGap := d.lastFirstRoundGap
 		if !firstOfSlide {
-			chosen, expectedGap = d.nextBlock(gap, idleRounds > 0)
+			chosen, expectedGap = d.nextBlock(pace, gap, idleRounds > 0)
 		}
 		target := max(expectedGap/blockGapReduction, minBlockTarget*d.Tolerance)
 		moves, taken := d.matrix.optimise(ctx, d, chosen, (highest+lowest)/2, target)
@@ -91,15 +107,15 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 }
 
 // nextBlock picks a round's rows, and returns the gap to expect once the other rows have been updated.
-func (d *dual) nextBlock(gap float64, afterIdleRound bool) (chosen []int32, expectedGap float64) {
+func (d *dual) nextBlock(p pace, gap float64, afterIdleRound bool) (chosen []int32, expectedGap float64) {
 	if d.small != nil && !d.precision.double {
 		return d.slots, 0
 	}
-	jitter := gap
+	jitter := p.jitter * gap
 	if afterIdleRound {
 		jitter = idleJitter * gap
 	}
-	chosen = d.chooseBlock(d.violatorsPerSide, jitter)
+	chosen = d.chooseBlock(min(d.violatorsPerSide, p.violators), jitter)
 	d.violatorsPerSide = min(d.violatorsPerSide+d.violatorsPerSide/violatorGrowthDivisor, maxViolatorsPerSide)
 	if gap < finalGap*d.Tolerance {
 		return chosen, 0
