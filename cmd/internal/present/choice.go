@@ -30,7 +30,8 @@ func brief(kind string, c model.Choice) string {
 	}
 	defaults, _ := plugin.Resolve(kind, info.Name)
 	info.Options = slices.DeleteFunc(info.Options, func(o plugin.Option) bool {
-		return slices.Contains(defaults.Options, o) && !(slices.Contains(alwaysShown, o.Name) && plugin.Sets(string(c), o.Name))
+		shown := slices.Contains(alwaysShown, o.Name) && plugin.Sets(string(c), o.Name)
+		return slices.Contains(defaults.Options, o) && !shown
 	})
 	return choice(model.Choice(info.Choice()))
 }
