@@ -13,7 +13,7 @@ import (
 
 var taskSettings = map[solver.Task][]string{
 	solver.Detect:  {"task=detect", "labels.wait=0s", "detect.adapt_after=300", "route={subject: 'alerts.1.{model_version}', only: [true]}"},
-	solver.Regress: {"task=regress"},
+	solver.Regress: {"task=regress", "solver.tolerance=0.00003"}, // its objective is small, and the default leaves its fifth digit open
 }
 
 // taskStorm has only the workers' faults, on one node, unless -faults asks for more.

@@ -35,7 +35,7 @@ func TestKeysAreListedSearchedAndOpened(t *testing.T) {
 	b.await(`document.querySelectorAll("#keys a").length === 1`)
 	b.do(chromedp.Click(chromedp.CSS("#keys a")))
 	b.sees("#open-key", "Key "+odd+".")
-	b.sees("#open-key", "has learned 160 rows")
+	b.sees("#open-key", "has had 160 rows")
 	b.sees("#open-key", "those of its own model")
 	b.holds(`!document.querySelector("#keys-card b")`)
 	b.photograph("keys")
