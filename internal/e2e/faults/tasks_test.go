@@ -13,7 +13,7 @@ import (
 
 var taskSettings = map[solver.Task][]string{
 	solver.Detect:  {"task=detect", "labels.wait=0s", "detect.adapt_after=300", "route={subject: 'alerts.1.{model_version}', only: [true]}"},
-	solver.Regress: {"task=regress", "solver.tolerance=0.00003"}, // its objective is small, and the default leaves its fifth digit open
+	solver.Regress: {"task=regress", "solver.tolerance=0.000001"}, // its objective is a small sum of large terms, whose fifth digit needs float64
 }
 
 // taskStorm has only the workers' faults, on one node, unless -faults asks for more.
@@ -28,6 +28,7 @@ func taskStorm(t *testing.T, task solver.Task) {
 	s.sendRows("train", s.suited(newSource(*seed, 3).rows(1))) // so that a last model follows, even in a burst
 	e, calm := s.finish(), s.undisturbed()
 	audit(e).compare(e, calm).expectNone(t)
+	t.Logf("final objective %.6f, undisturbed %.6f", e.lastModel()[0].objective, calm.lastModel()[0].objective)
 	if t.Log(e); task == solver.Detect && len(e.alerts) < 100 {
 		t.Error("the bursts were not flagged")
 	}
