@@ -12,13 +12,7 @@ import (
 
 // agreeOnNumbers fails unless svm-predict, given the files, gives m's numbers, or −1 for just its alerts.
 func (b svmBench) agreeOnNumbers(m *model.Model, files model.LIBSVM) {
-	b.write("model", files.Model)
-	data := "test"
-	if files.Range != nil {
-		b.write("range", files.Range)
-		data = "test.scaled"
-		b.write(data, b.run("svm-scale -r range test"))
-	}
+	data := b.prepare(files)
 	b.run("svm-predict -q " + data + " model answers")
 	ours, theirs, distinct := m.Predict(b.rows(b.path("test"))), strings.Fields(string(b.read("answers"))), map[string]bool{}
 	for i, text := range theirs {

@@ -93,15 +93,20 @@ func (b svmBench) rows(path string) (all model.Rows) {
 	return all
 }
 
+// prepare writes the model, and returns the name of the test rows as svm-predict needs them for it.
+func (b svmBench) prepare(files model.LIBSVM) (data string) {
+	b.write("model", files.Model)
+	if files.Range == nil {
+		return "test"
+	}
+	b.write("range", files.Range)
+	b.write("test.scaled", b.run("svm-scale -r range test"))
+	return "test.scaled"
+}
+
 // agree fails unless svm-predict, given the files, gives m's labels and probabilities.
 func (b svmBench) agree(m *model.Model, files model.LIBSVM) {
-	b.write("model", files.Model)
-	data := "test"
-	if files.Range != nil {
-		b.write("range", files.Range)
-		data = "test.scaled"
-		b.write(data, b.run("svm-scale -r range test"))
-	}
+	data := b.prepare(files)
 	ours := m.Predict(b.rows(b.path("test")))
 	b.run("svm-predict -q " + data + " model labels")
 	theirs := strings.Fields(string(b.read("labels")))

@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/mat"
-
 	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/solver"
 )
@@ -74,12 +72,13 @@ func (b bands) of(value float64) int {
 
 // sort gives the rows of a regression the bands of their labels, and those of a detector the bands of their scores.
 func (b bands) sort(m *model.Model, rows []example) {
-	var scores *mat.Dense
-	if m.Summary().Task == solver.Detect && len(rows) > 0 {
-		_, scores = m.Decide(solver.Rows(featuresOf(rows)))
-	}
-	for i := range rows {
-		if rows[i].class = b.of(rows[i].label); scores != nil {
+	if m.Summary().Task == solver.Regress {
+		for i := range rows {
+			rows[i].class = b.of(rows[i].label)
+		}
+	} else if len(rows) > 0 {
+		_, scores := m.Decide(solver.Rows(featuresOf(rows)))
+		for i := range rows {
 			rows[i].class = b.of(scores.At(i, 0))
 		}
 	}
