@@ -35,6 +35,8 @@ const (
 	List                  // Floats, Width to a row; a null element is NaN
 	Timestamp             // Ints, nanoseconds since 1970 UTC
 	Other                 // nothing that can be learned from; no slice
+
+	SparseList // Entries: a List without its zeros
 )
 
 // Column is one named column of Rows.
@@ -47,6 +49,8 @@ type Column struct {
 	Texts  []string // a column of another kind than Text may have these too: its cells as they were written
 	Width  int      // the length of a List's rows
 	Null   []bool   // nil when no cell is null
+
+	Entries *Entries // of a SparseList, whose Width, Sparse and FromZero are those of the same List
 
 	// Sparse marks a List that goes on with zeros past its Width, as the rows
 	// of a LIBSVM file do. Its Width may differ from batch to batch.
