@@ -36,6 +36,8 @@ require (
 	github.com/google/uuid v1.6.0
 )
 
+require github.com/clipperhouse/uax29/v2 v2.7.0
+
 require (
 	codeberg.org/go-fonts/liberation v0.5.0 // indirect
 	codeberg.org/go-latex/latex v0.2.0 // indirect

@@ -10,16 +10,21 @@ import (
 	"github.com/hinge/hinge/solver"
 )
 
-var checkpointFormat = codec.Format{Name: "hinge checkpoint", Version: taskVersion}
+var checkpointFormat = codec.Format{Name: "hinge checkpoint", Version: sparseVersion}
 
-// Of a checkpoint and of a model file, keyedVersion is written only with Columns.Key, and taskVersion only for Detect and Regress.
-const keyedVersion, taskVersion = 3, 4
+// Of a checkpoint and of a model file, keyedVersion is written only with Columns.Key, taskVersion only for
+// Detect and Regress, and sparseVersion only with words or a list that is kept sparse.
+const keyedVersion, taskVersion, sparseVersion = 3, 4, 5
 
-// checkpointFormat is the oldest that can hold a Learner of the Spec.
-func (s *Spec) checkpointFormat() codec.Format {
+// checkpointFormat is the oldest that can hold the Learner.
+func (l *Learner) checkpointFormat() codec.Format {
 	format := checkpointFormat
-	if s.Task == solver.Classify {
-		format.Version = keyedVersion - byte(oneIf(s.Columns.Key == ""))
+	switch s := l.columns.schema; {
+	case s != nil && s.isSparse():
+	case l.spec.Task == solver.Classify:
+		format.Version = keyedVersion - byte(oneIf(l.spec.Columns.Key == ""))
+	default:
+		format.Version = taskVersion
 	}
 	return format
 }
@@ -43,7 +48,7 @@ func (l *Learner) Checkpoint() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return l.spec.checkpointFormat().Encode(s.size(), s.code), nil
+	return l.checkpointFormat().Encode(s.size(), s.code), nil
 }
 
 // toSave returns a checkpoint that is ready to be written.
@@ -60,7 +65,7 @@ func (l *Learner) toSave() (*checkpoint, error) {
 }
 
 func (s *checkpoint) size() int {
-	size, rows := 1<<12+32*s.judge.record.len()+int(s.join.texts), s.join.queue.len()+len(s.delayed.rows)+s.widest().rows.len()
+	size, rows := 1<<12+32*s.judge.record.len()+int(s.join.texts+s.widest().rows.texts), s.join.queue.len()+len(s.delayed.rows)+s.widest().rows.len()
 	for _, m := range s.saved {
 		size += len(m.policyState) + 4*m.data.rows.len()
 	}

@@ -46,3 +46,5 @@ func codeOptional[T any](c *codec.Coder, v **T) bool {
 	}
 	return present
 }
+
+func codeScaling(c *codec.Coder, s *Scaling) { codeFloats(c, &s.Centre, &s.Factor) }

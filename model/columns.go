@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/hinge/hinge/model/internal/codec"
@@ -12,11 +13,12 @@ import (
 // columnReader is the first part that a batch meets. It knows which columns are
 // used and their kinds, which labelled rows decide, and turns cells into rows.
 type columnReader struct {
-	task      solver.Task
-	config    Columns
-	served    []string // unless nil, the other features are only for shadows, and so refuse no row
-	limits    Limits
-	readsTime bool // false for Fit, which has no use for columns.time
+	task       solver.Task
+	config     Columns
+	served     []string // unless nil, the other features are only for shadows, and so refuse no row
+	limits     Limits
+	sparseRule sparseRule
+	readsTime  bool // false for Fit, which has no use for columns.time
 
 	schema            *schema // nil before the first labelled row
 	labelKind, idKind Kind
@@ -91,7 +93,7 @@ func (cr *columnReader) openHeld(rows Rows, learned int64, frozen *transform, re
 }
 
 func (cr *columnReader) newIntake(rows Rows, at time.Time, report *reporter) *intake {
-	return &intake{len: rows.Len, typed: !rows.AbsentIsMissing, reject: cr.config.Missing == "reject", report: report, at: nanoseconds(at)}
+	return &intake{len: rows.Len, typed: !rows.AbsentIsMissing, reject: cr.config.Missing == "reject", maxFeatures: cr.limits.Features, report: report, at: nanoseconds(at)}
 }
 
 func (cr *columnReader) findRoles(in *intake, rows Rows, labelled bool) error {
@@ -107,16 +109,27 @@ func (cr *columnReader) findRoles(in *intake, rows Rows, labelled bool) error {
 }
 
 // tooManyFeatures is the error for rows that pass limits.features.
-type tooManyFeatures struct{ have, limit int }
+type tooManyFeatures struct {
+	have, limit int
+	whyDense    string // if a list could otherwise be kept sparse
+}
 
 func (e tooManyFeatures) Error() string {
-	return fmt.Sprintf("the rows have %d features, more than limits.features, which is %d", e.have, e.limit)
+	text := fmt.Sprintf("the rows have %d features, more than limits.features, which is %d", e.have, e.limit)
+	if e.whyDense != "" {
+		text += "; their zeros count because " + e.whyDense
+	}
+	return text
 }
 
 // bind matches the rows to the schema that was proposed for them.
 func (cr *columnReader) bind(in *intake, s *schema, rows Rows, frozen *transform) (err error) {
 	if s.numbers > cr.limits.Features {
-		return tooManyFeatures{s.numbers, cr.limits.Features}
+		tooMany := tooManyFeatures{have: s.numbers, limit: cr.limits.Features}
+		if slices.ContainsFunc(rows.Columns, func(c Column) bool { return c.Sparse || c.Kind == SparseList }) {
+			tooMany.whyDense = cr.sparseRule.needsDense
+		}
+		return tooMany
 	}
 	if frozen != nil && cr.schema.sameLayout(s) {
 		in.frozen = frozen.under(s)

@@ -13,8 +13,8 @@ import (
 // maxValue bounds the size of a feature, so that sums of squares stay finite.
 const maxValue = 1e150
 
-// maxRealigned bounds the numbers of a sparse list that is copied at the width of training, however narrow it came.
-const maxRealigned = 1 << 27
+// maxSpread bounds the numbers of a sparse list that is copied at the width of training, however narrow it came.
+const maxSpread = 1 << 27
 
 // binding matches a batch's columns to a schema's inputs.
 type binding struct {
@@ -62,7 +62,7 @@ func (b *binding) noteValueless(in *input, c *Column, rows Rows) {
 		return
 	}
 	b.valueless = cmp.Or(b.valueless, in)
-	if c != nil && c.Kind != Empty && c.Kind < Timestamp {
+	if c != nil && c.Kind != Empty && c.Kind != Timestamp && !c.isOther() {
 		b.typedValueless = cmp.Or(b.typedValueless, in)
 	}
 }
@@ -74,7 +74,7 @@ func (b *binding) lacksAll(row int, frozen *transform) bool {
 	for i := 0; b.loose && i < len(b.columns); i++ {
 		switch c := b.columns[i]; {
 		case frozen.leavesOut(i):
-		case c.isBlank(row):
+		case b.inputs[i].lacks(c, row):
 			needsPayload = needsPayload || b.inputs[i].kind != Empty
 		case c.FromSubject:
 			hasSubject = true
@@ -96,35 +96,29 @@ func (b *binding) requiredGap(gap *input, row int, frozen *transform) *input {
 		if in.optional || in.kind == Empty || frozen.leavesOut(i) {
 			continue
 		}
-		if c.isBlank(row) || (c.Kind == List && slices.ContainsFunc(c.Floats[row*c.Width:][:c.Width], math.IsNaN)) {
+		if in.lacks(c, row) || c.lacksElement(row) {
 			return in
 		}
 	}
 	return nil
 }
 
-// realigned copies a sparse list whose first index is not the input's. An index
-// 0 that the input lacks goes to the end, among the others that it lacks.
-func (c *Column) realigned(in *input, rows int) *Column {
-	moved := *c
-	moved.Width = max(c.Width, in.width) + 1
-	moved.Floats = make([]float64, rows*moved.Width)
-	for row := 0; row < rows && c.Width > 0; row++ {
-		from, to := c.Floats[row*c.Width:][:c.Width], moved.Floats[row*moved.Width:][:moved.Width]
-		if in.fromZero {
-			copy(to[1:], from)
-		} else {
-			copy(to, from[1:])
-			to[len(to)-1] = from[0]
+// lacksElement says whether a row has a list with a null in it.
+func (c *Column) lacksElement(row int) bool {
+	if c.isList() {
+		for _, v := range c.entries(row) {
+			if math.IsNaN(v) {
+				return true
+			}
 		}
 	}
-	return &moved
+	return false
 }
 
 // view returns the numbers of all the batch's rows, if one list holds them as they are needed.
 func (b binding) view() []float64 {
 	for i, c := range b.columns {
-		if c != nil && c.Kind == List && c.Width == b.numbers && b.inputs[i].width == b.numbers && c.Null == nil {
+		if c != nil && c.Kind == List && b.inputs[i].kind == List && c.Width == b.numbers && b.inputs[i].width == b.numbers && c.Null == nil {
 			return c.Floats
 		}
 	}

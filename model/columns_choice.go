@@ -39,7 +39,7 @@ func (cr *columnReader) propose(rows Rows, learned int64) (*schema, error) {
 	if cr.schema != nil && cr.schema.covers(rows, joining) {
 		return cr.schema, nil
 	}
-	choice := featureChoice{config: cr.config, served: cr.served, maxFeatures: cr.limits.Features, rows: rows}
+	choice := featureChoice{config: cr.config, served: cr.served, sparseRule: cr.sparseRule, maxFeatures: cr.limits.Features, rows: rows}
 	if cr.schema == nil {
 		return choice.first()
 	}
@@ -63,7 +63,7 @@ func (s *schema) covers(rows Rows, joining bool) bool {
 			}
 			wentBack, nextOther = wentBack || other < nextOther, other+1
 		default:
-			if in := &s.inputs[at]; (in.kind == Empty && c.hasValue(rows.Len)) || (in.sparse && in.lengthened(c) != *in) {
+			if in := &s.inputs[at]; (in.kind == Empty && c.hasValue(rows.Len)) || (in.growing && in.lengthened(c) != *in) {
 				return false
 			}
 			wentBack, nextInput = wentBack || at < nextInput, at+1
@@ -98,6 +98,7 @@ func (s *schema) place(name string, nextInput, nextOther int) (at int, exact boo
 type featureChoice struct {
 	config      Columns
 	served      []string // as in columnReader
+	sparseRule  sparseRule
 	maxFeatures int
 	rows        Rows
 
@@ -109,15 +110,21 @@ type featureChoice struct {
 // first chooses the features from the first batch.
 func (f *featureChoice) first() (*schema, error) {
 	chosen, search := map[*Column]bool{}, finder{rows: f.rows}
-	for _, name := range f.config.Features {
+	named := f.config.Features
+	if len(named) == 0 {
+		named = f.config.Words
+	}
+	for _, name := range named {
 		c := search.find(name)
 		switch {
 		case c == nil && (f.rows.AbsentIsMissing || f.firstInput(name).optional):
 			f.inputs = append(f.inputs, f.firstInput(name))
 			continue
+		case c == nil && f.config.hasWords(name):
+			return nil, fmt.Errorf("%w (columns.words names it)", f.rows.lacks(name))
 		case c == nil:
 			return nil, fmt.Errorf("%w (columns.features names it)", f.rows.lacks(name))
-		case c.Kind >= Other && c.hasValue(f.rows.Len):
+		case c.isOther() && c.hasValue(f.rows.Len) && !f.config.hasWords(name):
 			return nil, fmt.Errorf("column %s is %s; cast it, or take it out of columns.features", quote(name), c.inWords())
 		}
 		f.inputs, chosen[c] = append(f.inputs, f.withKind(f.firstInput(name), c)), true
@@ -128,7 +135,7 @@ func (f *featureChoice) first() (*schema, error) {
 		role, hasRole := roles[c]
 		why := f.whyUnused(c)
 		switch {
-		case seen[c.Name] && (why == "" || slices.Contains(f.config.Features, c.Name)):
+		case seen[c.Name] && (why == "" || slices.Contains(named, c.Name)):
 			return nil, fmt.Errorf("two columns are named %s; rename one", quote(c.Name))
 		case chosen[c]:
 		case hasRole:
@@ -148,7 +155,7 @@ func (f *featureChoice) first() (*schema, error) {
 
 func (f *featureChoice) firstInput(name string) input {
 	isServed := f.served == nil || slices.ContainsFunc(f.served, func(served string) bool { return sameName(served, name) })
-	return input{name: name, optional: !isServed}
+	return f.config.withWordsIf(input{name: name, optional: !isServed})
 }
 
 func (f *featureChoice) roles() map[*Column]ColumnUse {
@@ -176,7 +183,7 @@ func (f *featureChoice) whyUnused(c *Column) string {
 		return ""
 	case c.Kind == Timestamp:
 		return timestampNote
-	case c.Kind >= Other:
+	case c.isOther():
 		return "it is " + c.inWords()
 	}
 	return ""
@@ -196,12 +203,12 @@ func (c Columns) callsText(column string) bool {
 // withKind gives an input the kind of the column's values, if it has any.
 func (f *featureChoice) withKind(in input, c *Column) input {
 	switch {
-	case !c.hasValue(f.rows.Len):
+	case in.kind == freeText || !c.hasValue(f.rows.Len):
 		return in
 	case f.isText(c):
 		return in.as(&Column{Kind: Text})
 	}
-	return in.as(c)
+	return f.sparseRule.apply(in.as(c), c, f.rows.Len)
 }
 
 // revise returns s with what a later batch adds to it, or s itself.
@@ -232,6 +239,8 @@ func (f *featureChoice) grown(in input, c *Column) input {
 	grown := in.lengthened(c)
 	if in.kind == Empty {
 		grown = f.withKind(in, c)
+	} else if grown != in {
+		grown = f.sparseRule.apply(grown, c, f.rows.Len)
 	}
 	if in.optional && f.numbers+grown.width-in.width > f.maxFeatures {
 		return in

@@ -35,7 +35,7 @@ func (b *binding) conform(in *input, c *Column, rows Rows, frozen *transform) (*
 	switch fits := in.fits(c); {
 	case c.Kind == Empty || (!fits && !c.hasValue(rows.Len)):
 		return nil, nil
-	case rows.AbsentIsMissing && (!fits || (c.isMixed() && in.kind != List)):
+	case rows.AbsentIsMissing && (!fits || (c.isMixed() && !in.isList())):
 		c = in.converted(c, rows.Len, frozen)
 	case !fits && in.optional:
 		b.lapses = append(b.lapses, lapse{in, "it " + in.mismatch(c)})
@@ -43,14 +43,14 @@ func (b *binding) conform(in *input, c *Column, rows Rows, frozen *transform) (*
 	case !fits:
 		return nil, fmt.Errorf("column %s %s; %s", quote(in.name), in.mismatch(c), in.remedy())
 	}
+	if in.kind == List && (c.Kind == SparseList || c.Sparse && c.Kind == List && c.FromZero != in.fromZero) {
+		if most := maxSpread / (in.width + 1); rows.Len > most {
+			return nil, fmt.Errorf("column %s has to be spread over the %d features of training, so send at most %d rows at a time", quote(in.name), in.width, most)
+		}
+		c = c.spread(in, rows.Len)
+	}
 	if in.optional {
 		c = b.forgive(in, c, rows.Len)
-	}
-	if c.Sparse && c.Kind == List && c.FromZero != in.fromZero {
-		if rows.Len > maxRealigned/(in.width+1) {
-			return nil, fmt.Errorf("column %s starts at another index than in training, so send at most %d rows at a time", quote(in.name), maxRealigned/(in.width+1))
-		}
-		c = c.realigned(in, rows.Len)
 	}
 	return c, nil
 }
@@ -60,22 +60,28 @@ func (in *input) fits(c *Column) bool {
 	switch in.kind {
 	case Float, Bool:
 		return c.Kind == Int || c.Kind == Float || c.Kind == Bool
-	case Text:
+	case Text, freeText:
 		return c.Kind == Text || c.Kind == Int || c.Kind == Bool // a file of the codes 1 and 2, without the x
 	case Timestamp:
 		return c.Kind == Timestamp || c.Kind == Float // seconds, as Vectors gives it
 	}
-	return c.Kind == List && (c.Width == in.width || c.Sparse || (in.sparse && c.Width < in.width))
+	return c.isList() && (c.Width == in.elements() || c.Sparse || (in.growing && c.Width < in.elements()))
 }
 
 func (in *input) mismatch(c *Column) string {
-	was := Column{Kind: in.kind, Width: in.width}
+	if in.kind == freeText {
+		return "is " + c.inWords() + ", but columns.words needs text"
+	}
+	was := Column{Kind: in.kind, Width: in.elements()}
 	return fmt.Sprintf("is %s here but was %s in training", c.inWords(), was.inWords())
 }
 
 func (in *input) remedy() string {
-	if in.kind == Text {
+	switch in.kind {
+	case Text:
 		return "cast it or, for a CSV file, add it to columns.text"
+	case freeText:
+		return "cast it, or take it out of there"
 	}
 	return "cast it, or add it to columns.ignore"
 }
@@ -84,20 +90,20 @@ func (in *input) remedy() string {
 // kind is only that of its commonest values, and must not decide the fate of a row.
 func (in *input) converted(c *Column, rows int, frozen *transform) *Column {
 	out := &Column{Name: c.Name, Kind: Float, Floats: make([]float64, rows), Null: make([]bool, rows), Faults: map[int]string{}}
-	if in.kind == Text {
+	if in.isText() {
 		out.Kind, out.Floats, out.Texts = Text, nil, make([]string, rows)
 	}
 	mismatch := "it " + in.mismatch(c) + "; if that varies, add it to columns.ignore"
-	if c.Kind == Text && in.kind != List {
+	if c.Kind == Text && !in.isList() {
 		mismatch = "it " + in.mismatch(c) + "; if it is text, ignore it for one restart, and list it in columns.text"
 	}
 	for row := range rows {
 		text, ok := c.written(row)
 		switch {
 		case !ok || text == "":
-		case in.kind == Text && (c.Kind == Text || c.asWritten(row) != ""):
+		case in.isText() && (c.Kind == Text || c.asWritten(row) != ""):
 			out.Texts[row] = text
-		case in.kind == Text:
+		case in.isText():
 			out.Texts[row] = frozen.vocabularyOf(in).spelling(text)
 		default:
 			out.Floats[row], ok = in.parse(text)
@@ -159,7 +165,7 @@ func formatFloat(v float64) string {
 
 // parse reads what written gave as the input's one number.
 func (in *input) parse(text string) (float64, bool) {
-	if in.kind == List {
+	if in.isList() {
 		return 0, false
 	}
 	if in.kind == Timestamp {

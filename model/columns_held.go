@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"errors"
+	"slices"
 	"unique"
 
 	"github.com/hinge/hinge/model/internal/codec"
@@ -20,35 +21,40 @@ var noInputs = newSchema(nil, nil, false)
 
 // holder holds the rows of one batch.
 type holder struct {
-	columns []Column // Empty for those whose cells cannot matter
-	header  unique.Handle[string]
+	columns   []Column // Empty for those whose cells cannot matter
+	textBytes []int    // of each column: how much of a text can matter
+	header    unique.Handle[string]
 }
 
 func newHolder(rows Rows, config Columns) (*holder, error) {
 	needed, search := map[*Column]bool{}, finder{rows: rows}
-	for _, name := range config.Features {
+	for _, name := range slices.Concat(config.Features, config.Words) {
 		needed[search.find(name)] = true
 	}
 	roles := (&featureChoice{config: config, rows: rows}).roles()
 	held := Rows{AbsentIsMissing: rows.AbsentIsMissing, Columns: make([]Column, len(rows.Columns))}
+	textBytes := slices.Repeat([]int{maxCategoryBytes}, len(rows.Columns))
 	for i := range rows.Columns {
 		c := &rows.Columns[i]
-		held.Columns[i].Name = c.Name
+		if held.Columns[i].Name = c.Name; config.hasWords(c.Name) {
+			textBytes[i] = maxTextBytes
+		}
 		if _, hasRole := roles[c]; needed[c] || (len(config.Features) == 0 && !hasRole && !config.ignores(c.Name)) {
 			if err := c.check(rows.Len); err != nil {
 				return nil, err
 			}
-			held.Columns[i] = *c
-			held.Columns[i].Kind = min(c.Kind, Other)
+			if held.Columns[i] = *c; c.isOther() {
+				held.Columns[i].Kind = Other
+			}
 		}
 	}
-	return &holder{columns: held.Columns, header: unique.Make(string(codec.Encode(held.codeHeader)))}, nil
+	return &holder{columns: held.Columns, textBytes: textBytes, header: unique.Make(string(codec.Encode(held.codeHeader)))}, nil
 }
 
 func (h *holder) hold(row int) *heldCells {
 	cells := codec.Encode(func(c *codec.Coder) {
 		for i := range h.columns {
-			h.columns[i].codeCell(c, row)
+			h.columns[i].codeCell(c, row, h.textBytes[i])
 		}
 	})
 	return &heldCells{header: h.header, cells: string(cells)}
@@ -70,7 +76,7 @@ func (r *heldReader) read(held *heldCells) (Rows, error) {
 	}
 	err = cmp.Or(err, codec.Decode([]byte(held.cells), func(c *codec.Coder) {
 		for i := range r.rows.Columns {
-			r.rows.Columns[i].codeCell(c, 0)
+			r.rows.Columns[i].codeCell(c, 0, 0)
 		}
 	}))
 	if err != nil {
@@ -84,7 +90,7 @@ func (r *Rows) codeHeader(c *codec.Coder) {
 	c.Bool(&r.AbsentIsMissing)
 	codec.Slice(c, &r.Columns, 6, func(c *codec.Coder, column *Column) {
 		codeStrings(c, &column.Name, &column.Type)
-		codeKind(c, &column.Kind, Empty, Int, Float, Bool, Text, List, Timestamp, Other)
+		codeKind(c, &column.Kind, Empty, Int, Float, Bool, Text, List, Timestamp, Other, SparseList)
 		c.Bool(&column.Sparse)
 		c.Bool(&column.FromZero)
 		c.Bool(&column.Index)
@@ -94,7 +100,7 @@ func (r *Rows) codeHeader(c *codec.Coder) {
 }
 
 // codeCell writes a row's cell, or reads it as the column's only one.
-func (c *Column) codeCell(coder *codec.Coder, row int) {
+func (c *Column) codeCell(coder *codec.Coder, row, textBytes int) {
 	const nullBit, faultBit, writtenBit = 1, 2, 4
 	if c.Kind == Empty {
 		return
@@ -103,11 +109,11 @@ func (c *Column) codeCell(coder *codec.Coder, row int) {
 		c.clearToOneCell()
 	}
 	why, faulty := c.Faults[row]
-	written := clip(c.asWritten(row), maxCategoryBytes)
+	written := clip(c.asWritten(row), textBytes)
 	flags := nullBit*oneIf(c.Null != nil && c.Null[row]) | faultBit*oneIf(faulty) | writtenBit*oneIf(written != "")
 	codec.Int(coder, &flags)
 	if flags&nullBit == 0 {
-		c.codeValue(coder, row)
+		c.codeValue(coder, row, textBytes)
 	} else if coder.Reading() {
 		c.Null = []bool{true}
 	}
@@ -136,17 +142,19 @@ func (c *Column) clearToOneCell() {
 		c.Texts = append(c.Texts[:0], "")
 	case List:
 		c.Floats = nil
+	case SparseList:
+		c.Entries = &Entries{Starts: []int{0, 0}}
 	}
 }
 
-func (c *Column) codeValue(coder *codec.Coder, row int) {
+func (c *Column) codeValue(coder *codec.Coder, row, textBytes int) {
 	switch c.Kind {
 	case Int, Bool, Timestamp:
 		codec.Int(coder, &c.Ints[row])
 	case Float:
 		coder.Float(&c.Floats[row])
 	case Text:
-		text := clip(c.Texts[row], maxCategoryBytes)
+		text := clip(c.Texts[row], textBytes)
 		codec.String(coder, &text)
 		if coder.Reading() {
 			c.Texts[row] = text
@@ -156,6 +164,14 @@ func (c *Column) codeValue(coder *codec.Coder, row int) {
 		coder.Floats(&list)
 		if coder.Reading() {
 			c.Floats, c.Width = list, len(list)
+		}
+	case SparseList:
+		places, values := c.Entries.Row(row)
+		codec.Int(coder, &c.Width)
+		codec.Slice(coder, &places, 1, codec.Int)
+		coder.Floats(&values)
+		if coder.Reading() {
+			c.Entries = &Entries{Starts: []int{0, len(values)}, Places: places, Values: values}
 		}
 	}
 }

@@ -13,14 +13,15 @@ import (
 // intake reads the rows of one batch, and changes nothing in the columnReader that opened it.
 type intake struct {
 	binding
-	len       int
-	labels    []string // "" for a row that is refused; nil if the rows are to wait for theirs
-	labelKind Kind
-	frozen    *transform // nil if it does not fit the schema
-	holder    *holder    // not nil if the cells are held instead of read
-	typed     bool       // the source gives its columns types, and has them in every batch
-	reject    bool
-	report    *reporter
+	len         int
+	labels      []string // "" for a row that is refused; nil if the rows are to wait for theirs
+	labelKind   Kind
+	frozen      *transform // nil if it does not fit the schema
+	holder      *holder    // not nil if the cells are held instead of read
+	typed       bool       // the source gives its columns types, and has them in every batch
+	reject      bool
+	maxFeatures int
+	report      *reporter
 
 	id, weight, time *Column // each may be nil
 	mayLackWeight    bool    // a null weight is none, since the source cannot tell the two apart
@@ -161,7 +162,11 @@ func (in *intake) readFeatures(r *row, place int) error {
 		}
 		gap = in.numberInput(missing)
 	}
-	gap = cmp.Or(gap, in.readTexts(r, place), in.gapInAll())
+	sparseGap, err := in.readSparseCells(r, place)
+	if err != nil {
+		return err
+	}
+	gap = cmp.Or(gap, in.readTexts(r, place), sparseGap, in.gapInAll())
 	if gap == nil {
 		return nil
 	}
@@ -185,7 +190,7 @@ func (in *intake) gapInAll() *input {
 
 // readTexts fills in a row's texts, and returns an input in use that has none.
 func (in *intake) readTexts(r *row, place int) (gap *input) {
-	for i := 0; in.texts > 0 && i < len(in.inputs); i++ {
+	for i := 0; in.categories > 0 && i < len(in.inputs); i++ {
 		input := &in.inputs[i]
 		if input.kind != Text {
 			continue

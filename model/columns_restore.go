@@ -18,7 +18,7 @@ const formerRoleNote = "it had another part when the features were chosen; name 
 
 // reconfigured returns a restored schema as the config now has it, or s itself.
 // The kept rows lack an added feature, and producers may too, so it is optional.
-func (s *schema) reconfigured(config Columns) (*schema, error) {
+func (s *schema) reconfigured(config Columns, rule sparseRule) (*schema, error) {
 	named := len(config.Features) > 0
 	var inputs []input
 	if named {
@@ -27,12 +27,18 @@ func (s *schema) reconfigured(config Columns) (*schema, error) {
 		return nil, errors.New("columns.ignore and the other keys of columns leave none of the features that the rows were learned with")
 	}
 	isInput := map[string]bool{}
-	for _, in := range inputs {
+	for i, in := range inputs {
+		if inputs[i] = config.withWordsIf(in); in.kind == SparseList && !rule.allows(in.length) {
+			if in.length > rule.maxDense {
+				return nil, fmt.Errorf("%s, and column %s has %d features, more than limits.features", rule.needsDense, quote(in.name), in.length)
+			}
+			inputs[i].kind, inputs[i].width, inputs[i].length = List, in.length, 0
+		}
 		isInput[in.name] = true
 	}
 	var others []ColumnUse
 	for _, other := range s.others {
-		if _, wasInput := s.inputNamed(other.Name); !isInput[other.Name] && (wasInput || !slices.ContainsFunc(config.Features, func(name string) bool { return sameName(name, other.Name) })) {
+		if _, wasInput := s.inputNamed(other.Name); !isInput[other.Name] && (wasInput || !slices.ContainsFunc(slices.Concat(config.Features, config.Words), func(name string) bool { return sameName(name, other.Name) })) {
 			others = append(others, config.redescribe(other))
 		}
 	}
@@ -80,6 +86,11 @@ func (s *schema) defaultInputs(config Columns) (inputs []input) {
 	for _, other := range s.others {
 		if _, leftOut := config.leavesOut(other.Name); !leftOut && other.Use == "unused" && other.onPurpose() {
 			inputs = append(inputs, input{name: other.Name, optional: true})
+		}
+	}
+	for _, name := range config.Words {
+		if !slices.ContainsFunc(inputs, func(in input) bool { return sameName(in.name, name) }) {
+			inputs = append(inputs, input{name: name, optional: true})
 		}
 	}
 	return inputs

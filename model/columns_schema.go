@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hinge/hinge/internal/setting"
+	"github.com/hinge/hinge/model/internal/words"
 )
 
 // schema says which columns are features, and where an example keeps their
@@ -18,21 +19,25 @@ type schema struct {
 	named  bool        // the user listed the features
 
 	numbers, texts int            // lengths of an example's slices
+	categories     int            // the first of those texts, which are one-hot
+	sparse, worded []int          // among the inputs: those with words or a sparse list, and those with words
 	places         map[string]int // by exact name: among the inputs or, counting on, among the others
 	noFeatures     string         // the reason given for a row that has none of the inputs, made once
 }
 
 // input is a feature column.
 type input struct {
-	name             string
-	kind             Kind // Float, Bool, Timestamp, List or Text; Empty until it has shown a value
-	width            int  // how many numbers it gives
-	sparse, fromZero bool
-	optional         bool // it joined after the first message, or only shadows use it, so it refuses no row
+	name              string
+	kind              Kind // Float, Bool, Timestamp, List, Text, SparseList or freeText; Empty until it has shown a value
+	width             int  // how many numbers it gives
+	length            int  // of a SparseList, which gives none
+	growing, fromZero bool // as a Column's Sparse and FromZero
+	optional          bool // it joined after the first message, or only shadows use it, so it refuses no row
 
-	at      int    // its place among an example's numbers, or its texts
-	missing string // the reason given for a null, made once
-	twinned bool   // another's name differs only in letter case or spaces, so it must match exactly
+	at      int          // its place among an example's numbers, or its texts
+	column  words.Column // of its words
+	missing string       // the reason given for a null, made once
+	twinned bool         // another's name differs only in letter case or spaces, so it must match exactly
 }
 
 // newSchema lays the inputs out.
@@ -50,11 +55,20 @@ func newSchema(inputs []input, others []ColumnUse, named bool) *schema {
 		s.places[in.name] = i
 		in.twinned = spellings[foldName(in.name)] > 1
 		in.missing = "column " + quote(in.name) + " is missing a value"
-		if in.kind == Text {
-			in.at, s.texts = s.texts, s.texts+1
-		} else {
+		switch in.kind {
+		case Text:
+			in.at, s.categories = s.categories, s.categories+1
+		case freeText:
+			in.column, s.worded, s.sparse = words.ColumnOf(foldName(in.name)), append(s.worded, i), append(s.sparse, i)
+		case SparseList:
+			s.sparse = append(s.sparse, i)
+		default:
 			in.at, s.numbers = s.numbers, s.numbers+in.width
 		}
+	}
+	s.texts = s.categories
+	for _, i := range s.sparse {
+		inputs[i].at, s.texts = s.texts, s.texts+1
 	}
 	s.noFeatures = describeNoFeatures(inputs)
 	return s
@@ -76,9 +90,9 @@ func (in input) as(c *Column) input {
 		in.kind, in.width = Float, 1
 	case Bool, Timestamp:
 		in.kind, in.width = c.Kind, 1
-	case List:
+	case List, SparseList:
 		if c.Width > 0 || c.Sparse {
-			in.kind, in.width, in.sparse, in.fromZero = List, max(c.Width, 0), c.Sparse, c.Sparse && c.FromZero
+			in.kind, in.width, in.growing, in.fromZero = List, max(c.Width, 0), c.Sparse, c.Sparse && c.FromZero
 		}
 	case Text:
 		in.kind = Text
@@ -86,12 +100,24 @@ func (in input) as(c *Column) input {
 	return in
 }
 
-// lengthened returns a sparse input with room for the indices of c.
+// isText says whether the input reads its cells as text.
+func (in *input) isText() bool { return in.kind == Text || in.kind == freeText }
+
+func (in *input) isList() bool { return in.kind == List || in.kind == SparseList }
+
+// elements is the length of a list, however it is kept.
+func (in *input) elements() int { return in.width + in.length }
+
+// lengthened returns a growing input with room for the indices of c.
 func (in input) lengthened(c *Column) input {
-	if in.sparse && c.Kind == List && c.Sparse {
-		last := max(in.width-oneIf(in.fromZero), c.Width-oneIf(c.FromZero))
+	if in.growing && c.isList() && c.Sparse {
+		last := max(in.elements()-oneIf(in.fromZero), c.Width-oneIf(c.FromZero))
 		in.fromZero = in.fromZero || c.FromZero
-		in.width = last + oneIf(in.fromZero)
+		if length := last + oneIf(in.fromZero); in.kind == List {
+			in.width = length
+		} else {
+			in.length = length
+		}
 	}
 	return in
 }
@@ -119,13 +145,19 @@ func (r Rows) lacks(name string) error {
 }
 
 // sameLayout says whether an example of s is one of other as it stands. They
-// may differ in the columns that give no feature.
+// may differ in the columns that give no feature, and in how far a SparseList has grown.
 func (s *schema) sameLayout(other *schema) bool {
 	if s == other {
 		return true
 	}
 	valued := func(inputs []input) []input {
-		return slices.DeleteFunc(slices.Clone(inputs), func(in input) bool { return in.kind == Empty })
+		inputs = slices.DeleteFunc(slices.Clone(inputs), func(in input) bool { return in.kind == Empty })
+		for i := range inputs {
+			if in := &inputs[i]; in.kind == SparseList && in.growing {
+				in.length, in.fromZero = 0, false
+			}
+		}
+		return inputs
 	}
 	return s.named == other.named && slices.Equal(valued(s.inputs), valued(other.inputs))
 }
@@ -139,8 +171,10 @@ type relayout struct {
 func newRelayout(from, to *schema) relayout {
 	r := relayout{to: to, sources: make([]*input, len(to.inputs))}
 	for i, in := range to.inputs {
-		if at, known := from.places[in.name]; known && at < len(from.inputs) && from.inputs[at].kind == in.kind {
-			r.sources[i] = &from.inputs[at]
+		if at, known := from.places[in.name]; known && at < len(from.inputs) {
+			if old := &from.inputs[at]; old.kind == in.kind || old.isText() && in.isText() || old.isList() && in.isList() {
+				r.sources[i] = old
+			}
 		}
 	}
 	return r
@@ -150,13 +184,19 @@ func (r relayout) apply(e *example) *example {
 	moved := &example{key: e.key, id: e.id, numbers: make([]float64, r.to.numbers), texts: make([]string, r.to.texts)}
 	for i, old := range r.sources {
 		switch in := &r.to.inputs[i]; {
-		case in.kind == Text && old != nil:
-			moved.texts[in.at] = e.texts[old.at]
-		case in.kind == Text:
-		case old != nil:
-			copy(moved.numbers[in.at+oneIf(in.fromZero != old.fromZero):], e.numbers[old.at:old.at+old.width])
-		default:
+		case old == nil && in.width > 0:
 			fill(moved.numbers[in.at:in.at+in.width], math.NaN())
+		case old == nil:
+		case in.kind == Text:
+			moved.texts[in.at] = clip(e.texts[old.at], maxCategoryBytes)
+		case in.kind == SparseList && old.kind == List:
+			moved.texts[in.at] = string(compact(e.numbers[old.at:][:old.width], old.firstIndex()))
+		case in.kind == List && old.kind == SparseList:
+			listCell(e.texts[old.at]).spread(moved.numbers[in.at:][:in.width], in.firstIndex())
+		case in.kind == SparseList || in.kind == freeText:
+			moved.texts[in.at] = e.texts[old.at]
+		default:
+			copy(moved.numbers[in.at+oneIf(in.fromZero != old.fromZero):], e.numbers[old.at:old.at+old.width])
 		}
 	}
 	return moved
@@ -167,7 +207,7 @@ func (s *schema) numberInput(j int) *input {
 	if s.texts == 0 {
 		return &s.inputs[sort.Search(len(s.inputs), func(i int) bool { return s.inputs[i].at+s.inputs[i].width > j })]
 	}
-	return &s.inputs[slices.IndexFunc(s.inputs, func(in input) bool { return in.kind != Text && in.at+in.width > j })]
+	return &s.inputs[slices.IndexFunc(s.inputs, func(in input) bool { return in.width > 0 && in.at+in.width > j })]
 }
 
 func fill[T any](values []T, v T) {

@@ -80,6 +80,9 @@ func (f *featureSpace) refreeze(s *schema, rows *rowStore, report *reporter) (ch
 	}
 	extents := measure(rows.all(), s.numbers)
 	f.frozen, f.drift = freeze(s, rows.all(), extents, f.scaler, f.limits)
+	if len(s.worded) > 0 {
+		f.frozen.words = weighWords(s, rows.all(), f.relevance.power > 0)
+	}
 	if f.frozen.compressions == nil { // which tame a wild value
 		warnOfWild(s, rows.all(), extents, report)
 	}
@@ -119,8 +122,8 @@ func (f *featureSpace) warnOfTexts(report *reporter) {
 // place makes the kernel ready, and gives a point to each of the window's rows
 // that lacks one or whose point is stale.
 func (f *featureSpace) place(rows []*row) error {
-	if f.frozen.width == 0 {
-		return errors.New("no column can be a feature: each is empty, or is text whose values nearly all differ")
+	if !f.frozen.hasFeatures() {
+		return errors.New("no column can be a feature: each is empty, or is text whose values nearly all differ; list free text in columns.words")
 	}
 	if f.kernel == nil {
 		if err := f.makeKernel(); err != nil {
@@ -140,21 +143,35 @@ func (f *featureSpace) place(rows []*row) error {
 }
 
 func (t *transform) placeAll(rows []*row) {
-	const cellsPerTask = 1 << 16 // enough work to be worth waking another core for
-	cores.Chunks(len(rows), cellsPerTask/t.width+1, func(lo, hi int) {
+	t.eachChunk(len(rows), func(lo, hi int) {
 		var slab []float64
-		for i, r := range rows[lo:hi] {
-			if t.plain() && !r.gaps {
+		for i := lo; i < hi; i++ {
+			if r := rows[i]; t.plain() && !r.gaps {
 				r.x = r.numbers
-				continue
+			} else {
+				r.x = t.point(t.takePoint(&slab, hi-i), r.example)
 			}
-			if len(slab) == 0 {
-				slab = make([]float64, min(slabRows(t.width), hi-lo-i)*t.width)
-			}
-			r.x, slab = slab[:t.width:t.width], slab[t.width:]
-			t.point(r.x, r.example)
 		}
 	})
+}
+
+// eachChunk shares out the work of placing so many rows.
+func (t *transform) eachChunk(rows int, place func(lo, hi int)) {
+	const cellsPerTask = 1 << 16 // enough work to be worth waking another core for
+	if size := cellsPerTask/t.pointCost() + 1; rows > size {
+		cores.Chunks(rows, size, place)
+	} else {
+		place(0, rows)
+	}
+}
+
+// takePoint returns room for a point from a slab, which it renews for up to so many more.
+func (t *transform) takePoint(slab *[]float64, more int) (x []float64) {
+	if len(*slab) == 0 {
+		*slab = make([]float64, min(slabRows(t.width), more)*t.width)
+	}
+	x, *slab = (*slab)[:t.width:t.width], (*slab)[t.width:]
+	return x
 }
 
 // code takes the schema that the columns have, which may be nil.
@@ -175,12 +192,16 @@ func (f *featureSpace) codeFrozen(c *codec.Coder, s *schema) {
 	codec.Int(c, &f.drift.frozenRows)
 	codec.Slice(c, &f.drift.moments, 24, func(c *codec.Coder, m *moments) { codeFloats(c, &m.count, &m.sum, &m.squares) })
 	codec.Slice(c, &f.drift.unseen, 1, codec.Int)
+	if s.isSparse() {
+		codec.Int(c, &f.drift.entered)
+		f.drift.lists.code(c)
+	}
 	if f.frozen.compressions != nil {
 		codec.Int(c, &f.drift.entered)
 		codec.Slice(c, &f.drift.outside, 1, codec.Int)
 		c.Check(len(f.drift.outside) == s.numbers, "number of features")
 	}
-	c.Check(len(f.drift.moments) == s.numbers && len(f.drift.unseen) == s.texts, "number of features")
+	c.Check(len(f.drift.moments) == s.numbers && len(f.drift.unseen) == s.categories, "number of features")
 }
 
 // resume makes the kernel of a restored transform, which is not stored.

@@ -71,18 +71,19 @@ func (c *columnCopies) of(j int) []float64 {
 }
 
 // compress describes a feature's values once clamped, in the user's units, and once compressed, as it leaves them.
-func compress(by Compressor, feature Sample, values []float64) (c compression, clamped, compressed Sample) {
+// The feature has so many zeros beside them.
+func compress(by Compressor, feature Sample, values []float64, zeros int) (c compression, clamped, compressed Sample) {
 	feature.Values = slices.Values(values)
 	c.Compression = by.Compress(feature)
 	for i, v := range values {
 		values[i] = c.clamp(v)
 	}
-	clamped = describeValues(values)
+	clamped = describeValues(values, c.clamp(0), zeros)
 	for i, v := range values {
 		values[i] = (v - c.Centre) / c.Spread
 	}
 	asinh.Each(values)
-	compressed = describeValues(values)
+	compressed = describeValues(values, c.Apply(0), zeros)
 	compressed.Values = feature.Values
 	if clamped.Deviation == 0 { // what was only rounding looks like more once it is centred
 		compressed.Deviation = 0
@@ -91,7 +92,8 @@ func compress(by Compressor, feature Sample, values []float64) (c compression, c
 	return c, clamped, compressed
 }
 
-func describeValues(values []float64) Sample {
+// describeValues describes them, together with so many copies of one more.
+func describeValues(values []float64, other float64, copies int) Sample {
 	if len(values) == 0 {
 		return Sample{}
 	}
@@ -104,7 +106,12 @@ func describeValues(values []float64) Sample {
 		}
 		sum, squares = sum+(v-first), squares+(v-first)*(v-first)
 	}
-	return extent{moments{float64(len(values)), sum, squares}, first, least, most}.sample()
+	e := extent{moments{float64(len(values)), sum, squares}, first, least, most}
+	if copies > 0 {
+		e.add(other-first, float64(copies))
+		e.min, e.max = min(least, other), max(most, other)
+	}
+	return e.sample()
 }
 
 // compressAndScale is scale for a transform with compressions. Three short loops take far less time than one long one.
@@ -144,18 +151,23 @@ func (t *transform) compressionOf(j int) Compression {
 	if t.compressions == nil {
 		return Compression{}
 	}
-	c := t.compressions[j].Compression
-	if t.unclamped {
+	return t.compressions[j].asUsed(t.unclamped)
+}
+
+func (c compression) asUsed(unclamped bool) Compression {
+	if unclamped {
 		c.Min, c.Max = math.Inf(-1), math.Inf(1)
 	}
-	return c
+	return c.Compression
+}
+
+func codeCompression(c *codec.Coder, at *compression) {
+	codeFloats(c, &at.Min, &at.Max, &at.Centre, &at.Spread, &at.mean, &at.deviation)
+	c.Check(at.Spread > 0 && at.Min <= at.Max, "compression")
 }
 
 func (t *transform) codeCompressions(c *codec.Coder) {
-	codec.Slice(c, &t.compressions, 48, func(c *codec.Coder, at *compression) {
-		codeFloats(c, &at.Min, &at.Max, &at.Centre, &at.Spread, &at.mean, &at.deviation)
-		c.Check(at.Spread > 0 && at.Min <= at.Max, "compression")
-	})
+	codec.Slice(c, &t.compressions, 48, codeCompression)
 	c.Bool(&t.unclamped)
 	c.Check(t.compressions == nil || len(t.compressions) == t.numbers, "number of features")
 }

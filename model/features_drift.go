@@ -12,9 +12,9 @@ type drift struct {
 	moments    []moments // for each number
 	unseen     []int     // for each text: rows whose value is outside the vocabulary
 
-	// These are for a transform with compressions.
+	lists   listDrift
 	entered int   // rows, since it was frozen
-	outside []int // for each number: how many more rows lie outside its range than at first
+	outside []int // with compressions, for each number: how many more rows lie outside its range than at first
 }
 
 // moments are the sums of a number's distances from some origin.
@@ -35,12 +35,16 @@ func (m moments) spread() (shift, variance float64) {
 
 // count takes in an example that enters the window (sign +1) or leaves it (−1).
 func (d *drift) count(t *transform, e *example, sign float64) {
+	d.entered += oneIf(sign > 0)
+	if t.isSparse() && t.lists.compressions == nil {
+		d.lists.count(t.schema, e.texts, sign)
+	}
 	if t.compressions != nil {
 		d.countCompressed(t, e.numbers, sign)
 	} else {
 		d.countNumbers(t, e.numbers, sign)
 	}
-	for i, text := range e.texts {
+	for i, text := range e.texts[:t.categories] {
 		if v := &t.vocabularies[i]; text != "" && !v.idLike {
 			if _, known := v.index[text]; !known {
 				d.unseen[i] += int(sign)
@@ -61,7 +65,6 @@ func (d *drift) countNumbers(t *transform, numbers []float64, sign float64) {
 
 // countCompressed sums the compressed values, among which a wild one is no larger than the rest.
 func (d *drift) countCompressed(t *transform, numbers []float64, sign float64) {
-	d.entered += oneIf(sign > 0)
 	for j, v := range numbers {
 		if math.IsNaN(v) {
 			continue
@@ -96,8 +99,12 @@ const (
 // moved says whether a mean has moved half a deviation, a spread has halved or
 // doubled, or unseen categories have reached 1% of the rows.
 func (d *drift) moved(t *transform, rows int) bool {
-	if t.compressions != nil && float64(d.entered) < settledShare*float64(rows) {
+	settled := float64(d.entered) >= settledShare*float64(rows)
+	if !settled && (t.compressions != nil || t.lists.compressions != nil) {
 		return false
+	}
+	if settled && (len(t.worded) > 0 || t.lists.compressions != nil) { // among so many features, some have surely moved
+		return true
 	}
 	for i, unseen := range d.unseen {
 		if float64(unseen) >= (newValueShare+shutOutAllowance*t.vocabularies[i].unseen)*float64(rows) {
@@ -108,14 +115,14 @@ func (d *drift) moved(t *transform, rows int) bool {
 		return d.movedCompressed(t, rows)
 	}
 	if t.identity {
-		return d.movedUnscaled(t)
+		return d.movedUnscaled(t, rows)
 	}
 	for j, m := range d.moments {
 		if m.movedFrom(t.means[j], t.deviations[j]) {
 			return true
 		}
 	}
-	return false
+	return !t.lists.unchanged() && d.lists.moved(rows)
 }
 
 func (m moments) movedFrom(mean, deviation float64) bool {
@@ -143,7 +150,7 @@ func (d *drift) movedCompressed(t *transform, rows int) bool {
 // movedUnscaled is the test when nothing is scaled. Then only gamma and the
 // means that fill gaps can go stale, and the spread of a single feature, which
 // in sparse data doubles all the time, does not matter.
-func (d *drift) movedUnscaled(t *transform) bool {
+func (d *drift) movedUnscaled(t *transform, rows int) bool {
 	total, noise := t.variance, unscaledNoise*math.Sqrt(t.variance)
 	for j, m := range d.moments {
 		shift, variance := m.spread()
@@ -153,5 +160,6 @@ func (d *drift) movedUnscaled(t *transform) bool {
 		}
 		total += variance - was*was
 	}
-	return total > 4*t.variance || total < t.variance/4
+	moved, growth := d.lists.movedUnscaled(rows, noise)
+	return moved || total+growth > 4*t.variance || total+growth < t.variance/4
 }

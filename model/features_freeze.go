@@ -15,11 +15,11 @@ const idLikeRows, idLikePercent = 20, 90
 
 // freeze makes the transform that suits the rows, and the drift that watches it.
 func freeze(s *schema, rows []*row, extents []extent, scaler Scaler, limits Limits) (*transform, drift) {
-	t := &transform{schema: s, scalings: make([]Scaling, s.numbers), vocabularies: make([]vocabulary, s.texts)}
+	t := &transform{schema: s, scalings: make([]Scaling, s.numbers), vocabularies: make([]vocabulary, s.categories)}
 	compressor, compresses := scaler.(Compressor)
 	columns := columnCopies{rows: rows}
 	t.beyond = scaler.Fit(Sample{Values: func(func(float64) bool) {}}).Factor
-	watch := drift{frozenRows: len(rows), moments: make([]moments, s.numbers), unseen: make([]int, s.texts)}
+	watch := drift{frozenRows: len(rows), moments: make([]moments, s.numbers), unseen: make([]int, s.categories)}
 
 	for j, e := range extents {
 		sample := e.sample()
@@ -33,7 +33,7 @@ func freeze(s *schema, rows []*row, extents []extent, scaler Scaler, limits Limi
 		shown := sample // to the scaler's Fit
 		if compresses {
 			var c compression
-			c, sample, shown = compress(compressor, sample, columns.of(j))
+			c, sample, shown = compress(compressor, sample, columns.of(j), 0)
 			t.compressions, watch.outside = append(t.compressions, c), append(watch.outside, 0)
 		}
 		t.scalings[j] = scaler.Fit(shown)
@@ -62,6 +62,10 @@ func freeze(s *schema, rows []*row, extents []extent, scaler Scaler, limits Limi
 		}
 		v.unseen = float64(watch.unseen[i]) / float64(len(rows))
 	}
+	if s.hasSparseLists() {
+		watch.lists = t.freezeLists(rows, scaler, limits)
+	}
+	t.variance += t.sparseVariance()
 	return t.prepare(), watch
 }
 

@@ -36,9 +36,11 @@ type importance struct {
 // featureName finds a feature again after columns or categories have come and gone.
 type featureName struct {
 	column string
-	index  int    // in a list
+	index  int    // in a list, or wholeColumn
 	text   string // of a one-hot feature
 }
+
+const wholeColumn = -1
 
 const (
 	// importanceFloor leaves every feature some weight, so that it can come to matter again.
@@ -87,7 +89,10 @@ func (r *relevance) learn(m *Model, rows []*row) bool {
 			squares[j] *= t.weights[j] * t.weights[j]
 		}
 	}
-	mean := floats.Sum(squares) / float64(len(squares))
+	// Words and sparse lists keep their scale, and each column of them counts as one more feature.
+	sparseMoves := m.sparseMoves(rows)
+	moved += floats.Sum(sparseMoves)
+	mean := (floats.Sum(squares) + floats.Sum(sparseMoves)/max(t.sparseVariance(), 1)) / float64(len(squares)+len(sparseMoves))
 	if !(moved > flatDecisions*flatDecisions && finite(mean) && mean > 0) {
 		return false
 	}
@@ -99,6 +104,9 @@ func (r *relevance) learn(m *Model, rows []*row) bool {
 			value = (value + was) / 2
 		}
 		r.known[j] = importance{name, value}
+	}
+	for k, at := range t.sparse {
+		r.known = append(r.known, importance{featureName{column: t.inputs[at].name, index: wholeColumn}, sparseMoves[k] / mean})
 	}
 	return true
 }
@@ -126,11 +134,14 @@ func (r *relevance) weigh(t *transform) {
 		}
 		weights[j] = math.Pow(value+importanceFloor, float64(r.power))
 	}
+	for _, at := range t.sparse {
+		moved[t.inputs[at].name] = known[featureName{column: t.inputs[at].name, index: wholeColumn}]
+	}
 	t.weights, t.shares = weights, sharesOf(t.inputs, moved)
 	for j := range t.scalings {
 		t.scalings[j].Factor *= weights[j]
 	}
-	t.identity, t.beyond, t.variance = false, 0, 0
+	t.identity, t.beyond, t.variance = false, 0, t.sparseVariance()
 	for j := range t.width {
 		t.variance += t.varianceOf(j)
 	}

@@ -33,7 +33,7 @@ func TestRobustCompression(t *testing.T) {
 		"flag and wild": {append(make([]float64, 398), 1, 1e9), Compression{0, 2, 0, 3.0 / 400}},
 		"constant":      {[]float64{4, 4}, Compression{4, 4, 4, 1}},
 	} {
-		sample := describeValues(c.values)
+		sample := describeValues(c.values, 0, 0)
 		sample.Values = slices.Values(c.values)
 		wantEqual(t, name, fmt.Sprintf("%.6g", robustScaler{}.Compress(sample)), fmt.Sprintf("%.6g", c.want))
 	}

@@ -51,6 +51,8 @@ func init() {
 
 type standardScaler struct{}
 
+func (s standardScaler) withZeros(int) Scaler { return s }
+
 func (standardScaler) Fit(s Sample) Scaling {
 	if s.Deviation == 0 {
 		return Scaling{Centre: s.Mean}
@@ -60,14 +62,20 @@ func (standardScaler) Fit(s Sample) Scaling {
 
 // tailScaler goes by the cubes of the distances from the mean. By their squares, the column that
 // most often strays far would give a detector nearly all its alerts.
-type tailScaler struct{ standardScaler }
+type tailScaler struct {
+	standardScaler
+	zeros int
+}
+
+func (tailScaler) withZeros(count int) Scaler { return tailScaler{zeros: count} }
 
 func (t tailScaler) Fit(s Sample) Scaling {
 	scaling := t.standardScaler.Fit(s)
 	if scaling.Factor == 0 {
 		return scaling
 	}
-	var cubes, count float64
+	zero, count := math.Abs(s.Mean)*scaling.Factor, float64(t.zeros)
+	cubes := count * zero * zero * zero
 	for v := range s.Values {
 		z := math.Abs(v-s.Mean) * scaling.Factor
 		cubes, count = cubes+z*z*z, count+1
@@ -78,6 +86,8 @@ func (t tailScaler) Fit(s Sample) Scaling {
 
 type minMaxScaler struct{}
 
+func (s minMaxScaler) withZeros(int) Scaler { return s }
+
 func (minMaxScaler) Fit(s Sample) Scaling {
 	if s.Deviation == 0 {
 		return Scaling{Centre: s.Mean}
@@ -86,5 +96,7 @@ func (minMaxScaler) Fit(s Sample) Scaling {
 }
 
 type noScaler struct{}
+
+func (s noScaler) withZeros(int) Scaler { return s }
 
 func (noScaler) Fit(Sample) Scaling { return unscaled }

@@ -19,11 +19,14 @@ func (t *transform) heedStrange(rows []*row, extents []extent) {
 			t.scalings[j].Factor = 1 / (leastChange * max(math.Abs(t.means[j]), 1))
 		}
 	}
+	if t.hasSparseLists() {
+		t.lists.heedStrange()
+	}
 	if t.width == t.numbers {
 		return
 	}
 	// A value that a share p of the rows have lies 1/√(Kp) from the rest, among K values. So the column varies as much as a number does.
-	t.weights, t.novelty = slices.Repeat([]float64{1}, t.width), make([]float64, t.texts)
+	t.weights, t.novelty = slices.Repeat([]float64{1}, t.width), make([]float64, t.categories)
 	for i := range t.vocabularies {
 		v := &t.vocabularies[i]
 		k, least := float64(max(len(v.values), 1)), max(shareOfNewValues(rows, i), v.unseen)
@@ -32,7 +35,7 @@ func (t *transform) heedStrange(rows []*row, extents []extent) {
 		}
 		t.novelty[i] = 1 / (k * least)
 	}
-	t.identity, t.variance = false, 0
+	t.identity, t.variance = false, t.sparseVariance()
 	for j := range t.width {
 		t.variance += t.varianceOf(j)
 	}

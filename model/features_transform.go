@@ -23,6 +23,8 @@ type transform struct {
 	compressions []compression // for each number, before it is scaled; nil unless the scaler is a Compressor
 	unclamped    bool          // they leave a value outside their range where it is
 
+	sparseFeatures
+
 	novelty []float64 // of a detector, for each text: the squared distance that a value with no feature adds
 
 	// These are nil without relevance, but for the weights of a detector's texts.
@@ -76,9 +78,9 @@ func (v *vocabulary) noteSpelling(value string) {
 	}
 }
 
-// vocabularyOf returns that of a text input. It is nil if t is.
+// vocabularyOf returns that of a text input. It is nil for any other, or if t is nil.
 func (t *transform) vocabularyOf(in *input) *vocabulary {
-	if t == nil {
+	if t == nil || in.kind != Text {
 		return nil
 	}
 	return &t.vocabularies[in.at]
@@ -96,7 +98,7 @@ func (t *transform) prepare() *transform {
 		}
 		t.width += len(v.values)
 	}
-	t.identity = t.compressions == nil && t.weights == nil && !slices.ContainsFunc(t.scalings, func(s Scaling) bool { return s != unscaled })
+	t.identity = t.compressions == nil && t.weights == nil && (!t.hasSparseLists() || t.lists.unchanged()) && !slices.ContainsFunc(t.scalings, func(s Scaling) bool { return s != unscaled })
 	return t
 }
 
@@ -120,7 +122,7 @@ func (t *transform) leavesOut(i int) bool {
 }
 
 // plain says whether an example without gaps is its own point.
-func (t *transform) plain() bool { return t.identity && t.width == t.numbers }
+func (t *transform) plain() bool { return t.identity && t.width == t.numbers && !t.isSparse() }
 
 // scale writes the scaled numbers to dst, which may be the same slice, and
 // returns what inspect would.
@@ -164,24 +166,25 @@ func (t *transform) oneHot(x []float64, v *vocabulary, text string) (unseen bool
 	return !known
 }
 
-// point writes an example's point into x.
-func (t *transform) point(x []float64, e *example) {
+// point returns an example's point. That is x, which has the transform's width, unless the schema is sparse.
+func (t *transform) point(x []float64, e *example) []float64 {
 	t.scale(x, e.numbers)
-	for i, text := range e.texts {
+	for i, text := range e.texts[:t.categories] {
 		t.oneHot(x, &t.vocabularies[i], text)
 	}
 	t.weighOneHot(x)
+	return t.withEntries(x, e.texts)
 }
 
 // samePoints says whether u gives the points that t does, for examples with or without gaps.
 func (t *transform) samePoints(u *transform, gaps bool) bool {
-	return t.schema == u.schema && slices.Equal(t.scalings, u.scalings) &&
+	return t.schema == u.schema && t.sameEntries(u) && slices.Equal(t.scalings, u.scalings) &&
 		slices.Equal(t.compressions, u.compressions) && slices.Equal(t.weights, u.weights) &&
 		slices.EqualFunc(t.vocabularies, u.vocabularies, func(a, b vocabulary) bool { return slices.Equal(a.values, b.values) }) &&
 		(!gaps || slices.Equal(t.means, u.means))
 }
 
-const idLikeNote = "nearly all its values differ, as an id's do; name it in columns.features to use it"
+const idLikeNote = "nearly all its values differ, as an id's do; if it is free text, list it in columns.words; to use it as categories, name it in columns.features"
 
 // uses describes the schema's columns, the inputs first. frozen may be nil.
 func (s *schema) uses(frozen *transform) []ColumnUse {
@@ -193,8 +196,12 @@ func (s *schema) uses(frozen *transform) []ColumnUse {
 			use.Use, use.Note = "unused", noValueNote
 		case Bool:
 			use.Use = "boolean"
-		case List:
-			use.Use = "list"
+		case List, SparseList:
+			use.Use, use.Features = "list", in.elements()
+		case freeText:
+			if use.Use, use.Features = "words", 1; frozen != nil {
+				use.Features = max(len(frozen.words.weights), 1)
+			}
 		case Text:
 			use.Use = "text"
 			if frozen != nil {
@@ -211,6 +218,6 @@ func (v *vocabulary) describe(use *ColumnUse) {
 	if v.idLike {
 		use.Use, use.Note = "unused", idLikeNote
 	} else if v.unseen > 0 {
-		use.Note = fmt.Sprintf("only its %d commonest values fit within limits.categories and limits.features", len(v.values))
+		use.Note = fmt.Sprintf("only its %d commonest values fit within limits.categories and limits.features; if it is free text, list it in columns.words", len(v.values))
 	}
 }

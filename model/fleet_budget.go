@@ -22,6 +22,9 @@ type keyBudget struct {
 func (f *Fleet) keyBudget() keyBudget {
 	l := f.shared
 	b := keyBudget{room: l.memory.forWindow(l.waitingBytes(l.columns.schema)), rowBytes: restingRowBytes + l.columns.schema.valueBytes()}
+	if d := l.widest(); d.rows.len() > 0 && d.schema.isSparse() { // a key's scalings take about as much as the cells do
+		b.rowBytes += 3 * d.rows.texts / int64(d.rows.len())
+	}
 	for _, d := range l.data {
 		b.room -= d.window.bytes(d.schema, d.features.width())
 		b.capacities = append(b.capacities, capacityOf(d.window.policy))

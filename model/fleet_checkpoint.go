@@ -86,7 +86,7 @@ func (f *Fleet) code(c *codec.Coder, shared *[]byte) {
 	}
 	format := checkpointFormat
 	if !c.Reading() {
-		format = f.shared.spec.checkpointFormat()
+		format = f.shared.checkpointFormat()
 	}
 	c.Nested(format, f.served.code)
 }
@@ -97,7 +97,7 @@ func (k *keyed) checkpoint() (state []byte, err error) {
 		if s, err = l.toSave(); err == nil {
 			state = keyFormat.Encode(s.size(), func(c *codec.Coder) {
 				k.code(c)
-				l.spec.checkpointFormat().Append(c, s.code)
+				l.checkpointFormat().Append(c, s.code)
 			})
 		}
 	})

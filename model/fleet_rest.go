@@ -81,8 +81,7 @@ func (d *trainingData) placeOn(b *workbench) {
 	t, rows := d.features.frozen, d.rows.all()
 	values := b.values.take(len(rows) * t.width)
 	for i, r := range rows {
-		r.x = values[i*t.width:][:t.width:t.width]
-		t.point(r.x, r.example)
+		r.x = t.point(values[i*t.width:][:t.width:t.width], r.example)
 	}
 }
 
@@ -100,7 +99,7 @@ func (m *Model) wake(rows *rowStore, b *workbench) {
 			next += oneIf(m.restingKeys[next] == r.key)
 		}
 	}
-	m.decider = m.newLazyDecider(plainRows)
+	_ = m.makeDecider(someRows) // it has been made before
 }
 
 // rest lets go of a Model's vectors, and keeps their positions. m may be nil.

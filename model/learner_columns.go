@@ -106,7 +106,7 @@ func (l *Learner) reconfigure() (changed bool, err error) {
 	if from == nil {
 		return false, nil
 	}
-	to, err := from.reconfigured(l.columns.config)
+	to, err := from.reconfigured(l.columns.config, l.columns.sparseRule)
 	if err != nil {
 		return false, err
 	}

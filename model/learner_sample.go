@@ -1,7 +1,7 @@
 package model
 
 // Sample returns a function that gives the features of up to so many of the window's newest rows,
-// oldest first. Sample is quick, and the function may be called later, from any goroutine.
+// oldest first, but for words and sparse lists. Sample is quick, and the function may be called later, from any goroutine.
 func (l *Learner) Sample(most int) func() Rows {
 	widest := l.widest()
 	layout, rows := widest.schema, widest.rows.all()
@@ -13,7 +13,7 @@ func (l *Learner) Sample(most int) func() Rows {
 	return func() Rows {
 		sample := Rows{Len: len(examples)}
 		for i := 0; len(examples) > 0 && i < len(layout.inputs); i++ {
-			if in := &layout.inputs[i]; in.kind != Empty && in.kind != Timestamp && !frozen.leavesOut(i) {
+			if in := &layout.inputs[i]; (in.kind == Text || in.width > 0) && in.kind != Timestamp && !frozen.leavesOut(i) {
 				sample.Columns = append(sample.Columns, in.columnOf(examples))
 			}
 		}

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,7 +13,7 @@ import (
 
 // ExportLIBSVM returns files with which svm-scale and svm-predict give the
 // Model's own predictions. Its Features are numbered from 1, unless it learned
-// from a LIBSVM file that starts at 0. It refuses a pool, and a Model with text features,
+// from a LIBSVM file that starts at 0. It refuses a pool, and a Model with text features or words,
 // a scaler that compresses or a plugin's kernel, which LIBSVM cannot run.
 func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 	if m.keys != nil {
@@ -29,10 +30,14 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 			return files, fmt.Errorf("column %s is text, and LIBSVM takes only numbers; add it to columns.ignore and fit again", quote(in.name))
 		}
 	}
-	if m.frozen.compressions != nil {
+	if m.frozen.compressions != nil || m.frozen.lists.compressions != nil {
 		return files, fmt.Errorf("LIBSVM does not have the scaler %s, since svm-scale can only shift and stretch; fit again with scaler: standard", m.summary.Scaler)
 	}
-	first := 1 - oneIf(m.frozen.inputs[0].fromZero)
+	first := m.frozen.inputs[0].firstIndex()
+	numbers, err := newNumbering(m.frozen, first)
+	if err = cmp.Or(m.checkSparseExport(), err); err != nil {
+		return files, err
+	}
 	scaled := !m.frozen.identity || m.frozen.beyond == 0
 	if first == 0 && scaled {
 		if m.frozen.weights != nil {
@@ -54,9 +59,9 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 		return files, fmt.Errorf("LIBSVM does not have the kernel %s; it has linear, polynomial, rbf and sigmoid", m.summary.Kernel)
 	}
 	if m.classifies() {
-		err = m.exportClasses(t, first, &files)
+		err = m.exportClasses(t, numbers, &files)
 	} else {
-		files.Omitted, err = m.exportFunction(t, first)
+		files.Omitted, err = m.exportFunction(t, numbers)
 	}
 	if err != nil {
 		return files, err
@@ -66,20 +71,20 @@ func (m *Model) ExportLIBSVM() (files LIBSVM, err error) {
 		for j, s := range m.frozen.scalings {
 			ranges[j] = libsvm.Range{Index: j + 1, Centre: s.Centre, Factor: s.Factor}
 		}
-		files.Range = libsvm.FormatRanges(ranges)
+		files.Range = libsvm.FormatRanges(append(ranges, numbers.listRanges()...))
 	}
 	files.Model = t.Format()
 	return files, nil
 }
 
-func (m *Model) exportClasses(t *libsvm.Model, first int, files *LIBSVM) (err error) {
-	t.Vectors = m.svmVectors(first)
+func (m *Model) exportClasses(t *libsvm.Model, numbers numbering, files *LIBSVM) (err error) {
+	t.Vectors = m.svmVectors(numbers)
 	t.Labels, files.Labels, err = numberClasses(m.summary.Classes, m.summary.LabelKind)
 	if err != nil {
 		return err
 	}
 	for _, f := range m.functions {
-		t.Rho = append(t.Rho, -f.Bias)
+		t.Rho = append(t.Rho, -m.uncentredBias(f))
 	}
 	for _, curve := range m.svmCurves() {
 		t.ProbA, t.ProbB = append(t.ProbA, -curve.Slope), append(t.ProbB, -curve.Intercept)
@@ -90,21 +95,10 @@ func (m *Model) exportClasses(t *libsvm.Model, first int, files *LIBSVM) (err er
 	return nil
 }
 
-// svmVector numbers a point's features from first, and leaves out its zeros.
-func svmVector(class int, coef, point []float64, first int) libsvm.Vector {
-	v := libsvm.Vector{Class: class, Coef: coef}
-	for j, value := range point {
-		if value != 0 {
-			v.Indices, v.Values = append(v.Indices, first+j), append(v.Values, value)
-		}
-	}
-	return v
-}
-
-func (m *Model) svmVectors(first int) (vectors []libsvm.Vector) {
+func (m *Model) svmVectors(numbers numbering) (vectors []libsvm.Vector) {
 	k := len(m.summary.Classes)
 	add := func(class int, point []float64) libsvm.Vector {
-		v := svmVector(class, make([]float64, k-1), point, first)
+		v := numbers.vector(class, make([]float64, k-1), point)
 		vectors = append(vectors, v)
 		return v
 	}

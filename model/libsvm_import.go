@@ -51,8 +51,20 @@ func ImportLIBSVM(files LIBSVM, spec Spec) (*Model, error) {
 	if first == 0 && files.Range != nil {
 		return nil, errSVMScaleZero
 	}
-	m.frozen = rangeTransform(layout, ranges, files.Range != nil)
-	if err := cmp.Or(m.takeVectors(t, first), m.takeFunctions(t)); err != nil {
+	m.ends = make([]int, max(len(t.Labels), 1))
+	for i, v := range t.Vectors {
+		fill(m.ends[v.Class:], i+1)
+	}
+	if layout.isSparse() {
+		err = m.importSparse(t, layout, ranges, files.Range != nil, spec.Limits)
+	} else {
+		m.frozen = rangeTransform(layout, ranges, files.Range != nil)
+		err = m.takeVectors(t, first)
+	}
+	if err == nil {
+		err = m.takeFunctions(t)
+	}
+	if err != nil {
 		return nil, err
 	}
 	m.describeByVectors()
@@ -89,9 +101,9 @@ func importedSummary(t *libsvm.Model) Summary {
 
 // layOut returns the index of the first feature, which is 0 only in files that use it, and the features' columns.
 func layOut(t *libsvm.Model, ranges []libsvm.Range, spec Spec) (first int, s *schema, err error) {
-	first, last := 1, 0
+	first, last, values := 1, 0, 0
 	for _, v := range t.Vectors {
-		if len(v.Indices) > 0 {
+		if values += len(v.Indices); len(v.Indices) > 0 {
 			first, last = min(first, v.Indices[0]), max(last, v.Indices[len(v.Indices)-1])
 		}
 	}
@@ -100,11 +112,18 @@ func layOut(t *libsvm.Model, ranges []libsvm.Range, spec Spec) (first int, s *sc
 	}
 	names := spec.Columns.Features
 	width := max(1, last-first+1, len(names))
-	// The file is sparse, but each vector and each pair's w will be dense.
-	switch size := 8 * float64(width) * float64(len(t.Vectors)+len(t.Rho)); {
+	size := 8 * float64(width) * float64(len(t.Vectors)+len(t.Rho)) // of the vectors and each pair's w, if they are dense
+	tooLarge := size > float64(min(spec.Limits.DecodedBytes, 8*maxCells))
+	mostlyZeros := width > minSparseWidth && ranges == nil && values*sparseShare < width*len(t.Vectors)
+	list := input{name: cmp.Or(strings.Join(names, ""), "features"), kind: List, width: width, growing: true, fromZero: first == 0}
+	switch {
+	case last > MaxWidth:
+		return 0, nil, fmt.Errorf("the model has the feature %d, and the highest that there can be is %d", last, MaxWidth)
+	case len(names) <= 1 && width > 1 && (width > spec.Limits.Features || tooLarge || mostlyZeros):
+		list.kind, list.width, list.length = SparseList, 0, width
 	case width > spec.Limits.Features:
 		return 0, nil, fmt.Errorf("the model has %d features, over limits.features (%d)", width, spec.Limits.Features)
-	case size > float64(min(spec.Limits.DecodedBytes, 8*maxCells)):
+	case tooLarge:
 		return 0, nil, fmt.Errorf("the model's %d vectors of %d features take %.0f MiB, over limits.decoded_bytes", len(t.Vectors), width, math.Ceil(size/(1<<20)))
 	}
 	var inputs []input
@@ -114,7 +133,7 @@ func layOut(t *libsvm.Model, ranges []libsvm.Range, spec Spec) (first int, s *sc
 			inputs = append(inputs, input{name: name, kind: Float, width: 1})
 		}
 	case 0, 1:
-		inputs = []input{{name: cmp.Or(strings.Join(names, ""), "features"), kind: List, width: width, sparse: true, fromZero: first == 0}}
+		inputs = []input{list}
 	default:
 		return 0, nil, fmt.Errorf("columns.features names %d columns, but the model has %d features", len(names), width)
 	}
@@ -135,14 +154,12 @@ func rangeTransform(s *schema, ranges []libsvm.Range, scaled bool) *transform {
 }
 
 func (m *Model) takeVectors(t *libsvm.Model, first int) error {
-	m.ends = make([]int, max(len(t.Labels), 1))
 	for i, v := range t.Vectors {
 		e := &example{key: uint64(i), numbers: make([]float64, m.frozen.width)}
 		for j, index := range v.Indices {
 			e.numbers[index-first] = v.Values[j]
 		}
 		m.vectors = append(m.vectors, e)
-		fill(m.ends[v.Class:], i+1)
 	}
 	for i, e := range m.vectors {
 		if _, wild := inspect(e.numbers); wild >= 0 {
@@ -179,7 +196,7 @@ func (m *Model) takeFunctions(t *libsvm.Model) error {
 func (m *Model) takeFunction(t *libsvm.Model, f solver.Function) error {
 	summary := unknownPair()
 	summary.SupportVectors = len(f.Vectors)
-	if t.Kernel == "linear" {
+	if t.Kernel == "linear" && !m.frozen.isSparse() {
 		f.W = make([]float64, m.frozen.width)
 		for j, vector := range f.Vectors {
 			floats.AddScaled(f.W, f.Coef[j], m.vectors[vector].numbers)

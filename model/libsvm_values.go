@@ -15,9 +15,9 @@ var svmTypes = [...]string{solver.Classify: libsvm.Classes, solver.Detect: libsv
 
 // exportFunction gives t the Model's one function. A detector's is moved to its threshold, so that svm-predict
 // says −1 for just the rows that it flags. A regression's is in the label's own units.
-func (m *Model) exportFunction(t *libsvm.Model, first int) (omitted []string, err error) {
+func (m *Model) exportFunction(t *libsvm.Model, numbers numbering) (omitted []string, err error) {
 	f, factor := m.functions[0], m.units.factor
-	t.Rho = []float64{-m.units.of(f.Bias)}
+	t.Rho = []float64{-m.units.of(m.uncentredBias(f))}
 	switch s := &m.summary; {
 	case s.Task == solver.Regress && !math.IsNaN(s.Low):
 		omitted = []string{"low and high are left out: svm-predict gives only the prediction"}
@@ -27,7 +27,7 @@ func (m *Model) exportFunction(t *libsvm.Model, first int) (omitted []string, er
 		factor, t.Rho[0] = 1, -f.Bias*(1-s.Threshold)
 	}
 	for j, vector := range f.Vectors {
-		t.Vectors = append(t.Vectors, svmVector(0, []float64{factor * f.Coef[j]}, m.points[vector], first))
+		t.Vectors = append(t.Vectors, numbers.vector(0, []float64{factor * f.Coef[j]}, m.points[vector]))
 	}
 	return omitted, nil
 }

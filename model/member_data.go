@@ -166,7 +166,7 @@ func (d *trainingData) codeTask(c *codec.Coder) {
 		d.labels.code(c)
 	}
 	if d.gate != nil {
-		d.gate.code(c, d.features.width())
+		d.gate.code(c, d.features.frozen)
 	}
 }
 

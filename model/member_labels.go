@@ -63,15 +63,15 @@ func (s *labelScale) scaling() Scaling {
 // tamedLabels describes the rows' labels, with the few wild ones drawn in. The SVR shrugs those off, but only if they do not set its scale.
 func tamedLabels(rows []*row) Sample {
 	values := numbersOf(rows)
-	if sample := describeValues(values); sample.Deviation < 1/maxValue {
+	if sample := describeValues(values, 0, 0); sample.Deviation < 1/maxValue {
 		return Sample{Mean: sample.Mean}
 	}
 	slices.Sort(values)
-	least, most := tameRange(values)
+	least, most := ranking{values: values}.tameRange()
 	for i, v := range values {
 		values[i] = min(max(v, least), most)
 	}
-	return describeValues(values)
+	return describeValues(values, 0, 0)
 }
 
 func (s *labelScale) code(c *codec.Coder) {

@@ -10,7 +10,7 @@ import (
 // window itself, since the last Model depends on when Update was called.
 func (m *member) reweigh(report *reporter) {
 	rows, relevance := m.data.rows, &m.data.features.relevance
-	if !relevance.due(rows.len()) {
+	if !relevance.due(rows.len()) || m.data.features.width() == 0 { // only dense features get weights from a solved model
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(m.Retrain.Budget, updateBudget))
@@ -33,7 +33,7 @@ const fitRounds, fitRoundRows = 3, 4000
 // learnRelevance runs Fit's rounds of relevance, if that is on. It leaves any error for the fit itself to meet.
 func (m *member) learnRelevance(ctx context.Context, report *reporter) {
 	rows, features := m.data.rows, m.data.features
-	if m.Relevance == 0 || rows.len() < leastRoundRows {
+	if m.Relevance == 0 || rows.len() < leastRoundRows || features.width() == 0 {
 		return
 	}
 	for range fitRounds {
@@ -62,9 +62,7 @@ func (m *member) relearnRelevance(ctx context.Context, heldOut []*row) (points [
 	m.data.refreeze(&unheard)
 	m.learnRelevance(ctx, &unheard)
 	for _, r := range heldOut {
-		x := make([]float64, own.width())
-		own.frozen.point(x, r.example)
-		points = append(points, x)
+		points = append(points, own.frozen.point(make([]float64, own.width()), r.example))
 	}
 	return points
 }

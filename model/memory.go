@@ -64,3 +64,15 @@ func (e *example) textLength() (n int64) {
 	}
 	return n + int64(len(e.id.text))
 }
+
+// entryBytes estimates the size of the points' entries, in examples whose texts have that length. s may be nil.
+func (s *schema) entryBytes(textLength int64) int64 {
+	const size = 16
+	switch {
+	case s == nil || !s.isSparse():
+		return 0
+	case len(s.worded) > 0: // about one for each byte
+		return size * textLength
+	}
+	return size * textLength / entryBytes
+}

@@ -87,7 +87,13 @@ func (m *Model) prepareFor(rows expected) (err error) {
 	}
 	m.positiveAt = slices.Index(m.summary.Classes, m.positive)
 	m.completeSummary()
+	return m.makeDecider(rows)
+}
+
+func (m *Model) makeDecider(rows expected) (err error) {
 	switch {
+	case m.frozen.isSparse(): // whose Decider makes its own tables only when it needs them
+		m.decider, err = solver.NewDecider(m.kernel, m.frozen.matrix(m.points), m.functions)
 	case rows == someRows:
 		m.decider = m.newLazyDecider(plainRows)
 	case rows == unknownRows && len(m.points)*m.frozen.width <= maxSmallCells:
@@ -102,18 +108,16 @@ func (m *Model) prepareFor(rows expected) (err error) {
 func (m *Model) placeVectors() {
 	t := m.frozen
 	m.points = make(solver.Rows, len(m.vectors))
-	var slab []float64
-	for i, e := range m.vectors {
-		if m.prescaled || t.plain() && !e.hasGaps() {
-			m.points[i] = e.numbers
-			continue
+	t.eachChunk(len(m.vectors), func(lo, hi int) {
+		var slab []float64
+		for i := lo; i < hi; i++ {
+			if e := m.vectors[i]; m.prescaled || t.plain() && !e.hasGaps() {
+				m.points[i] = e.numbers
+			} else {
+				m.points[i] = t.point(t.takePoint(&slab, hi-i), e)
+			}
 		}
-		if len(slab) == 0 {
-			slab = make([]float64, min(slabRows(t.width), len(m.vectors)-i)*t.width)
-		}
-		m.points[i], slab = slab[:t.width:t.width], slab[t.width:]
-		t.point(m.points[i], e)
-	}
+	})
 }
 
 // completeSummary fills in what follows from the pairs' own figures and the rest of the Model.
@@ -125,7 +129,7 @@ func (m *Model) completeSummary() {
 		m.completePoolSummary()
 		return
 	}
-	s.Features, s.Gamma, s.Relevance = m.frozen.width, gammaOf(m.kernel), m.frozen.shares
+	s.Features, s.Gamma, s.Relevance = m.frozen.countFeatures(), gammaOf(m.kernel), m.frozen.shares
 	s.SupportVectors, s.Converged, s.Objective, s.KKTGap = m.ends[len(m.ends)-1], true, 0, math.Inf(-1)
 	for i, pair := range classPairs(len(s.Classes)) {
 		s.Pairs[i].ClassA, s.Pairs[i].ClassB = s.Classes[pair.a], s.Classes[pair.b]

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -14,8 +13,9 @@ import (
 // Effect is how far one feature moved a row's score.
 type Effect struct {
 	Feature string // a column, or an element of a list: "amount" or "embedding[3]"
-	Value   string // the row's, in the user's own units
-	// Size is the score, less what it would be if the value were the window's mean. It is above 0 if the value
+	Value   string // the row's, in the user's own units, or one of its words
+	// Size is the score, less what it would be if the value were the window's mean, or without the word or the entry of a sparse list.
+	// It is above 0 if the value
 	// speaks for the class that the score speaks of. For a regression it is of the prediction, in the label's units.
 	Size float64
 }
@@ -43,7 +43,7 @@ func (m *Model) PredictWithEffects(rows Rows, top int) Predictions {
 	}
 	o := m.newOcclusion(rows)
 	defer o.release()
-	cores.Chunks(rows.Len, max(triedPerTask/min(len(o.cells), maxTried), 1), func(lo, hi int) { o.explain(&p, lo, hi) })
+	cores.Chunks(rows.Len, max(triedPerTask/min(len(o.cells)+o.typicalPieces(), maxTried), 1), func(lo, hi int) { o.explain(&p, lo, hi) })
 	return p
 }
 
@@ -78,8 +78,7 @@ func (m *Model) newOcclusion(rows Rows) *occlusion {
 			continue
 		}
 		t := member.frozen
-		svm := occludedSVM{scoring: member.newScoring(rows, 0), weight: member.weight, usual: make([]float64, t.width)}
-		t.point(svm.usual, &example{numbers: slices.Repeat([]float64{math.NaN()}, t.numbers), texts: make([]string, t.texts)})
+		svm := occludedSVM{scoring: member.newScoring(rows, 0), weight: member.weight, usual: t.usualHead()}
 		for i := range t.inputs {
 			in := &t.inputs[i]
 			spans := t.spansOf(in)
@@ -103,6 +102,23 @@ func (m *Model) newOcclusion(rows Rows) *occlusion {
 	}
 	return o
 }
+
+// usualHead returns the dense part of the point of a row whose values are all missing.
+func (t *transform) usualHead() []float64 {
+	head := make([]float64, t.width)
+	t.point(head, &example{numbers: slices.Repeat([]float64{math.NaN()}, t.numbers), texts: make([]string, t.texts)})
+	return head
+}
+
+func (o *occlusion) typicalPieces() int { return oneIf(o.isSparse()) * maxTried / 4 }
+
+// trials are the ways in which one row is scored again.
+type trials struct {
+	cells  []int
+	pieces []piece
+}
+
+func (t trials) len() int { return len(t.cells) + len(t.pieces) }
 
 // spansOf returns where in a point each of an input's cells lies.
 func (t *transform) spansOf(in *input) (spans []span) {
@@ -132,18 +148,18 @@ func (o *occlusion) explain(p *Predictions, lo, hi int) {
 		defer func() { clear(spaces[s].points); scratch.Put(spaces[s]) }()
 		svm.encode(spaces[s], lo, hi)
 	}
-	tried, sizes, subjects := make([][]int, hi-lo), make([][]float64, hi-lo), make([]string, hi-lo)
+	tried, sizes, subjects := make([]trials, hi-lo), make([][]float64, hi-lo), make([]string, hi-lo)
 	for i := range tried {
 		if !math.IsNaN(p.value(lo + i)) {
-			tried[i], subjects[i] = o.furthest(spaces, i), p.Classes[o.subjectOf(p.Class[lo+i])]
-			sizes[i] = make([]float64, len(tried[i]))
+			tried[i], subjects[i] = trials{o.furthest(spaces, i), o.heaviest(lo + i)}, p.Classes[o.subjectOf(p.Class[lo+i])]
+			sizes[i] = make([]float64, tried[i].len())
 		}
 	}
 	for s, svm := range o.svms {
-		decisions := svm.decideOccluded(spaces[s].points, tried)
+		decisions := svm.decideOccluded(spaces[s].points, lo, tried)
 		for i, subject := range subjects {
-			own := decisions[:(1+len(tried[i]))*len(svm.functions)]
-			svm.addEffects(sizes[i], own, subject, lo+i, tried[i], len(o.svms) > 1 || o.pool != nil && !o.pool.alone)
+			own := decisions[:(1+tried[i].len())*len(svm.functions)]
+			svm.addEffects(sizes[i], own, subject, lo+i, tried[i].cells, len(o.svms) > 1 || o.pool != nil && !o.pool.alone)
 			decisions = decisions[len(own):]
 		}
 	}
@@ -182,23 +198,51 @@ func (o *occlusion) furthest(spaces []*workspace, i int) (cells []int) {
 	return cells
 }
 
-// decideOccluded returns the decision values of each point, followed by those of a copy for each of its tried cells.
-func (svm occludedSVM) decideOccluded(points solver.Rows, tried [][]int) []float64 {
-	count, width := len(points), len(svm.usual)
-	for _, cells := range tried {
-		count += len(cells)
+// heaviest returns the pieces of a row that are worth trying: those of the first SVM to read each column.
+func (o *occlusion) heaviest(row int) (pieces []piece) {
+	for _, svm := range o.svms {
+		if !svm.frozen.isSparse() {
+			continue
+		}
+		earlier := pieces
+		for _, p := range svm.frozen.heaviestPieces(svm.sparseCells(row), maxTried) {
+			if !slices.ContainsFunc(earlier, func(other piece) bool { return other.input.name == p.input.name }) {
+				pieces = append(pieces, p)
+			}
+		}
+	}
+	return pieces
+}
+
+func (job *scoring) sparseCells(row int) []string {
+	texts := make([]string, job.frozen.texts)
+	job.readSparseCells(texts, row)
+	return texts
+}
+
+// decideOccluded returns the decision values of the point of each row from first on, followed by those of a copy for each of its trials.
+func (svm occludedSVM) decideOccluded(points solver.Rows, first int, tried []trials) []float64 {
+	t, count, values := svm.frozen, len(points), 0
+	for i, own := range tried {
+		count, values = count+own.len(), values+len(own.cells)*len(points[i])
 	}
 	space := scratch.Get[workspace]()
 	defer scratch.Put(space)
-	space.values = scratch.Resized(space.values, count*width)
+	space.values = scratch.Resized(space.values, values)
 	all, free := make(solver.Rows, 0, count), space.values
 	for i, x := range points {
 		all = append(all, x)
-		for _, c := range tried[i] {
-			occluded, at := free[:width:width], svm.spans[c]
+		for _, c := range tried[i].cells {
+			occluded, at := free[:len(x):len(x)], svm.spans[c]
 			copy(occluded, x)
 			copy(occluded[at.from:at.to], svm.usual[at.from:])
-			all, free = append(all, occluded), free[width:]
+			all, free = append(all, occluded), free[len(x):]
+		}
+		if len(tried[i].pieces) > 0 {
+			texts := svm.sparseCells(first + i)
+			for _, p := range tried[i].pieces {
+				all = append(all, t.withEntries(x[:t.width], t.without(texts, p)))
+			}
 		}
 	}
 	decisions := make([]float64, count*len(svm.functions))
@@ -226,7 +270,11 @@ func (svm occludedSVM) addEffects(sizes, decisions []float64, subject string, ro
 	}
 	score := scoreOf(0, fade)
 	for i := range sizes {
-		sizes[i] += svm.weight * (score - scoreOf(1+i, svm.fadeWithout(row, svm.spans[tried[i]], fade)))
+		own := fade
+		if i < len(tried) {
+			own = svm.fadeWithout(row, svm.spans[tried[i]], fade)
+		}
+		sizes[i] += svm.weight * (score - scoreOf(1+i, own))
 	}
 }
 
@@ -240,7 +288,7 @@ func (svm occludedSVM) fadeWithout(row int, cell span, fade float64) float64 {
 	return fade
 }
 
-func (o *occlusion) largestEffects(row int, tried []int, sizes []float64, top int) []Effect {
+func (o *occlusion) largestEffects(row int, tried trials, sizes []float64, top int) []Effect {
 	for i, size := range sizes {
 		if !finite(size) {
 			sizes[i] = 0
@@ -248,9 +296,13 @@ func (o *occlusion) largestEffects(row int, tried []int, sizes []float64, top in
 	}
 	effects := make([]Effect, 0, min(top, len(sizes)))
 	for _, i := range largest(sizes, top) {
-		if sizes[i] != 0 {
-			c := o.cells[tried[i]]
+		switch {
+		case sizes[i] == 0:
+		case i < len(tried.cells):
+			c := o.cells[tried.cells[i]]
 			effects = append(effects, Effect{Feature: c.name(), Value: c.value(row), Size: sizes[i]})
+		default:
+			effects = append(effects, tried.pieces[i-len(tried.cells)].effect(sizes[i]))
 		}
 	}
 	return effects
@@ -258,7 +310,7 @@ func (o *occlusion) largestEffects(row int, tried []int, sizes []float64, top in
 
 func (c cell) name() string {
 	if c.input.kind == List {
-		return fmt.Sprintf("%s[%d]", c.input.name, c.element)
+		return c.input.elementName(c.element)
 	}
 	return c.input.name
 }

@@ -25,6 +25,14 @@ type Contribution struct {
 	ID    string // the vector's id, or without one its position among the labelled rows
 	Label string
 	Value float64
+	Words string // up to five that it shares with the row, those of most weight first, with spaces between
+}
+
+// term is a Contribution that is yet to be described.
+type term struct {
+	svm    *Model
+	vector int
+	value  float64
 }
 
 const explainRowsPerTask = 64
@@ -62,19 +70,15 @@ func (m *Model) Explain(rows Rows, top int) ([]Explanation, error) {
 				continue
 			}
 			_, rival := b.score(class)
-			explanations[i] = m.explain(space.points[i-lo], class, rival, job.fadeOf(i), top)
+			vectors, terms, bias := m.terms(space.points[i-lo], class, rival, job.fadeOf(i))
+			e := &explanations[i]
+			e.Class, e.Rival, e.Bias = m.summary.Classes[class], m.summary.Classes[rival], bias
+			for _, j := range largest(terms, top) {
+				e.Vectors = append(e.Vectors, term{m, vectors[j], terms[j]}.contribution(rows, i))
+			}
 		}
 	})
 	return explanations, nil
-}
-
-func (m *Model) explain(x []float64, class, rival int, fade float64, top int) Explanation {
-	vectors, terms, bias := m.terms(x, class, rival, fade)
-	e := Explanation{Class: m.summary.Classes[class], Rival: m.summary.Classes[rival], Bias: bias}
-	for _, j := range largest(terms, top) {
-		e.Vectors = append(e.Vectors, m.contribution(vectors[j], terms[j]))
-	}
-	return e
 }
 
 // terms returns the support vectors of the decision between two classes, and its terms, which are above 0 for the first.
@@ -88,23 +92,37 @@ func (m *Model) terms(x []float64, class, rival int, fade float64) (vectors []in
 
 // termsOf returns a function's support vectors, its terms at x times one factor, and its bias times another.
 func (m *Model) termsOf(f solver.Function, x []float64, termFactor, biasFactor float64) (vectors []int, terms []float64, bias float64) {
-	points, terms := make(solver.Rows, len(f.Vectors)), make([]float64, len(f.Vectors))
-	for j, vector := range f.Vectors {
-		points[j] = m.points[vector]
-	}
-	m.kernel.Gram(terms, solver.Rows{x}, points)
+	terms = make([]float64, len(f.Vectors))
+	m.frozen.kernelValues(terms, m.kernel, x, m.pointsOf(f))
 	for j := range terms {
 		terms[j] *= termFactor * f.Coef[j]
 	}
 	return f.Vectors, terms, biasFactor * f.Bias
 }
 
-func (m *Model) contribution(vector int, value float64) Contribution {
-	id := m.vectors[vector].id.String()
-	if id == "" {
-		id = strconv.FormatUint(m.vectors[vector].key, 10)
+func (m *Model) pointsOf(f solver.Function) solver.Rows {
+	points := make(solver.Rows, len(f.Vectors))
+	for j, vector := range f.Vectors {
+		points[j] = m.points[vector]
 	}
-	return Contribution{ID: id, Label: m.labelOf(vector), Value: value}
+	return points
+}
+
+func (t term) id() string {
+	e := t.svm.vectors[t.vector]
+	if e.id.isNone() {
+		return strconv.FormatUint(e.key, 10)
+	}
+	return e.id.String()
+}
+
+// contribution describes the term of one of the rows.
+func (t term) contribution(rows Rows, row int) Contribution {
+	c := Contribution{ID: t.id(), Label: t.svm.labelOf(t.vector), Value: t.value}
+	if len(t.svm.frozen.worded) > 0 {
+		c.Words = t.svm.sharedWords(t.vector, rows, row)
+	}
+	return c
 }
 
 // largest returns the places of at most top values, the largest in size first.

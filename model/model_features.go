@@ -1,7 +1,6 @@
 package model
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -32,16 +31,18 @@ type Weights struct {
 	Bias         float64
 }
 
-// Features lists the numbers and lists in the order of their columns, and then the values of text.
+// Features lists the numbers and lists in the order of their columns, then the values of text, and then the lists that
+// are kept sparse. Of one that is longer than limits.features it lists only the elements that a support vector has. It leaves words out.
 func (m *Model) Features() []Feature {
-	t := m.Member("").frozen
+	m = m.Member("")
+	t := m.frozen
 	features := make([]Feature, t.width)
 	for _, in := range t.inputs {
 		for j := range in.width {
 			f := &features[in.at+j]
 			f.Name, f.Compression, f.Scaling = in.name, t.compressionOf(in.at+j), t.scalings[in.at+j]
 			if in.kind == List {
-				f.Name = fmt.Sprintf("%s[%d]", in.name, j)
+				f.Name = in.elementName(j)
 			}
 		}
 		if in.kind == Text {
@@ -54,23 +55,28 @@ func (m *Model) Features() []Feature {
 	for j := range features {
 		features[j].Mean, features[j].Deviation = t.means[j], t.deviations[j]
 	}
-	return features
+	return append(features, m.listedFeatures()...)
 }
 
 // Weights returns those of each class pair, or nil unless the Model is linear
-// in the user's own units, which with the scaler robust it is not.
+// in the user's own units, which with words or the scaler robust it is not.
 // They speak for the positive class where there is one, and else for the later
 // class of a pair, such as 1 against 0.
 func (m *Model) Weights() []Weights {
 	m = m.Member("")
-	if _, linear := m.kernel.(solver.Linear); !linear || m.frozen.compressions != nil {
+	t := m.frozen
+	if _, linear := m.kernel.(solver.Linear); !linear || t.compressions != nil || t.lists.compressions != nil || len(t.worded) > 0 {
 		return nil
 	}
-	all := make([]Weights, len(m.functions))
+	all, listed := make([]Weights, len(m.functions)), m.listedElements()
 	for i, f := range m.functions {
 		p := m.summary.Pairs[i]
 		w := Weights{For: p.ClassA, Against: p.ClassB, Values: slices.Clone(f.W), Bias: f.Bias}
-		if f.W == nil {
+		var ofLists []float64
+		if t.isSparse() {
+			sum := m.sumOfVectors(i)
+			w.Values, w.Bias, ofLists = sum[:t.width:t.width], w.Bias+sum[t.width], t.listedWeights(listed, sum)
+		} else if f.W == nil {
 			w.Values = make([]float64, m.frozen.width)
 			for j, vector := range f.Vectors {
 				floats.AddScaled(w.Values, f.Coef[j], m.points[vector])
@@ -81,6 +87,7 @@ func (m *Model) Weights() []Weights {
 			w.Bias -= w.Values[j] * s.Centre
 		}
 		m.frozen.weighOneHot(w.Values)
+		w.Values = append(w.Values, ofLists...)
 		if !m.classifies() {
 			w.Bias = m.units.of(w.Bias)
 			floats.Scale(m.units.factor, w.Values)
@@ -97,8 +104,12 @@ func (m *Model) Weights() []Weights {
 
 // Matrix spreads rows out over the Model's Features, in the user's own units
 // and with missing cells filled in. A row that cannot be used is all NaN.
+// It fails if the Model reads words, or a list that is longer than limits.features.
 func (m *Model) Matrix(rows Rows) (*mat.Dense, error) {
 	m = m.Member("")
+	if err := m.frozen.checkSpreadOut(); err != nil {
+		return nil, err
+	}
 	if rows.Len == 0 {
 		return &mat.Dense{}, nil
 	}
@@ -112,9 +123,11 @@ func (m *Model) Matrix(rows Rows) (*mat.Dense, error) {
 	}
 	var space workspace
 	job.encode(&space, 0, rows.Len)
-	x := mat.NewDense(rows.Len, t.width, space.values)
+	x, texts := mat.NewDense(rows.Len, t.countFeatures(), nil), make([]string, t.texts)
 	for i, point := range space.points {
-		x.SetRow(i, point)
+		copy(x.RawRowView(i), point[:t.width])
+		job.readSparseCells(texts, i)
+		t.spreadLists(x.RawRowView(i)[t.width:], texts)
 		if job.out.Status[i] == BadRow {
 			fill(x.RawRowView(i), math.NaN())
 		}
@@ -132,13 +145,17 @@ func (m *Model) Decide(x mat.Matrix) (classes []int, decisions *mat.Dense) {
 	if n == 0 {
 		return nil, &mat.Dense{}
 	}
-	t := m.frozen
-	points, values := make(solver.Rows, n), make([]float64, n*t.width)
+	t, listed := m.frozen, m.listedElements()
+	width := t.width + len(listed)
+	points, values := make(solver.Rows, n), make([]float64, n*width)
 	for i := range points {
-		points[i] = mat.Row(values[i*t.width:][:t.width], i, x)
+		all := mat.Row(values[i*width:][:width], i, x)
+		points[i] = all[:t.width]
 		t.scale(points[i], points[i][:t.numbers])
+		if t.weighOneHot(points[i]); t.isSparse() {
+			points[i] = t.withEntries(points[i], t.textsOf(listed, all[t.width:]))
+		}
 	}
-	t.weighOneHot(points...)
 	classes, decisions = make([]int, n), mat.NewDense(n, len(m.functions), nil)
 	if !m.classifies() {
 		values := decisions.RawMatrix().Data

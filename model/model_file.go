@@ -14,13 +14,16 @@ import (
 // The code functions define the stored formats. A change to one takes a new
 // version of each format that uses it, and must still read the older versions,
 // which the Coder tells apart. A checkpoint uses those of this file too.
-var modelFormat = codec.Format{Name: "hinge model", Version: taskVersion}
+var modelFormat = codec.Format{Name: "hinge model", Version: sparseVersion}
 
 // format is the oldest that can hold the Model, so that the workers of an earlier
-// release can go on scoring during an upgrade. Version 2 adds optional inputs, compressions, relevance, pools and rules, version 3 keys, and version 4 the other tasks.
+// release can go on scoring during an upgrade. Version 2 adds optional inputs, compressions, relevance, pools and rules, version 3 keys, version 4 the other tasks, and version 5 words and sparse lists.
 func (m *Model) format() codec.Format {
 	format := modelFormat
-	if !m.classifies() {
+	if m.isSparse() {
+		return format
+	}
+	if format.Version = taskVersion; !m.classifies() {
 		return format
 	}
 	if format.Version = keyedVersion; m.keys != nil {
@@ -31,6 +34,11 @@ func (m *Model) format() codec.Format {
 		format.Version = 1
 	}
 	return format
+}
+
+// isSparse says whether any schema in the Model's own file is. Those of its keys have files of their own.
+func (m *Model) isSparse() bool {
+	return m.pool != nil && m.pool.schema.isSparse() || slices.ContainsFunc(m.each(), func(svm pooled) bool { return svm.frozen.isSparse() })
 }
 
 // maxCells bounds the points that a file may ask for, since one-hot features
@@ -53,6 +61,9 @@ func (m *Model) fileBytes() (size int) {
 
 func (m *Model) svmBytes() int {
 	size := 1024 + 40*m.frozen.width + len(m.vectors)*(16+8*m.frozen.numbers+8*m.frozen.texts)
+	for i := 0; m.frozen.isSparse() && i < len(m.vectors); i++ {
+		size += int(m.vectors[i].textLength())
+	}
 	for _, f := range m.functions {
 		size += 128 + 18*len(f.Vectors) + 8*len(f.W)
 	}
@@ -138,14 +149,14 @@ func (m *Model) checkCounts(c *codec.Coder) {
 	}
 	c.Check(len(m.functions) == pairs && len(m.margins) == pairs && len(m.summary.Pairs) == pairs &&
 		(m.pairCurves == nil || len(m.pairCurves) == pairs), "number of class pairs")
-	c.Check(t.width > 0 && len(m.vectors) <= maxCells/t.width && (!m.prescaled || t.texts == 0), "number of features")
+	c.Check(t.hasFeatures() && len(m.vectors) <= maxCells/max(t.width, 1) && (!m.prescaled || t.texts == 0), "number of features")
 	if !c.Check(k > 0 && len(m.ends) == k && m.ends[0] >= 0 && slices.IsSorted(m.ends) && m.ends[k-1] == len(m.vectors), "number of support vectors") {
 		return
 	}
 	for i, f := range m.functions {
 		n := len(f.Vectors)
 		c.Check(len(f.Coef) == n && (m.margins[i].values == nil || len(m.margins[i].values) == n) &&
-			(n == 0 || f.Vectors[n-1] < len(m.vectors)) && (f.W == nil || len(f.W) == t.width), "decision function")
+			(n == 0 || f.Vectors[n-1] < len(m.vectors)) && (f.W == nil || len(f.W) == t.width && !t.isSparse()), "decision function")
 		c.Check(finite(f.Bias) && allFinite(f.Coef) && allFinite(f.W), "coefficient")
 	}
 }
@@ -236,15 +247,22 @@ func (s *Summary) code(c *codec.Coder) {
 func (s *schema) code(c *codec.Coder) {
 	codec.Slice(c, &s.inputs, 5, func(c *codec.Coder, in *input) {
 		codec.String(c, &in.name)
-		codeKind(c, &in.kind, Empty, Float, Bool, Timestamp, List, Text)
+		codeKind(c, &in.kind, Empty, Float, Bool, Timestamp, List, Text, SparseList, freeText)
 		codec.Int(c, &in.width)
-		c.Bool(&in.sparse)
+		c.Bool(&in.growing)
 		c.Bool(&in.fromZero)
 		if c.Version() != 1 { // of the model file, or of the checkpoint
 			c.Bool(&in.optional)
 		}
-		like := input{}.as(&Column{Kind: in.kind, Width: in.width, Sparse: in.sparse})
-		c.Check(like.kind == in.kind && like.width == in.width && like.sparse == in.sparse && in.width <= maxCells, "width of column")
+		like := input{}.as(&Column{Kind: in.kind, Width: in.width, Sparse: in.growing})
+		if in.kind == SparseList {
+			codec.Int(c, &in.length)
+			like = input{kind: SparseList, growing: in.growing}
+		} else if in.kind == freeText {
+			like.kind = freeText
+		}
+		c.Check(0 <= in.length && in.length-1 <= MaxWidth, "width of column")
+		c.Check(like.kind == in.kind && like.width == in.width && like.growing == in.growing && in.width <= maxCells, "width of column")
 	})
 	codec.Slice(c, &s.others, 3, func(c *codec.Coder, use *ColumnUse) { codeStrings(c, &use.Name, &use.Use, &use.Note) })
 	c.Bool(&s.named)
@@ -255,7 +273,7 @@ func (s *schema) code(c *codec.Coder) {
 
 // code covers all but the schema.
 func (t *transform) code(c *codec.Coder) {
-	codec.Slice(c, &t.scalings, 16, func(c *codec.Coder, s *Scaling) { codeFloats(c, &s.Centre, &s.Factor) })
+	codec.Slice(c, &t.scalings, 16, codeScaling)
 	codec.Slice(c, &t.vocabularies, 10, func(c *codec.Coder, v *vocabulary) {
 		codec.Slice(c, &v.values, 2, codec.String)
 		c.Bool(&v.idLike)
@@ -270,11 +288,12 @@ func (t *transform) code(c *codec.Coder) {
 	}
 	if c.Version() >= taskVersion {
 		c.Floats(&t.novelty)
-		c.Check(t.novelty == nil || len(t.novelty) == t.texts && allFinite(t.novelty), "number of features")
+		c.Check(t.novelty == nil || len(t.novelty) == t.categories && allFinite(t.novelty), "number of features")
 	}
+	t.codeSparse(c)
 	if c.Reading() {
 		t.prepare()
-		c.Check(len(t.scalings) == t.numbers && len(t.vocabularies) == t.texts &&
+		c.Check(len(t.scalings) == t.numbers && len(t.vocabularies) == t.categories &&
 			len(t.means) == t.width && len(t.deviations) == t.width && (t.weights == nil || len(t.weights) == t.width), "number of features")
 	}
 }
@@ -314,6 +333,10 @@ func codeExample(c *codec.Coder, at **example, s *schema) {
 	if c.Reading() {
 		_, wild := inspect(e.numbers)
 		c.Check(len(e.numbers) == s.numbers && len(e.texts) == s.texts && wild < 0, "row")
+		for _, i := range s.sparse {
+			in := &s.inputs[i]
+			c.Check(!c.OK() || in.kind != SparseList || listCell(e.texts[in.at]).isSound(), "row")
+		}
 	}
 }
 

@@ -60,7 +60,7 @@ func (m *Model) eachChunk(n int, space *workspace, score func(space *workspace, 
 // path, and few enough that their points and decisions stay in cache.
 func (m *Model) chunkRows() int {
 	panel := simd.For[float32]().Lanes
-	return panel * max(min(1<<15/(m.frozen.width+len(m.functions)), 1536)/panel, 1)
+	return panel * max(min(1<<15/(m.frozen.pointCost()+len(m.functions)), 1536)/panel, 1)
 }
 
 // scoring is one batch on its way through a Model. Rows are counted from first.
@@ -79,6 +79,8 @@ type scoring struct {
 type workspace struct {
 	values, decisions []float64
 	points            solver.Rows
+	entries           []float64 // the points of a sparse schema
+	texts             []string
 	votes             []int
 	compact           gram.CompactSpace
 	scores, totals    []float64 // of a pool: one row's from a member, and the sums
@@ -258,9 +260,12 @@ func (job *scoring) encode(space *workspace, lo, hi int) {
 		}
 		space.points[i-lo] = job.scaleRow(i, x, numbers)
 	}
-	if t.texts > 0 {
+	if t.categories > 0 {
 		job.encodeTexts(space.points, lo)
 		t.weighOneHot(space.points...)
+	}
+	if t.isSparse() {
+		job.encodeSparse(space, lo)
 	}
 }
 
@@ -316,11 +321,16 @@ func (job *scoring) hasTail() bool {
 		return false
 	}
 	for j, c := range job.batch.columns {
-		if c != nil && c.Kind == List && c.Width > job.frozen.inputs[j].width {
+		if job.frozen.inputs[j].hasTailIn(c) {
 			return true
 		}
 	}
 	return false
+}
+
+// hasTailIn says whether a column's lists are longer than a dense input's. c may be nil.
+func (in *input) hasTailIn(c *Column) bool {
+	return in.kind == List && c != nil && c.Kind == List && c.Width > in.width
 }
 
 // fadeOf is fade, or 1 if no row has a tail.
@@ -344,8 +354,8 @@ func (job *scoring) fadeBut(i, except int) float64 {
 		return job.batch.columns[at].category(row, t.vocabularyOf(&t.inputs[at]))
 	})
 	for j, c := range job.batch.columns {
-		if width := job.frozen.inputs[j].width; c != nil && c.Kind == List && c.Width > width {
-			for _, v := range c.Floats[row*c.Width+width : (row+1)*c.Width] {
+		if in := &t.inputs[j]; in.hasTailIn(c) {
+			for _, v := range c.Floats[row*c.Width+in.width : (row+1)*c.Width] {
 				v *= job.frozen.beyond
 				if !math.IsNaN(v) {
 					squares += v * v

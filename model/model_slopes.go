@@ -2,9 +2,11 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hinge/hinge/internal/compute/gram"
 	"github.com/hinge/hinge/solver"
 )
 
@@ -34,7 +36,7 @@ func slopeOf(kernel solver.Kernel) *kernelSlope {
 	return nil
 }
 
-// squaredSlopes returns the mean of (∂g/∂xⱼ)² for each feature of the points,
+// squaredSlopes returns the mean of (∂g/∂xⱼ)² for each dense feature of the points,
 // over some of the rows and some of the Model's functions.
 func (m *Model) squaredSlopes(rows []*row) []float64 {
 	slope, pairs, sample := slopeOf(m.kernel), scatter(len(m.functions), slopePairs), scatter(len(rows), slopeRows)
@@ -42,7 +44,7 @@ func (m *Model) squaredSlopes(rows []*row) []float64 {
 	for _, i := range sample {
 		x := rows[i].x
 		if m.functions[0].W == nil {
-			slope.Gram(factors, solver.Rows{x}, m.points)
+			m.frozen.kernelValues(factors, slope.Kernel, x, m.points)
 			for v, k := range factors {
 				factors[v] = slope.factor(k)
 			}
@@ -58,6 +60,27 @@ func (m *Model) squaredSlopes(rows []*row) []float64 {
 	return squares
 }
 
+// sparseMoves returns, for each input with words or a sparse list, the mean square by which it moves the decisions of some of the rows.
+func (m *Model) sparseMoves(rows []*row) []float64 {
+	t, sample := m.frozen, scatter(len(rows), slopeRows)
+	moves := make([]float64, len(t.sparse))
+	for k, at := range t.sparse {
+		var points solver.Rows
+		for _, i := range sample {
+			texts := slices.Clone(rows[i].texts)
+			texts[t.inputs[at].at] = ""
+			points = append(points, t.withEntries(rows[i].x[:t.width], texts), rows[i].x)
+		}
+		pairs := len(m.functions)
+		decisions := make([]float64, len(points)*pairs)
+		m.decider.Decide(decisions, points)
+		for both := range slices.Chunk(decisions, 2*pairs) {
+			moves[k] += gram.SquaredDistance(both[:pairs], both[pairs:]) / float64(len(sample)*pairs)
+		}
+	}
+	return moves
+}
+
 // gradient sets dst to that of f at x, given the kernel's multiplier for each support vector.
 func (m *Model) gradient(dst []float64, f solver.Function, x, factors []float64, radial bool) {
 	if f.W != nil {
@@ -68,11 +91,11 @@ func (m *Model) gradient(dst []float64, f solver.Function, x, factors []float64,
 	total := 0.0
 	for j, vector := range f.Vectors {
 		term := f.Coef[j] * factors[vector]
-		floats.AddScaled(dst, term, m.points[vector])
+		floats.AddScaled(dst, term, m.points[vector][:len(dst)])
 		total += term
 	}
 	if radial {
-		floats.AddScaled(dst, -total, x)
+		floats.AddScaled(dst, -total, x[:len(dst)])
 	}
 }
 

@@ -113,7 +113,7 @@ func (m *Model) explainValues(rows Rows, top int) []Explanation {
 			if said.Class[i] < 0 {
 				continue
 			}
-			e, sums := &explanations[i], map[uint64]Contribution{}
+			e, sums := &explanations[i], map[uint64]term{}
 			for at, job := range b.jobs {
 				job.encode(&space, i, i+1)
 				weight := members[at].weight
@@ -121,7 +121,7 @@ func (m *Model) explainValues(rows Rows, top int) []Explanation {
 				e.Bias += weight * (bias + job.units.offset)
 				job.addContributions(sums, vectors, terms, weight)
 			}
-			e.Class, e.Vectors = said.Text(i), largestTerms(sums, top)
+			e.Class, e.Vectors = said.Text(i), largestTerms(sums, top, rows, i)
 		}
 	})
 	return explanations

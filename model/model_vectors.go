@@ -16,7 +16,7 @@ type Vectors struct {
 	LabelKind Kind
 	List      []Vector
 	IDs       Column // Int or Text, a cell for each of List; Empty if the rows had no id
-	Features  Rows   // Float, Bool, List and Text columns in the user's own units, a row for each of List
+	Features  Rows   // Float, Bool, List, SparseList and Text columns in the user's own units, a row for each of List
 	Pooled    bool   // the Model is a pool
 }
 
@@ -76,7 +76,7 @@ func (m *Model) Vectors(limit int) Vectors {
 	}
 	listed.IDs, listed.Features = m.idColumn(vectors), Rows{Len: len(vectors)}
 	for _, in := range layout.inputs {
-		if in.kind == Text || in.width > 0 {
+		if in.isText() || in.isList() || in.width > 0 {
 			listed.Features.Columns = append(listed.Features.Columns, lead.featureColumn(in, vectors))
 		}
 	}
@@ -152,17 +152,21 @@ func (m *Model) idColumn(vectors []*example) Column {
 }
 
 func (m *Model) featureColumn(in input, vectors []*example) Column {
-	c := Column{Name: in.name, Kind: in.kind, Sparse: in.sparse, FromZero: in.fromZero}
+	c := Column{Name: in.name, Kind: in.kind, Sparse: in.growing, FromZero: in.fromZero}
 	switch in.kind {
 	case Timestamp:
 		c.Kind = Float
 	case List:
 		c.Width = in.width
-	case Text, Bool:
+	case SparseList:
+		return listColumn(&in, vectors, m.frozen.isSpreadOut(&in))
+	case Text, freeText:
+		c.Kind, c.Null = Text, make([]bool, len(vectors))
+	case Bool:
 		c.Null = make([]bool, len(vectors))
 	}
 	for i, e := range vectors {
-		if in.kind == Text {
+		if in.isText() {
 			c.Texts, c.Null[i] = append(c.Texts, e.texts[in.at]), e.texts[in.at] == ""
 			continue
 		}

@@ -47,6 +47,10 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 			return p, m.blame(err)
 		}
 	}
+	p.columns.sparseRule = newSparseRule(p.members)
+	if err := p.columns.sparseRule.checkWords(spec.Columns); err != nil {
+		return p, err
+	}
 	p.judge.rule = p.ruleOf()
 	if p.isPool() {
 		p.judge.standings = make([]standing, len(p.members))
@@ -61,7 +65,7 @@ func newParts(spec Spec, streaming bool) (p parts, err error) {
 // blank returns parts with the same settings, and no rows, whose judge looks back on so many outcomes.
 func (p *parts) blank(outcomes int) parts {
 	cr := p.columns
-	b := parts{spec: p.spec, columns: &columnReader{task: cr.task, config: cr.config, served: cr.served, limits: cr.limits, readsTime: cr.readsTime}, judge: p.judge.blank(outcomes)}
+	b := parts{spec: p.spec, columns: &columnReader{task: cr.task, config: cr.config, served: cr.served, limits: cr.limits, sparseRule: cr.sparseRule, readsTime: cr.readsTime}, judge: p.judge.blank(outcomes)}
 	for _, d := range p.data {
 		b.data = append(b.data, d.blank())
 	}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"slices"
 
@@ -16,12 +17,12 @@ func (m *Model) explainPool(rows Rows, top int) []Explanation {
 	defer b.release()
 	cores.Chunks(rows.Len, explainRowsPerTask, func(lo, hi int) {
 		var space workspace
-		totals, terms := b.totals(&space, lo, hi), make([]map[uint64]Contribution, hi-lo)
+		totals, terms := b.totals(&space, lo, hi), make([]map[uint64]term, hi-lo)
 		for i := lo; i < hi; i++ {
 			if scores := totals[(i-lo)*k:][:k]; !math.IsNaN(scores[0]) {
 				class := highest(scores, -1)
 				explanations[i].Class, explanations[i].Rival = m.summary.Classes[class], m.summary.Classes[highest(scores, class)]
-				terms[i-lo] = map[uint64]Contribution{}
+				terms[i-lo] = map[uint64]term{}
 			}
 		}
 		for at, job := range b.jobs {
@@ -34,14 +35,14 @@ func (m *Model) explainPool(rows Rows, top int) []Explanation {
 			}
 		}
 		for i := lo; i < hi; i++ {
-			explanations[i].Vectors = largestTerms(terms[i-lo], top)
+			explanations[i].Vectors = largestTerms(terms[i-lo], top, rows, i)
 		}
 	})
 	return explanations
 }
 
 // addTerms adds a member's share of an explanation, by the keys of its support vectors, if it has both classes.
-func (m *Model) addTerms(e *Explanation, sums map[uint64]Contribution, x []float64, weight, fade float64) {
+func (m *Model) addTerms(e *Explanation, sums map[uint64]term, x []float64, weight, fade float64) {
 	class, rival := slices.Index(m.summary.Classes, e.Class), slices.Index(m.summary.Classes, e.Rival)
 	if class < 0 || rival < 0 {
 		return
@@ -51,24 +52,28 @@ func (m *Model) addTerms(e *Explanation, sums map[uint64]Contribution, x []float
 	m.addContributions(sums, vectors, terms, weight)
 }
 
-func (m *Model) addContributions(sums map[uint64]Contribution, vectors []int, terms []float64, weight float64) {
+func (m *Model) addContributions(sums map[uint64]term, vectors []int, terms []float64, weight float64) {
 	for j, vector := range vectors {
 		key := m.vectors[vector].key
 		sum, known := sums[key]
 		if !known {
-			sum = m.contribution(vector, 0)
+			sum = term{svm: m, vector: vector}
 		}
-		sum.Value += weight * terms[j]
+		sum.value += weight * terms[j]
 		sums[key] = sum
 	}
 }
 
-func largestTerms(sums map[uint64]Contribution, top int) (all []Contribution) {
-	for _, c := range sums {
-		all = append(all, c)
-	}
-	slices.SortFunc(all, func(a, b Contribution) int {
-		return cmp.Or(cmp.Compare(math.Abs(b.Value), math.Abs(a.Value)), cmp.Compare(a.ID, b.ID))
+// largestTerms describes the top ones of a row.
+func largestTerms(sums map[uint64]term, top int, rows Rows, row int) (largest []Contribution) {
+	all := slices.SortedFunc(maps.Values(sums), func(a, b term) int {
+		if bySize := cmp.Compare(math.Abs(b.value), math.Abs(a.value)); bySize != 0 {
+			return bySize
+		}
+		return cmp.Compare(a.id(), b.id())
 	})
-	return slices.Clone(all[:min(len(all), max(top, 0))])
+	for _, t := range all[:min(len(all), max(top, 0))] {
+		largest = append(largest, t.contribution(rows, row))
+	}
+	return largest
 }

@@ -47,7 +47,7 @@ func (p *pool) check(c *codec.Coder, t solver.Task) {
 		c.Check(member.summary.LabelKind == p.members[0].summary.LabelKind && member.summary.Task == t && !member.prescaled, "member")
 		for _, in := range member.frozen.inputs {
 			read, found := p.schema.inputNamed(in.name)
-			c.Check(in.kind == Empty || found && read.kind == in.kind && read.width == in.width && read.fromZero == in.fromZero, "column of a member")
+			c.Check(in.kind == Empty || found && read.kind == in.kind && read.width == in.width && (read.fromZero == in.fromZero || in.kind == SparseList), "column of a member")
 		}
 		total += member.weight
 	}

@@ -89,9 +89,9 @@ type ClassRows struct {
 // ColumnUse says what becomes of an input column.
 type ColumnUse struct {
 	Name string `json:"name"`
-	// Use is number, boolean, list or text for a feature; else label, id,
+	// Use is number, boolean, list, text or words for a feature; else label, id,
 	// weight, time, key or unused.
 	Use      string `json:"use"`
-	Features int    `json:"features"` // how many it is spread over
+	Features int    `json:"features"` // how many it is spread over; the columns with words share theirs
 	Note     string `json:"note"`     // why it is unused, or a warning
 }

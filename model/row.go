@@ -13,7 +13,7 @@ type example struct {
 	key     uint64 // its position among the labelled rows
 	id      rowID
 	numbers []float64 // NaN is missing
-	texts   []string  // "" is missing
+	texts   []string  // the categories, then each text with words and each listCell; "" is missing
 }
 
 func (e *example) hasGaps() bool {

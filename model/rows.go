@@ -159,12 +159,21 @@ func (c *Column) check(n int) error {
 		have = len(c.Texts)
 	case List:
 		have, want = len(c.Floats), n*c.Width
+	case SparseList:
+		if !c.Entries.hasRows(n) || c.Width < 0 || c.Width > MaxWidth {
+			have = -1
+		}
 	}
 	if have < want || want < 0 || (c.Null != nil && len(c.Null) < n) {
 		return fmt.Errorf("column %s has too few values for %d rows", quote(c.Name), n)
 	}
 	return nil
 }
+
+func (c *Column) isList() bool { return c.Kind == List || c.Kind == SparseList }
+
+// isOther says whether nothing can be learned from the column.
+func (c *Column) isOther() bool { return c.Kind >= Other && c.Kind != SparseList }
 
 func (c *Column) isNull(row int) bool {
 	return c.Kind == Empty || (c.Null != nil && c.Null[row]) ||
@@ -174,7 +183,7 @@ func (c *Column) isNull(row int) bool {
 // inWords names the column's type for a message.
 func (c *Column) inWords() string {
 	switch {
-	case c.Kind == List:
+	case c.isList():
 		return fmt.Sprintf("a list of %d numbers", c.Width)
 	case c.Kind < Other:
 		return [...]string{"empty", "a number", "a number", "a boolean", "text", "", "a timestamp"}[c.Kind]

@@ -1,6 +1,9 @@
 package model
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Entries are the values of a SparseList. Those of row i lie from Starts[i] up to Starts[i+1].
 type Entries struct {
@@ -25,4 +28,9 @@ func (e *Entries) Append(places []int32, values []float64) {
 	}
 	e.Places, e.Values = append(e.Places, places...), append(e.Values, values...)
 	e.Starts = append(e.Starts, len(e.Values))
+}
+
+// hasRows says whether Row can be asked for each of so many. e may be nil.
+func (e *Entries) hasRows(n int) bool {
+	return e != nil && len(e.Starts) > n && e.Starts[0] >= 0 && slices.IsSorted(e.Starts[:n+1]) && e.Starts[n] <= min(len(e.Places), len(e.Values))
 }

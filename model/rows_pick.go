@@ -7,17 +7,23 @@ func (r Rows) pick(places []int32) Rows {
 	picked := Rows{Len: len(places), Columns: slices.Clone(r.Columns), AbsentIsMissing: r.AbsentIsMissing}
 	for i := range picked.Columns {
 		c, from := &picked.Columns[i], &r.Columns[i]
-		c.Ints, c.Floats, c.Texts, c.Null, c.Faults = nil, nil, nil, nil, nil
+		c.Ints, c.Floats, c.Texts, c.Null, c.Faults, c.Entries = nil, nil, nil, nil, nil, nil
 		if from.check(r.Len) != nil {
 			continue
 		}
 		c.Ints, c.Texts, c.Null = pickCells(from.Ints, r.Len, places), pickCells(from.Texts, r.Len, places), pickCells(from.Null, r.Len, places)
-		if c.Kind == List {
+		switch c.Kind {
+		case SparseList:
+			c.Entries = &Entries{Starts: []int{0}}
+			for _, row := range places {
+				c.Entries.Append(from.Entries.Row(int(row)))
+			}
+		case List:
 			c.Floats = make([]float64, 0, len(places)*c.Width)
 			for _, row := range places {
 				c.Floats = append(c.Floats, from.Floats[int(row)*c.Width:][:c.Width]...)
 			}
-		} else {
+		default:
 			c.Floats = pickCells(from.Floats, r.Len, places)
 		}
 		for to := 0; len(from.Faults) > 0 && to < len(places); to++ {

@@ -37,6 +37,7 @@ type Columns struct {
 	Features []string `yaml:"features"` // default: every other usable column of the first 200 labelled rows
 	Ignore   []string `yaml:"ignore"`   // left out of the default features
 	Text     []string `yaml:"text"`     // read from CSV or JSON as text, though they look like numbers
+	Words    []string `yaml:"words"`    // free text, whose words are features
 	Keep     []string `yaml:"keep"`     // copied to predictions
 	Weight   string   `yaml:"weight"`   // multiplies C for its row; default none
 	Time     string   `yaml:"time"`     // for time windows; default: when the batch arrived
@@ -71,7 +72,7 @@ type Labels struct {
 type Limits struct {
 	Classes      int   `yaml:"classes"`       // default 64
 	Categories   int   `yaml:"categories"`    // one-hot values of a text column; default 256
-	Features     int   `yaml:"features"`      // after lists and text are spread out; default 16384
+	Features     int   `yaml:"features"`      // after lists and text are spread out, but only the values of words and sparse lists; default 16384
 	WindowRows   int   `yaml:"window_rows"`   // default 1000000
 	WaitingRows  int   `yaml:"waiting_rows"`  // rows and labels that wait for each other; default 1000000
 	MessageRows  int   `yaml:"message_rows"`  // default 1000000

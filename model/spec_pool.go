@@ -91,6 +91,7 @@ var memberName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 // members spells the Pool out. Its error names the config key at fault.
 func (s Spec) members() (all []memberSpec, err error) {
 	listed := slices.Clone(s.Pool)
+	s.Columns.Features = s.Columns.withWords()
 	if s.Pool = nil; len(listed) == 0 {
 		return []memberSpec{{prior: 1, Spec: s}}, nil
 	}

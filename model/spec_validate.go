@@ -72,7 +72,7 @@ func (c Columns) check() error {
 		}
 		seen[name] = true
 	}
-	return nil
+	return c.checkWords()
 }
 
 // roles lists the columns that have a part other than that of a feature, the label first.

@@ -107,9 +107,9 @@ func (t *classifier) train(ctx context.Context, set trainingSet) (*Model, error)
 			p.weights, unsolved = weights, append(unsolved, p)
 		}
 	}
-	errs, kernel := make([]error, len(unsolved)), set.kernel
+	errs := make([]error, len(unsolved))
 	cores.Each(len(unsolved), cores.Background(), func(i int) {
-		if err := t.solve(ctx, unsolved[i], kernel); err != nil {
+		if err := t.solve(ctx, unsolved[i], set); err != nil {
 			errs[i] = fmt.Errorf("classes %s and %s: %w", quote(unsolved[i].a.label), quote(unsolved[i].b.label), err)
 		}
 	})

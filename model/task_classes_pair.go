@@ -131,10 +131,10 @@ func (p *pair) seed(earlier *Model) []float64 {
 }
 
 // solve finds the pair's answer.
-func (t *classifier) solve(ctx context.Context, p *pair, kernel solver.Kernel) error {
+func (t *classifier) solve(ctx context.Context, p *pair, set trainingSet) error {
 	began := time.Now()
 	p.follow()
-	problem, cold := solver.Problem{X: p.x, Y: p.y, Kernel: kernel, Weights: p.rowWeights(), Keys: p.keys, Peers: t.peers(len(t.pairs))}, false
+	problem, cold := solver.Problem{X: set.frozen.matrix(p.x), Y: p.y, Kernel: set.kernel, Weights: p.rowWeights(), Keys: p.keys, Peers: t.peers(len(t.pairs))}, false
 	if p.solver, cold = t.solverFor(p.solver); cold {
 		problem.Start = p.seed(t.model)
 	}

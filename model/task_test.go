@@ -19,7 +19,7 @@ func TestTheTaskAloneSolvesEachPairOfClasses(t *testing.T) {
 	for _, a := range storeIn(rows, "abcd", 0, 2, 6, 7) {
 		a.x = a.numbers
 	}
-	m, err := task.train(t.Context(), trainingSet{rows: rows, labelKind: Text, kernel: solver.Linear{}})
+	m, err := task.train(t.Context(), trainingSet{frozen: &transform{schema: noInputs}, rows: rows, labelKind: Text, kernel: solver.Linear{}})
 	if err != nil {
 		t.Fatal(err)
 	}

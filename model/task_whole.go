@@ -88,7 +88,7 @@ func (w *wholeWindow) problem(rows []*row, set trainingSet, s *problemSpace) sol
 		s.x[i], s.y[i], s.weights[i], s.keys[i] = r.x, (r.number-set.labels.Centre)*set.labels.Factor, r.weight, r.key
 		weighted = weighted || r.weight != 1
 	}
-	p := solver.Problem{Task: w.kind, X: s.x, Kernel: set.kernel, Keys: s.keys, Peers: w.peers(1)}
+	p := solver.Problem{Task: w.kind, X: set.frozen.matrix(s.x), Kernel: set.kernel, Keys: s.keys, Peers: w.peers(1)}
 	if weighted {
 		p.Weights = s.weights
 	}

@@ -71,7 +71,7 @@ func (w *rowWindow) shedClasses(left func(*row)) bool {
 // that width. Each pair of classes has its rows' points twice more, in float32.
 func (w *rowWindow) bytes(s *schema, width int) int64 {
 	point, pairs := 8*int64(width), int64(max(len(w.classes)-1, 1))
-	return w.texts + int64(w.len())*(rowBytes+s.valueBytes()+point+pairs*(pairBytes+point))
+	return w.texts + s.entryBytes(w.texts)*(1+pairs) + int64(w.len())*(rowBytes+s.valueBytes()+point+pairs*(pairBytes+point))
 }
 
 // shed evicts the oldest rows until the rest fit in room, and shows left each one. It says whether there were any.

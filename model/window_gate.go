@@ -8,7 +8,9 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/model/internal/codec"
+	"github.com/hinge/hinge/solver"
 )
 
 // gate keeps a burst of strange scored rows out of a detector's window, so that a fault does not come to look
@@ -160,7 +162,7 @@ func (g *gate) describe(rows []*row, f *featureSpace) {
 		return
 	}
 	g.references, g.fresh, g.off = nil, 0, g.adaptAfter == 0
-	if g.off || len(rows) < leastGateRows || f.width() == 0 || f.kernel == nil {
+	if g.off || len(rows) < leastGateRows || f.kernel == nil || !f.frozen.hasFeatures() {
 		g.burst, g.trickle, g.suspects = episode{}, episode{}, nil
 		return
 	}
@@ -168,9 +170,9 @@ func (g *gate) describe(rows []*row, f *featureSpace) {
 	if len(sample) == len(rows) { // which is in order, and references must not all be old
 		rand.New(rand.NewPCG(0, 0)).Shuffle(len(sample), func(i, j int) { sample[i], sample[j] = sample[j], sample[i] })
 	}
-	g.references = slices.Collect(slices.Chunk(make([]float64, gateReferences*width), width))
-	for i, x := range g.references {
-		f.frozen.point(x, rows[sample[i]].example)
+	values := make([]float64, gateReferences*width)
+	for i := range gateReferences {
+		g.references = append(g.references, f.frozen.point(values[i*width:][:width], rows[sample[i]].example))
 	}
 	meter, distances := f.newMeter(g.references), make([]float64, 0, len(sample))
 	for _, i := range sample[gateReferences:] {
@@ -196,8 +198,12 @@ func (f *featureSpace) newMeter(references [][]float64) *meter {
 // distance is minus the logarithm of a row's mean kernel value.
 func (m *meter) distance(e *example) float64 {
 	const least = 1e-300
-	m.frozen.point(m.point, e)
-	m.kernels = gram.RBFRow(m.kernels, m.gamma, m.point, m.references)
+	if x := m.frozen.point(m.point, e); m.frozen.isSparse() {
+		m.kernels = scratch.Resized(m.kernels, len(m.references))
+		m.frozen.kernelValues(m.kernels, solver.RBF{Gamma: m.gamma}, x, m.references)
+	} else {
+		m.kernels = gram.RBFRow(m.kernels, m.gamma, x, m.references)
+	}
 	mean := floats.Sum(m.kernels) / float64(len(m.kernels))
 	if !(mean > least) {
 		mean = least
@@ -205,11 +211,11 @@ func (m *meter) distance(e *example) float64 {
 	return m.gamma*m.frozen.novelSquares(func(at int) string { return e.texts[m.frozen.inputs[at].at] }) - math.Log(mean)
 }
 
-// code takes the width of a point.
-func (g *gate) code(c *codec.Coder, width int) {
+// code takes the transform of its points, which is nil if there are none.
+func (g *gate) code(c *codec.Coder, frozen *transform) {
 	codec.Slice(c, &g.references, 2, func(c *codec.Coder, x *[]float64) {
 		c.Floats(x)
-		c.Check(len(*x) == width, "number of features")
+		c.Check(frozen != nil && frozen.isPoint(*x), "number of features")
 	})
 	c.Bool(&g.off)
 	codeFloats(c, &g.fence, &g.wild)

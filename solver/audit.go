@@ -8,7 +8,6 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/hinge/hinge/internal/compute/gram"
 	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
@@ -102,27 +101,12 @@ func (d *dual) recomputeNearMargin(maxError float64) (ok bool) {
 	if len(near) > nearMarginRows+len(d.slots)/nearMarginDivisor {
 		return false
 	}
-	space := scratch.Get[float64Space]()
-	defer scratch.Put(space)
 	support := d.support()
-	vectors := pick(d.rows, support.slots)
-	codec := gram.NewCodec[float64](d.precision.form, vectors)
-	space.records.Reset(codec, vectors, d.workers)
-	space.panels.Reset(codec, pick(d.rows, near), d.workers)
-	for j := range support.slots {
-		support.slots[j] = int32(j)
-	}
-	sums := make([]float64, space.panels.Padded())
-	gram.AddSum(sums, &space.panels, &space.records, support.slots, support.coef, d.workers)
+	sums := d.matrix.closeSums(d, pick(d.rows, near), pick(d.rows, support.slots), support.coef)
 	for k, slot := range near {
 		d.v[slot] = d.y[slot] - d.ridge[slot]*d.beta[slot] + sums[k]
 	}
 	return true
-}
-
-type float64Space struct {
-	records gram.Records[float64]
-	panels  gram.Panels[float64]
 }
 
 type auditSpace struct {

@@ -1,11 +1,9 @@
 package solver
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/internal/compute/simd"
 )
 
@@ -97,26 +95,11 @@ func gather[T simd.Float](dst, src []T, index []int32) {
 // so the rest of a panel is filled with the rows likeliest to be touched next.
 func (b *blockRows[T]) computeWithPrefetch(i int) {
 	lanes := b.m.codec.Ops.Lanes
-	var rising, falling []int
-	for k, slot := range b.slots {
-		switch {
-		case k == i || b.rows[k] != nil || b.m.cache.rows[slot] != nil:
-		case b.risePenalty[k] == 0:
-			rising = append(rising, k)
-		default:
-			falling = append(falling, k)
-		}
-	}
-	slices.SortFunc(rising, func(x, y int) int { return cmp.Compare(b.v[y], b.v[x]) })
-	slices.SortFunc(falling, func(x, y int) int { return cmp.Compare(b.v[x], b.v[y]) })
-	rising = rising[:min(len(rising), max(lanes/2, lanes-1-len(falling)))]
-	likely := slices.Concat([]int{i}, rising, falling)
-	likely = likely[:min(len(likely), lanes)]
-
+	likely := b.likeliest(i, lanes, func(k int) bool { return b.m.cache.rows[b.slots[k]] == nil })
 	rows := make(Rows, len(likely))
 	for lane, k := range likely {
 		rows[lane] = b.d.rows[b.slots[k]]
-		b.newRow(k)
+		b.newRow(int(k))
 	}
 	b.panels.Reset(b.m.codec, rows, 1)
 	gram.EachTileOfPanel(&b.panels, &b.m.records, b.slots, b.d.workers, func(first int, tile []T) {
@@ -127,27 +110,37 @@ func (b *blockRows[T]) computeWithPrefetch(i int) {
 			}
 		}
 	})
-	b.finishRows(likely...)
+	for _, k := range likely {
+		b.finishRows(int(k))
+	}
 }
 
-// arena hands out rows from pages that it reuses from block to block.
-type arena[T simd.Float] struct {
-	pages      [][]T
-	page, used int
-}
-
-// arenaPage holds 16 of the longest rows, so that at most a 16th of a page is left unused.
-const arenaPage = 16 * maxBlock
-
-func (a *arena[T]) reset() { a.page, a.used = 0, 0 }
-
-func (a *arena[T]) take(n int) []T {
-	if a.used+n > arenaPage {
-		a.page, a.used = a.page+1, 0
+// likeliest returns row i and, up to so many in all, the rows that are lacking and likeliest to be touched next.
+func (b *block[T]) likeliest(i, most int, lacking func(k int) bool) []int32 {
+	c := scratch.Get[chooseSpace]()
+	defer scratch.Put(c)
+	c.rising.reset(most)
+	c.falling.reset(most)
+	for k, row := range b.rows {
+		list, key := &c.falling, -float64(b.v[k]+b.fallPenalty[k])
+		if b.risePenalty[k] == 0 {
+			list, key = &c.rising, float64(b.v[k])
+		}
+		if key > list.threshold && k != i && row == nil && lacking(k) {
+			list.add(key, k)
+		}
 	}
-	if a.page == len(a.pages) {
-		a.pages = append(a.pages, make([]T, arenaPage))
+	likely := []int32{int32(i)}
+	for _, list := range []*topK{&c.rising, &c.falling} {
+		if list.size = most - len(likely); list == &c.rising {
+			list.size = max(most/2, list.size-len(c.falling.entries))
+		}
+		if list.size > 0 {
+			list.trim()
+		}
+		for _, entry := range list.entries[:min(list.size, len(list.entries))] {
+			likely = append(likely, entry.slot)
+		}
 	}
-	a.used += n
-	return a.pages[a.page][a.used-n : a.used]
+	return likely
 }

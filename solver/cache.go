@@ -44,9 +44,11 @@ const (
 
 func (m *matrix[T]) wide() bool { return m.records.Cost() > wideCost }
 
-func (m *matrix[T]) dropRows(slots []int32) {
+func (m *matrix[T]) dropRows(slots []int32) { m.cache.dropAll(slots) }
+
+func (c *rowCache[T]) dropAll(slots []int32) {
 	for _, slot := range slots {
-		m.cache.drop(slot)
+		c.drop(slot)
 	}
 }
 
@@ -104,47 +106,44 @@ func (c *rowCache[T]) spareRow(d *dual) []T {
 	return nil
 }
 
-// fillRows computes the cached rows of these slots.
-func (m *matrix[T]) fillRows(d *dual, slots []int32) {
-	rows := make([][]T, len(slots))
-	cores.Split(len(slots), allocateCost*len(d.v), d.workers, func(from, to int) {
+// rowFiller computes the whole rows of K at these slots.
+type rowFiller[T simd.Float] func(rows [][]T, slots []int32)
+
+// admit computes and keeps the rows of those slots that are wanted, as far as there is room.
+func (c *rowCache[T]) admit(d *dual, slots []int32, wanted func(slot int32) bool, fill rowFiller[T]) {
+	if c.rows == nil {
+		c.rows = map[int32]*cachedRow[T]{}
+	}
+	var fresh []int32
+	for _, slot := range slots {
+		if c.rows[slot] == nil && wanted(slot) {
+			fresh = append(fresh, slot)
+		}
+	}
+	capacity := c.capacity(d)
+	c.evict(d, capacity-len(fresh), false)
+	fresh = fresh[:max(min(len(fresh), capacity-len(c.rows)), 0)]
+	for _, slot := range fresh {
+		c.rows[slot] = &cachedRow[T]{values: c.spareRow(d), lastUsed: c.slide}
+	}
+	rows := make([][]T, len(fresh))
+	cores.Split(len(fresh), allocateCost*len(d.v), d.workers, func(from, to int) {
 		for j := from; j < to; j++ {
-			row := m.cache.rows[slots[j]]
+			row := c.rows[fresh[j]]
 			if row.values == nil {
 				row.values = make([]T, len(d.v), rowCapacity(d))
 			}
 			rows[j] = row.values
 		}
 	})
-	gram.Fill(rows, &m.panels, &m.records, slots, d.workers)
+	fill(rows, fresh)
 }
 
-// addCachedRows does addRows for the terms whose rows are cached or worth caching, and returns the others.
-func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
-	c, ops := &m.cache, m.codec.Ops
-	if c.rows == nil {
-		c.rows = map[int32]*cachedRow[T]{}
-	}
-	keepAll := m.records.Cost() > keepAllCost
-	shouldCache := func(slot int32) bool {
-		return c.rows[slot] == nil && (keepAll && d.beta[slot] != 0 || d.freedom[slot] == free)
-	}
-	missing := 0
-	for _, slot := range t.slots {
-		if shouldCache(slot) {
-			missing++
-		}
-	}
-	capacity := c.capacity(d)
-	c.evict(d, capacity-missing, false)
-
+// addRows adds to v the terms whose rows it has, and returns the others.
+func (c *rowCache[T]) addRows(d *dual, ops *simd.Ops[T], t terms) (others terms) {
 	var rows []*cachedRow[T]
 	var coef []float64
-	var fresh []int32
 	for j, slot := range t.slots {
-		if shouldCache(slot) && len(c.rows) < capacity {
-			c.rows[slot], fresh = &cachedRow[T]{values: c.spareRow(d)}, append(fresh, slot)
-		}
 		if row := c.rows[slot]; row != nil {
 			row.lastUsed = c.slide
 			rows, coef = append(rows, row), append(coef, t.coef[j])
@@ -152,7 +151,6 @@ func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
 			others.add(slot, t.coef[j])
 		}
 	}
-	m.fillRows(d, fresh)
 	strips := max(minStripsPerWorker*d.workers, len(d.v)/stripLength)
 	lines := len(d.v) / ops.Lanes
 	cores.Split(strips, len(rows)*len(d.v)/strips/addsPerCycle, d.workers, func(from, to int) {
@@ -166,14 +164,8 @@ func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
 	return others
 }
 
-// extendCachedRows gives the cached rows their columns for the added slots. As
-// it has those values at hand, it adds the cached rows' share of −Kβ to sums,
-// and returns the rest of support.
-func (m *matrix[T]) extendCachedRows(d *dual, sums []float64, added *gram.Panels[T], slots []int32, support terms) (rest terms) {
-	c, ops := &m.cache, m.codec.Ops
-	if len(c.rows) == 0 {
-		return support
-	}
+// lengthen begins a slide. It returns the rows that are still worth keeping, as long as v now is, and their slots.
+func (c *rowCache[T]) lengthen(d *dual) (rows [][]T, slots []int32) {
 	c.slide++
 	for _, slot := range c.slots() {
 		if row := c.rows[slot]; d.beta[slot] == 0 && c.slide-row.lastUsed > maxIdleSlides {
@@ -184,9 +176,9 @@ func (m *matrix[T]) extendCachedRows(d *dual, sums []float64, added *gram.Panels
 	c.evict(d, capacity, true)
 	c.spare = slices.Delete(c.spare, min(len(c.spare), capacity-len(c.rows)), len(c.spare))
 
-	cached := c.slots()
-	rows := make([][]T, len(cached))
-	for j, slot := range cached {
+	slots = c.slots()
+	rows = make([][]T, len(slots))
+	for j, slot := range slots {
 		row := c.rows[slot]
 		if cap(row.values) < len(d.v) {
 			row.values = append(make([]T, 0, rowCapacity(d)), row.values...)
@@ -194,6 +186,26 @@ func (m *matrix[T]) extendCachedRows(d *dual, sums []float64, added *gram.Panels
 		row.values = row.values[:len(d.v)]
 		rows[j] = row.values
 	}
+	return rows, slots
+}
+
+// addCachedRows does addRows for the terms whose rows are cached or worth caching, and returns the others.
+func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
+	keepAll := m.records.Cost() > keepAllCost
+	m.cache.admit(d, t.slots, func(slot int32) bool { return keepAll && d.beta[slot] != 0 || d.freedom[slot] == free },
+		func(rows [][]T, slots []int32) { gram.Fill(rows, &m.panels, &m.records, slots, d.workers) })
+	return m.cache.addRows(d, m.codec.Ops, t)
+}
+
+// extendCachedRows gives the cached rows their columns for the added slots. As
+// it has those values at hand, it adds the cached rows' share of −Kβ to sums,
+// and returns the rest of support.
+func (m *matrix[T]) extendCachedRows(d *dual, sums []float64, added *gram.Panels[T], slots []int32, support terms) (rest terms) {
+	c, ops := &m.cache, m.codec.Ops
+	if len(c.rows) == 0 {
+		return support
+	}
+	rows, cached := c.lengthen(d)
 	gram.EachTile(added, &m.records, cached, d.workers, func(k, first int, tile []T) {
 		count := len(tile) / ops.Lanes
 		for j, row := range rows[first : first+count] {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/sparse"
 )
 
 // Function is a decision function. If W is set it is g(x) = W·x + Bias, and
@@ -63,9 +64,12 @@ func NewDecider(k Kernel, vectors mat.Matrix, functions []Function) (*Decider, e
 // tolerance, as a Result's is. It may round wide rows to 16 bits, which is
 // quicker, if it expects the errors to stay below that.
 func NewDeciderWithin(k Kernel, vectors mat.Matrix, functions []Function, tolerance float64) (*Decider, error) {
-	d := &Decider{form: formOf(k), functions: functions, noise: make([]float64, len(functions))}
+	d := &Decider{form: layoutOf(vectors).form(k), functions: functions, noise: make([]float64, len(functions))}
+	points, isSparse := vectors.(sparse.Matrix)
 	if vectors != nil {
 		d.vectors = rowsOf(vectors)
+	}
+	if !isSparse {
 		_, d.features = d.vectors.Dims()
 	}
 	terms, needed := make([]gram.Terms, len(functions)), false
@@ -77,7 +81,9 @@ func NewDeciderWithin(k Kernel, vectors mat.Matrix, functions []Function, tolera
 			terms[i], needed = gram.Terms{Vectors: f.Vectors, Coef: f.Coef}, needed || len(f.Vectors) > 0
 		}
 	}
-	if needed {
+	if isSparse {
+		d.expansion = sparse.NewExpansion(d.form, points, terms)
+	} else if needed {
 		d.expand(terms, min(tolerance, gram.MaxFloat32ScoreNoise))
 	}
 	return d, nil

@@ -108,7 +108,7 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 
 // nextBlock picks a round's rows, and returns the gap to expect once the other rows have been updated.
 func (d *dual) nextBlock(p pace, gap float64, afterIdleRound bool) (chosen []int32, expectedGap float64) {
-	if d.small != nil && !d.precision.double {
+	if d.matrix.oneBlock(d) {
 		return d.slots, 0
 	}
 	jitter := p.jitter * gap

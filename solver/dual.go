@@ -25,6 +25,7 @@ type dual struct {
 	total float64
 
 	rows            Rows
+	layout          rowLayout
 	y               []float64
 	beta, low, high []float64
 	ridge           []float64 // what squared slack adds to K's diagonal

@@ -2,10 +2,6 @@ package solver
 
 import (
 	"math"
-
-	"gonum.org/v1/gonum/floats"
-
-	"github.com/hinge/hinge/internal/compute/gram"
 )
 
 // result reads the decision function and its figures off β and v.
@@ -20,11 +16,8 @@ func (d *dual) result(p Problem) Result {
 	} else {
 		d.measureErrors(&r, p)
 	}
-	if d.precision.form.Family == gram.Linear {
-		r.W = weightedSum(d.rows, d.support(), d.matrix.centre())
-		floats.Scale(-1, r.W)
-		r.Bias -= floats.Dot(r.W, d.matrix.centre())
-	}
+	w, shift := d.matrix.plane(d)
+	r.W, r.Bias = w, r.Bias+shift
 	return r
 }
 

@@ -80,13 +80,13 @@ func (p *Problem) startOf(i int) float64 {
 
 // startFromOutskirts gives the whole of Σβ to the rows furthest from the mean, which with a wide kernel is nearly the optimum of Detect.
 func (d *dual) startFromOutskirts(p Problem) {
-	mean := make([]float64, len(d.rows[0]))
+	mean := make([]float64, d.layout.dense)
 	for _, x := range d.rows {
-		floats.AddScaled(mean, 1/float64(len(d.rows)), x)
+		floats.AddScaled(mean, 1/float64(len(d.rows)), x[:len(mean)])
 	}
 	far := make([]candidate, len(d.rows))
 	for i, x := range d.rows {
-		far[i] = candidate{gram.SquaredDistance(x, mean), int32(i)}
+		far[i] = candidate{gram.SquaredDistance(x[:len(mean)], mean), int32(i)}
 	}
 	slices.SortFunc(far, func(a, b candidate) int { return cmp.Compare(b.key, a.key) })
 	left := d.total

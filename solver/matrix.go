@@ -28,9 +28,29 @@ type kernelMatrix interface {
 	exactSums(rows, vectors Rows, coef []float64, workers int) []float64
 	diagonal() []float64
 	errorScales() (bySlot []float64, epsilon float64)
-	offCentre() bool
-	tooManyEntries() bool
-	centre() []float64
+	// closeSums is exactSums for many rows, on the vector path.
+	closeSums(d *dual, rows, vectors Rows, coef []float64) []float64
+	// oneBlock says whether optimise takes all the rows, whichever were chosen.
+	oneBlock(d *dual) bool
+	// worn says whether a new matrix would suit the present rows better, in its layout or in its centre.
+	worn() (layout, centre bool)
+	// plane returns w for the linear kernel, and what that adds to the bias. It is nil if the rows are sparse.
+	plane(d *dual) (w []float64, shift float64)
+}
+
+// newKernelMatrix also gives the dual a v of the right length, and reports whether K fits in the precision.
+func (d *dual) newKernelMatrix(double bool) (m kernelMatrix, fits bool) {
+	switch {
+	case d.layout.sparse && double:
+		return newSparseMatrix[float64](d)
+	case d.layout.sparse:
+		return newSparseMatrix[float32](d)
+	case double:
+		return newMatrix[float64](d)
+	case d.small != nil:
+		return d.small, d.small.reset(d)
+	}
+	return newMatrix[float32](d)
 }
 
 // formOf tells the vector path what a kernel computes.
@@ -53,13 +73,13 @@ func formOf(kernel Kernel) gram.Form {
 }
 
 type matrix[T simd.Float] struct {
+	denseSums
 	codec   *gram.Codec[T]
 	records gram.Records[T]
 	panels  gram.Panels[T] // unused for the linear kernel
 	cache   rowCache[T]
 }
 
-// newMatrix also gives the dual a v of the right length, and reports whether K fits in T.
 func newMatrix[T simd.Float](d *dual) (m *matrix[T], fits bool) {
 	m = &matrix[T]{codec: gram.NewCodec[T](d.precision.form, d.rows)}
 	cores.Each(2, d.workers, func(part int) { // in parallel, as each begins by allocating on one core
@@ -152,10 +172,48 @@ func centred(rows Rows, centre []float64) Rows {
 	return moved
 }
 
-func (m *matrix[T]) diagonal() []float64  { return m.records.Diagonal }
-func (m *matrix[T]) centre() []float64    { return m.codec.Centre }
-func (m *matrix[T]) offCentre() bool      { return m.records.ManyFar() }
-func (m *matrix[T]) tooManyEntries() bool { return m.records.TooManyEntries() }
+func (m *matrix[T]) diagonal() []float64 { return m.records.Diagonal }
+func (m *matrix[T]) oneBlock(*dual) bool { return false }
+func (m *matrix[T]) worn() (layout, centre bool) {
+	return m.records.TooManyEntries(), m.records.ManyFar()
+}
+
+func (m *matrix[T]) plane(d *dual) (w []float64, shift float64) {
+	if !m.linear() {
+		return nil, 0
+	}
+	w = weightedSum(d.rows, d.support(), m.codec.Centre)
+	floats.Scale(-1, w)
+	return w, -floats.Dot(w, m.codec.Centre)
+}
+
+// denseSums gives a matrix of dense rows its closeSums.
+type denseSums struct{}
+
+type float64Space struct {
+	records gram.Records[float64]
+	panels  gram.Panels[float64]
+}
+
+func (denseSums) closeSums(d *dual, rows, vectors Rows, coef []float64) []float64 {
+	space := scratch.Get[float64Space]()
+	defer scratch.Put(space)
+	codec := gram.NewCodec[float64](d.precision.form, vectors)
+	space.records.Reset(codec, vectors, d.workers)
+	space.panels.Reset(codec, rows, d.workers)
+	sums := make([]float64, space.panels.Padded())
+	gram.AddSum(sums, &space.panels, &space.records, firstSlots(len(vectors)), coef, d.workers)
+	return sums
+}
+
+// firstSlots returns 0 to n−1.
+func firstSlots(n int) []int32 {
+	slots := make([]int32, n)
+	for i := range slots {
+		slots[i] = int32(i)
+	}
+	return slots
+}
 
 func (m *matrix[T]) errorScales() ([]float64, float64) {
 	return m.records.ErrorScale, m.codec.Epsilon()

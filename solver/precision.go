@@ -84,20 +84,15 @@ func (d *dual) tooNoisy() bool {
 // rebuild makes a new matrix, in float32 unless that is ruled out.
 func (d *dual) rebuild(double bool) error {
 	p := &d.precision
-	// The linear kernel goes through w, where float32 would save little.
-	p.double = double || d.Tolerance < minFloat32Tolerance || p.form.Family == gram.Linear || p.form.Family == gram.Custom
+	// On dense rows the linear kernel goes through w, where float32 would save little.
+	p.double = double || d.Tolerance < minFloat32Tolerance || p.form.Family == gram.Linear && !d.layout.sparse || p.form.Family == gram.Custom
 	var fits bool
 	if !p.double {
-		if d.small != nil {
-			d.matrix, fits = d.small, d.small.reset(d)
-		} else {
-			d.matrix, fits = newMatrix[float32](d)
-		}
+		d.matrix, fits = d.newKernelMatrix(false)
 		p.double = !fits || d.tooNoisy()
 	}
 	if p.double {
-		d.matrix, fits = newMatrix[float64](d)
-		if !fits {
+		if d.matrix, fits = d.newKernelMatrix(true); !fits {
 			return ErrOverflow
 		}
 	}
@@ -123,7 +118,8 @@ func (d *dual) needsRebuild() bool {
 	if d.matrix == nil || d.addedSinceBuild <= len(d.slots)/relayoutDivisor {
 		return false
 	}
-	return d.matrix.tooManyEntries() || d.addedSinceBuild > recentreWindows*len(d.slots) && (d.precision.double || d.matrix.offCentre())
+	layout, centre := d.matrix.worn()
+	return layout || d.addedSinceBuild > recentreWindows*len(d.slots) && (d.precision.double || centre)
 }
 
 // raisePrecision makes v more exact, if it can.

@@ -1,6 +1,11 @@
 package solver
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/sparse"
+)
 
 // Rows is a mat.Matrix whose rows are separate slices of one length, so that a
 // window, its class pairs and its models can share them without copying.
@@ -22,8 +27,11 @@ func (r Rows) T() mat.Matrix { return mat.Transpose{Matrix: r} }
 
 // rowsOf views m as Rows, and copies only a matrix that is not stored by row.
 func rowsOf(m mat.Matrix) Rows {
-	if rows, ok := m.(Rows); ok {
+	switch rows := m.(type) {
+	case Rows:
 		return rows
+	case sparse.Matrix:
+		return rows.Points
 	}
 	n, features := m.Dims()
 	if n == 0 {
@@ -38,4 +46,29 @@ func rowsOf(m mat.Matrix) Rows {
 		rows[i] = viewer.RawRowView(i)[:features]
 	}
 	return rows
+}
+
+// rowLayout says how to read what rowsOf returns. Only SMO and the Decider are given sparse rows, and only with a built-in kernel.
+type rowLayout struct {
+	dense  int  // the values that each row begins with
+	sparse bool // the rows are points, which go on after those
+}
+
+func layoutOf(m mat.Matrix) rowLayout {
+	if points, ok := m.(sparse.Matrix); ok {
+		return rowLayout{dense: int(points.Head), sparse: true}
+	}
+	if m == nil {
+		return rowLayout{}
+	}
+	_, features := m.Dims()
+	return rowLayout{dense: features}
+}
+
+// form tells the vector path what a kernel computes on such rows.
+func (l rowLayout) form(kernel Kernel) gram.Form {
+	if l.sparse {
+		return sparse.Head(l.dense).Form(formOf(kernel))
+	}
+	return formOf(kernel)
 }

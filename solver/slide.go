@@ -44,7 +44,7 @@ func (d *dual) setProblem(p Problem) (first []int32, err error) {
 // match finds each row's slot, or −1. It returns the rows that have none, and the slots that have no row.
 func (d *dual) match(p Problem, rows Rows) (slots []int32, arriving []int, leaving []int32) {
 	known := d.keys
-	if p.Keys == nil || p.Task != d.task || len(d.rows) == 0 || len(d.rows[0]) != len(rows[0]) {
+	if p.Keys == nil || p.Task != d.task || len(d.rows) == 0 || layoutOf(p.X) != d.layout {
 		known = nil
 	}
 	slots = make([]int32, len(rows))
@@ -91,6 +91,7 @@ func (d *dual) restart(p Problem, rows Rows, slots []int32) error {
 
 // layOut gives each row the slot of its own number, brings its β within its limits, and computes v.
 func (d *dual) layOut(p Problem) error {
+	d.layout = layoutOf(p.X)
 	if d.setTask(p); d.total > 0 && floats.Sum(d.beta) < d.total/2 {
 		d.startFromOutskirts(p)
 	}
@@ -100,7 +101,7 @@ func (d *dual) layOut(p Problem) error {
 		d.beta[i] = min(max(d.beta[i], d.low[i]), d.high[i])
 		d.freedom[i] = freedomOf(d.beta[i], d.low[i], d.high[i])
 	}
-	d.precision = precision{form: formOf(p.Kernel), cacheBytes: d.CacheMB << 20 / (p.Peers + 1)}
+	d.precision = precision{form: d.layout.form(p.Kernel), cacheBytes: d.CacheMB << 20 / (p.Peers + 1)}
 	return d.rebuild(false)
 }
 

@@ -24,7 +24,9 @@ type smallSpace struct {
 	matrix smallMatrix
 }
 
-func (p Problem) smallAndStarted() bool { return p.Start != nil && len(p.Start) <= maxSmallRows }
+func (p Problem) smallAndStarted() bool {
+	return p.Start != nil && len(p.Start) <= maxSmallRows && !layoutOf(p.X).sparse
+}
 
 func (s SMO) solveSmall(ctx context.Context, p Problem) (Result, error) {
 	space := scratch.Get[smallSpace]()
@@ -85,6 +87,7 @@ func (d *dual) cheapestToRebalance() []int32 {
 
 // smallMatrix is a float32 K that keeps each row that a step touches.
 type smallMatrix struct {
+	denseSums
 	gram.Square
 	block    block[float32]
 	moves    terms
@@ -107,7 +110,6 @@ func (m *smallMatrix) noMoves() *terms {
 
 func (m *smallMatrix) addRows(d *dual, t terms) { m.AddSum(d.v, t.slots, t.coef) }
 
-// optimise takes all the rows, whichever were chosen.
 func (m *smallMatrix) optimise(ctx context.Context, d *dual, _ []int32, level, target float64) (terms, int) {
 	b, diagonal := &m.block, m.diagonal()
 	b.reset(m.Codec.Ops, kernelRoundings*m.Codec.Epsilon(), len(d.beta))
@@ -142,7 +144,10 @@ func (m *smallMatrix) exactSums(rows, vectors Rows, coef []float64, workers int)
 }
 
 func (m *smallMatrix) diagonal() []float64 { return m.Records.Diagonal }
-func (m *smallMatrix) centre() []float64   { return m.Codec.Centre }
+func (*smallMatrix) oneBlock(*dual) bool   { return true }
+
+// plane has nothing to give, as the linear kernel takes float64.
+func (*smallMatrix) plane(*dual) (w []float64, shift float64) { return nil, 0 }
 
 func (m *smallMatrix) errorScales() ([]float64, float64) {
 	return m.Records.ErrorScale, m.Codec.Epsilon()
@@ -150,7 +155,6 @@ func (m *smallMatrix) errorScales() ([]float64, float64) {
 
 // It is never slid, so it takes in no rows and does not wear.
 
-func (*smallMatrix) insert(*dual, []int32) bool { return false }
-func (*smallMatrix) dropRows([]int32)           {}
-func (*smallMatrix) offCentre() bool            { return false }
-func (*smallMatrix) tooManyEntries() bool       { return false }
+func (*smallMatrix) insert(*dual, []int32) bool  { return false }
+func (*smallMatrix) dropRows([]int32)            {}
+func (*smallMatrix) worn() (layout, centre bool) { return false, false }

@@ -60,8 +60,8 @@ func (c *Codec[T]) narrow(panel []T, squares []float64, rows [][]float64) {
 
 func (c *Codec[T]) panelLen() int { return (1 + c.head + c.sparseColumns()) * c.Ops.Lanes }
 
-// epsilon is the largest relative error of rounding to T.
-func epsilon[T simd.Float]() float64 {
+// Epsilon is the largest relative error of rounding to T.
+func Epsilon[T simd.Float]() float64 {
 	if unsafe.Sizeof(T(0)) == 4 {
 		return 0x1p-24
 	}
@@ -69,7 +69,7 @@ func epsilon[T simd.Float]() float64 {
 }
 
 // Epsilon is the largest relative error of rounding to the Codec's precision.
-func (c *Codec[T]) Epsilon() float64 { return epsilon[T]() }
+func (c *Codec[T]) Epsilon() float64 { return Epsilon[T]() }
 
 // These are the largest ‖x̃‖² of a row that is not far, in float32 and in float64.
 const maxNearSquares32, maxNearSquares64 = 64, 512
@@ -79,7 +79,7 @@ const maxNearSquares32, maxNearSquares64 = 64, 512
 // leave the range of T when they are kept apart.
 func (c *Codec[T]) far(squares float64) bool {
 	limit := float64(maxNearSquares32)
-	if epsilon[T]() < 0x1p-24 {
+	if Epsilon[T]() < 0x1p-24 {
 		limit = maxNearSquares64
 	}
 	return c.Family == RBF && !(squares <= limit)
@@ -118,16 +118,16 @@ func (c *Codec[T]) errorScale(squares, diagonal float64, terms int) float64 {
 	return math.Sqrt(math.Abs(diagonal) * (1 + summing))
 }
 
-// largest is the greatest kernel value that T holds with room to square and sum.
-func largest[T simd.Float]() float64 {
-	if epsilon[T]() == 0x1p-24 {
+// Largest is the greatest kernel value that T holds with room to square and sum.
+func Largest[T simd.Float]() float64 {
+	if Epsilon[T]() == 0x1p-24 {
 		return 1e12
 	}
 	return 1e150
 }
 
 // Largest is the greatest kernel value that the Codec's precision can work with.
-func (c *Codec[T]) Largest() float64 { return largest[T]() }
+func (c *Codec[T]) Largest() float64 { return Largest[T]() }
 
 // offsetFactor is 2^h, the factor that a row's offset contributes to each of its RBF values. It is 0 for a far row.
 func (c *Codec[T]) offsetFactor(squares float64) float64 {

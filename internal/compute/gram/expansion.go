@@ -93,7 +93,7 @@ func NewExpansion[T simd.Float](codec *Codec[T], vectors [][]float64, terms []Te
 // It is not finite if the vectors' kernel values do not fit in T.
 func (e *Expansion[T]) Noise() []float64 {
 	maxErrorScale := e.maxErrorScale
-	if !(maxErrorScale*maxErrorScale < largest[T]()) {
+	if !(maxErrorScale*maxErrorScale < Largest[T]()) {
 		maxErrorScale = math.Inf(1)
 	}
 	noise := make([]float64, len(e.terms))
@@ -103,7 +103,7 @@ func (e *Expansion[T]) Noise() []float64 {
 			term := t.Coef[j] * e.records.ErrorScale[vector]
 			squares += term * term
 		}
-		noise[sum] = epsilon[T]() * maxErrorScale * math.Sqrt(squares)
+		noise[sum] = Epsilon[T]() * maxErrorScale * math.Sqrt(squares)
 		if e.single == nil {
 			noise[sum] *= 2 // the terms of a part do not cancel
 		}

@@ -56,7 +56,7 @@ func values[T simd.Float](dst []T, p *Panels[T], from, to int, r *Records[T], in
 // row lies, the smaller the kernel value that its error is a part of.
 func (r *Records[T]) recomputeFar(exponents []T, rows [][]float64, record int32) {
 	z, toBase2 := r.rows[record], -r.codec.Gamma*math.Log2E
-	errorBound := -8 * float64(r.codec.dense+r.entryCap+2) * epsilon[T]() * float64(r.record(record)[0])
+	errorBound := -8 * float64(r.codec.dense+r.entryCap+2) * Epsilon[T]() * float64(r.record(record)[0])
 	negligible := T(-64 - errorBound)
 	for lane, x := range rows {
 		if exponents[lane] < negligible {

@@ -104,7 +104,7 @@ func (c *Coder) Nested(f Format, walk func(*Coder)) {
 }
 
 // Int codes a whole number.
-func Int[T ~int | ~int64 | ~uint8 | ~uint64](c *Coder, v *T) {
+func Int[T ~int | ~int32 | ~int64 | ~uint8 | ~uint64](c *Coder, v *T) {
 	if !c.reading {
 		c.writeInt(int64(*v))
 		return

@@ -1,0 +1,200 @@
+package sparse
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/scratch"
+	"github.com/hinge/hinge/internal/compute/simd"
+)
+
+// Index is an inverted index: for each id, the points that have it. It gives the kernel values of any
+// point with all of its own, and touches only the entries that they share. It does not change once made.
+type Index struct {
+	form   gram.Form
+	head   Head
+	ops    *simd.Ops[float64]
+	points [][]float64
+
+	ids      Table
+	columns  []column // by the ids' numbers
+	postings []posting
+
+	// Lines have a value for every point, for the vector path: the points' own terms, ones, the head, and the common ids.
+	lines  []float64
+	padded int
+	centre []float64 // of the head; zeros but for a distance, whose terms would otherwise cancel
+	work   int
+}
+
+// column says where an id's postings lie or, if to is below 0, which line it has.
+type column struct{ from, to int }
+
+type posting struct {
+	point int32
+	value float64
+}
+
+const ownLine, onesLine, headLines = 0, 1, 2
+
+// commonShare: an id that one point in so many has is quicker as a line.
+const commonShare = 5
+
+// NewIndex keeps the points.
+func NewIndex(form gram.Form, head Head, points [][]float64) *Index {
+	x := &Index{form: form, head: head, ops: simd.For[float64](), points: points, centre: make([]float64, head)}
+	x.padded = (len(points) + x.ops.Lanes - 1) / x.ops.Lanes * x.ops.Lanes
+	for i := 0; form.Family == gram.RBF && i < len(points); i++ {
+		floats.AddScaled(x.centre, 1/float64(len(points)), points[i][:head])
+	}
+	numbers := scratch.Get[[]int32]()
+	defer scratch.Put(numbers)
+	*numbers = x.count((*numbers)[:0])
+	x.layOut()
+	x.fill(*numbers)
+	return x
+}
+
+// count sets each column's to to its number of entries, and appends the column of each entry.
+func (x *Index) count(numbers []int32) []int32 {
+	for _, point := range x.points {
+		entries := x.head.Entries(point)
+		for k := 1; k < len(entries); k += 2 {
+			numbers = append(numbers, int32(x.ids.Add(int64(entries[k-1]))))
+		}
+	}
+	x.columns = make([]column, len(x.ids.IDs))
+	for _, number := range numbers {
+		x.columns[number].to++
+	}
+	return numbers
+}
+
+// layOut gives each column its place, as yet empty.
+func (x *Index) layOut() {
+	lines, postings, shared := headLines+int(x.head), 0, 0
+	for i, c := range x.columns {
+		if shared += c.to * min(c.to, x.padded/commonShare); c.to*commonShare > x.padded {
+			x.columns[i], lines = column{lines, -1}, lines+1
+		} else {
+			x.columns[i], postings = column{postings, postings}, postings+c.to
+		}
+	}
+	x.lines, x.postings = make([]float64, lines*x.padded), make([]posting, postings)
+	const perPosting, perLookup, perValue = 3, 20, 5
+	x.work = (perPosting*shared+perLookup*postings)/max(len(x.points), 1) + x.padded*(perValue+int(x.head)/2)
+}
+
+func (x *Index) fill(numbers []int32) {
+	for i, point := range x.points {
+		x.line(ownLine)[i], x.line(onesLine)[i] = x.own(point), 1
+		for f, centre := range x.centre {
+			x.line(headLines + f)[i] = point[f] - centre
+		}
+		entries := x.head.Entries(point)
+		for k, number := range numbers[:len(entries)/2] {
+			if c := &x.columns[number]; c.to < 0 {
+				x.line(c.from)[i] = entries[2*k+1]
+			} else {
+				x.postings[c.to] = posting{int32(i), entries[2*k+1]}
+				c.to++
+			}
+		}
+		numbers = numbers[len(entries)/2:]
+	}
+}
+
+func (x *Index) line(number int) []float64 { return x.lines[number*x.padded:][:x.padded] }
+
+// own is the term that a point brings to each product: its offset, or what turns that into minus half a squared distance.
+func (x *Index) own(point []float64) float64 {
+	if x.form.Family != gram.RBF {
+		return point[x.head]
+	}
+	return -(gram.SquaredDistance(point[:x.head], x.centre) + squares(x.head.Entries(point))) / 2
+}
+
+// Padded is the length of a row: the number of points, in whole lines of the vector path.
+func (x *Index) Padded() int { return x.padded }
+
+// Work is a guess at the processor cycles that a row takes.
+func (x *Index) Work() int { return x.work }
+
+// Row returns the kernel's value at a point and each of the Index's, in the memory of dst. It has the length Padded.
+func (x *Index) Row(dst, point []float64) []float64 {
+	if dst = scratch.Zeroed(dst, x.padded); x.padded == 0 {
+		return dst
+	}
+	own := x.own(point)
+	switch f := &x.form; f.Family {
+	case gram.RBF:
+		scale := 2 * f.Gamma * math.Log2E
+		x.addProducts(dst, point, scale, scale, scale*own)
+		x.mendFar(dst, point, -scale*own)
+		x.ops.Exp2(dst)
+	case gram.Polynomial:
+		x.addProducts(dst, point, f.Gamma, f.Gamma, f.Gamma*own+f.Coef0)
+		x.ops.Power(dst, f.Degree)
+	case gram.Sigmoid:
+		scale := 2 * f.Gamma * math.Log2E
+		x.addProducts(dst, point, scale, scale, scale*own+2*math.Log2E*f.Coef0)
+		x.ops.Tanh(dst)
+	default:
+		x.addProducts(dst, point, 1, 1, own)
+	}
+	clear(dst[len(x.points):])
+	return dst
+}
+
+// addProducts adds, for each of the Index's points, scale times its product with another, ownScale times its own term, and a constant.
+func (x *Index) addProducts(dst, point []float64, scale, ownScale, constant float64) {
+	x.ops.AddScaled(dst, x.line(ownLine), ownScale)
+	x.ops.AddScaled(dst, x.line(onesLine), constant)
+	for f, centre := range x.centre {
+		if v := point[f] - centre; v != 0 {
+			x.ops.AddScaled(dst, x.line(headLines+f), scale*v)
+		}
+	}
+	// Ids are looked up a few at a time, so that the processor waits for their memory all at once.
+	var found [32]column
+	for entries := x.head.Entries(point); len(entries) > 0; {
+		n := min(len(entries)/2, len(found))
+		for k := range n {
+			found[k] = column{}
+			if number := x.ids.Number(int64(entries[2*k])); number >= 0 {
+				found[k] = x.columns[number]
+			}
+		}
+		for k, c := range found[:n] {
+			if v := scale * entries[2*k+1]; c.to < 0 {
+				x.ops.AddScaled(dst, x.line(c.from), v)
+			} else {
+				scatter(dst, x.postings[c.from:c.to], v)
+			}
+		}
+		entries = entries[2*n:]
+	}
+}
+
+func scatter(dst []float64, postings []posting, v float64) {
+	for _, p := range postings {
+		dst[p.point] += v * p.value
+	}
+}
+
+// A point whose own term is past farExponent would lose digits of its exponents. Below vanishing, none of them matter.
+const farExponent, vanishing = 1 << 10, -64
+
+// mendFar recomputes the exponents of such a point from differences.
+func (x *Index) mendFar(exponents, point []float64, size float64) {
+	if size < farExponent {
+		return
+	}
+	for i, z := range x.points {
+		if !(exponents[i] < vanishing-size*0x1p-30) {
+			exponents[i] = -x.form.Gamma * math.Log2E * x.head.SquaredDistance(point, z)
+		}
+	}
+}

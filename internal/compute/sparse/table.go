@@ -1,0 +1,67 @@
+package sparse
+
+import (
+	"math/bits"
+	"math/rand/v2"
+)
+
+// Table numbers ids from 0, in the order in which it is given them. It is several
+// times quicker than a map, and its zero value is empty.
+type Table struct {
+	IDs   []int64 // by number
+	cells []cell  // a power of two of them, at most half in use
+}
+
+type cell struct {
+	id     int64
+	number int32 // from 1; 0 in a vacant cell
+}
+
+// salt keeps chosen ids from all landing in one cell. No result depends on it.
+var salt = rand.Uint64()
+
+// find returns the cell that has an id, or would.
+func (t *Table) find(id int64) *cell {
+	high, low := bits.Mul64(uint64(id)^salt, 0x9e3779b97f4a7c15)
+	for at, mask := high^low>>32, uint64(len(t.cells)-1); ; at++ {
+		if c := &t.cells[at&mask]; c.id == id || c.number == 0 {
+			return c
+		}
+	}
+}
+
+// Number returns an id's number, or −1.
+func (t *Table) Number(id int64) int {
+	if t.cells == nil {
+		return -1
+	}
+	return int(t.find(id).number) - 1
+}
+
+// Add returns an id's number, which is the next if it had none.
+func (t *Table) Add(id int64) int {
+	if 2*len(t.IDs) >= len(t.cells) {
+		t.grow(2 * len(t.IDs))
+	}
+	c := t.find(id)
+	if c.number == 0 {
+		t.IDs = append(t.IDs, id)
+		*c = cell{id, int32(len(t.IDs))}
+	}
+	return int(c.number) - 1
+}
+
+// NewTable numbers ids that all differ, and keeps their slice.
+func NewTable(ids []int64) Table {
+	t := Table{IDs: ids}
+	t.grow(len(ids) + 1)
+	return t
+}
+
+// grow makes room for so many ids.
+func (t *Table) grow(ids int) {
+	t.cells = make([]cell, 1<<bits.Len(uint(2*max(ids, 8)-1)))
+	for number, id := range t.IDs {
+		*t.find(id) = cell{id, int32(number + 1)}
+	}
+}

@@ -1,0 +1,244 @@
+package solver
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/scratch"
+	"github.com/hinge/hinge/internal/compute/simd"
+	"github.com/hinge/hinge/internal/compute/sparse"
+)
+
+// sparseMatrix is K for sparse rows. Most of those are free support vectors, which move
+// in every slide, so it keeps each row that it computes for as long as there is room.
+type sparseMatrix[T simd.Float] struct {
+	ops   *simd.Ops[T]
+	form  gram.Form
+	head  sparse.Head
+	index *sparse.Sliding
+	cache rowCache[T]
+
+	diagonals, scales []float64 // by slot
+	epsilon, largest  float64   // of T
+}
+
+func newSparseMatrix[T simd.Float](d *dual) (m *sparseMatrix[T], fits bool) {
+	m = &sparseMatrix[T]{ops: simd.For[T](), form: d.precision.form, head: sparse.Head(d.layout.dense)}
+	m.epsilon, m.largest = gram.Epsilon[T](), gram.Largest[T]()
+	m.index, d.v = sparse.NewSliding(m.form, m.head, d.rows), nil
+	return m, m.measure(d, firstSlots(len(d.rows)))
+}
+
+// measure makes room for the rows at these slots, and reports whether their kernel values fit in T.
+func (m *sparseMatrix[T]) measure(d *dual, slots []int32) (fits bool) {
+	n := len(d.rows)
+	d.v = append(d.v, make([]float64, (n+m.ops.Lanes-1)/m.ops.Lanes*m.ops.Lanes-len(d.v))...)
+	m.diagonals, m.scales = scratch.Resized(m.diagonals, n), scratch.Resized(m.scales, n)
+	for _, slot := range slots {
+		m.diagonals[slot], m.scales[slot] = 1, 1
+		if x := d.rows[slot : slot+1]; m.form.Family != gram.RBF {
+			m.form.Exact(m.diagonals[slot:], x, x)
+		}
+		// A value is rounded only once it is whole, so its error goes by its size.
+		switch squares := m.diagonals[slot]; m.form.Family {
+		case gram.Polynomial:
+			squares = m.form.Gamma*math.Abs(m.head.Dot(d.rows[slot], d.rows[slot])) + math.Abs(m.form.Coef0)
+			m.scales[slot] = math.Pow(squares, float64(m.form.Degree)/2)
+		case gram.Linear:
+			m.scales[slot] = math.Sqrt(math.Abs(squares))
+		default:
+		}
+	}
+	return allFit(m.scales, slots, m.largest)
+}
+
+// fill computes rows of K against all the slots.
+func (m *sparseMatrix[T]) fill(d *dual, rows [][]T, slots []int32) {
+	cores.Split(len(slots), m.index.Work(), d.workers, func(from, to int) {
+		space := scratch.Get[sparse.RowSpace]()
+		defer scratch.Put(space)
+		for j := from; j < to; j++ {
+			narrow(rows[j], m.index.Row(space, d.rows[slots[j]]))
+		}
+	})
+}
+
+// narrow copies values, and pads them with zeros.
+func narrow[T simd.Float](dst []T, values []float64) {
+	clear(dst[len(values):])
+	dst = dst[:len(values)]
+	for i, v := range values {
+		dst[i] = T(v)
+	}
+}
+
+func (m *sparseMatrix[T]) keep(d *dual, slots []int32) {
+	m.cache.admit(d, slots, func(int32) bool { return true }, func(rows [][]T, slots []int32) { m.fill(d, rows, slots) })
+}
+
+// rowsAtOnce bounds the memory of rows that are not kept.
+const rowsAtOnce = 64
+
+// eachFew shows the rows at these slots, a few at a time. It computes those that are not kept.
+func (m *sparseMatrix[T]) eachFew(d *dual, slots []int32, show func(first int, rows [][]T)) {
+	space := scratch.Get[[]T]()
+	defer scratch.Put(space)
+	for first := 0; first < len(slots); first += rowsAtOnce {
+		few := slots[first:min(first+rowsAtOnce, len(slots))]
+		*space = scratch.Resized(*space, len(few)*len(d.v))
+		rows := slices.Collect(slices.Chunk(*space, len(d.v)))
+		var lacking [][]T
+		var lackingSlots []int32
+		for j, slot := range few {
+			if kept := m.cache.rows[slot]; kept != nil {
+				rows[j] = kept.values
+			} else {
+				lacking, lackingSlots = append(lacking, rows[j]), append(lackingSlots, slot)
+			}
+		}
+		m.fill(d, lacking, lackingSlots)
+		show(first, rows)
+	}
+}
+
+func (m *sparseMatrix[T]) addRows(d *dual, t terms) {
+	if m.form.Family == gram.Linear && !m.oneBlock(d) {
+		floats.Add(d.v[:len(d.rows)], m.index.Products(m.head.Sum(pick(d.rows, t.slots), t.coef)))
+		return
+	}
+	m.keep(d, t.slots)
+	t = m.cache.addRows(d, m.ops, t)
+	m.eachFew(d, t.slots, func(first int, rows [][]T) {
+		for j, row := range rows {
+			m.ops.AddScaled(d.v, row, t.coef[first+j])
+		}
+	})
+}
+
+func (m *sparseMatrix[T]) insert(d *dual, slots []int32) bool {
+	if !m.measure(d, slots) {
+		return false
+	}
+	m.index.Update(d.rows, slots)
+	m.cache.lengthen(d)
+	m.keep(d, slots)
+	kept := m.cache.slots()
+	older := make([][]T, len(kept))
+	for j, slot := range kept {
+		older[j] = m.cache.rows[slot].values
+	}
+	beta, lanes := append(slices.Clone(d.beta), make([]float64, len(d.v)-len(d.beta))...), make([]float64, m.ops.Lanes)
+	m.eachFew(d, slots, func(first int, rows [][]T) {
+		added := slots[first:][:len(rows)]
+		for j, row := range rows {
+			clear(lanes)
+			m.ops.AddProducts(lanes, row, beta)
+			d.v[added[j]] = -floats.Sum(lanes)
+		}
+		for k, row := range older { // K is symmetric
+			for j, slot := range added {
+				row[slot] = rows[j][kept[k]]
+			}
+		}
+	})
+	return true
+}
+
+func (m *sparseMatrix[T]) dropRows(slots []int32) { m.cache.dropAll(slots) }
+
+// oneBlock holds while every row can be kept, as steps then work on those rows as they are.
+func (m *sparseMatrix[T]) oneBlock(d *dual) bool {
+	return len(d.rows) <= maxBlock && len(d.rows) <= m.cache.capacity(d)
+}
+
+func (m *sparseMatrix[T]) optimise(ctx context.Context, d *dual, chosen []int32, level, target float64) (moves terms, steps int) {
+	b, whole := scratch.Get[block[T]](), m.oneBlock(d)
+	defer scratch.Put(b)
+	if whole {
+		chosen = firstSlots(len(d.rows))
+	}
+	b.reset(m.ops, kernelRoundings*m.epsilon, len(chosen))
+	for i, slot := range chosen {
+		b.set(i, d.beta[slot], d.low[slot], d.high[slot], T(d.v[slot]-level), T(m.diagonals[slot]+d.ridge[slot]))
+	}
+	if whole {
+		b.fetch = func(i int) { m.lendRow(d, b, i) }
+	} else {
+		m.copyRows(d, b, chosen)
+	}
+	steps = b.descend(ctx, T(target), maxBlockSteps(len(chosen)))
+	for i, slot := range chosen {
+		if whole && b.rows[i] != nil {
+			b.rows[i][i] = T(m.diagonals[i]) // without the ridge again
+		}
+		d.move(&moves, slot, b.beta[i])
+	}
+	clear(b.rows)
+	b.fetch = nil
+	return moves, steps
+}
+
+// lendRow gives a block of all the slots a kept row. One that is missing is computed
+// along with the rows likeliest to be touched next, so that every core has work.
+func (m *sparseMatrix[T]) lendRow(d *dual, b *block[T], i int) {
+	if m.cache.rows[int32(i)] == nil {
+		m.keep(d, b.likeliest(i, min(1+len(m.cache.rows)/4, rowsAtOnce), func(k int) bool { return m.cache.rows[int32(k)] == nil }))
+	}
+	kept := m.cache.rows[int32(i)]
+	b.rows[i], kept.lastUsed = kept.values, m.cache.slide
+	b.rows[i][i] = b.diagonal[i]
+}
+
+// copyRows has a block of some of the slots take its rows from those that are kept, or else from an index of its own.
+func (m *sparseMatrix[T]) copyRows(d *dual, b *block[T], slots []int32) {
+	index := sparse.NewIndex(m.form, m.head, pick(d.rows, slots))
+	write := func(i int) {
+		if kept := m.cache.rows[slots[i]]; kept != nil {
+			gather(b.rows[i], kept.values, slots)
+			clear(b.rows[i][len(slots):])
+		} else {
+			values := scratch.Get[[]float64]()
+			defer scratch.Put(values)
+			*values = index.Row(*values, d.rows[slots[i]])
+			narrow(b.rows[i], (*values)[:len(slots)])
+		}
+		b.rows[i][i] = b.diagonal[i]
+	}
+	b.fetch = func(i int) { b.newRow(i); write(i) }
+	var sure []int // to be touched
+	for i, slot := range slots {
+		if d.freedom[slot] == free {
+			b.newRow(i)
+			sure = append(sure, i)
+		}
+	}
+	cores.Split(len(sure), index.Work(), d.workers, func(from, to int) {
+		for _, i := range sure[from:to] {
+			write(i)
+		}
+	})
+}
+
+func (m *sparseMatrix[T]) exactSums(rows, vectors Rows, coef []float64, workers int) []float64 {
+	return m.form.Sums(rows, vectors, coef, workers)
+}
+
+func (m *sparseMatrix[T]) closeSums(_ *dual, rows, vectors Rows, coef []float64) []float64 {
+	terms := gram.Terms{Coef: coef}
+	for j := range vectors {
+		terms.Vectors = append(terms.Vectors, j)
+	}
+	sums := make([]float64, len(rows))
+	sparse.NewExpansion(m.form, sparse.Matrix{Points: vectors, Head: m.head}, []gram.Terms{terms}).Evaluate(sums, rows, func(int, float64) {})
+	return sums
+}
+
+func (m *sparseMatrix[T]) diagonal() []float64                    { return m.diagonals }
+func (m *sparseMatrix[T]) errorScales() ([]float64, float64)      { return m.scales, m.epsilon }
+func (*sparseMatrix[T]) worn() (layout, centre bool)              { return false, false }
+func (*sparseMatrix[T]) plane(*dual) (w []float64, shift float64) { return nil, 0 }
