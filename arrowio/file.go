@@ -45,8 +45,8 @@ func (o FileOptions) withDefaults() FileOptions {
 	if o.Columns.Label == "" {
 		o.Columns.Label, o.Columns.ID = defaults.Columns.Label, cmp.Or(o.Columns.ID, defaults.Columns.ID)
 	}
-	o.Columns.Text = slices.Concat(o.Columns.Text, slices.Sorted(maps.Keys(o.Columns.FromSubject))) // as a worker has them
-	if o.Columns.Key != "" {                                                                        // 007 is not 7
+	o.Columns.Text = slices.Concat(o.Columns.Text, o.Columns.Words, slices.Sorted(maps.Keys(o.Columns.FromSubject))) // as a worker has them
+	if o.Columns.Key != "" {                                                                                         // 007 is not 7
 		o.Columns.Text = append(o.Columns.Text, o.Columns.Key)
 	}
 	o.Limits.Features = cmp.Or(o.Limits.Features, defaults.Limits.Features)

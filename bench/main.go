@@ -55,6 +55,8 @@ var sections = []section{
 	{"tasks", "Fit, slide and scoring of detection and regression", (*bench).compareTasks},
 	{"detect", "Detection on real streams", (*bench).compareDetectors},
 	{"regress", "Regression on real streams", (*bench).compareRegressions},
+	{"sparse", "A million sparse features", (*bench).compareSparse},
+	{"words", "Free text", (*bench).compareWords},
 	{"verdict", "The verdict", (*bench).measureVerdict},
 	{"keys", "A model for each key", (*bench).measureKeys},
 	{"fleet", "Workers with keys", (*bench).measureFleet},

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +22,7 @@ import (
 var peerScript string
 
 // peerPackages are from conda-forge. scikit-learn's SVC is LIBSVM, and scikit-learn-intelex's is oneDAL.
-var peerPackages = []string{"python=3.11", "scikit-learn=1.9", "scikit-learn-intelex=2025.11", "river=0.13", "pandas"}
+var peerPackages = []string{"python=3.11", "scikit-learn=1.9", "scikit-learn-intelex=2025.11", "river=0.13", "vowpalwabbit=9.10", "pandas"}
 
 // peer is a Python process that answers each line of JSON with another.
 type peer struct {
@@ -31,7 +32,7 @@ type peer struct {
 
 func (b *bench) startPeer() *peer {
 	if b.python == "" {
-		prefix := filepath.Join(must(os.UserCacheDir()), "hinge", "bench-peers")
+		prefix := filepath.Join(must(os.UserCacheDir()), "hinge", fmt.Sprintf("bench-peers-%08x", crc32.ChecksumIEEE([]byte(fmt.Sprint(peerPackages)))))
 		b.python = filepath.Join(prefix, "bin", "python")
 		if _, err := os.Stat(b.python); err != nil {
 			install := exec.CommandContext(b.ctx, "micromamba", append([]string{"create", "-y", "-q", "-p", prefix, "-c", "conda-forge"}, peerPackages...)...)
@@ -70,7 +71,7 @@ type svmJob struct {
 	Task      solver.Task `json:"task"`
 	Library   string      `json:"library"` // libsvm or onedal
 	Precision string      `json:"precision"`
-	Compress  bool        `json:"compress"` // as a sparse matrix, if it is mostly zeros
+	Compress  bool        `json:"compress"` // as a sparse matrix, if it is mostly zeros; a job that sets it has no dense form
 	Data      string      `json:"data"`     // from share
 	Kernel    string      `json:"kernel"`
 	C         float64     `json:"c"`
@@ -117,7 +118,8 @@ func (b *bench) onedal(job svmJob, objective float64) svmOutcome {
 
 func (b *bench) best(job svmJob, objective float64, library string, precisions ...string) (best svmOutcome) {
 	job.Library = library
-	for _, job.Compress = range []bool{false, true} {
+	best.MostlyZeros = job.Compress
+	for _, job.Compress = range slices.Compact([]bool{job.Compress, true}) {
 		for _, job.Precision = range precisions {
 			if job.Compress && !best.MostlyZeros {
 				break

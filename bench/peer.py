@@ -2,6 +2,8 @@
 
 import itertools
 import json
+import os
+import re
 import sys
 import time
 import warnings
@@ -12,10 +14,14 @@ import pandas as pd
 import scipy.sparse
 import sklearn.svm
 import sklearnex.svm
+import vowpalwabbit
 from river import anomaly, ensemble
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, HistGradientBoostingRegressor, IsolationForest
+from sklearn.feature_extraction.text import HashingVectorizer
+from sklearn.linear_model import SGDClassifier
 from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.naive_bayes import MultinomialNB
 
 warnings.simplefilter("ignore", FutureWarning)
 
@@ -31,12 +37,12 @@ def dense(x):
 
 
 def kernel_values(a, b, kernel, gamma):
-    return pairwise_kernels(dense(a), dense(b), kernel, **({"gamma": gamma} if kernel == "rbf" else {}))
+    return pairwise_kernels(a.astype("float64"), b.astype("float64"), kernel, **({"gamma": gamma} if kernel == "rbf" else {}))
 
 
 def objective(model, labels, kernel, gamma):
     """The minimised dual in float64, summed over the pairs of classes. Labels are those of the support vectors."""
-    coefs, vectors, total = dense(model.dual_coef_), dense(model.support_vectors_), 0
+    coefs, vectors, total = dense(model.dual_coef_), model.support_vectors_, 0
     for a, b in itertools.combinations(range(len(model.classes_)), 2):
         coef = np.where(labels == a, coefs[b - 1], 0) + np.where(labels == b, coefs[a], 0)
         x, coef = vectors[coef != 0], coef[coef != 0]
@@ -48,8 +54,9 @@ def objective(model, labels, kernel, gamma):
 
 def rounding(model, x, kernel, gamma):
     """The largest difference between a two-class model's scores and their float64 values."""
-    vectors = dense(model.support_vectors_)
-    vectors = np.pad(vectors, [(0, 0), (0, x.shape[1] - vectors.shape[1])])  # oneDAL drops sparse columns from the end
+    vectors = model.support_vectors_.copy()
+    if scipy.sparse.issparse(vectors):
+        vectors.resize(vectors.shape[0], x.shape[1])  # oneDAL drops sparse columns from the end
     exact = kernel_values(x, vectors, kernel, gamma) @ dense(model.dual_coef_)[0] + model.intercept_[0]
     return float(np.abs(model.decision_function(x) - exact).max())
 
@@ -61,13 +68,21 @@ def single_objective(model, y, kernel, gamma):
     return total if y is None else total - y @ coef + model.epsilon * np.abs(coef).sum()
 
 
+def read_features(data, rows):
+    if not os.path.exists(data + ".csr"):
+        return np.fromfile(data + ".x", "<f8").reshape(rows, -1)
+    with open(data + ".csr") as file:
+        entries = json.load(file)
+    return scipy.sparse.csr_matrix((entries["Values"], entries["Places"], entries["Starts"]))
+
+
 def svm(task, library, precision, compress, data, kernel, c, gamma, train, score):
     with open(data + ".y") as file:
         y = np.array(json.load(file))
     if task == "classify":
         classes, y = np.unique(y, return_inverse=True)
-    x = np.fromfile(data + ".x", "<f8").reshape(len(y), -1).astype(precision)
-    mostly_zeros = bool(np.count_nonzero(x) < x.size / 4)
+    x = read_features(data, len(y)).astype(precision)
+    mostly_zeros = scipy.sparse.issparse(x) or bool(np.count_nonzero(x) < x.size / 4)
     if compress and mostly_zeros:
         x = scipy.sparse.csr_matrix(x)
     train, score = slice(train["From"], train["To"]), slice(score["From"], score["To"])
@@ -159,6 +174,32 @@ def stream(path, rows, warmup, batch):
     }
 
 
+def words(path, rows, warmup, batch):
+    """Naive Bayes, a linear SVM by SGD and Vowpal Wabbit, each on hashed words and all history. Their times include splitting the texts."""
+    frame = pd.read_csv(path, nrows=rows, keep_default_na=False)
+    y, texts = frame["label"].to_numpy(), frame.drop(columns="label").agg(" ".join, axis=1).tolist()
+    classes = sorted(set(y))
+
+    def partially_fitted(model, **options):
+        hashed = HashingVectorizer(n_features=2**18, alternate_sign=False, **options).transform
+        return replay(frame, warmup, batch, lambda a, b: model.predict(hashed(texts[a:b])), lambda a, b: model.partial_fit(hashed(texts[a:b]), y[a:b], classes))
+
+    wabbit = vowpalwabbit.Workspace(oaa=len(classes), quiet=True)
+
+    def line(i):
+        return "| " + " ".join(re.findall(r"\w+", texts[i].lower()))
+
+    def wabbit_learn(start, end):
+        for i in range(start, end):
+            wabbit.learn(f"{1 + classes.index(y[i])} {line(i)}")
+
+    return {
+        "bayes": partially_fitted(MultinomialNB(alpha=0.1), norm=None),
+        "sgd": partially_fitted(SGDClassifier(random_state=1)),
+        "wabbit": replay(frame, warmup, batch, lambda a, b: [classes[wabbit.predict(line(i)) - 1] for i in range(a, b)], wabbit_learn),
+    }
+
+
 def detectors(path, rows, warmup, batch, key):
     """The ROC AUC of an isolation forest on the last 1,000 rows, and of half-space trees that know each column's range. With a key, the mean over the keys."""
     frame = pd.read_csv(path, nrows=rows)
@@ -211,10 +252,10 @@ def refits(data, window, windows, c):
 
 
 def versions():
-    return ", ".join(f"{name} {metadata.version(name)}" for name in ("scikit-learn", "scikit-learn-intelex", "river"))
+    return ", ".join(f"{name} {metadata.version(name)}" for name in ("scikit-learn", "scikit-learn-intelex", "river", "vowpalwabbit"))
 
 
 for line in sys.stdin:
     request = json.loads(line)
-    functions = {function.__name__: function for function in (svm, stream, detectors, boosting_error, refits, versions)}
+    functions = {function.__name__: function for function in (svm, stream, words, detectors, boosting_error, refits, versions)}
     print(json.dumps(functions[request["Function"]](**request["Arguments"])), flush=True)

@@ -47,7 +47,12 @@ func (b *bench) stream(name string) *arrowio.Table {
 }
 
 func (b *bench) replay(spec model.Spec, table *arrowio.Table, labelDelay int) replayed {
-	rows, options := table.Rows(), backtest.Options{Warmup: backtest.DefaultWarmup, LabelDelay: labelDelay}
+	return b.replayWith(spec, table, backtest.Options{LabelDelay: labelDelay})
+}
+
+func (b *bench) replayWith(spec model.Spec, table *arrowio.Table, options backtest.Options) replayed {
+	rows := table.Rows()
+	options.Warmup = backtest.DefaultWarmup
 	var result backtest.Result
 	seconds := timed(func() {
 		result = must(backtest.Run(b.ctx, spec, func(yield func(model.Rows, error) bool) { yield(rows, nil) }, options))

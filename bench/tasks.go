@@ -46,16 +46,22 @@ func (b *bench) compareTasks() {
 			first, last := b.fastest(job, objectives[0], &off), b.fastest(refit, objectives[1], &off)
 			theirs.add(first.FitSeconds, last.FitSeconds, first.RowsPerSecond)
 		}
-		row(w.task.String(), w.name, duration(ours[coldFit].median()), theirs[coldFit].over(ours[coldFit]).ratio(),
-			duration(ours[slide].median()), theirs[slide].over(ours[slide]).ratio(),
-			rate(1/ours[scoring].median()), theirs[scoring].over(ours[scoring]).ratio(), fmt.Sprintf("%.0e", slices.Max(off)))
+		row(append([]string{w.task.String(), w.name}, besidePeer(ours, theirs, off)...)...)
+	}
+}
+
+// besidePeer gives each measure and its ratio, and then how far the objective was off.
+func besidePeer(ours, theirs times, off series) []string {
+	return []string{
+		duration(ours[coldFit].median()), theirs[coldFit].over(ours[coldFit]).ratio(), duration(ours[slide].median()), theirs[slide].over(ours[slide]).ratio(),
+		rate(1 / ours[scoring].median()), theirs[scoring].over(ours[scoring]).ratio(), fmt.Sprintf("%.0e", slices.Max(off)),
 	}
 }
 
 // fastest gives each measure the best of the peers. It fails unless LIBSVM reaches the objective, and notes by how much it is off.
 func (b *bench) fastest(job svmJob, objective float64, off *series) svmOutcome {
 	best := b.libsvm(job, objective)
-	if off.add(math.Abs(best.Objective/objective - 1)); job.Task == solver.Regress {
+	if off.add(math.Abs(best.Objective/objective - 1)); job.Task != solver.Detect {
 		other := b.onedal(job, objective)
 		best.FitSeconds, best.RowsPerSecond = min(best.FitSeconds, other.FitSeconds), max(best.RowsPerSecond, other.RowsPerSecond)
 	}

@@ -7,7 +7,7 @@ import (
 
 // explanationRows lays explanations out as a row for each contribution. A row
 // with none, such as a bad one, still gets one row, with nulls. Only a classifier has a rival, and a detector's vectors have no label.
-func explanationRows(explanations []model.Explanation, p model.Predictions, ids *model.Column, firstRow int) model.Rows {
+func explanationRows(explanations []model.Explanation, p model.Predictions, ids *model.Column, firstRow int, withWords bool) model.Rows {
 	var (
 		row          = model.Column{Name: "row", Kind: model.Int}
 		prediction   = model.Column{Name: "prediction", Kind: model.Text}
@@ -17,6 +17,7 @@ func explanationRows(explanations []model.Explanation, p model.Predictions, ids 
 		vector       = model.Column{Name: "vector_id", Kind: model.Text}
 		label        = model.Column{Name: "vector_label", Kind: model.Text}
 		contribution = model.Column{Name: "contribution", Kind: model.Float}
+		shared       = model.Column{Name: "shared_words", Kind: model.Text}
 
 		sources            []int
 		badRows, noVectors []bool
@@ -36,6 +37,7 @@ func explanationRows(explanations []model.Explanation, p model.Predictions, ids 
 			vector.Texts = append(vector.Texts, v.ID)
 			label.Texts = append(label.Texts, v.Label)
 			contribution.Floats = append(contribution.Floats, v.Value)
+			shared.Texts = append(shared.Texts, v.Words)
 		}
 	}
 	prediction.Null, rival.Null, bias.Null = badRows, badRows, badRows
@@ -56,6 +58,9 @@ func explanationRows(explanations []model.Explanation, p model.Predictions, ids 
 		columns = append(columns, asKind(prediction, model.Bool), score, bias, rank, vector, contribution)
 	case solver.Regress:
 		columns = append(columns, asKind(prediction, model.Float), bias, rank, vector, asKind(label, model.Float), contribution)
+	}
+	if shared.Null = noVectors; withWords {
+		columns = append(columns, shared)
 	}
 	if p.Answers != nil {
 		columns = append(columns, answerColumns(pick(p.Answers, sources))...)

@@ -136,7 +136,7 @@ func (a *app) adoptColumns(m *model.Model, keyColumn string) {
 			columns.Label = column.Name
 		case column.Use == "weight" && columns.Weight == "":
 			columns.Weight = column.Name
-		case column.Use == "text" && !slices.Contains(columns.Text, column.Name):
+		case (column.Use == "text" || column.Use == "words") && !slices.Contains(columns.Text, column.Name):
 			columns.Text = append(columns.Text, column.Name)
 		}
 	}

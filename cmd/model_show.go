@@ -55,6 +55,7 @@ func printModel(m chosenModel, asJSON bool) error {
 	page.ModelMetrics(summary)
 	page.Columns(m.Columns())
 	page.Relevance(summary.Relevance)
+	page.Words(m.Words(mostWords))
 	page.Weights(present.Lead(summary), m.Features(), m.Weights())
 	if keys != nil {
 		addKeyModels(&page, keys, summary)
@@ -85,6 +86,7 @@ type description struct {
 	Columns    []model.ColumnUse   `json:"columns"`
 	Relevance  []model.ColumnShare `json:"relevance,omitempty"`
 	Weights    []weights           `json:"weights,omitempty"`
+	Words      []wordEffects       `json:"words,omitempty"`
 
 	Threshold float64       `json:"threshold" only:"detect"`
 	AlertRate float64       `json:"alert_rate" only:"detect"`
@@ -110,6 +112,20 @@ type weights struct {
 	Values  map[string]*float64 `json:"values"`
 }
 
+// mostWords are listed for each class.
+const mostWords = 15
+
+type wordEffects struct {
+	For   string       `json:"for"`
+	Words []wordEffect `json:"words"`
+}
+
+type wordEffect struct {
+	Column string  `json:"column"`
+	Word   string  `json:"word"`
+	Effect float64 `json:"effect"`
+}
+
 func describe(m *model.Model) description {
 	s, features := m.Summary(), m.Features()
 	d := description{
@@ -125,6 +141,13 @@ func describe(m *model.Model) description {
 			named.Values[features[j].Name] = finite(value)
 		}
 		d.Weights = append(d.Weights, named)
+	}
+	for _, effects := range m.Words(mostWords) {
+		list := wordEffects{For: effects.For, Words: []wordEffect{}}
+		for _, e := range effects.Words {
+			list.Words = append(list.Words, wordEffect{e.Feature, e.Value, e.Size})
+		}
+		d.Words = append(d.Words, list)
 	}
 	return d
 }

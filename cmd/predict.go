@@ -204,7 +204,8 @@ func (p *predictor) answer(batch *arrowio.Table) (*arrowio.Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return arrowio.FromRows(explanationRows(explanations, predictions, rows.Column(p.columns.ID), first)), nil
+	withWords := slices.ContainsFunc(p.model.Columns(), func(c model.ColumnUse) bool { return c.Use == "words" })
+	return arrowio.FromRows(explanationRows(explanations, predictions, rows.Column(p.columns.ID), first, withWords)), nil
 }
 
 func (p *predictor) tally(rows model.Rows, predictions model.Predictions) {

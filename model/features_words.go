@@ -18,9 +18,12 @@ type wordWeights struct {
 }
 
 const (
+	// A feature that every row has keeps leastIDF. One that no other row has matches none of
+	// them, and only takes length from the features that do, so it gets rareShare of its due.
+	leastIDF, rareShare = 0.1, 0.7
 	// With relevance, a feature also counts by what it tells of the class. That is judged as if priorRows more
 	// rows had it, of all classes alike, and it is never less than leastInformation, in nats.
-	priorRows, leastInformation = 8, 0.05
+	priorRows, leastInformation = 4, 0.05
 	// textsPerTask are worth waking another core for.
 	textsPerTask = 64
 )
@@ -43,8 +46,8 @@ func weighWords(s *schema, rows []*row, byClass bool) wordWeights {
 		}
 	})
 	ids, counts := countShared(features)
-	idf := func(count int32) float64 { return 1 + math.Log(float64(1+len(rows))/float64(1+count)) }
-	w := wordWeights{ids: sparse.NewTable(ids), weights: make([]float64, len(ids)), rare: idf(1)}
+	idf := func(count int32) float64 { return leastIDF + math.Log(float64(1+len(rows))/float64(1+count)) }
+	w := wordWeights{ids: sparse.NewTable(ids), weights: make([]float64, len(ids)), rare: rareShare * idf(1)}
 	var told []float64
 	if byClass {
 		told = w.information(rows, features, counts)

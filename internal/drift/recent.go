@@ -23,7 +23,7 @@ type recentColumn struct {
 func (r *Recent) Watch(uses []model.ColumnUse) {
 	var columns []recentColumn
 	for _, use := range uses {
-		if use.Features == 0 || len(columns) == MaxColumns {
+		if use.Features == 0 || use.Use == "words" || len(columns) == MaxColumns {
 			continue
 		}
 		isSame := func(c recentColumn) bool { return c.name == use.Name && c.use == use.Use }

@@ -196,6 +196,22 @@ func (p *Page) Relevance(shares []model.ColumnShare) {
 	p.more(len(shares), "column")
 }
 
+// Words adds those that do most for each outcome, if the model reads words.
+func (p *Page) Words(all []model.WordEffects) {
+	if len(all) == 0 {
+		return
+	}
+	p.Heading("Words that decide")
+	for _, effects := range all[:min(len(all), mostRows)] {
+		var words []string
+		for _, word := range effects.Words {
+			words = append(words, Key(word.Value))
+		}
+		p.Row(effects.For, strings.Join(words, " "))
+	}
+	p.more(len(all), "class")
+}
+
 // Weights adds a linear model's decision functions, the features that move them most first.
 // Of a pool they are one member's.
 func (p *Page) Weights(member string, features []model.Feature, functions []model.Weights) {

@@ -21,6 +21,8 @@ type boundary struct {
 	Vectors []mark      `json:"vectors"`
 	Solid   string      `json:"solid"`  // what the outlines of the areas are
 	Dashed  string      `json:"dashed"` // and of the cores
+
+	Words []wordList `json:"words,omitempty"` // in place of a picture, if the model reads words
 }
 
 // place is a point in thousandths of each axis.
@@ -67,14 +69,21 @@ func (a *artist) draw(m *model.Model) *boundary {
 	if lead := leadOf(m); lead.Name != "" {
 		title = fmt.Sprintf("Version %d: its member %s, which has %.0f%% of the weight.", m.Version(), lead.Name, 100*lead.Weight)
 	}
-	a.version, a.features = m.Version(), plots.Strongest(drawn, a.features)
-	if s, err := plots.Cut(drawn, plots.View{Features: a.features, Dots: 400, Nodes: 56}); err != nil {
-		a.picture = &boundary{Caption: sentence(err.Error())}
-	} else {
-		a.picture = newBoundary(s, title)
-	}
+	a.version, a.picture = m.Version(), a.pictureOf(drawn, title)
 	a.rested = time.Now().Add(min(restPerWork*time.Since(start), longestRest))
 	return a.picture
+}
+
+func (a *artist) pictureOf(m *model.Model, title string) *boundary {
+	if lists := wordLists(m); lists != nil {
+		return &boundary{Caption: title + " The common words that alone move a text furthest each way.", Words: lists}
+	}
+	a.features = plots.Strongest(m, a.features)
+	s, err := plots.Cut(m, plots.View{Features: a.features, Dots: 400, Nodes: 56})
+	if err != nil {
+		return &boundary{Caption: sentence(err.Error())}
+	}
+	return newBoundary(s, title)
 }
 
 // leastNamedAgain is the share of the picture from which a class's further areas are named too.

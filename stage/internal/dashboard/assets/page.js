@@ -10,6 +10,7 @@ import { showPool } from "./pool.js";
 import { setTask, task } from "./tasks.js";
 import { drawHistory, drawWeights } from "./timelines.js";
 import { showFindings } from "./verdict.js";
+import { showWords } from "./words.js";
 
 const main = document.querySelector("main");
 let state; // the last one that the worker gave
@@ -22,6 +23,8 @@ function showSized() {
   drawHistory(state.history ?? []);
   if (state.pool?.weights) drawWeights(state.pool.weights);
   const { boundary, model } = withOpenKey(state);
+  fill("boundary-title", boundary?.words ? "Words that decide" : task.picture);
+  showWords(boundary?.words);
   drawBoundary(boundary);
   drawMargins(model);
 }
@@ -30,7 +33,6 @@ function show() {
   main.hidden = false;
   setTask(state.task);
   fill("history-title", `${task.title} over time`);
-  fill("boundary-title", task.picture);
   fill("margins-title", task.histogram);
   fill("weights-about", task.pool ?? "");
   main.classList.toggle("stale", !state.ready);
