@@ -229,3 +229,49 @@ func TestIndicesFromZeroKeepTheirPlaces(t *testing.T) {
 	m := svmFit(t, spec, b.rows(b.path("train")), model.FitOptions{})
 	b.agree(m, svmExport(t, m))
 }
+
+// widen moves each index of the files ten thousand times as far out, and drops some values.
+func (b svmBench) widen() {
+	for _, name := range []string{"train", "test"} {
+		var wide []byte
+		for i, field := range strings.SplitAfter(string(b.read(name)), " ") {
+			if !strings.HasPrefix(field, "2:") && !strings.HasPrefix(field, "3:") || i%3 == 0 {
+				wide = append(wide, strings.Replace(field, ":", "0000:", 1)...)
+			}
+		}
+		b.write(name, wide)
+	}
+}
+
+func TestWideSparseModelsGoBothWays(t *testing.T) {
+	for _, c := range []struct{ scaler, kernel, options string }{
+		{"none", "{type: polynomial, coef0: 1}", "-t 1 -g 0.1 -r 1"}, {"standard", "rbf", "-t 2 -g 0.1"}, {"minmax", "linear", "-t 0"},
+	} {
+		t.Run(c.scaler, func(t *testing.T) {
+			b := newSVMBench(t, 4, c.scaler != "none")
+			b.widen()
+			spec := model.DefaultSpec()
+			spec.Scaler, spec.Kernel = model.Choice(c.scaler), model.Choice(c.kernel)
+			m, _, err := model.Fit(t.Context(), spec, func(yield func(model.Rows, error) bool) { yield(b.rows(b.path("train")), nil) }, model.FitOptions{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			files, err := m.ExportLIBSVM()
+			if err != nil {
+				t.Fatal(err)
+			}
+			b.agree(m, files)
+
+			if files = (model.LIBSVM{}); c.scaler != "none" {
+				b.write("train", b.run("svm-scale -l 0 -s range train"))
+				files.Range = b.read("range")
+			}
+			b.run("svm-train -q " + c.options + " train model")
+			files.Model = b.read("model")
+			if m, err = model.ImportLIBSVM(files, spec); err != nil || m.Summary().Features < 60_000 {
+				t.Fatal("it is not wide, or", err)
+			}
+			b.agree(m, files)
+		})
+	}
+}
