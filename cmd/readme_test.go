@@ -19,7 +19,7 @@ import (
 
 // The pages' commands run as they are written, in order, in one scratch folder.
 func TestThePagesCommandsWork(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/commands.md"} {
+	for _, page := range []string{"README.md", "docs/commands.md", "docs/text.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile(filepath.Join("..", page))

@@ -72,6 +72,7 @@ func TestExamplesLoad(t *testing.T) {
 		"shadow.yaml":       func(c Config) bool { return len(c.Pool) == 1 && c.Pool[0].Shadow },
 		"detect.yaml":       func(c Config) bool { return c.Task == solver.Detect && c.Route.Subject == "alerts" },
 		"regress.yaml":      func(c Config) bool { return c.Task == solver.Regress && c.Labels.Wait > 0 },
+		"words.yaml":        func(c Config) bool { return c.Columns.Words[0] == "text" },
 		"fleet.yaml":        func(c Config) bool { return c.Columns.Key == "machine" && c.Keys.Idle == 30*24*time.Hour },
 		"embeddings.yaml":   func(c Config) bool { return c.Columns.Features[0] == "embedding" },
 		"scoring-only.yaml": func(c Config) bool { return !c.HasRole("train") && c.NATS.URL == "nats://127.0.0.1:4222" },

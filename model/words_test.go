@@ -192,7 +192,7 @@ func TestTheSparseFormatsOpen(t *testing.T) {
 	}
 	for _, m := range []*Model{m, teach(t, l)} {
 		p := m.Predict(wordsAndLists(3))
-		wantEqual(t, "predictions", fmt.Sprintf("%s %.2f", said(p), p.Score), "SCORES")
+		wantEqual(t, "predictions", fmt.Sprintf("%s %.2f", said(p), p.Score), "1 0 0 [0.59 0.28 0.60]")
 	}
 }
 

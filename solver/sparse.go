@@ -225,17 +225,11 @@ func (m *sparseMatrix[T]) copyRows(d *dual, b *block[T], slots []int32) {
 }
 
 func (m *sparseMatrix[T]) exactSums(rows, vectors Rows, coef []float64, workers int) []float64 {
-	return m.form.Sums(rows, vectors, coef, workers)
+	return sparse.NewIndex(m.form, m.head, rows).Sums(vectors, coef, workers)
 }
 
-func (m *sparseMatrix[T]) closeSums(_ *dual, rows, vectors Rows, coef []float64) []float64 {
-	terms := gram.Terms{Coef: coef}
-	for j := range vectors {
-		terms.Vectors = append(terms.Vectors, j)
-	}
-	sums := make([]float64, len(rows))
-	sparse.NewExpansion(m.form, sparse.Matrix{Points: vectors, Head: m.head}, []gram.Terms{terms}).Evaluate(sums, rows, func(int, float64) {})
-	return sums
+func (m *sparseMatrix[T]) closeSums(d *dual, rows, vectors Rows, coef []float64) []float64 {
+	return m.exactSums(rows, vectors, coef, d.workers)
 }
 
 func (m *sparseMatrix[T]) diagonal() []float64                    { return m.diagonals }

@@ -5,6 +5,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/internal/compute/gram"
 	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/internal/compute/simd"
@@ -146,6 +147,23 @@ func (x *Index) Row(dst, point []float64) []float64 {
 	}
 	clear(dst[len(x.points):])
 	return dst
+}
+
+// Sums returns Σ coef[j]·K(vectors[j], z) for each point z of the Index.
+func (x *Index) Sums(vectors [][]float64, coef []float64, workers int) []float64 {
+	parts := make([][]float64, workers) // of fixed shares, so that the sums round alike each time
+	cores.Each(workers, workers, func(part int) {
+		var row []float64
+		parts[part] = make([]float64, x.padded)
+		for j := part; j < len(vectors); j += workers {
+			row = x.Row(row, vectors[j])
+			floats.AddScaled(parts[part], coef[j], row)
+		}
+	})
+	for _, part := range parts[1:] {
+		floats.Add(parts[0], part)
+	}
+	return parts[0][:len(x.points)]
 }
 
 // addProducts adds, for each of the Index's points, scale times its product with another, ownScale times its own term, and a constant.
