@@ -136,7 +136,7 @@ func newReader(t *testing.T) *reader {
 	}
 	r := &reader{t: t, dir: t.TempDir(), env: append(ports, "TEST_PATIENT=1", "PATH="+os.Getenv("PATH"))}
 	r.env = append(r.env, "HOME="+r.dir, "TEST_URL=nats://"+strings.TrimPrefix(ports[0], "TEST_NATS="))
-	for _, folder := range []string{"configs", "cmd"} {
+	for _, folder := range []string{"configs", "cmd", "examples"} {
 		target, _ := filepath.Abs(filepath.Join("..", folder))
 		if err := os.Symlink(target, filepath.Join(r.dir, folder)); err != nil {
 			t.Fatal(err)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hinge/hinge/internal/compute/cores"
 	"github.com/hinge/hinge/solver"
 )
@@ -20,7 +22,8 @@ type Explanation struct {
 	Vectors      []Contribution // the largest in size first
 }
 
-// Contribution is one support vector's term, α·y·K(x, vector), in a decision.
+// Contribution is one support vector's term, α·y·K(x, vector), in a decision. With words,
+// K is counted from its least value over the vectors, and the Bias takes the rest.
 type Contribution struct {
 	ID    string // the vector's id, or without one its position among the labelled rows
 	Label string
@@ -94,10 +97,15 @@ func (m *Model) terms(x []float64, class, rival int, fade float64) (vectors []in
 func (m *Model) termsOf(f solver.Function, x []float64, termFactor, biasFactor float64) (vectors []int, terms []float64, bias float64) {
 	terms = make([]float64, len(f.Vectors))
 	m.frozen.kernelValues(terms, m.kernel, x, m.pointsOf(f))
-	for j := range terms {
-		terms[j] *= termFactor * f.Coef[j]
+	// Texts that share nothing are still about as alike as any, which would rank the terms by their alphas alone.
+	unrelated := 0.0
+	if len(m.frozen.worded) > 0 && len(terms) > 0 {
+		unrelated = slices.Min(terms)
 	}
-	return f.Vectors, terms, biasFactor * f.Bias
+	for j := range terms {
+		terms[j] = (terms[j] - unrelated) * termFactor * f.Coef[j]
+	}
+	return f.Vectors, terms, biasFactor*f.Bias + unrelated*termFactor*floats.Sum(f.Coef)
 }
 
 func (m *Model) pointsOf(f solver.Function) solver.Rows {

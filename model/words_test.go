@@ -58,7 +58,14 @@ func TestWordsDecideAndAreNamed(t *testing.T) {
 		}
 		wantEqual(t, more+" words", fmt.Sprint(slices.Sorted(slices.Values(first))), "[lottery meeting]")
 		explained, _ := m.Explain(rows, 200)
-		wantEqual(t, more+" a vector shares the word", slices.ContainsFunc(explained[0].Vectors, func(c Contribution) bool { return strings.Contains(c.Words, "lottery") }), true)
+		wantWords(t, explained[0].Vectors[0].Words+explained[0].Vectors[1].Words, "lottery")
+		sum := explained[0].Bias
+		for _, c := range explained[0].Vectors {
+			sum += c.Value
+		}
+		if m.pool == nil {
+			wantNear(t, more+" sum of the contributions", sum, p.value(0), 1e-9)
+		}
 		wantEqual(t, more+" one shares a word that the row lacks", slices.ContainsFunc(explained[0].Vectors, func(c Contribution) bool { return strings.Contains(c.Words, "meeting") }), false)
 		wantWords(t, strings.Join(m.Vectors(-1).Features.Column("text").Texts, " "), "Lottery")
 	}
