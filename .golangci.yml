@@ -13,7 +13,7 @@ linters:
       require-specific: true
     # Imports point one way:
     #
-    #   cmd > stage, backtest, plots > internal/nats > configs, arrowio, drift, partitions > model > solver > internal/compute
+    #   cmd > stage, backtest, plots > internal/nats > configs, arrowio, drift, partitions > rowset > model > solver > internal/compute
     #
     # Each rule denies a folder all of hinge, and then allows what it may use. So a
     # new import between folders, or a new folder, fails until it is given its place.
@@ -53,6 +53,7 @@ linters:
             - github.com/hinge/hinge/internal/nats
             - github.com/hinge/hinge/internal/plots
             - github.com/hinge/hinge/internal/plugin
+            - github.com/hinge/hinge/internal/rowset
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
             - github.com/hinge/hinge/model
@@ -82,6 +83,7 @@ linters:
             - github.com/hinge/hinge/internal/partitions
             - github.com/hinge/hinge/internal/nulljson
             - github.com/hinge/hinge/internal/plugin
+            - github.com/hinge/hinge/internal/rowset
             - github.com/hinge/hinge/internal/setting
             - github.com/hinge/hinge/internal/stored
             - github.com/hinge/hinge/model
@@ -120,8 +122,15 @@ linters:
           files: ["${base-path}/internal/drift/**", "${base-path}/internal/partitions/**", "!$test"]
           deny: *hinge
           allow:
+            - github.com/hinge/hinge/internal/rowset
             - github.com/hinge/hinge/model
             - github.com/hinge/hinge/solver
+        rowset:
+          list-mode: lax
+          files: ["${base-path}/internal/rowset/**", "!$test"]
+          deny: *hinge
+          allow:
+            - github.com/hinge/hinge/model
         configs:
           list-mode: lax
           files: ["${base-path}/configs/**", "!$test"]
@@ -223,6 +232,7 @@ linters:
             - "!${base-path}/internal/partitions/**"
             - "!${base-path}/internal/plots/**"
             - "!${base-path}/internal/nats/**"
+            - "!${base-path}/internal/rowset/**"
             - "!${base-path}/configs/**"
             - "!${base-path}/arrowio/**"
             - "!${base-path}/model/**"

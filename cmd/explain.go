@@ -42,7 +42,7 @@ func explanationRows(explanations []model.Explanation, p model.Predictions, ids 
 	rank.Null, vector.Null, label.Null, contribution.Null = noVectors, noVectors, noVectors, noVectors
 
 	columns := []model.Column{row}
-	if ids != nil && ids.Kind != model.List && ids.Kind != model.Other {
+	if ids != nil && ids.Kind != model.List && ids.Kind != model.SparseList && ids.Kind != model.Other {
 		columns = append(columns, model.Column{
 			Name: ids.Name, Kind: ids.Kind,
 			Ints: pick(ids.Ints, sources), Floats: pick(ids.Floats, sources), Texts: pick(ids.Texts, sources), Null: pick(ids.Null, sources),

@@ -4,6 +4,7 @@ import (
 	"sync"
 
 	"github.com/hinge/hinge/internal/nats/streams"
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/model"
 )
 
@@ -30,11 +31,9 @@ func (d *decoded) read(input decoder, msg streams.Message, key string) {
 }
 
 // size estimates the memory that it keeps.
-func (d *decoded) size() (bytes int) {
-	for _, c := range d.rows.Columns {
-		bytes += 256 + 8*len(c.Ints) + 8*len(c.Floats) + 32*len(c.Texts)
-	}
-	return bytes + 256
+func (d *decoded) size() int {
+	const overhead = 256 // of the whole, and of each column
+	return overhead*(1+len(d.rows.Columns)) + rowset.Bytes(d.rows)
 }
 
 // maxDecodedBytes bounds what is kept for the partitions that are behind. They decode older messages again.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/nats/ledger"
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/model"
 )
 
@@ -45,24 +46,22 @@ func (r *fleetReports) add(key string, m *model.Model) {
 	r.models, r.left = r.models+1, r.left-1
 }
 
-// addVectors starts another table for a model that has other columns.
+// addVectors starts another table for a model that has other columns, so that a key's List stays one beside another's SparseList.
 func (r *fleetReports) addVectors(key string, v model.Vectors) {
 	r.vectorsLeft -= len(v.List)
 	ids := model.Rows{Len: len(v.List), Columns: []model.Column{v.IDs}}
 	at := slices.IndexFunc(r.vectors, func(t keyed[model.Vectors]) bool {
-		return t.report.IDs.Kind == v.IDs.Kind && slices.EqualFunc(t.report.Features.Columns, v.Features.Columns, func(a, b model.Column) bool {
-			return a.Name == b.Name && a.Kind == b.Kind && a.Width == b.Width
-		})
+		return t.report.IDs.Kind == v.IDs.Kind && slices.EqualFunc(t.report.Features.Columns, v.Features.Columns, rowset.Alike)
 	})
 	if at < 0 {
 		first := v
-		first.List, first.IDs, first.Features = nil, emptyLike(ids).Columns[0], emptyLike(v.Features)
+		first.List, first.IDs, first.Features = nil, rowset.EmptyLike(ids).Columns[0], rowset.EmptyLike(v.Features)
 		at, r.vectors = len(r.vectors), append(r.vectors, keyed[model.Vectors]{report: first})
 	}
 	all := &r.vectors[at]
 	allIDs := model.Rows{Len: len(all.keys), Columns: []model.Column{all.report.IDs}}
-	appendRows(&allIDs, ids)
-	appendRows(&all.report.Features, v.Features)
+	rowset.Append(&allIDs, ids)
+	rowset.Append(&all.report.Features, v.Features)
 	all.report.IDs, all.report.List = allIDs.Columns[0], append(all.report.List, v.List...)
 	all.keys = append(all.keys, slices.Repeat([]string{key}, len(v.List))...)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/compute/cores"
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/stage/internal/inbox"
 	"github.com/hinge/hinge/stage/internal/outbox"
@@ -40,9 +41,9 @@ func (s *scorer) scoreSmall(ctx context.Context, messages []inbox.Message, maxPa
 		rows := in.Rows()
 		at := slices.IndexFunc(groups, func(p group) bool { return sameColumns(p.rows, rows) })
 		if at < 0 {
-			at, groups = len(groups), append(groups, group{rows: emptyLike(rows)})
+			at, groups = len(groups), append(groups, group{rows: rowset.EmptyLike(rows)})
 		}
-		appendRows(&groups[at].rows, rows)
+		rowset.Append(&groups[at].rows, rows)
 		tables, groups[at].messages = append(tables, in), append(groups[at].messages, i)
 	}
 
@@ -68,37 +69,8 @@ func sameColumns(a, b model.Rows) bool {
 
 // alike reports whether a model would read two columns in the same way, and say the same of them.
 func alike(a, b model.Column) bool {
-	return a.Name == b.Name && a.Kind == b.Kind && a.Width == b.Width && a.Type == b.Type &&
+	return rowset.Alike(a, b) && a.Type == b.Type &&
 		a.Sparse == b.Sparse && a.FromZero == b.FromZero && a.Index == b.Index && a.Member == b.Member && (len(a.Texts) > 0) == (len(b.Texts) > 0)
-}
-
-func emptyLike(rows model.Rows) model.Rows {
-	columns := slices.Clone(rows.Columns)
-	for i := range columns {
-		c := &columns[i]
-		c.Ints, c.Floats, c.Texts, c.Null, c.Faults = nil, nil, nil, nil, nil
-	}
-	return model.Rows{Columns: columns, AbsentIsMissing: rows.AbsentIsMissing}
-}
-
-// appendRows copies rows to the end of all, whose columns are alike.
-func appendRows(all *model.Rows, rows model.Rows) {
-	for i := range rows.Columns {
-		to, from := &all.Columns[i], &rows.Columns[i]
-		to.Ints, to.Floats = append(to.Ints, from.Ints...), append(to.Floats, from.Floats...)
-		to.Texts = append(to.Texts, from.Texts...)
-		if to.Null != nil || from.Null != nil {
-			to.Null = append(to.Null, make([]bool, all.Len+rows.Len-len(to.Null))...)
-			copy(to.Null[all.Len:], from.Null)
-		}
-		for row, fault := range from.Faults {
-			if to.Faults == nil {
-				to.Faults = map[int]string{}
-			}
-			to.Faults[all.Len+row] = fault
-		}
-	}
-	all.Len += rows.Len
 }
 
 // predictionsOf returns the predictions for the rows from lo up to hi.

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hinge/hinge/internal/nulljson"
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/solver"
 )
@@ -282,10 +283,10 @@ func (r *replay) deliverLabels(rows model.Rows) error {
 	for r.labelled < r.read-r.LabelDelay {
 		oldest := r.pending[0]
 		n := min(oldest.Len, r.read-r.LabelDelay-r.labelled)
-		if r.pending[0] = slice(oldest, n, oldest.Len); n == oldest.Len {
+		if r.pending[0] = rowset.Slice(oldest, n, oldest.Len); n == oldest.Len {
 			r.pending = r.pending[1:]
 		}
-		due := slice(oldest, 0, n)
+		due := rowset.Slice(oldest, 0, n)
 		if err := r.notes.take(r.learner.Label(due, r.now()), r.labelled); err != nil {
 			return err
 		}

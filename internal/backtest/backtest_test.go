@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/model"
 )
 
@@ -33,7 +34,7 @@ func diagonal(_ int, x, y float64) bool { return x > y }
 func inBatches(rows model.Rows, size int) iter.Seq2[model.Rows, error] {
 	return func(yield func(model.Rows, error) bool) {
 		for at := 0; at < rows.Len; at += size {
-			if !yield(slice(rows, at, min(at+size, rows.Len)), nil) {
+			if !yield(rowset.Slice(rows, at, min(at+size, rows.Len)), nil) {
 				return
 			}
 		}

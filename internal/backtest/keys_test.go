@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/hinge/hinge/arrowio"
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/internal/testkit/shareddata"
 	"github.com/hinge/hinge/model"
 )
@@ -129,7 +130,7 @@ func TestKeysAreSpelledAsAFleetSpellsThem(t *testing.T) {
 		c.Name = "machine"
 		rows := model.Rows{Len: 5, Columns: []model.Column{c}}
 		for i := range rows.Len {
-			if got, want := keyAt(&c, i), strings.Join(slice(rows, i, i+1).ByKey(c.Name).Keys, ""); got != want {
+			if got, want := keyAt(&c, i), strings.Join(rowset.Slice(rows, i, i+1).ByKey(c.Name).Keys, ""); got != want {
 				t.Errorf("row %d of %v is %q, not %q", i, c.Kind, got, want)
 			}
 		}

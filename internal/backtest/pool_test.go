@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/model"
 )
 
@@ -19,7 +20,7 @@ func TestAShadowIsJudgedOnTheBacktestsRows(t *testing.T) {
 	for _, delay := range []int{0, 100} {
 		options := Options{Warmup: 200, LabelDelay: delay}
 		run := func(spec model.Spec, end int) Result {
-			result, err := Run(t.Context(), spec, inBatches(slice(rows, 0, end), 64), options)
+			result, err := Run(t.Context(), spec, inBatches(rowset.Slice(rows, 0, end), 64), options)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/model"
 	"github.com/hinge/hinge/solver"
 )
@@ -210,11 +211,9 @@ func (t *tuner) load(batches iter.Seq2[model.Rows, error]) error {
 			break
 		}
 		t.more = rows.Len > most-t.rows
-		rows = slice(rows, 0, min(rows.Len, most-t.rows))
+		rows = rowset.Slice(rows, 0, min(rows.Len, most-t.rows))
 		t.batches, t.rows = append(t.batches, rows), t.rows+rows.Len
-		for _, c := range rows.Columns {
-			bytes += 8*len(c.Floats) + 8*len(c.Ints) + 32*len(c.Texts)
-		}
+		bytes += rowset.Bytes(rows)
 	}
 	if t.rows < fewestTuneRows {
 		return fmt.Errorf("%d rows are too few to tune on; it takes at least %d", t.rows, fewestTuneRows)
@@ -227,7 +226,7 @@ func (t *tuner) upTo(end int) iter.Seq2[model.Rows, error] {
 	return func(yield func(model.Rows, error) bool) {
 		left := end
 		for _, rows := range t.batches {
-			if left <= 0 || !yield(slice(rows, 0, min(rows.Len, left)), nil) {
+			if left <= 0 || !yield(rowset.Slice(rows, 0, min(rows.Len, left)), nil) {
 				return
 			}
 			left -= rows.Len

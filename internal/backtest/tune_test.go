@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/model"
 )
 
@@ -38,7 +39,7 @@ func TestTunePrintsTheConfigThatWon(t *testing.T) {
 	if err := yaml.Unmarshal([]byte(tuning.Config), &spec); err != nil {
 		t.Fatal(err)
 	}
-	again, err := Run(t.Context(), spec, inBatches(slice(rows, 0, 400), 64), Options{Warmup: 160})
+	again, err := Run(t.Context(), spec, inBatches(rowset.Slice(rows, 0, 400), 64), Options{Warmup: 160})
 	if err != nil || again.Accuracy != tuning.Winner.Accuracy {
 		t.Errorf("the winner scored %v, but its config %v, %v:\n%s", tuning.Winner.Accuracy, again.Accuracy, err, tuning.Config)
 	}

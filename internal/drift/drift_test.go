@@ -100,3 +100,20 @@ func TestEachFaultNamesItsColumn(t *testing.T) {
 		}
 	}
 }
+
+func TestASparseListIsWatchedByItsLength(t *testing.T) {
+	lists := func(width int, scale float64) model.Rows {
+		c := model.Column{Name: "v", Kind: model.SparseList, Width: width, Sparse: true, Entries: &model.Entries{}}
+		for row := range 400 {
+			c.Entries.Append([]int32{int32(width - 1)}, []float64{scale * float64(1+row%7)})
+		}
+		return model.Rows{Len: 400, Columns: []model.Column{c}}
+	}
+	window := Interleave([]model.Rows{lists(1e6, 1), lists(2e9, 1)})
+	if window.Len != 800 || window.Columns[0].Width != 2e9 {
+		t.Fatalf("the windows give %d rows of width %d", window.Len, window.Columns[0].Width)
+	}
+	if same, longer := changesOf(window, lists(5, 1)), changesOf(window, lists(5, 100)); len(same) > 0 || len(longer) != 1 || !strings.Contains(longer[0], "a length of") {
+		t.Errorf("got %q and %q", same, longer)
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/hinge/hinge/internal/rowset"
 	"github.com/hinge/hinge/model"
 )
 
@@ -21,22 +22,32 @@ func Interleave(samples []model.Rows) model.Rows {
 	}
 	var places []place
 	for i := range samples {
-		if s := &samples[i]; slices.EqualFunc(s.Columns, largest.Columns, func(a, b model.Column) bool { return a.Name == b.Name && a.Kind == b.Kind && a.Width == b.Width }) {
+		if s := &samples[i]; slices.EqualFunc(s.Columns, largest.Columns, rowset.Alike) {
 			for row, step := s.Len-1, 1+s.Len*len(samples)/(ProfileRows+1); row >= 0; row -= step {
 				places = append(places, place{s, row, float64(s.Len-row) / float64(s.Len)})
 			}
 		}
 	}
 	slices.SortStableFunc(places, func(a, b place) int { return cmp.Compare(b.age, a.age) })
-	all := model.Rows{Len: len(places), Columns: slices.Clone(largest.Columns)}
+	all := rowset.EmptyLike(largest)
+	all.Len = len(places)
 	for i := range all.Columns {
 		c := &all.Columns[i]
-		c.Floats, c.Texts = nil, nil
-		for _, p := range places {
-			if from, width := &p.from.Columns[i], max(c.Width, 1); c.Kind == model.Text {
+		for row, p := range places {
+			switch from, width := &p.from.Columns[i], max(c.Width, 1); {
+			case c.Kind == model.Text:
 				c.Texts = append(c.Texts, from.Texts[p.row])
-			} else if c.Kind != model.List || c.Width > 0 {
+			case c.Kind == model.SparseList:
+				c.Entries.Append(from.Entries.Row(p.row))
+				c.Width = max(c.Width, from.Width)
+			case c.Kind != model.List || c.Width > 0:
 				c.Floats = append(c.Floats, from.Floats[p.row*width:][:width]...)
+			}
+			if null := p.from.Columns[i].Null; null != nil && null[p.row] { // a SparseList has no NaN to show it by
+				if c.Null == nil {
+					c.Null = make([]bool, all.Len)
+				}
+				c.Null[row] = true
 			}
 		}
 	}

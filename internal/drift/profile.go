@@ -44,7 +44,8 @@ func Profile(rows model.Rows) (profile []Usual) {
 }
 
 func usualOf(c *model.Column, cells []float64) Usual {
-	u := Usual{Summary: summarise(c.Name, cells, c.Kind == model.Text), List: c.Kind == model.List, LeastCommon: 1, LeastSpread: math.MaxFloat64}
+	isList := c.Kind == model.List || c.Kind == model.SparseList
+	u := Usual{Summary: summarise(c.Name, cells, c.Kind == model.Text), List: isList, LeastCommon: 1, LeastSpread: math.MaxFloat64}
 	var medians []float64
 	blocks := slices.Collect(slices.Chunk(cells[len(cells)%blockRows:], blockRows))
 	for i, block := range blocks {

@@ -77,7 +77,7 @@ func (own *recentColumn) canRead(c *model.Column) bool {
 	case c.Kind == model.Text:
 		return own.use == "text" || own.use == "number"
 	}
-	return own.use != "text" && c.Kind < model.Timestamp && len(c.Faults) == 0
+	return own.use != "text" && (c.Kind < model.Timestamp || c.Kind == model.SparseList) && len(c.Faults) == 0
 }
 
 func (own *recentColumn) push(cell float64) {

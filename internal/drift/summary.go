@@ -111,6 +111,9 @@ func cellOf(c *model.Column, row int, isText bool) float64 {
 	case c.Kind == model.List:
 		list := c.Floats[row*c.Width:][:c.Width]
 		v = math.Sqrt(floats.Dot(list, list))
+	case c.Kind == model.SparseList:
+		_, values := c.Entries.Row(row)
+		v = math.Sqrt(floats.Dot(values, values))
 	}
 	if math.IsInf(v, 0) {
 		return math.NaN()

@@ -109,7 +109,7 @@ func (s *Sample) match(rows model.Rows) []*model.Column {
 	sources := make([]*model.Column, len(s.columns))
 	for i := range rows.Columns {
 		source := &rows.Columns[i]
-		if source.Kind == model.Empty || source.Kind == model.List || source.Kind == model.Other {
+		if source.Kind == model.Empty || source.Kind == model.List || source.Kind == model.SparseList || source.Kind == model.Other {
 			continue
 		}
 		if key := s.spec.Columns.Key; key != "" && source == rows.Column(key) { // it is known before the label, and meant to name things
