@@ -23,6 +23,7 @@ func seedMessages(t testing.TB) [][]byte {
 		arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithLZ4()}, r),
 		arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithZstd()}, r, r),
 		arrowtest.Stream(t, []arrowipc.Option{arrowipc.WithDictionaryDeltas(true)}, arrowtest.Coded(t, `["a"]`, `[0]`), arrowtest.Coded(t, `["a", "b"]`, `[1]`)),
+		arrowtest.Stream(t, nil, arrowtest.Record("v", arrowtest.Array(t, sparkVector, `[{"size": 9, "indices": [3, 1], "values": [2, 5]}, null]`))),
 		[]byte(`[{"id": 18446744073709551616, "a": {"b": [1, null], "c": "x\u00e9"}, "t": "2024-01-31T10:00:00+01:00"}, {"id": "b", "a": {"b": [[true]], "c": 1.5e3}}]`),
 		[]byte(`{"v": {"type": 0, "size": 4, "indices": [1, 3], "values": [2, 5]}} {"v": null} {"v": {"type": 1, "values": [1, 2, 3, 4]}}`),
 		[]byte("{\"id\": 1, \"v\": [\"a\", {}], \"b\": false}\n{\"v\": 2, \"b\": \"\"}\n"),

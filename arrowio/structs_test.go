@@ -28,13 +28,15 @@ func TestVectorsAndBinaryInMessagesAndParquet(t *testing.T) {
 		dt          arrow.DataType
 		cells, want string
 	}{
-		{sparkVector, dense + `, null, ` + sparse + `, {"type": 0, "size": 3, "indices": [], "values": []}`, "list [1 2 3] - [0 0 5] [0 0 0]"},
-		{sparkVector, `{"type": 1, "values": [1]}, ` + dense + `, ` + sparse, "list ! [1 2 3] [0 0 5]"},
-		{sparkVector, sparse + `, {"type": 0, "size": 3, "indices": [3], "values": [1]}, {"type": 0, "size": 2147483647, "indices": [], "values": []}`, "list [0 0 5] ! !"},
-		{sparkVector, `{"type": 0, "size": 262144, "indices": [1], "values": [1]}`, "other ?"},
+		{sparkVector, dense + `, null, ` + sparse + `, {"type": 0, "size": 3, "indices": [], "values": []}`, "sparse/3 [0:1 1:2 2:3] - [2:5] []"},
+		{sparkVector, dense + `, ` + dense, "list [1 2 3] [1 2 3]"},
+		{sparkVector, `{"type": 1, "values": [1]}, ` + dense + `, ` + sparse, "sparse/3 ! [0:1 1:2 2:3] [2:5]"},
+		{sparkVector, sparse + `, {"type": 0, "size": 3, "indices": [3], "values": [1]}, {"type": 0, "size": 2147483647, "indices": [], "values": []}`, "sparse/3 [2:5] ! !"},
+		{sparkVector, `{"type": 0, "size": 262144, "indices": [1], "values": [1]}`, "sparse/262144 [1:1]"},
 		{sparkVector, `null`, "empty -"},
-		{plainVector, `{"indices": [2, 0], "values": [5, 6]}, {"indices": [], "values": []}`, "list [6 0 5] [0 0 0]"},
-		{plainVector, `{"indices": [0], "values": [1]}, {"indices": [-1], "values": [1]}, {"indices": [0], "values": []}, {"indices": [2147483647], "values": [1]}`, "list [1] ! ! !"},
+		{plainVector, `{"indices": [2, 0], "values": [5, 6]}, {"indices": [], "values": []}`, "sparse/3 [0:6 2:5] []"},
+		{plainVector, `{"indices": [0], "values": [1]}, {"indices": [-1], "values": [1]}, {"indices": [0], "values": []}, {"indices": [2147483647], "values": [1]}`, "sparse/1 [0:1] ! ! !"},
+		{arrow.StructOf(member("size", arrowtest.Int64), member("indices", arrow.ListOf(arrow.Null)), member("values", arrow.ListOf(arrow.Null))), `{"size": 2, "indices": [], "values": []}`, "sparse/2 []"},
 		{arrow.BinaryTypes.Binary, `"YQ==", null, "w6k="`, "text a - é"},
 		{arrow.BinaryTypes.Binary, `"YQ==", "/w==", "Yg=="`, "text a ! b"},
 		{arrow.BinaryTypes.Binary, `null, ""`, "empty - -"},
@@ -52,23 +54,6 @@ func TestVectorsAndBinaryInMessagesAndParquet(t *testing.T) {
 				t.Errorf("%s: got %s, want %s", c.cells, got, c.want)
 			}
 		}
-	}
-}
-
-func TestVectorsStayWithinTheLimits(t *testing.T) {
-	limits := arrowtest.SmallLimits
-	limits.Features = 10_000
-	cells := strings.Repeat(`, {"type": 0, "size": 10000, "indices": [], "values": []}`, 2000)
-	table, err := Decode(arrowtest.Stream(t, nil, arrowtest.Record("v", arrowtest.Array(t, sparkVector, "["+cells[1:]+"]"))), limits)
-	if err != nil {
-		t.Fatal(err)
-	}
-	var v model.Column
-	if used := arrowtest.AllocatedBy(func() { v = table.Rows().Columns[0] }); used > arrowtest.SmallAllocation || !strings.Contains(v.Type, "limits.decoded_bytes") {
-		t.Errorf("a column of type %q cost %d bytes", v.Type, used)
-	}
-	if v = table.Slice(5, 10).Rows().Columns[0]; v.Width != 10_000 {
-		t.Errorf("a few rows are %d wide", v.Width)
 	}
 }
 

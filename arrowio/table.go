@@ -44,7 +44,7 @@ func (t *Table) WithConstants(names, values []string, limits model.Limits) (*Tab
 }
 
 // FromRows returns rows as a Table, sharing their numbers. NaN, a faulty cell
-// and a column of kind Other become null.
+// and a column of kind Other become null. A SparseList becomes a struct of indices and values.
 func FromRows(rows model.Rows) *Table { return &Table{columnar.FromRows(rows)} }
 
 // Len returns the number of rows.

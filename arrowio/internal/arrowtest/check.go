@@ -16,7 +16,7 @@ import (
 
 // Show prints a column's kind and cells: "-" for a null, "!" for a fault.
 func Show(c model.Column, rows int) string {
-	kinds := []string{"empty", "int", "float", "bool", "text", "list", "timestamp", "other"}
+	kinds := []string{"empty", "int", "float", "bool", "text", "list", "timestamp", "other", fmt.Sprint("sparse/", c.Width)}
 	words := []string{kinds[c.Kind]}
 	for i := range rows {
 		var cell any = "?"
@@ -27,6 +27,8 @@ func Show(c model.Column, rows int) string {
 			cell = "-"
 		case c.Kind == model.List:
 			cell = c.Floats[i*c.Width : (i+1)*c.Width]
+		case c.Kind == model.SparseList:
+			cell = showEntries(c.Entries.Row(i))
 		case c.Texts != nil:
 			cell = c.Texts[i]
 		case c.Floats != nil:
@@ -37,6 +39,14 @@ func Show(c model.Column, rows int) string {
 		words = append(words, fmt.Sprint(cell))
 	}
 	return strings.Join(words, " ")
+}
+
+func showEntries(places []int32, values []float64) []string {
+	entries := make([]string, len(places))
+	for i, place := range places {
+		entries[i] = fmt.Sprint(place, ":", values[i])
+	}
+	return entries
 }
 
 // ShowAll is Show for each column, by name.
@@ -62,11 +72,27 @@ func CheckRows(t testing.TB, rows model.Rows) {
 			got = len(c.Texts)
 		case model.List:
 			got, want = len(c.Floats), rows.Len*c.Width
+		case model.SparseList:
+			got = len(c.Entries.Starts) - 1
+			checkEntries(t, c)
 		default:
 			want = 0
 		}
 		if got != want || c.Null != nil && len(c.Null) != rows.Len {
 			t.Fatalf("column %q has %d values and %d null marks for %d rows", c.Name, got, len(c.Null), rows.Len)
+		}
+	}
+}
+
+func checkEntries(t testing.TB, c model.Column) {
+	t.Helper()
+	for row := range len(c.Entries.Starts) - 1 {
+		places, values := c.Entries.Row(row)
+		isVoid := c.Faults[row] != "" || c.Null != nil && c.Null[row]
+		for i, place := range places {
+			if isVoid || place < 0 || int(place) >= c.Width || c.Width > model.MaxWidth || i > 0 && place <= places[i-1] || values[i] == 0 {
+				t.Fatalf("row %d of column %q, which is %d wide, has the entries %v", row, c.Name, c.Width, showEntries(places, values))
+			}
 		}
 	}
 }

@@ -114,7 +114,7 @@ func (c *Column) paddingBytes(lo, hi int) int {
 	return max(0, (hi-lo)*width-(to-from))*CellBytes + others*faultBytes
 }
 
-// Spare is what the limits leave for Rows to spread vectors and members out in.
+// Spare is what the limits leave for Rows to pad members and read binary in.
 type Spare struct {
 	features, bytes int
 }

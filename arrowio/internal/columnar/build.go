@@ -11,7 +11,7 @@ import (
 )
 
 // NumberColumn wraps values without copying them. null may be nil.
-func NumberColumn[T int64 | float64](f *Form, values []T, null func(int) bool) Column {
+func NumberColumn[T int32 | int64 | float64](f *Form, values []T, null func(int) bool) Column {
 	return Column{Form: f, Len: len(values), Data: arrow.GetBytes(values), Validity: validityOf(len(values), null)}
 }
 

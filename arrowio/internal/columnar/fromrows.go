@@ -16,7 +16,7 @@ func FromRows(rows model.Rows) Table {
 	for i := range rows.Columns {
 		c := &rows.Columns[i]
 		f := Field{Name: c.Name, Index: c.Index, member: c.Member}
-		if c.Sparse {
+		if c.Sparse && c.Kind != model.SparseList {
 			f.Sparse = "1"
 			if c.FromZero {
 				f.Sparse = "0"
@@ -52,6 +52,8 @@ func FromColumn(c *model.Column, n int) Column {
 		}
 		f := FormOf(arrow.FixedSizeListOf(int32(width), FloatForm.Type), nil).Plain
 		return Column{Form: f, Len: n, Validity: validityOf(n, null), Children: []Column{FloatColumn(values)}}
+	case model.SparseList:
+		return vectorColumn(c, n, null)
 	}
 	return Column{Form: NullForm, Len: n}
 }

@@ -60,7 +60,7 @@ func (c *Column) read(out *model.Column, lo, hi int, spare *Spare) {
 	case c.isEmbedding():
 		c.readLists(out, lo, hi)
 	case c.isVector():
-		c.readVectors(out, lo, hi, spare)
+		c.readVectors(out, lo, hi, spare.features)
 	default:
 		out.Kind = model.Other
 	}

@@ -2,159 +2,151 @@ package columnar
 
 import (
 	"math"
-	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/hinge/hinge/model"
 )
 
-// vector is a struct of indices and values, perhaps with the type and size that Spark adds.
-type vector struct {
-	*Column
-	kind, size, indices, values *Column
-}
-
 // sparkDense is the type of a vector whose values are all written out.
 const sparkDense = 1
 
+// isVector reports whether the form is a struct of indices and values, perhaps with the type and size that Spark adds.
 func (f *Form) isVector() bool {
 	fields, ok := f.Type.(*arrow.StructType)
 	if !ok || len(f.ChildForms) > 4 {
 		return false
 	}
-	isWhole := func(f *Form) bool { return f.Shape == Nulls || arrow.IsInteger(f.Type.ID()) }
+	isNumber := func(f *Form) bool { return f.Shape == Nulls || f.isNumber() } // pandas makes floats of whole numbers beside a null
 	isList := func(f *Form) bool { return f.isEmbedding() && len(f.ChildForms[0].ChildForms) == 0 }
 	var indices, values bool
 	for i, child := range f.ChildForms {
 		switch name := fields.Field(i).Name; {
-		case name == "indices" && (child.Shape == Nulls || isList(child) && isWhole(child.ChildForms[0])):
+		case name == "indices" && (child.Shape == Nulls || isList(child) && isNumber(child.ChildForms[0])):
 			indices = true
 		case name == "values" && isList(child):
 			values = true
-		case name != "type" && name != "size" || !isWhole(child):
+		case name != "type" && name != "size" || !isNumber(child):
 			return false
 		}
 	}
 	return indices && values
 }
 
-func (c *Column) vector() vector {
-	member := func(name string) *Column {
-		if i, found := c.Type.(*arrow.StructType).FieldIdx(name); found {
-			return &c.Children[i]
+// vectors are some cells of a column of vectors, counted from 0. In their numbers a null is NaN.
+type vectors struct {
+	column          *Column
+	first           int
+	types, sizes    []float64 // nil if the struct has no such member
+	indices, values numberLists
+}
+
+func (c *Column) vectors(lo, hi int) *vectors {
+	v := &vectors{column: c, first: lo}
+	for i, field := range c.Type.(*arrow.StructType).Fields() {
+		switch child := &c.Children[i]; field.Name {
+		case "type":
+			v.types = child.floats(lo, hi)
+		case "size":
+			v.sizes = child.floats(lo, hi)
+		case "indices":
+			v.indices = child.numberLists(lo, hi)
+		case "values":
+			v.values = child.numberLists(lo, hi)
 		}
+	}
+	return v
+}
+
+// numberLists are some cells of a column of flat lists, counted from 0.
+type numberLists struct {
+	column           *Column
+	first, firstItem int
+	items            []float64
+}
+
+func (c *Column) numberLists(lo, hi int) numberLists {
+	items, from, to := c.items(lo, hi)
+	return numberLists{column: c, first: lo, firstItem: from, items: items.floats(from, to)}
+}
+
+func (l *numberLists) isNull(row int) bool { return l.column.isNull(l.first + row) }
+
+func (l *numberLists) at(row int) []float64 {
+	if l.isNull(row) {
 		return nil
 	}
-	return vector{c, member("type"), member("size"), member("indices"), member("values")}
+	from, to := l.column.Span(l.first+row, l.first+row+1)
+	return l.items[from-l.firstItem : to-l.firstItem]
 }
 
-func (c *Column) wholeAt(i int) int {
-	if c.isNull(i) {
-		return -1
+// isNull is also true of a struct of nulls, which is how some libraries write a null struct.
+func (v *vectors) isNull(row int) bool {
+	for i := range v.column.Children { // which are null wherever their parent is
+		if !v.column.Children[i].isNull(v.first + row) {
+			return false
+		}
 	}
-	return c.intAt(c.Data, i)
+	return true
 }
 
-func (v vector) isDense(row int) bool {
-	return v.indices.isNull(row) || v.kind != nil && v.kind.wholeAt(row) == sparkDense
+func (v *vectors) isDense(row int) bool {
+	return v.indices.isNull(row) || v.types != nil && v.types[row] == sparkDense
 }
+
+// size returns the length that a row claims to have, if it claims one that a list can have.
+func (v *vectors) size(row int) (size int, ok bool) {
+	if v.sizes == nil {
+		return 0, false
+	}
+	if s := v.sizes[row]; s >= 0 && s <= model.MaxWidth && s == math.Trunc(s) {
+		return int(s), true
+	}
+	return 0, false
+}
+
+// The faults of a vector. They quote no value, so that a message of faulty rows takes no memory for its texts.
+const (
+	noValues     = "it is a vector whose values are not a list of numbers"
+	unevenCounts = "it is a vector whose indices and values differ in number"
+	nullIndex    = "it is a vector with a null index"
+	brokenIndex  = "it is a vector with a negative or fractional index"
+	hugeIndex    = "it is a vector with an index that is too large; the highest is 2147483646"
+	brokenSize   = "it is a vector whose size is null, or not a whole number from 0 to 2147483647"
+	indexPastEnd = "it is a vector with an index that is not below its size"
+	otherSize    = "it is a vector of another size than in the rows around it"
+)
 
 // measure returns how long a row is as a list, or else what is wrong with it.
-func (v vector) measure(row, maxWidth int) (width int, flaw string) {
-	const tooWide = "wider than limits.features"
-	from, to := v.values.Span(row, row+1)
-	if v.isDense(row) {
-		if to-from > maxWidth {
-			return 0, tooWide
-		}
-		return to - from, ""
-	}
-	first, end := v.indices.Span(row, row+1)
-	if end-first != to-from {
-		return 0, "whose indices and values differ in number"
-	}
-	for i := first; i < end; i++ {
-		index := v.indices.Children[0].wholeAt(i)
-		if index < 0 {
-			return 0, "with a negative or null index"
-		}
-		width = max(width, min(index, maxWidth)+1)
-	}
-	if v.size != nil {
-		if v.size.wholeAt(row) < width {
-			return 0, "whose size is null or below an index"
-		}
-		width = v.size.wholeAt(row)
-	}
-	if width > maxWidth {
-		return 0, tooWide
-	}
-	return width, ""
-}
-
-// readVectors spreads vectors out into lists. Those with no size go on with zeros, as the rows of
-// a LIBSVM file do. The column may be unused, so one that does not fit is of kind Other, and no error.
-func (c *Column) readVectors(out *model.Column, lo, hi int, spare *Spare) {
-	v, rows := c.vector(), hi-lo
-	widths, votes := make([]int, rows), map[int]int{}
-	width, faults, lastFlaw := 0, 0, ""
-	for i := range rows {
-		if c.isNull(lo + i) {
-			continue
-		}
-		n, flaw := v.measure(lo+i, spare.features)
-		if flaw != "" {
-			widths[i], faults, lastFlaw = -1, faults+1, flaw
-			continue
-		}
-		widths[i] = n
-		votes[n]++
-		if n > 0 && (width == 0 || v.size == nil && n > width || v.size != nil && votes[n] > votes[width]) {
-			width = n
-		}
-	}
+func (v *vectors) measure(row int) (width int, fault string) {
+	indices, values := v.indices.at(row), v.values.at(row)
 	switch {
-	case len(votes) == 0 && faults > 0:
-		out.Kind, out.Type = model.Other, "vector "+lastFlaw
-		return
-	case len(votes) == 0 || width == 0 && v.size != nil:
-		out.Kind, out.Null = model.Empty, slices.Repeat([]bool{true}, rows)
-		return
+	case v.values.isNull(row):
+		return 0, noValues
+	case v.isDense(row):
+		return len(values), ""
+	case len(indices) != len(values):
+		return 0, unevenCounts
 	}
-	width = max(width, 1)
-	if !spare.take(rows*width*CellBytes + faults*faultBytes) {
-		out.Kind, out.Type = model.Other, "vector too large for limits.decoded_bytes"
-		return
-	}
-	out.Kind, out.Width, out.Floats = model.List, width, make([]float64, rows*width)
-	out.Sparse, out.FromZero = v.size == nil, v.size == nil
-	items, start, end := v.values.items(lo, hi)
-	values := items.floats(start, end)
-	for i := range rows {
-		row, list, flaw := lo+i, out.Floats[i*width:][:width], ""
-		from, to := v.values.Span(row, row+1)
+	for _, index := range indices {
 		switch {
-		case c.isNull(row):
-		case widths[i] < 0:
-			_, flaw = v.measure(row, spare.features)
-		case v.size != nil && widths[i] != width:
-			flaw = "of another size than in the rows around it"
-		case v.isDense(row):
-			copy(list, values[from-start:to-start])
-			continue
-		default:
-			first, _ := v.indices.Span(row, row+1)
-			for j, value := range values[from-start : to-start] {
-				list[v.indices.Children[0].wholeAt(first+j)] += value // a repeated index adds up, as in SciPy
-			}
-			continue
+		case math.IsNaN(index):
+			return 0, nullIndex
+		case index < 0 || index != math.Trunc(index):
+			return 0, brokenIndex
+		case index >= model.MaxWidth:
+			return 0, hugeIndex
 		}
-		for j := range list {
-			list[j] = math.NaN()
-		}
-		if flaw != "" {
-			addFault(out, i, "it is a vector "+flaw)
-		}
+		width = max(width, int(index)+1)
+	}
+	switch size, ok := v.size(row); {
+	case v.sizes == nil:
+		return width, ""
+	case !ok:
+		return 0, brokenSize
+	case size < width:
+		return 0, indexPastEnd
+	default:
+		return size, ""
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hinge/hinge/arrowio/internal/colname"
 	"github.com/hinge/hinge/arrowio/internal/columnar"
+	"github.com/hinge/hinge/model"
 )
 
 // Rebatch turns a file's own batches into ones of the size asked for, under the config's spelling of their names.
@@ -46,11 +47,15 @@ func Rebatch(tables iter.Seq2[columnar.Table, error], options Options) iter.Seq2
 	}
 }
 
-// cellsPerRow measures a table by its first row.
+// cellsPerRow measures a table by its first rows.
 func cellsPerRow(t columnar.Table) int {
-	cells := 0
-	for _, c := range t.Slice(0, min(1, t.Len)).Rows().Columns {
-		cells += max(1, c.Width)
+	cells, rows := 0, t.Slice(0, min(minBatchRows, t.Len)).Rows()
+	for _, c := range rows.Columns {
+		if c.Kind == model.SparseList {
+			cells += max(1, len(c.Entries.Values)/rows.Len)
+		} else {
+			cells += max(1, c.Width)
+		}
 	}
 	return cells
 }

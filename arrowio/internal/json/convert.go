@@ -78,7 +78,6 @@ func (s *scanner) convert(c *column, k kind) columnar.Column {
 	endCells(s.rows)
 	if k == list {
 		out.Children = []columnar.Column{columnar.FloatColumn(items)}
-		s.budget.ChargePadding(&out)
 	}
 	return out
 }

@@ -51,7 +51,7 @@ func Decode(payload []byte, limits model.Limits) (_ columnar.Table, err error) {
 	for i, c := range d.columns {
 		var k kind
 		columns[i], k = d.convertAsFound(c)
-		d.schema = append(binary.AppendUvarint(append(d.schema, byte(k)), uint64(len(c.name))), c.name...)
+		d.schema = append(binary.AppendUvarint(append(d.schema, byte(k), byte(c.tally.commonest())), uint64(len(c.name))), c.name...)
 	}
 	shape := shapes.Get(d.schema, func() *shape {
 		return shapeOf(func(i int) string { return d.columns[i].name }, columns)

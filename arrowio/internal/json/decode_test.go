@@ -47,8 +47,8 @@ func TestAColumnTakesItsKindFromItsValues(t *testing.T) {
 		"text a 7 b":                     {`"a"`, "7", `"b"`},
 		"int 1 ! 2":                      {"1", `"n/a"`, "2"},
 		"list [1 NaN] - [1 0] !":         {"[1, null]", "null", "[[true], [false]]", "[3]"},
-		"list [5 0 7] - [1 2 3] !":       {`{"size": 3, "indices": [0, 2], "values": [5, 7]}`, "null", `{"type": 1, "values": [1, 2, 3]}`, `{"size": 3, "indices": [0.5], "values": [1]}`},
-		"list [0 4] [6 0]":               {`{"indices": [1], "values": [4]}`, `{"values": [6], "indices": [0]}`},
+		"sparse/3 [0:5] - [0:1 2:3] !":   {`{"size": 3, "indices": [0], "values": [5]}`, "null", `{"type": 1, "values": [1, 0, 3]}`, `{"size": 3, "indices": [0.5], "values": [1]}`},
+		"sparse/2 [1:4] [0:6]":           {`{"indices": [1], "values": [4]}`, `{"values": [6], "indices": [0]}`},
 		"other ?":                        {`["a"]`},
 	} {
 		rows := mustDecode(t, rowsOf(values...)).Rows()

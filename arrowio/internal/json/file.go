@@ -39,7 +39,8 @@ type layout struct {
 	input.Options
 	names []string
 	kinds []kind
-	whole bool // the survey saw the whole file, and not only the head of a pipe
+	shape *shape // made with the first batch
+	whole bool   // the survey saw the whole file, and not only the head of a pipe
 }
 
 func open(source *input.Source, options input.Options) (input.Batches, error) {
@@ -175,12 +176,11 @@ func (l *layout) doubtOneRow(examples [][kinds]example) {
 func (l *layout) tables(r io.Reader) iter.Seq2[columnar.Table, error] {
 	return func(yield func(columnar.Table, error) bool) {
 		s := l.newScanner(r, l.BatchRows)
-		var shape *shape
 		for more, known := true, len(l.names); more; {
-			var columns []columnar.Column
+			var t columnar.Table
 			var err error
 			if more, err = s.fill(); err == nil {
-				columns, err = l.convert(&s.scanner)
+				t, err = l.convert(&s.scanner)
 			}
 			if err != nil {
 				yield(columnar.Table{}, err)
@@ -189,10 +189,7 @@ func (l *layout) tables(r io.Reader) iter.Seq2[columnar.Table, error] {
 			for ; known < len(s.columns); known++ {
 				l.Warn(fmt.Sprintf("the field %q comes too late in the pipe, and is left out; read from a file to use it", s.columns[known].name))
 			}
-			if shape == nil {
-				shape = shapeOf(func(i int) string { return l.names[i] }, columns)
-			}
-			if !yield(shape.table(columns, s.rows, &s.budget), nil) {
+			if !yield(t, nil) {
 				return
 			}
 		}
@@ -214,8 +211,9 @@ func (s *scanner) composeAccents(c *column) {
 }
 
 // convert returns the scanner's rows in the layout's columns, which it meets in the same order as the survey did.
-func (l *layout) convert(s *scanner) (columns []columnar.Column, err error) {
+func (l *layout) convert(s *scanner) (_ columnar.Table, err error) {
 	defer refusal.Catch(&err)
+	var columns []columnar.Column
 	for i, k := range l.kinds {
 		c := new(column)
 		if i < len(s.columns) {
@@ -223,12 +221,15 @@ func (l *layout) convert(s *scanner) (columns []columnar.Column, err error) {
 		}
 		if !c.tally.fits(k) {
 			at := s.example(c.cells[slices.IndexFunc(c.cells, func(c cell) bool { return !k.holds(c.kind) })])
-			return nil, fmt.Errorf("row %d: in column %q, %s is unlike the values at the start of the pipe; read from a file", at.row, c.name, at.value)
+			return columnar.Table{}, fmt.Errorf("row %d: in column %q, %s is unlike the values at the start of the pipe; read from a file", at.row, c.name, at.value)
 		}
 		if k == text && !colname.Of(model.Columns{Features: []string{l.Columns.ID}}).Has(l.names[i]) {
 			s.composeAccents(c)
 		}
 		columns = append(columns, s.convert(c, k))
 	}
-	return columns, nil
+	if l.shape == nil {
+		l.shape = shapeOf(func(i int) string { return l.names[i] }, columns)
+	}
+	return l.shape.table(columns, s.rows, &s.budget), nil
 }

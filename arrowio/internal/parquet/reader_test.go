@@ -216,6 +216,9 @@ func FuzzRead(f *testing.F) {
 	for _, seed := range seedFiles(f) {
 		f.Add(seed)
 	}
+	list := arrow.ListOf(arrowtest.Int64)
+	vector := arrow.StructOf(arrow.Field{Name: "indices", Type: list, Nullable: true}, arrow.Field{Name: "values", Type: list, Nullable: true})
+	f.Add([]byte(arrowtest.Written(f, NewWriter, arrowtest.Record("v", arrowtest.Array(f, vector, `[{"indices": [2000000000, 1], "values": [1, 2]}, null]`)))))
 	samples, _ := filepath.Glob("../../../../shared/parquet/*")
 	for _, path := range samples {
 		if content, err := os.ReadFile(path); err == nil && len(content) < 4<<10 {
