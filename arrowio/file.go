@@ -33,6 +33,10 @@ type FileOptions struct {
 	BatchRows int       // in each batch but the last; 0 is a few thousand, or fewer if rows are wide
 	Stdin     io.Reader // what the path "-" reads; default os.Stdin
 
+	// PreferSparse reads a LIBSVM file of more than 1,024 features as a model.SparseList.
+	// Otherwise only one of more than Limits.Features is, and the rest are a model.List.
+	PreferSparse bool
+
 	Progress func(done, total int64) // in bytes of the file; total is 0 for a pipe
 	Warn     func(message string)    // hears of what was left out or looks like a slip
 
@@ -88,7 +92,7 @@ func Open(path string, options FileOptions) (*File, error) {
 
 func (f *File) open(path string, o FileOptions) (err error) {
 	options := input.Options{
-		Columns: o.Columns, Limits: o.Limits, BatchRows: o.BatchRows,
+		Columns: o.Columns, Limits: o.Limits, BatchRows: o.BatchRows, PreferSparse: o.PreferSparse,
 		Warn: func(message string) { o.Warn(f.name + ": " + message) },
 	}
 	if info, statErr := os.Stat(path); path != "-" && statErr == nil && info.IsDir() {

@@ -191,7 +191,7 @@ func TestUnreadableFiles(t *testing.T) {
 		{"a.parquet", "x,y\n1,2\n", "does not start as Parquet does"},
 		{"a.parquet", cut(written(t, "parquet", table)), "damaged or cut short"},
 		{"a.arrow", cut(written(t, "arrow", table)), "a.arrow: "},
-		{"a.svm", "1 2000000000:1\n", "limits.features (16384)"},
+		{"a.svm", "1 3000000000:1\n", "line 1: index 3000000000 is past the highest"},
 	} {
 		if _, err := tablesIn(savedAs(t, c.name, []byte(c.content)), FileOptions{}); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, want %q", c.name, err, c.want)

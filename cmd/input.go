@@ -25,14 +25,14 @@ type data struct {
 // checking is the bar's title until a file is open, which for text means that it has been read once for faults.
 const checking = "checking"
 
-// openData starts a progress bar, which takes the given title once the file is checked.
+// openData opens a file for a model to read. It starts a progress bar, which takes the given title once the file is checked.
 func (a *app) openData(ctx context.Context, path, title string) (*data, error) {
-	return a.openWith(ctx, startProgress(checking), path, title, 0)
+	return a.openWith(ctx, startProgress(checking), path, title, arrowio.FileOptions{PreferSparse: true})
 }
 
-// openWith is openData with a bar of the caller's. A batchRows of 0 leaves the size to the reader.
-func (a *app) openWith(ctx context.Context, bar *progress, path, title string, batchRows int) (*data, error) {
-	options := arrowio.FileOptions{Columns: a.config.Columns, Limits: a.config.Limits, BatchRows: batchRows}
+// openWith is openData with a bar of the caller's, who also chooses the size and the form of the batches.
+func (a *app) openWith(ctx context.Context, bar *progress, path, title string, options arrowio.FileOptions) (*data, error) {
+	options.Columns, options.Limits = a.config.Columns, a.config.Limits
 	if stdin, err := os.Stdin.Stat(); path == "-" && err == nil && !stdin.Mode().IsRegular() {
 		options.Stdin = interruptible(ctx, os.Stdin)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hinge/hinge/arrowio"
 	"github.com/hinge/hinge/internal/backtest"
 	"github.com/hinge/hinge/internal/plots"
 	"github.com/hinge/hinge/model"
@@ -64,7 +65,7 @@ func (a *app) draw(ctx context.Context, m chosenModel, dataPath, features []stri
 		return plots.Model(drawn, nil, features)
 	}
 	a.adoptColumns(drawn, m.column)
-	data, err := a.openData(ctx, dataPath[0], "reading")
+	data, err := a.openWith(ctx, startProgress(checking), dataPath[0], "reading", arrowio.FileOptions{})
 	if err != nil {
 		return nil, err
 	}

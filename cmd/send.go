@@ -76,7 +76,7 @@ func (a *app) sendFile(ctx context.Context, stage *client.Client, path string, s
 	if err != nil {
 		return err
 	}
-	data, err := a.openWith(ctx, startLoggedProgress(checking), path, "sending", s.batch)
+	data, err := a.openWith(ctx, startLoggedProgress(checking), path, "sending", arrowio.FileOptions{BatchRows: s.batch})
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,8 @@ type Options struct {
 	Limits    model.Limits
 	BatchRows int // 0 leaves it to DefaultBatchRows
 	Warn      func(message string)
+
+	PreferSparse bool // as in arrowio.FileOptions
 }
 
 // RowsPerBatch returns the batch size for rows of so many cells.

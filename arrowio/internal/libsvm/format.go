@@ -21,7 +21,7 @@ func open(source *input.Source, options input.Options) (input.Batches, error) {
 	if surveyed == nil {
 		surveyed = bytes.NewReader(source.HeadLines())
 	}
-	layout, err := Survey(surveyed, options.Limits.Features)
+	layout, err := Survey(surveyed, options)
 	if err != nil {
 		return input.Batches{}, err
 	}
@@ -29,6 +29,5 @@ func open(source *input.Source, options input.Options) (input.Batches, error) {
 	if err != nil {
 		return input.Batches{}, err
 	}
-	size := options.RowsPerBatch(layout.Width())
-	return input.Batches{Rows: layout.Rows(r, options.Columns.Label, size, int64(options.Limits.DecodedBytes))}, nil
+	return input.Batches{Rows: layout.Rows(r)}, nil
 }
