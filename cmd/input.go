@@ -27,7 +27,7 @@ const checking = "checking"
 
 // openData opens a file for a model to read. It starts a progress bar, which takes the given title once the file is checked.
 func (a *app) openData(ctx context.Context, path, title string) (*data, error) {
-	return a.openWith(ctx, startProgress(checking), path, title, arrowio.FileOptions{PreferSparse: true})
+	return a.openWith(ctx, startProgress(checking), path, title, arrowio.FileOptions{PreferSparse: len(a.config.Columns.Keep) == 0}) // a kept list is written as it is read
 }
 
 // openWith is openData with a bar of the caller's, who also chooses the size and the form of the batches.

@@ -43,7 +43,7 @@ func (b *binding) conform(in *input, c *Column, rows Rows, frozen *transform) (*
 	case !fits:
 		return nil, fmt.Errorf("column %s %s; %s", quote(in.name), in.mismatch(c), in.remedy())
 	}
-	if in.kind == List && (c.Kind == SparseList || c.Sparse && c.Kind == List && c.FromZero != in.fromZero) {
+	if in.kind == List && (c.Kind == SparseList || c.Kind == List && c.firstIndexIn(in) != in.firstIndex()) {
 		if most := maxSpread / (in.width + 1); rows.Len > most {
 			return nil, fmt.Errorf("column %s has to be spread over the %d features of training, so send at most %d rows at a time", quote(in.name), in.width, most)
 		}

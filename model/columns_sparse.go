@@ -98,9 +98,10 @@ func (c *Column) isMostlyZeros(rows int) bool {
 // firstIndex is the index of a list's first element. Unless a source says otherwise, features are numbered from 1.
 func (in *input) firstIndex() int { return 1 - oneIf(in.fromZero) }
 
-// firstIndexIn is the index that an input gives to the first element of a column's lists.
+// firstIndexIn is the index that an input gives to the first element of a column's lists. Lists that both go on with zeros
+// are matched by index, and any others by place.
 func (c *Column) firstIndexIn(in *input) int {
-	if c.Sparse && (in.growing || c.Kind == List) {
+	if c.Sparse && in.growing {
 		return 1 - oneIf(c.FromZero)
 	}
 	return in.firstIndex()

@@ -161,7 +161,6 @@ func TestImportRefusesByName(t *testing.T) {
 		`line 9: "1:2" is not index`:     edit("1:1", "1:1 1:2"),
 		`"-1:1" is not index`:            edit("1:1", "-1:1"),
 		"too large":                      edit("1:1", "1:1e200"),
-		"limits.features":                edit("1:1", "2000000000:1"),
 		"svm-scale -y":                   ranges("y\n0 1\n1 2\nx\n0 1\n"),
 		`the line "x"`:                   ranges(""),
 		"lower limit":                    ranges("x\n1 1\n"),
@@ -180,7 +179,8 @@ func TestImportRefusesByName(t *testing.T) {
 		}
 	}
 	for want, change := range map[string]func(*model.Spec){
-		"limits.decoded_bytes": func(s *model.Spec) { s.Limits.DecodedBytes = 100 },
+		"limits.decoded_bytes": func(s *model.Spec) { s.Limits.DecodedBytes, s.Columns.Features = 100, []string{"a", "b"} },
+		"limits.features":      func(s *model.Spec) { s.Limits.Features, s.Columns.Features = 10, []string{"a", "b"} },
 		"names 2 columns":      func(s *model.Spec) { s.Columns.Features = []string{"a", "b"} },
 		"columns.positive":     func(s *model.Spec) { s.Columns.Positive = "5" },
 	} {

@@ -55,7 +55,7 @@ type Column struct {
 	// Sparse marks a List that goes on with zeros past its Width, as the rows
 	// of a LIBSVM file do. Its Width may differ from batch to batch.
 	Sparse bool
-	// FromZero says that a Sparse list starts at index 0, not 1. Lists are matched by index.
+	// FromZero says that a Sparse list starts at index 0, not 1. Two such lists are matched by index.
 	FromZero bool
 
 	// Faults says, by row, why a cell could not be read, such as a list of

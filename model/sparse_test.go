@@ -213,3 +213,10 @@ func TestElementsThatComeAndGoAreNotWatchedForEver(t *testing.T) {
 		t.Errorf("after %d rescales it watches %d elements", f.rescales, len(f.drift.lists.elements))
 	}
 }
+
+func TestAVectorWithNoSizeMeetsAFixedListByPlace(t *testing.T) {
+	m := fitOf(t, specOf("none", "linear", ""), batchOf(intCol("label", 0, 1), listCol("x", 3, 1, 0, 0, 0, 1, 0)))
+	dense := batchOf(listCol("x", 3, 0, 1, 0))
+	dense.Columns[0].Sparse, dense.Columns[0].FromZero = true, true
+	wantEqual(t, "predictions", said(m.Predict(vectorRow(0, 0, 1)))+said(m.Predict(vectorRow(0, 1, 1)))+said(m.Predict(dense)), "011")
+}

@@ -16,7 +16,7 @@ func FromRows(rows model.Rows) Table {
 	for i := range rows.Columns {
 		c := &rows.Columns[i]
 		f := Field{Name: c.Name, Index: c.Index, member: c.Member}
-		if c.Sparse && c.Kind != model.SparseList {
+		if c.Sparse && (c.Kind != model.SparseList || !c.FromZero) {
 			f.Sparse = "1"
 			if c.FromZero {
 				f.Sparse = "0"

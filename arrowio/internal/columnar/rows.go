@@ -35,6 +35,9 @@ func (t Table) Rows() model.Rows {
 		} else {
 			c.read(out, lo, hi, &t.Spare)
 		}
+		if f.Sparse == "1" && out.Kind == model.SparseList {
+			countFromOne(out)
+		}
 	}
 	return model.Rows{Len: t.Len, Columns: columns, AbsentIsMissing: t.AbsentIsMissing}
 }

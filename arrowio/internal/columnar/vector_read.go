@@ -50,6 +50,17 @@ func (c *Column) readVectors(out *model.Column, lo, hi, maxListWidth int) {
 	out.Kind, out.Entries = model.SparseList, &entries.Entries
 }
 
+// countFromOne makes index 1 the first place of vectors that go on with zeros, unless one has the index 0.
+func countFromOne(c *model.Column) {
+	if !c.Sparse || slices.Contains(c.Entries.Places, 0) {
+		return
+	}
+	for k := range c.Entries.Places {
+		c.Entries.Places[k]--
+	}
+	c.Width, c.FromZero = max(c.Width-1, 1), false
+}
+
 // commonWidth returns the column's width, given those of its sound rows, and whether it goes on with zeros.
 func (v *vectors) commonWidth(widths []int, faults map[int]string) (width int, goesOn bool) {
 	if v.sizes == nil {

@@ -110,10 +110,10 @@ func (l *Layout) Rows(r io.Reader) iter.Seq2[model.Rows, error] {
 	}
 }
 
-// fits reports whether a batch has room for one more row.
+// fits reports whether a batch has room for one more row. Up to limits.features its zeros count, as a model may fill them in.
 func (l *Layout) fits(b *batch, r *row) bool {
 	cells := (b.len() + 1) * l.width()
-	if l.isWide() {
+	if l.width() > l.options.Limits.Features {
 		cells = 2 * (len(b.entries.Values) + len(r.values)) // each has an index
 	}
 	return cells*columnar.CellBytes <= int(l.options.Limits.DecodedBytes)
