@@ -172,7 +172,7 @@ func newRelayout(from, to *schema) relayout {
 	r := relayout{to: to, sources: make([]*input, len(to.inputs))}
 	for i, in := range to.inputs {
 		if at, known := from.places[in.name]; known && at < len(from.inputs) {
-			if old := &from.inputs[at]; old.kind == in.kind || old.isText() && in.isText() || old.isList() && in.isList() {
+			if old := &from.inputs[at]; old.kind == in.kind || old.kind == Text && in.kind == freeText || old.isList() && in.isList() {
 				r.sources[i] = old
 			}
 		}
@@ -187,13 +187,11 @@ func (r relayout) apply(e *example) *example {
 		case old == nil && in.width > 0:
 			fill(moved.numbers[in.at:in.at+in.width], math.NaN())
 		case old == nil:
-		case in.kind == Text:
-			moved.texts[in.at] = clip(e.texts[old.at], maxCategoryBytes)
 		case in.kind == SparseList && old.kind == List:
 			moved.texts[in.at] = string(compact(e.numbers[old.at:][:old.width], old.firstIndex()))
 		case in.kind == List && old.kind == SparseList:
 			listCell(e.texts[old.at]).spread(moved.numbers[in.at:][:in.width], in.firstIndex())
-		case in.kind == SparseList || in.kind == freeText:
+		case in.kind == SparseList || in.isText():
 			moved.texts[in.at] = e.texts[old.at]
 		default:
 			copy(moved.numbers[in.at+oneIf(in.fromZero != old.fromZero):], e.numbers[old.at:old.at+old.width])

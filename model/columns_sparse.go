@@ -193,17 +193,6 @@ func (c listCell) spread(list []float64, first int) {
 	}
 }
 
-// without returns the cell with one index set to 0.
-func (c listCell) without(omitted int) listCell {
-	rest := newListCell()
-	for index, v := range c.all {
-		if index != omitted {
-			rest = appendEntry(rest, index, v)
-		}
-	}
-	return listCell(rest)
-}
-
 // isSound says whether a stored cell is one that could have been read.
 func (c listCell) isSound() bool {
 	last := -1

@@ -39,7 +39,7 @@ func (c Columns) withWordsIf(in input) input {
 	case wanted && in.kind != freeText:
 		return input{name: in.name, kind: freeText, optional: in.optional}
 	case !wanted && in.kind == freeText:
-		return input{name: in.name, kind: Text, optional: in.optional}
+		return input{name: in.name, optional: true} // its next value decides its kind
 	}
 	return in
 }
@@ -136,6 +136,9 @@ func (in *intake) cutTexts(r *row, place, room int) {
 func (s *schema) wordFeatures(dst []int32, set *words.Set, texts []string) []int32 {
 	for _, i := range s.worded {
 		set.Add(s.inputs[i].column, texts[s.inputs[i].at], math.MaxInt)
+	}
+	if set.Len() == 0 { // with no entry it would lie nearer to every text than they do to each other
+		set.Put(words.Column(0).Feature(""))
 	}
 	return set.Drain(dst)
 }

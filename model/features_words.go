@@ -124,10 +124,15 @@ func (t *transform) appendWords(point []float64, texts []string) []float64 {
 	space := scratch.Get[wordSpace]()
 	defer scratch.Put(space)
 	space.features = t.wordFeatures(space.features[:0], &space.set, texts)
+	return appendUnit(point, space.features, t.words.of)
+}
+
+// appendUnit adds entries in proportion to their weights, with a length of 1.
+func appendUnit[ID int32 | int64](point []float64, ids []ID, weightOf func(ID) float64) []float64 {
 	first, squares := len(point), 0.0
-	for _, f := range space.features {
-		weight := t.words.of(f)
-		point, squares = append(point, float64(f), weight), squares+weight*weight
+	for _, id := range ids {
+		weight := weightOf(id)
+		point, squares = append(point, float64(id), weight), squares+weight*weight
 	}
 	for k, factor := first+1, 1/math.Sqrt(squares); k < len(point); k += 2 {
 		point[k] *= factor

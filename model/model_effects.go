@@ -23,6 +23,10 @@ type Effect struct {
 const (
 	// maxTried bounds the work of a wide row. Only the features that lie furthest from their means are tried.
 	maxTried = 128
+	// Each piece of a long text costs as much as scoring it, so fewer are tried: about maxTriedValues of points in all.
+	maxTriedValues, minTriedPieces = 1 << 19, 20
+	// leastPieceEffect is above what rounding gives a word that does nothing.
+	leastPieceEffect = 1e-9
 	// triedPerTask keeps a task's points in cache, and fills the panels of the vector path.
 	triedPerTask = 512
 )
@@ -151,12 +155,12 @@ func (o *occlusion) explain(p *Predictions, lo, hi int) {
 	tried, sizes, subjects := make([]trials, hi-lo), make([][]float64, hi-lo), make([]string, hi-lo)
 	for i := range tried {
 		if !math.IsNaN(p.value(lo + i)) {
-			tried[i], subjects[i] = trials{o.furthest(spaces, i), o.heaviest(lo + i)}, p.Classes[o.subjectOf(p.Class[lo+i])]
+			tried[i], subjects[i] = trials{o.furthest(spaces, i), o.heaviest(spaces, lo, i)}, p.Classes[o.subjectOf(p.Class[lo+i])]
 			sizes[i] = make([]float64, tried[i].len())
 		}
 	}
 	for s, svm := range o.svms {
-		decisions := svm.decideOccluded(spaces[s].points, lo, tried)
+		decisions := svm.decideOccluded(spaces[s].points, tried)
 		for i, subject := range subjects {
 			own := decisions[:(1+tried[i].len())*len(svm.functions)]
 			svm.addEffects(sizes[i], own, subject, lo+i, tried[i].cells, len(o.svms) > 1 || o.pool != nil && !o.pool.alone)
@@ -198,14 +202,14 @@ func (o *occlusion) furthest(spaces []*workspace, i int) (cells []int) {
 	return cells
 }
 
-// heaviest returns the pieces of a row that are worth trying: those of the first SVM to read each column.
-func (o *occlusion) heaviest(row int) (pieces []piece) {
-	for _, svm := range o.svms {
+// heaviest returns the pieces of a workspace's ith row that are worth trying: those of the first SVM to read each column.
+func (o *occlusion) heaviest(spaces []*workspace, first, i int) (pieces []piece) {
+	for s, svm := range o.svms {
 		if !svm.frozen.isSparse() {
 			continue
 		}
-		earlier := pieces
-		for _, p := range svm.frozen.heaviestPieces(svm.sparseCells(row), maxTried) {
+		earlier, most := pieces, min(max(maxTriedValues/len(spaces[s].points[i]), minTriedPieces), maxTried)
+		for _, p := range svm.frozen.heaviestPieces(svm.sparseCells(first+i), most) {
 			if !slices.ContainsFunc(earlier, func(other piece) bool { return other.input.name == p.input.name }) {
 				pieces = append(pieces, p)
 			}
@@ -220,8 +224,8 @@ func (job *scoring) sparseCells(row int) []string {
 	return texts
 }
 
-// decideOccluded returns the decision values of the point of each row from first on, followed by those of a copy for each of its trials.
-func (svm occludedSVM) decideOccluded(points solver.Rows, first int, tried []trials) []float64 {
+// decideOccluded returns the decision values of each point, followed by those of a copy for each of its trials.
+func (svm occludedSVM) decideOccluded(points solver.Rows, tried []trials) []float64 {
 	t, count, values := svm.frozen, len(points), 0
 	for i, own := range tried {
 		count, values = count+own.len(), values+len(own.cells)*len(points[i])
@@ -238,10 +242,11 @@ func (svm occludedSVM) decideOccluded(points solver.Rows, first int, tried []tri
 			copy(occluded[at.from:at.to], svm.usual[at.from:])
 			all, free = append(all, occluded), free[len(x):]
 		}
-		if len(tried[i].pieces) > 0 {
-			texts := svm.sparseCells(first + i)
-			for _, p := range tried[i].pieces {
-				all = append(all, t.withEntries(x[:t.width], t.without(texts, p)))
+		for _, p := range tried[i].pieces {
+			if t.isSparse() {
+				all = append(all, t.without(x, p))
+			} else {
+				all = append(all, x)
 			}
 		}
 	}
@@ -301,7 +306,7 @@ func (o *occlusion) largestEffects(row int, tried trials, sizes []float64, top i
 		case i < len(tried.cells):
 			c := o.cells[tried.cells[i]]
 			effects = append(effects, Effect{Feature: c.name(), Value: c.value(row), Size: sizes[i]})
-		default:
+		case math.Abs(sizes[i]) > leastPieceEffect:
 			effects = append(effects, tried.pieces[i-len(tried.cells)].effect(sizes[i]))
 		}
 	}

@@ -79,11 +79,11 @@ func (t *transform) listedWeights(listed []listedElement, w []float64) []float64
 // checkSpreadOut returns an error unless a matrix can hold all that the Model reads of a row.
 func (t *transform) checkSpreadOut() error {
 	if len(t.worded) > 0 {
-		return errors.New("the model reads words, which cannot be laid out as columns of numbers")
+		return errors.New("the model reads words, which cannot be drawn or laid out as columns of numbers; `hinge model show` lists those that decide")
 	}
 	for _, i := range t.sparse {
 		if in := &t.inputs[i]; !t.isSpreadOut(in) {
-			return fmt.Errorf("column %s has %d features, too many to lay out with their zeros", quote(in.name), in.length)
+			return fmt.Errorf("column %s has %d features, too many to draw, or to lay out with their zeros", quote(in.name), in.length)
 		}
 	}
 	return nil

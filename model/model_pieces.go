@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/model/internal/words"
 )
 
@@ -44,19 +45,41 @@ func (t *transform) heaviestPieces(texts []string, most int) []piece {
 	return pieces
 }
 
-// without returns an example's texts less a piece, which may have been found under another schema.
-func (s *schema) without(texts []string, p piece) []string {
+// idsOf returns those of a piece's entries, in rising order. It may have been found under another schema, and then have none.
+func (s *schema) idsOf(p piece) (ids []int64) {
 	at, used := s.places[p.input.name]
 	if !used || at >= len(s.inputs) || s.inputs[at].kind != p.input.kind {
-		return texts
+		return nil
 	}
-	texts = slices.Clone(texts)
-	if cell := &texts[s.inputs[at].at]; p.input.kind == freeText {
-		*cell = words.Without(*cell, p.word)
-	} else {
-		*cell = string(listCell(*cell).without(p.index))
+	if p.input.kind == SparseList {
+		return []int64{s.idOf(&s.inputs[at], p.index)}
 	}
-	return texts
+	space := scratch.Get[wordSpace]()
+	defer scratch.Put(space)
+	space.set.AddWord(p.input.column, p.word)
+	space.features = space.set.Drain(space.features[:0])
+	for _, f := range space.features {
+		ids = append(ids, int64(f))
+	}
+	return ids
+}
+
+// without returns a point less a piece. The other words keep their size, or each new one of several would seem to do nothing.
+func (t *transform) without(point []float64, p piece) []float64 {
+	rest, ids := append(make([]float64, 0, len(point)), point[:t.width+1]...), t.idsOf(p)
+	for entry := range slices.Chunk(point[t.width+1:], 2) {
+		id := int64(entry[0])
+		for len(ids) > 0 && ids[0] < id {
+			ids = ids[1:]
+		}
+		if len(ids) == 0 || ids[0] != id {
+			rest = append(rest, entry...)
+		} else {
+			_, zero := t.lists.scale(id, 0)
+			rest[t.width] -= entry[1] * zero
+		}
+	}
+	return rest
 }
 
 func (p piece) effect(size float64) Effect {

@@ -13,14 +13,14 @@ import (
 
 // WordEffects are the words that do most for one outcome.
 type WordEffects struct {
-	// For is a class. For a detector it is "strange" or "usual", and for a regression "higher" or "lower".
+	// For is a class. For a regression it is "higher" or "lower". A detector has only "usual", as the strangest words are those that it lacks.
 	For string
-	// Words has the largest first. Each Size is how far a text of that word alone moves the score or the prediction that way, from that of no text.
+	// Words has the largest first. Each Size is how far a text of that word alone moves the score or the prediction that way, from that of an unknown word.
 	Words []Effect
 }
 
-// Only the commonest words of the support vectors are tried, and none that a single one has: that would show one row's text.
-const maxWordsTried, leastVectorsForWord = 2000, 3
+// Only the commonest words of the support vectors are tried, and none that a single row has: that would show its text.
+const maxWordsTried = 2000
 
 // Words returns for each outcome up to so many words. It is nil unless the Model reads
 // words. It takes as long as scoring a few thousand rows. For a pool they are those of Member("").
@@ -31,16 +31,18 @@ func (m *Model) Words(top int) []WordEffects {
 		return nil
 	}
 	common, usual := m.commonWords(), t.usualHead()
-	points := solver.Rows{t.withEntries(usual, make([]string, t.texts))}
+	pointOf := func(ids ...int64) []float64 {
+		point := append(slices.Clone(usual), t.lists.zeroSquares/2)
+		return appendUnit(point, ids, func(id int64) float64 { return t.words.of(int32(id)) })
+	}
+	points := solver.Rows{pointOf(words.Features)}
 	for _, word := range common {
-		texts := make([]string, t.texts)
-		texts[word.input.at] = word.word
-		points = append(points, t.withEntries(usual, texts))
+		points = append(points, pointOf(t.idsOf(word)...))
 	}
 	decisions := make([]float64, len(points)*len(m.functions))
 	m.decider.Decide(decisions, points)
 
-	outcomes := [...][]string{solver.Classify: m.summary.Classes, solver.Detect: {"strange", "usual"}, solver.Regress: {"higher", "lower"}}[m.summary.Task]
+	outcomes := [...][]string{solver.Classify: m.summary.Classes, solver.Detect: {"usual"}, solver.Regress: {"higher", "lower"}}[m.summary.Task]
 	all := make([]WordEffects, len(outcomes))
 	for i, outcome := range outcomes {
 		sizes, shown := make([]float64, len(common)), map[string]bool{}
@@ -59,6 +61,9 @@ func (m *Model) Words(top int) []WordEffects {
 
 // leaning is how far some decision values lie from others towards an outcome: for a class, against the rival where that is least.
 func (m *Model) leaning(decisions, from []float64, outcome int) float64 {
+	if m.summary.Task == solver.Detect {
+		outcome = 1
+	}
 	if !m.classifies() {
 		return float64(1-2*outcome) * m.units.factor * (decisions[0] - from[0])
 	}
@@ -83,7 +88,7 @@ func (m *Model) commonWords() []piece {
 			}
 		}
 	}
-	maps.DeleteFunc(counts, func(_ piece, count int) bool { return count < leastVectorsForWord })
+	maps.DeleteFunc(counts, func(p piece, _ int) bool { return m.frozen.words.ids.Number(int64(p.input.column.Feature(p.word))) < 0 })
 	common := slices.SortedFunc(maps.Keys(counts), func(a, b piece) int {
 		return cmp.Or(counts[b]-counts[a], strings.Compare(a.word, b.word), a.input.at-b.input.at)
 	})

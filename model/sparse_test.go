@@ -158,7 +158,7 @@ func TestALaterRowMayHaveAFarHigherIndex(t *testing.T) {
 	wantEqual(t, "last feature", features[last].Name, "x[2000000000]")
 	wantNear(t, "its weight", 4*weights.Values[last]+weights.Bias, m.Predict(vectorRow(0, 2e9, 4)).Score[0], 1e-9)
 	_, err := m.Matrix(late)
-	wantError(t, err, "too many to lay out")
+	wantError(t, err, "too many to draw")
 }
 
 func TestAListKeptSparseLooksDenseUpToTheLimit(t *testing.T) {

@@ -154,9 +154,26 @@ func TestAForgottenTextLeavesNoWord(t *testing.T) {
 
 func TestADetectorFlagsATextOfNewWords(t *testing.T) {
 	m := feed(t, learnerOf(t, specFrom(t, "{task: detect, columns: {words: [text], ignore: [size]}}")), newNotes().batch(400), 200)
-	p := m.PredictWithEffects(saying("kernel panic segfault about", "meeting about your new week thanks"), 1)
-	wantEqual(t, "alerts", said(p), "true false")
-	wantEqual(t, "the one known word speaks against it", p.Effects[0][0].Value == "about" && p.Effects[0][0].Size < 0, true)
+	p := m.PredictWithEffects(saying("kernel panic segfault about", "meeting about your new week thanks", ""), 4)
+	wantEqual(t, "alerts", said(p), "true false true")
+	for _, e := range p.Effects[0][:3] {
+		wantEqual(t, e.Value+" is a new word that speaks for the alert", e.Value != "about" && e.Size > 0.001, true)
+	}
+	wantEqual(t, "usual words", fmt.Sprint(len(m.Words(3)), m.Words(3)[0].For, len(m.Words(3)[0].Words)), "1usual3")
+}
+
+func TestAPairOfCharactersIsNamed(t *testing.T) {
+	rows := batchOf(textCol("text", "我在上海", "我在海上", "上海很大", "海上很大"), intCol("label", 0, 1, 0, 1))
+	m := fitOf(t, wordsSpec(t, ""), rows, rows)
+	wantEqual(t, "words", m.Words(1)[0].Words[0].Value+m.Words(1)[1].Words[0].Value, "上海海上")
+	wantEqual(t, "reason", m.PredictWithEffects(saying("他到上海了"), 1).Effects[0][0].Value, "上海")
+}
+
+func TestAColumnTakenOutOfWordsFindsItsKindAgain(t *testing.T) {
+	l, s := learnerOf(t, wordsSpec(t, "")), newNotes()
+	teach(t, l, s.batch(20))
+	l = restored(t, wordsSpec(t, ""), restored(t, specFrom(t, "columns: {words: [text, size]}"), l))
+	wantEqual(t, "its use", teach(t, l, s.batch(20)).Columns()[1].Use, "number")
 }
 
 func TestEachKeyHasItsOwnWords(t *testing.T) {

@@ -19,17 +19,34 @@ const Features = 1 << featureBits
 
 const featureBits = 18
 
-// fold gives a text the one spelling in which its words are compared.
-func fold(text string) string { return strings.ToLower(norm.NFKC.String(text)) }
+// fold gives a text the one spelling in which its words are compared. It drops what cannot be seen, such as a soft hyphen.
+func fold(text string) string {
+	return strings.Map(func(r rune) rune {
+		if r >= utf8.RuneSelf && unicode.Is(unicode.Cf, r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFKC.String(text))
+}
 
-// split yields each word of a folded text, and where it starts. A sign, such as £ or !, is a word too.
+// split yields each word of a folded text, and where it starts. A sign, such as £ or !, is a word too. Where a
+// script has no spaces, as in Chinese, each character is one; most real words are two of them, so each pair follows.
 func split(folded string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
+		last, lastEnd := 0, -1
 		for breaks := words.FromString(folded); breaks.Next(); {
-			word := breaks.Value()
-			if first, _ := utf8.DecodeRuneInString(word); unicode.IsGraphic(first) && !unicode.IsSpace(first) && !yield(breaks.Start(), word) {
+			word, at := breaks.Value(), breaks.Start()
+			first, _ := utf8.DecodeRuneInString(word)
+			if unicode.IsGraphic(first) && !unicode.IsSpace(first) && !yield(at, word) {
 				return
 			}
+			if !unicode.IsLetter(first) {
+				continue
+			}
+			if at == lastEnd && !yield(at, folded[last:at+len(word)]) {
+				return
+			}
+			last, lastEnd = at, at+len(word)
 		}
 	}
 }
@@ -43,20 +60,6 @@ func List(text string) (list []string) {
 		}
 	}
 	return list
-}
-
-// Without returns a text with a space in place of one of the words that List gives.
-func Without(text, omitted string) string {
-	var rest strings.Builder
-	folded, from := fold(text), 0
-	for at, word := range split(folded) {
-		if word == omitted {
-			rest.WriteString(folded[from:at])
-			rest.WriteByte(' ')
-			from = at + len(word)
-		}
-	}
-	return rest.String() + folded[from:]
 }
 
 // Column tells a word in one column from the same in another. Their runs of characters are shared.
@@ -89,26 +92,19 @@ func (s *Set) Put(f int32) {
 
 // Add takes in a text's words until the Set has most features. It returns the text or, if it stopped short, the part that it took.
 func (s *Set) Add(column Column, text string, most int) (taken string) {
-	folded, last, lastEnd := fold(text), 0, -1
+	folded := fold(text)
 	for at, word := range split(folded) {
 		if s.count >= most {
 			return folded[:at]
 		}
-		s.Put(column.Feature(word))
-		s.addRuns(word)
-		// Where a script has no spaces, as in Chinese, each character is a word. Most real words are two of them.
-		if first, _ := utf8.DecodeRuneInString(word); unicode.IsLetter(first) {
-			if at == lastEnd {
-				s.Put(column.Feature(folded[last : at+len(word)]))
-			}
-			last, lastEnd = at, at+len(word)
-		}
+		s.AddWord(column, word)
 	}
 	return text
 }
 
-// addRuns takes a word with a space at each end, so that its start and its end are features too.
-func (s *Set) addRuns(word string) {
+// AddWord takes in one of the words that List gives. Its runs have a space at each end, so that its start and its end count too.
+func (s *Set) AddWord(column Column, word string) {
+	s.Put(column.Feature(word))
 	a, b, c := rune(0), rune(0), ' '
 	for _, d := range word {
 		if a != 0 {

@@ -18,8 +18,9 @@ func TestWordsBreakAsUnicodeSays(t *testing.T) {
 	for text, want := range map[string]string{
 		"Don't pay £1,000.50 now!! NOW": "don't pay £ 1,000.50 now !",
 		"Cafe\u0301 CAFÉ ｃａｆé":          "café",
-		"免费中奖":                          "免 费 中 奖",
+		"免费中奖":                          "免 费 免费 中 费中 奖 中奖",
 		" \t\r\n\x00\u00a0":             "",
+		"re\u00adfund \u202enow":        "refund now",
 		"a\xffb":                        "a \ufffd b",
 	} {
 		if got := strings.Join(List(text), " "); got != want {
@@ -30,7 +31,7 @@ func TestWordsBreakAsUnicodeSays(t *testing.T) {
 
 // Stored models rest on these.
 func TestFeaturesStayAsTheyWereReleased(t *testing.T) {
-	if got, want := fmt.Sprint(featuresOf("text", "Free 中奖 £5")), "[98978 121064 127215 178578 183902 187145 192617 217606 245128]"; got != want {
+	if got, want := fmt.Sprint(featuresOf("text", "Free 中奖 £5")), "[98978 121064 127215 178578 183902 187145 188769 192617 217606 245128]"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
@@ -46,7 +47,7 @@ func TestWhichTextsShareFeatures(t *testing.T) {
 	}{
 		{"forms of a word share their first runs", featuresOf("t", "prize"), featuresOf("t", "prizes"), 3},
 		{"columns share all but the whole word", featuresOf("t", "prize"), featuresOf("u", "prize"), 4},
-		{"characters side by side are a pair too", featuresOf("t", "中奖"), featuresOf("t", "中奖了"), 3},
+		{"characters side by side are a pair too", featuresOf("t", "中奖"), featuresOf("t", "中奖了"), 4},
 		{"but not in the other order", featuresOf("t", "中奖"), featuresOf("t", "奖中"), 2},
 	} {
 		if got := shared(c.a, c.b); got != c.want {
@@ -68,9 +69,10 @@ func FuzzText(f *testing.F) {
 			t.Fatalf("only %q was taken", taken)
 		}
 		for _, word := range List(text) {
-			if rest := Without(text, word); len(rest) > len(fold(text)) || rest == fold(text) {
-				t.Fatalf("without %q it is %q", word, rest)
-			}
+			s.AddWord(0, word)
+		}
+		if byWord := s.Drain(nil); count < most && !slices.Equal(byWord, features) {
+			t.Fatalf("its words have the features %v, and it has %v", byWord, features)
 		}
 	})
 }
