@@ -42,7 +42,7 @@ func find(name string) *path {
 	return nil
 }
 
-// Path names the path in use: avx512, avx2 or portable.
+// Path names the path in use: avx512, avx2, neon or portable.
 func Path() string { return current.Load().name }
 
 // Paths names those that this processor can run, the fastest first.

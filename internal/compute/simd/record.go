@@ -25,7 +25,7 @@ type Term[T Float] struct {
 }
 
 // tableBytes is the size of a term's table. At float32 that holds the coefficient
-// times 2^0, 2^¼, 2^½ and 2^¾, which shortens the polynomial for the rest.
+// times 2^0, 2^¼, 2^½ and 2^¾, which shortens the polynomial for the rest. NEON reads only the first.
 const tableBytes = 16
 
 func tableLen[T Float]() int { return tableBytes / int(unsafe.Sizeof(T(0))) }

@@ -1,5 +1,5 @@
-// Package simd holds a few numeric loops three times over: for AVX-512, for AVX2
-// and in portable Go. The best that the processor has is chosen at start, unless
+// Package simd holds a few numeric loops four times over: for AVX-512, AVX2 and
+// NEON, and in portable Go. The best that the processor has is chosen at start, unless
 // the environment variable HINGE_SIMD names another.
 //
 // The loops work on lines of Ops.Lanes elements, and check no bounds. Each equals,
@@ -7,6 +7,7 @@
 package simd
 
 //go:generate go run -C gen . -pkg simd -out ../vector_amd64.s -stubs ../vector_amd64.go
+//go:generate go run -C gen . -neon ../vector_arm64
 
 // Float is an element type.
 type Float interface{ float32 | float64 }

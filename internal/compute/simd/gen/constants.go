@@ -41,6 +41,18 @@ func (t target) leadingTerm() float64 {
 	return pick(t, 0.00962174006, t.exp2Series()[len(t.exp2Series())-1])
 }
 
+// exp2Constants declares those that every instruction set needs for 2^x.
+func (t target) exp2Constants(float func(name string, v float64)) {
+	// Exponents stop well short of the subnormal numbers, which are slow.
+	float("minExponent", pick(t, -64.0, -256.0))
+	float("maxExponent", 64)
+	// Adding this rounds to a whole number, which it leaves in the low bits.
+	float("rounder", pick(t, float64(3<<22), float64(3<<51)))
+	for n, c := range t.exp2Series() {
+		float(fmt.Sprint("series", n), c)
+	}
+}
+
 func (t *target) declareConstants() {
 	table := build.GLOBL(fmt.Sprintf("constants%sF%d", t.isa, t.size*8), build.RODATA|build.NOPTR)
 	t.constants = map[string]operand.Mem{}
@@ -65,15 +77,8 @@ func (t *target) declareConstants() {
 	float("halfRunLength", halfRunLength)
 	float("leastSquare", 1e-20) // keeps the product of two units clear of the subnormal numbers
 	float("lowest", -math.MaxFloat32)
-	// Exponents stop well short of the subnormal numbers, which are slow.
-	float("minExponent", pick(*t, -64.0, -256.0))
-	float("maxExponent", 64)
-	// Adding this rounds to a whole number, which it leaves in the low bits.
-	float("rounder", pick(*t, float64(3<<22), float64(3<<51)))
-	for n, c := range t.exp2Series() {
-		float(fmt.Sprint("series", n), c)
-	}
-	// And this to a step of a term's table: a quarter, or at float64 a whole number.
+	t.exp2Constants(float)
+	// Adding this rounds to a step of a term's table: a quarter, or at float64 a whole number.
 	float("tableRounder", pick(*t, float64(3<<20), float64(3<<51)))
 	for n, c := range t.monicSeries() {
 		float(fmt.Sprint("monic", n), c)

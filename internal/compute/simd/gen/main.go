@@ -1,15 +1,29 @@
 // Command gen writes the assembly of package simd. Each primitive is described
-// once, and emitted for two instruction sets and two precisions.
+// once for AVX2 and AVX-512, and once for NEON, in the files of that name. Each
+// description serves both precisions.
 package main
 
 import (
+	"flag"
 	"fmt"
+	"log"
 	"strings"
 
 	"github.com/mmcloughlin/avo/build"
 )
 
+var neonPath = flag.String("neon", "", "write the NEON path, and no other, to this name plus .s and .go")
+
 func main() {
+	flag.Parse()
+	if *neonPath == "" {
+		writeAVX()
+	} else if err := writeNEON(*neonPath); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func writeAVX() {
 	build.ConstraintExpr("amd64")
 	for _, t := range []target{
 		{isa: "AVX2", bytes: 32, size: 4, vectors: 3},
