@@ -95,7 +95,49 @@ DATA constantsNEONF32<>+480(SB)/8, $0x3aae04723aae0472
 DATA constantsNEONF32<>+488(SB)/8, $0x3aae04723aae0472
 DATA constantsNEONF32<>+496(SB)/8, $0x3aae04723aae0472
 DATA constantsNEONF32<>+504(SB)/8, $0x3aae04723aae0472
-GLOBL constantsNEONF32<>(SB), RODATA|NOPTR, $512
+
+// fine0
+DATA constantsNEONF32<>+512(SB)/8, $0x3f8000003f800000
+DATA constantsNEONF32<>+520(SB)/8, $0x3f8000003f800000
+DATA constantsNEONF32<>+528(SB)/8, $0x3f8000003f800000
+DATA constantsNEONF32<>+536(SB)/8, $0x3f8000003f800000
+
+// fine1
+DATA constantsNEONF32<>+544(SB)/8, $0x3f3172183f317218
+DATA constantsNEONF32<>+552(SB)/8, $0x3f3172183f317218
+DATA constantsNEONF32<>+560(SB)/8, $0x3f3172183f317218
+DATA constantsNEONF32<>+568(SB)/8, $0x3f3172183f317218
+
+// fine2
+DATA constantsNEONF32<>+576(SB)/8, $0x3e75fdee3e75fdee
+DATA constantsNEONF32<>+584(SB)/8, $0x3e75fdee3e75fdee
+DATA constantsNEONF32<>+592(SB)/8, $0x3e75fdee3e75fdee
+DATA constantsNEONF32<>+600(SB)/8, $0x3e75fdee3e75fdee
+
+// fine3
+DATA constantsNEONF32<>+608(SB)/8, $0x3d6357be3d6357be
+DATA constantsNEONF32<>+616(SB)/8, $0x3d6357be3d6357be
+DATA constantsNEONF32<>+624(SB)/8, $0x3d6357be3d6357be
+DATA constantsNEONF32<>+632(SB)/8, $0x3d6357be3d6357be
+
+// fine4
+DATA constantsNEONF32<>+640(SB)/8, $0x3c1d96f03c1d96f0
+DATA constantsNEONF32<>+648(SB)/8, $0x3c1d96f03c1d96f0
+DATA constantsNEONF32<>+656(SB)/8, $0x3c1d96f03c1d96f0
+DATA constantsNEONF32<>+664(SB)/8, $0x3c1d96f03c1d96f0
+
+// fine5
+DATA constantsNEONF32<>+672(SB)/8, $0x3aaf84183aaf8418
+DATA constantsNEONF32<>+680(SB)/8, $0x3aaf84183aaf8418
+DATA constantsNEONF32<>+688(SB)/8, $0x3aaf84183aaf8418
+DATA constantsNEONF32<>+696(SB)/8, $0x3aaf84183aaf8418
+
+// fine6
+DATA constantsNEONF32<>+704(SB)/8, $0x3920b5af3920b5af
+DATA constantsNEONF32<>+712(SB)/8, $0x3920b5af3920b5af
+DATA constantsNEONF32<>+720(SB)/8, $0x3920b5af3920b5af
+DATA constantsNEONF32<>+728(SB)/8, $0x3920b5af3920b5af
+GLOBL constantsNEONF32<>(SB), RODATA|NOPTR, $736
 
 // func(dst, panels, records []float32, index []int32, dense, recordLen, panelLen int)
 TEXT ·dotsNEONF32(SB), NOSPLIT, $0-120
@@ -807,33 +849,39 @@ done7:
 	VADD V29.S4, V21.S4, V21.S4
 	VADD V29.S4, V22.S4, V22.S4
 	VADD V29.S4, V23.S4, V23.S4
-	FMOVQ 480(R0), F28
-	FLDPQ 448(R0), (F24, F25)
-	FLDPQ 448(R0), (F26, F27)
-	WORD $0x4e3ccc18 // fmla v24.4s, v0.4s, v28.4s
-	WORD $0x4e3ccc39 // fmla v25.4s, v1.4s, v28.4s
-	WORD $0x4e3ccc5a // fmla v26.4s, v2.4s, v28.4s
-	WORD $0x4e3ccc7b // fmla v27.4s, v3.4s, v28.4s
-	FLDPQ 416(R0), (F28, F29)
-	FLDPQ 416(R0), (F30, F31)
+	FMOVQ 704(R0), F24
+	FLDPQ 672(R0), (F28, F29)
+	FLDPQ 672(R0), (F30, F31)
 	WORD $0x4e38cc1c // fmla v28.4s, v0.4s, v24.4s
-	WORD $0x4e39cc3d // fmla v29.4s, v1.4s, v25.4s
-	WORD $0x4e3acc5e // fmla v30.4s, v2.4s, v26.4s
-	WORD $0x4e3bcc7f // fmla v31.4s, v3.4s, v27.4s
-	FLDPQ 384(R0), (F24, F25)
-	FLDPQ 384(R0), (F26, F27)
+	WORD $0x4e38cc3d // fmla v29.4s, v1.4s, v24.4s
+	WORD $0x4e38cc5e // fmla v30.4s, v2.4s, v24.4s
+	WORD $0x4e38cc7f // fmla v31.4s, v3.4s, v24.4s
+	FLDPQ 640(R0), (F24, F25)
+	FLDPQ 640(R0), (F26, F27)
 	WORD $0x4e3ccc18 // fmla v24.4s, v0.4s, v28.4s
 	WORD $0x4e3dcc39 // fmla v25.4s, v1.4s, v29.4s
 	WORD $0x4e3ecc5a // fmla v26.4s, v2.4s, v30.4s
 	WORD $0x4e3fcc7b // fmla v27.4s, v3.4s, v31.4s
-	FLDPQ 352(R0), (F28, F29)
-	FLDPQ 352(R0), (F30, F31)
+	FLDPQ 608(R0), (F28, F29)
+	FLDPQ 608(R0), (F30, F31)
 	WORD $0x4e38cc1c // fmla v28.4s, v0.4s, v24.4s
 	WORD $0x4e39cc3d // fmla v29.4s, v1.4s, v25.4s
 	WORD $0x4e3acc5e // fmla v30.4s, v2.4s, v26.4s
 	WORD $0x4e3bcc7f // fmla v31.4s, v3.4s, v27.4s
-	FLDPQ 320(R0), (F24, F25)
-	FLDPQ 320(R0), (F26, F27)
+	FLDPQ 576(R0), (F24, F25)
+	FLDPQ 576(R0), (F26, F27)
+	WORD $0x4e3ccc18 // fmla v24.4s, v0.4s, v28.4s
+	WORD $0x4e3dcc39 // fmla v25.4s, v1.4s, v29.4s
+	WORD $0x4e3ecc5a // fmla v26.4s, v2.4s, v30.4s
+	WORD $0x4e3fcc7b // fmla v27.4s, v3.4s, v31.4s
+	FLDPQ 544(R0), (F28, F29)
+	FLDPQ 544(R0), (F30, F31)
+	WORD $0x4e38cc1c // fmla v28.4s, v0.4s, v24.4s
+	WORD $0x4e39cc3d // fmla v29.4s, v1.4s, v25.4s
+	WORD $0x4e3acc5e // fmla v30.4s, v2.4s, v26.4s
+	WORD $0x4e3bcc7f // fmla v31.4s, v3.4s, v27.4s
+	FLDPQ 512(R0), (F24, F25)
+	FLDPQ 512(R0), (F26, F27)
 	WORD $0x4e3ccc18 // fmla v24.4s, v0.4s, v28.4s
 	WORD $0x4e3dcc39 // fmla v25.4s, v1.4s, v29.4s
 	WORD $0x4e3ecc5a // fmla v26.4s, v2.4s, v30.4s
@@ -865,33 +913,39 @@ done7:
 	VADD V29.S4, V21.S4, V21.S4
 	VADD V29.S4, V22.S4, V22.S4
 	VADD V29.S4, V23.S4, V23.S4
-	FMOVQ 480(R0), F28
-	FLDPQ 448(R0), (F24, F25)
-	FLDPQ 448(R0), (F26, F27)
-	WORD $0x4e3ccc98 // fmla v24.4s, v4.4s, v28.4s
-	WORD $0x4e3cccb9 // fmla v25.4s, v5.4s, v28.4s
-	WORD $0x4e3cccda // fmla v26.4s, v6.4s, v28.4s
-	WORD $0x4e3cccfb // fmla v27.4s, v7.4s, v28.4s
-	FLDPQ 416(R0), (F28, F29)
-	FLDPQ 416(R0), (F30, F31)
+	FMOVQ 704(R0), F24
+	FLDPQ 672(R0), (F28, F29)
+	FLDPQ 672(R0), (F30, F31)
 	WORD $0x4e38cc9c // fmla v28.4s, v4.4s, v24.4s
-	WORD $0x4e39ccbd // fmla v29.4s, v5.4s, v25.4s
-	WORD $0x4e3accde // fmla v30.4s, v6.4s, v26.4s
-	WORD $0x4e3bccff // fmla v31.4s, v7.4s, v27.4s
-	FLDPQ 384(R0), (F24, F25)
-	FLDPQ 384(R0), (F26, F27)
+	WORD $0x4e38ccbd // fmla v29.4s, v5.4s, v24.4s
+	WORD $0x4e38ccde // fmla v30.4s, v6.4s, v24.4s
+	WORD $0x4e38ccff // fmla v31.4s, v7.4s, v24.4s
+	FLDPQ 640(R0), (F24, F25)
+	FLDPQ 640(R0), (F26, F27)
 	WORD $0x4e3ccc98 // fmla v24.4s, v4.4s, v28.4s
 	WORD $0x4e3dccb9 // fmla v25.4s, v5.4s, v29.4s
 	WORD $0x4e3eccda // fmla v26.4s, v6.4s, v30.4s
 	WORD $0x4e3fccfb // fmla v27.4s, v7.4s, v31.4s
-	FLDPQ 352(R0), (F28, F29)
-	FLDPQ 352(R0), (F30, F31)
+	FLDPQ 608(R0), (F28, F29)
+	FLDPQ 608(R0), (F30, F31)
 	WORD $0x4e38cc9c // fmla v28.4s, v4.4s, v24.4s
 	WORD $0x4e39ccbd // fmla v29.4s, v5.4s, v25.4s
 	WORD $0x4e3accde // fmla v30.4s, v6.4s, v26.4s
 	WORD $0x4e3bccff // fmla v31.4s, v7.4s, v27.4s
-	FLDPQ 320(R0), (F24, F25)
-	FLDPQ 320(R0), (F26, F27)
+	FLDPQ 576(R0), (F24, F25)
+	FLDPQ 576(R0), (F26, F27)
+	WORD $0x4e3ccc98 // fmla v24.4s, v4.4s, v28.4s
+	WORD $0x4e3dccb9 // fmla v25.4s, v5.4s, v29.4s
+	WORD $0x4e3eccda // fmla v26.4s, v6.4s, v30.4s
+	WORD $0x4e3fccfb // fmla v27.4s, v7.4s, v31.4s
+	FLDPQ 544(R0), (F28, F29)
+	FLDPQ 544(R0), (F30, F31)
+	WORD $0x4e38cc9c // fmla v28.4s, v4.4s, v24.4s
+	WORD $0x4e39ccbd // fmla v29.4s, v5.4s, v25.4s
+	WORD $0x4e3accde // fmla v30.4s, v6.4s, v26.4s
+	WORD $0x4e3bccff // fmla v31.4s, v7.4s, v27.4s
+	FLDPQ 512(R0), (F24, F25)
+	FLDPQ 512(R0), (F26, F27)
 	WORD $0x4e3ccc98 // fmla v24.4s, v4.4s, v28.4s
 	WORD $0x4e3dccb9 // fmla v25.4s, v5.4s, v29.4s
 	WORD $0x4e3eccda // fmla v26.4s, v6.4s, v30.4s
@@ -923,33 +977,39 @@ done7:
 	VADD V29.S4, V21.S4, V21.S4
 	VADD V29.S4, V22.S4, V22.S4
 	VADD V29.S4, V23.S4, V23.S4
-	FMOVQ 480(R0), F28
-	FLDPQ 448(R0), (F24, F25)
-	FLDPQ 448(R0), (F26, F27)
-	WORD $0x4e3ccd18 // fmla v24.4s, v8.4s, v28.4s
-	WORD $0x4e3ccd39 // fmla v25.4s, v9.4s, v28.4s
-	WORD $0x4e3ccd5a // fmla v26.4s, v10.4s, v28.4s
-	WORD $0x4e3ccd7b // fmla v27.4s, v11.4s, v28.4s
-	FLDPQ 416(R0), (F28, F29)
-	FLDPQ 416(R0), (F30, F31)
+	FMOVQ 704(R0), F24
+	FLDPQ 672(R0), (F28, F29)
+	FLDPQ 672(R0), (F30, F31)
 	WORD $0x4e38cd1c // fmla v28.4s, v8.4s, v24.4s
-	WORD $0x4e39cd3d // fmla v29.4s, v9.4s, v25.4s
-	WORD $0x4e3acd5e // fmla v30.4s, v10.4s, v26.4s
-	WORD $0x4e3bcd7f // fmla v31.4s, v11.4s, v27.4s
-	FLDPQ 384(R0), (F24, F25)
-	FLDPQ 384(R0), (F26, F27)
+	WORD $0x4e38cd3d // fmla v29.4s, v9.4s, v24.4s
+	WORD $0x4e38cd5e // fmla v30.4s, v10.4s, v24.4s
+	WORD $0x4e38cd7f // fmla v31.4s, v11.4s, v24.4s
+	FLDPQ 640(R0), (F24, F25)
+	FLDPQ 640(R0), (F26, F27)
 	WORD $0x4e3ccd18 // fmla v24.4s, v8.4s, v28.4s
 	WORD $0x4e3dcd39 // fmla v25.4s, v9.4s, v29.4s
 	WORD $0x4e3ecd5a // fmla v26.4s, v10.4s, v30.4s
 	WORD $0x4e3fcd7b // fmla v27.4s, v11.4s, v31.4s
-	FLDPQ 352(R0), (F28, F29)
-	FLDPQ 352(R0), (F30, F31)
+	FLDPQ 608(R0), (F28, F29)
+	FLDPQ 608(R0), (F30, F31)
 	WORD $0x4e38cd1c // fmla v28.4s, v8.4s, v24.4s
 	WORD $0x4e39cd3d // fmla v29.4s, v9.4s, v25.4s
 	WORD $0x4e3acd5e // fmla v30.4s, v10.4s, v26.4s
 	WORD $0x4e3bcd7f // fmla v31.4s, v11.4s, v27.4s
-	FLDPQ 320(R0), (F24, F25)
-	FLDPQ 320(R0), (F26, F27)
+	FLDPQ 576(R0), (F24, F25)
+	FLDPQ 576(R0), (F26, F27)
+	WORD $0x4e3ccd18 // fmla v24.4s, v8.4s, v28.4s
+	WORD $0x4e3dcd39 // fmla v25.4s, v9.4s, v29.4s
+	WORD $0x4e3ecd5a // fmla v26.4s, v10.4s, v30.4s
+	WORD $0x4e3fcd7b // fmla v27.4s, v11.4s, v31.4s
+	FLDPQ 544(R0), (F28, F29)
+	FLDPQ 544(R0), (F30, F31)
+	WORD $0x4e38cd1c // fmla v28.4s, v8.4s, v24.4s
+	WORD $0x4e39cd3d // fmla v29.4s, v9.4s, v25.4s
+	WORD $0x4e3acd5e // fmla v30.4s, v10.4s, v26.4s
+	WORD $0x4e3bcd7f // fmla v31.4s, v11.4s, v27.4s
+	FLDPQ 512(R0), (F24, F25)
+	FLDPQ 512(R0), (F26, F27)
 	WORD $0x4e3ccd18 // fmla v24.4s, v8.4s, v28.4s
 	WORD $0x4e3dcd39 // fmla v25.4s, v9.4s, v29.4s
 	WORD $0x4e3ecd5a // fmla v26.4s, v10.4s, v30.4s
@@ -981,33 +1041,39 @@ done7:
 	VADD V29.S4, V21.S4, V21.S4
 	VADD V29.S4, V22.S4, V22.S4
 	VADD V29.S4, V23.S4, V23.S4
-	FMOVQ 480(R0), F28
-	FLDPQ 448(R0), (F24, F25)
-	FLDPQ 448(R0), (F26, F27)
-	WORD $0x4e3ccd98 // fmla v24.4s, v12.4s, v28.4s
-	WORD $0x4e3ccdb9 // fmla v25.4s, v13.4s, v28.4s
-	WORD $0x4e3ccdda // fmla v26.4s, v14.4s, v28.4s
-	WORD $0x4e3ccdfb // fmla v27.4s, v15.4s, v28.4s
-	FLDPQ 416(R0), (F28, F29)
-	FLDPQ 416(R0), (F30, F31)
+	FMOVQ 704(R0), F24
+	FLDPQ 672(R0), (F28, F29)
+	FLDPQ 672(R0), (F30, F31)
 	WORD $0x4e38cd9c // fmla v28.4s, v12.4s, v24.4s
-	WORD $0x4e39cdbd // fmla v29.4s, v13.4s, v25.4s
-	WORD $0x4e3acdde // fmla v30.4s, v14.4s, v26.4s
-	WORD $0x4e3bcdff // fmla v31.4s, v15.4s, v27.4s
-	FLDPQ 384(R0), (F24, F25)
-	FLDPQ 384(R0), (F26, F27)
+	WORD $0x4e38cdbd // fmla v29.4s, v13.4s, v24.4s
+	WORD $0x4e38cdde // fmla v30.4s, v14.4s, v24.4s
+	WORD $0x4e38cdff // fmla v31.4s, v15.4s, v24.4s
+	FLDPQ 640(R0), (F24, F25)
+	FLDPQ 640(R0), (F26, F27)
 	WORD $0x4e3ccd98 // fmla v24.4s, v12.4s, v28.4s
 	WORD $0x4e3dcdb9 // fmla v25.4s, v13.4s, v29.4s
 	WORD $0x4e3ecdda // fmla v26.4s, v14.4s, v30.4s
 	WORD $0x4e3fcdfb // fmla v27.4s, v15.4s, v31.4s
-	FLDPQ 352(R0), (F28, F29)
-	FLDPQ 352(R0), (F30, F31)
+	FLDPQ 608(R0), (F28, F29)
+	FLDPQ 608(R0), (F30, F31)
 	WORD $0x4e38cd9c // fmla v28.4s, v12.4s, v24.4s
 	WORD $0x4e39cdbd // fmla v29.4s, v13.4s, v25.4s
 	WORD $0x4e3acdde // fmla v30.4s, v14.4s, v26.4s
 	WORD $0x4e3bcdff // fmla v31.4s, v15.4s, v27.4s
-	FLDPQ 320(R0), (F24, F25)
-	FLDPQ 320(R0), (F26, F27)
+	FLDPQ 576(R0), (F24, F25)
+	FLDPQ 576(R0), (F26, F27)
+	WORD $0x4e3ccd98 // fmla v24.4s, v12.4s, v28.4s
+	WORD $0x4e3dcdb9 // fmla v25.4s, v13.4s, v29.4s
+	WORD $0x4e3ecdda // fmla v26.4s, v14.4s, v30.4s
+	WORD $0x4e3fcdfb // fmla v27.4s, v15.4s, v31.4s
+	FLDPQ 544(R0), (F28, F29)
+	FLDPQ 544(R0), (F30, F31)
+	WORD $0x4e38cd9c // fmla v28.4s, v12.4s, v24.4s
+	WORD $0x4e39cdbd // fmla v29.4s, v13.4s, v25.4s
+	WORD $0x4e3acdde // fmla v30.4s, v14.4s, v26.4s
+	WORD $0x4e3bcdff // fmla v31.4s, v15.4s, v27.4s
+	FLDPQ 512(R0), (F24, F25)
+	FLDPQ 512(R0), (F26, F27)
 	WORD $0x4e3ccd98 // fmla v24.4s, v12.4s, v28.4s
 	WORD $0x4e3dcdb9 // fmla v25.4s, v13.4s, v29.4s
 	WORD $0x4e3ecdda // fmla v26.4s, v14.4s, v30.4s

@@ -20,13 +20,16 @@ func (a *neon) splitExponent(x, rounder vregs) {
 	}
 }
 
-// series returns the line in which it leaves 2^fraction. FMLA overwrites the addend, so each step
+// series returns the line in which it leaves the named polynomial. FMLA overwrites the addend, so each step
 // needs fresh copies of a coefficient. Loading them, unlike moving them, leaves the vector units free.
-func (a *neon) series(fraction vregs) vregs {
-	degree := len(a.precision().exp2Series()) - 1
-	sum := a.constant(fmt.Sprint("series", degree), seriesLines[degree%2][:1])
+func (a *neon) series(name string, fraction vregs) vregs {
+	degree := 0
+	for a.declared(fmt.Sprint(name, degree+1)) {
+		degree++
+	}
+	sum := a.constant(fmt.Sprint(name, degree), seriesLines[degree%2][:1])
 	for term := degree - 1; term >= 0; term-- {
-		next := a.constant(fmt.Sprint("series", term), seriesLines[term%2])
+		next := a.constant(fmt.Sprint(name, term), seriesLines[term%2])
 		a.float("fmla", next, fraction, sum)
 		sum = next
 	}
@@ -50,7 +53,7 @@ func (a *neon) startExp2() func(x vregs) vregs {
 	return func(x vregs) vregs {
 		a.float("fmaxnm", x, x, least) // NaN gives the other
 		a.splitExponent(x, rounder)
-		a.native("VADD", x, wholeLine, a.series(x))
+		a.native("VADD", x, wholeLine, a.series("series", x))
 		return x
 	}
 }

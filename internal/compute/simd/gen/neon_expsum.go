@@ -1,7 +1,7 @@
 package main
 
-// expSum is the hot primitive. Of a term's table it reads only the coefficient: a
-// look-up by lane takes more instructions on NEON than the longer polynomial does.
+// expSum is the hot primitive. Of a term's table it reads only the coefficient: NEON
+// looks up by bytes, and making their indices costs more than a longer polynomial.
 func (a *neon) expSum() {
 	a.function("expSum", "func(sums []float64, panel, groups []T, dense int)")
 	a.useConstants()
@@ -40,5 +40,5 @@ func (a *neon) addTerm(running, x vregs, table register) {
 	coef := seriesLines[1][1:2]
 	a.broadcast(coef, table)
 	a.native("VADD", wholeLine, wholeLine, coef)
-	a.float("fmla", running, wholeLine, a.series(x))
+	a.float("fmla", running, wholeLine, a.series(pick(a.precision(), "fine", "series"), x))
 }
