@@ -1,15 +1,18 @@
 package deploy
 
 import (
+	"debug/elf"
 	"encoding/json"
 	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/hinge/hinge/internal/testkit/outside"
 )
@@ -93,4 +96,31 @@ func TestImage(t *testing.T) {
 			t.Errorf("%v: %s", err, out)
 		}
 	})
+}
+
+// Compiling all of hinge once more would take minutes, so the Dockerfile gets an empty program in its place.
+func TestImageCrossBuildsForArm(t *testing.T) {
+	if !*testImage {
+		t.Skip("slow; give -image")
+	}
+	source := t.TempDir()
+	must(t, os.CopyFS(source, fstest.MapFS{
+		"Dockerfile":                       {Data: readFile(t, "../Dockerfile")},
+		"go.mod":                           {Data: []byte("module empty\n")},
+		"go.sum":                           {},
+		"cmd/hinge/main.go":                {Data: []byte("package main\n\nfunc main() {}\n")},
+		"cmd/internal/demo/flights.csv.gz": {},
+	}))
+	b := newBuildah(t)
+	mounts := b.standInForGolang(t, outside.Program(t, "busybox"))
+	platforms := []string{"--platform", "linux/arm64", "--build-arg", "BUILDPLATFORM=linux/" + runtime.GOARCH} // buildah 1.28 does not set it
+	b.do(t, slices.Concat([]string{"build", "--pull-never", "--tag", "hinge"}, platforms, mounts, []string{source})...)
+
+	label := b.do(t, "inspect", "--type", "image", "--format", "{{.OCIv1.Architecture}}", "hinge")
+	program, err := elf.Open(filepath.Join(b.do(t, "mount", b.do(t, "from", "--pull-never", "hinge")), "hinge"))
+	must(t, err)
+	defer program.Close()
+	if label != "arm64" || program.Machine != elf.EM_AARCH64 {
+		t.Errorf("the image is for %s, and its program for %v", label, program.Machine)
+	}
 }
