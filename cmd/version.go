@@ -13,7 +13,7 @@ func (a *app) version() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version and the vector path in use",
-		Long: `Prints the version and the vector path in use: avx512, avx2 or portable.
+		Long: `Prints the version and the vector path in use: avx512, avx2, neon or portable.
 hinge picks the fastest that the processor has, unless HINGE_SIMD names one.`,
 		Example: "  hinge version",
 		Args:    takes(),
