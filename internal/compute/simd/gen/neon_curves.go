@@ -41,7 +41,7 @@ func (a *neon) curve(body func(input vregs) vregs) {
 	x, input := a.base("x"), vline(0)
 	a.eachLine("x", []register{x}, func() {
 		a.loadAll(input, x, 0)
-		a.store(body(input), x, 0)
+		a.store(body(input), x)
 	})
 	a.emit("RET")
 }

@@ -15,7 +15,7 @@ func (a *neon) dots() {
 				}
 				a.multiply(panel, dense, records)
 				a.addOffsets(panel, records)
-				a.store(span(0, count*neonLineVectors), dst, 0)
+				a.store(span(0, count*neonLineVectors), dst)
 				a.advance(4*count, index)
 				a.advance(count*neonLineBytes, dst)
 			})

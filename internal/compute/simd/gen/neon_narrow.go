@@ -25,13 +25,13 @@ func (a *neon) narrow() {
 		a.transpose(block[:4], spare)
 		a.transpose(block[4:], spare)
 		for column := range narrowColumns {
-			a.store(vregs{block[column], block[4+column]}, a.index(panel, a.move("MOVW", lines.at(4*column))), 0)
+			a.store(vregs{block[column], block[4+column]}, a.index(panel, a.move("MOVW", lines.at(4*column))))
 		}
 		a.advance(8*narrowColumns, append(rows, centres)...)
 		a.advance(4*narrowColumns, lines)
 	})
 	wide.float("faddp", spare, vregs{0, 2, 4, 6}, vregs{1, 3, 5, 7})
-	a.store(spare, a.base("squares"), 0)
+	a.store(spare, a.base("squares"))
 	a.emit("RET")
 }
 

@@ -52,7 +52,7 @@ func (a *neon) step() {
 		a.float("fsub", change, change, other)
 		a.loadAll(other, penalty, 0)
 		a.float("fmls", x, change, by)
-		a.store(x, v, 0)
+		a.store(x, v)
 		a.float("fsub", x, x, other)
 		a.consider(x)
 	})

@@ -8,7 +8,7 @@ func (a *neon) addToSums(sums register, line vregs) {
 	total := a.wideLine(0)
 	a.loadAll(total, sums, 0)
 	a.wide().float("fadd", total, total, a.widen(line, a.wideLine(8)))
-	a.store(total, sums, 0)
+	a.store(total, sums)
 }
 
 func (a *neon) accumulate() {
@@ -44,7 +44,7 @@ func (a *neon) addScaled() {
 		a.loadAll(line, x, 0)
 		a.loadAll(total, sums, 0)
 		a.wide().float("fmla", total, a.widen(line, a.wideLine(8)), coef)
-		a.store(total, sums, 0)
+		a.store(total, sums)
 		a.advance(8*a.lanes(), sums)
 	})
 	a.emit("RET")
@@ -61,6 +61,6 @@ func (a *neon) addProducts() {
 		a.wide().float("fmla", total, a.widen(line, a.wideLine(8)), factors)
 		a.advance(8*a.lanes(), coef)
 	})
-	a.store(total, sums, 0)
+	a.store(total, sums)
 	a.emit("RET")
 }

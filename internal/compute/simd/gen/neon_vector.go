@@ -56,9 +56,9 @@ func (a *neon) loadAll(to vregs, from register, offset int) {
 	a.load(to, from, offset, len(to)*neonVectorBytes)
 }
 
-func (a *neon) store(from vregs, to register, offset int) {
+func (a *neon) store(from vregs, to register) {
 	for n := 0; n < len(from); n += 2 {
-		a.emit("FSTPQ (F%d, F%d), %s", from[n], from[n+1], to.at(offset+n*neonVectorBytes))
+		a.emit("FSTPQ (F%d, F%d), %s", from[n], from[n+1], to.at(n*neonVectorBytes))
 	}
 }
 
