@@ -19,16 +19,16 @@ const maxLayouts = 4
 // layout returns the schema by which scoreFew can read the group's rows, or nil. Its
 // Model must need only a vote, and read a batch as any other with that schema does.
 func (g *rowGroup) layout() *schema {
-	if m := g.model; len(g.places) < fewRows && m.pool == nil && m.keys == nil && m.frozen.texts == 0 && m.summary.Decides == byVote && m.isLazy() {
+	if m := g.model; len(g.places) < fewRows && m.pool == nil && m.keys == nil && m.frozen.texts == 0 && m.summary.Decides == byVote && m.isSmall() {
 		return m.frozen.schema
 	}
 	return nil
 }
 
-// isLazy is false for a large Model, whose rows are quicker taken together.
-func (m *Model) isLazy() bool {
+// isSmall is false for a large Model, whose rows are quicker taken together.
+func (m *Model) isSmall() bool {
 	_, lazy := m.decider.(*lazyDecider)
-	return lazy
+	return lazy && len(m.points)*m.frozen.width <= maxSmallCells
 }
 
 // scoreFew returns the groups that it has left unscored.

@@ -60,9 +60,10 @@ func (m *Model) prepare() error { return m.prepareFor(manyRows) }
 type expected uint8
 
 const (
-	manyRows    expected = iota // at once
-	unknownRows                 // on first use, if the Model is small
-	someRows                    // once they pay
+	manyRows      expected = iota // at once
+	unknownRows                   // on first use, if the Model is small
+	perhapsNoRows                 // on first use
+	someRows                      // once they pay
 )
 
 // prepareFor is prepare, but may leave those tables for later.
@@ -96,7 +97,7 @@ func (m *Model) makeDecider(rows expected) (err error) {
 		m.decider, err = solver.NewDecider(m.kernel, m.frozen.matrix(m.points), m.functions)
 	case rows == someRows:
 		m.decider = m.newLazyDecider(plainRows)
-	case rows == unknownRows && len(m.points)*m.frozen.width <= maxSmallCells:
+	case rows == perhapsNoRows || rows == unknownRows && len(m.points)*m.frozen.width <= maxSmallCells:
 		m.decider = m.newLazyDecider(0)
 	default:
 		m.decider, err = solver.NewDeciderWithin(m.kernel, m.points, m.functions, m.margins[0].slop())

@@ -36,6 +36,7 @@ type lazyDecider struct {
 	tolerance float64
 
 	plainLeft atomic.Int64 // rows that it may still decide without tables
+	tested    atomic.Int64
 	once      sync.Once
 	tables    *solver.Decider
 }
@@ -53,6 +54,15 @@ func (d *lazyDecider) Decide(dst []float64, x mat.Matrix) {
 	}
 	d.once.Do(func() { d.tables, _ = solver.NewDeciderWithin(d.kernel, d.vectors, d.functions, d.tolerance) }) // the functions have been checked
 	d.tables.Decide(dst, x)
+}
+
+// test is Decide for the Learner's own predictions. The next update may come after a single row, so those do not hurry to make tables.
+func (d *lazyDecider) test(dst []float64, points solver.Rows) {
+	if d.tested.Add(int64(len(points))) <= plainRows {
+		d.decidePlainly(dst, points)
+	} else {
+		d.Decide(dst, points)
+	}
 }
 
 // decideOne is Decide for one point, by a Model that is one of many in a batch.

@@ -171,7 +171,7 @@ func codeFunction(c *codec.Coder, f *solver.Function) {
 			*vector = last
 		}
 	})
-	if n := len(f.Vectors); c.Reading() && n > 0 && last == n-1 && n <= len(counting) && c.OK() {
+	if n := len(f.Vectors); c.Reading() && n > 0 && last == n-1 && c.OK() {
 		f.Vectors = countTo(n)
 	}
 	c.Floats(&f.Coef)

@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 	"slices"
+
+	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
 // pairMargins holds y·g(x) for each of a pair's support vectors, or nothing if that is unknown.
@@ -70,10 +72,10 @@ const (
 )
 
 // binMargins returns the bin of each margin. Adding slop puts those on the margin into the bin that starts at 1.
-func binMargins(margins []float64, slop float64) []uint8 {
-	bins := make([]uint8, len(margins))
+func binMargins(space []uint8, margins []float64, slop float64) []uint8 {
+	bins, shift := scratch.Resized(space, len(margins)), slop-marginsFrom
 	for i, margin := range margins {
-		bins[i] = uint8(min(max(int((margin+slop-marginsFrom)/marginsWidth), 0), marginBins-1))
+		bins[i] = uint8(min(max(int((margin+shift)/marginsWidth), 0), marginBins-1))
 	}
 	return bins
 }

@@ -21,17 +21,17 @@ func (m *Model) answer(rows Rows, first int, testing bool) (a answer) {
 	if m.pool != nil {
 		a = m.votePool(rows, first, testing)
 	} else {
-		a = m.vote(rows, first)
+		a = m.vote(rows, first, testing)
 	}
 	m.applyRule(&a)
 	return a
 }
 
 // vote classifies the rows from first on, with one SVM.
-func (m *Model) vote(rows Rows, first int) answer {
+func (m *Model) vote(rows Rows, first int, testing bool) answer {
 	job := m.newScoring(rows, first)
 	defer job.release()
-	if job.err == nil {
+	if job.testing = testing; job.err == nil {
 		m.eachChunk(rows.Len-first, &job.space, job.score)
 	}
 	return job.out
@@ -66,10 +66,11 @@ func (m *Model) chunkRows() int {
 // scoring is one batch on its way through a Model. Rows are counted from first.
 type scoring struct {
 	*Model
-	batch binding
-	first int
-	err   error // why no row can be used
-	space workspace
+	batch   binding
+	first   int
+	testing bool  // the Learner asks
+	err     error // why no row can be used
+	space   workspace
 
 	out     answer
 	reasons sync.Mutex // guards out.Reasons and out.Unseen
@@ -133,7 +134,7 @@ func (m *Model) subjectOf(predicted int) int {
 // release gives the job's memory back, without its hold on the batch or the Model.
 func (job *scoring) release() {
 	clear(job.batch.columns)
-	job.Model, job.batch, job.out = nil, binding{columns: job.batch.columns}, answer{}
+	job.Model, job.batch, job.out, job.testing = nil, binding{columns: job.batch.columns}, answer{}, false
 	scorings.Put(job)
 }
 
@@ -224,7 +225,11 @@ func (job *scoring) decide(space *workspace, lo, hi int) []float64 {
 	job.encode(space, lo, hi)
 	pairs := len(job.functions)
 	space.decisions = scratch.Resized(space.decisions, (hi-lo)*pairs)
-	job.decider.Decide(space.decisions, space.points)
+	if lazy, ok := job.decider.(*lazyDecider); ok && job.testing {
+		lazy.test(space.decisions, space.points)
+	} else {
+		job.decider.Decide(space.decisions, space.points)
+	}
 	job.fadeTails(space.decisions, lo, hi)
 	return space.decisions
 }

@@ -38,10 +38,13 @@ func (m *Model) votePool(rows Rows, first int, testing bool) answer {
 		members = p.members
 	}
 	if p.alone && m.classifies() {
-		return m.voteAlone(members, rows, first)
+		return m.voteAlone(members, rows, first, testing)
 	}
 	b := m.newBlending(members, rows, first)
 	defer b.release()
+	for _, job := range b.jobs {
+		job.testing = testing
+	}
 	score := b.score
 	if !m.classifies() {
 		score = b.blendValues
@@ -56,14 +59,14 @@ func (m *Model) votePool(rows Rows, first int, testing bool) answer {
 }
 
 // voteAlone has the one member that serves answer as it would with no pool.
-func (m *Model) voteAlone(members []pooled, rows Rows, first int) answer {
+func (m *Model) voteAlone(members []pooled, rows Rows, first int, testing bool) answer {
 	lead := *m.pool.lead
 	lead.curve, lead.rule, lead.summary.Calibrated, lead.summary.Version = m.curve, m.rule, m.summary.Calibrated, m.summary.Version
-	a := lead.vote(rows, first)
+	a := lead.vote(rows, first, testing)
 	for _, member := range members {
 		said := Predictions{Classes: a.Classes, Class: slices.Clone(a.Class)} // a rule may change the answer's own
 		if member.shadow {
-			said = member.vote(rows, first).Predictions
+			said = member.vote(rows, first, testing).Predictions
 		}
 		a.members = append(a.members, said)
 	}

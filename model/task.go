@@ -77,7 +77,7 @@ func (t *task) expects() expected {
 	if t.forKey {
 		return someRows
 	}
-	return manyRows
+	return perhapsNoRows
 }
 
 // keep makes m the last Model.
@@ -97,15 +97,23 @@ func (t *task) solverFor(last solver.Solver) (s solver.Solver, cold bool) {
 // peers returns Problem.Peers for one of so many problems. Other keys have the other cores.
 func (t *task) peers(problems int) int { return problems - 1 + oneIf(t.forKey)*cores.Count() }
 
-// giveVectors makes rows the support vectors of m.
-func (t *task) giveVectors(m *Model, support []*row) {
+// giveBack lets a warm smo write its next Result over one that has been read.
+func giveBack(s solver.Solver, result solver.Result) {
+	if reuser, ok := s.(interface{ Reuse(solver.Result) }); ok {
+		reuser.Reuse(result)
+	}
+}
+
+// giveVectors makes the rows at some places the support vectors of m.
+func giveVectors[Place int | int32](t *task, m *Model, rows []*row, support []Place) {
 	if t.bench != nil {
 		m.vectors, m.points = t.bench.vectors.take(len(support)), t.bench.points.take(len(support))
 	} else {
 		m.vectors, m.points = make([]*example, len(support)), make(solver.Rows, len(support))
 	}
-	for j, r := range support {
-		m.vectors[j], m.points[j] = r.example, r.x
+	vectors, points := m.vectors[:len(support)], m.points[:len(support)]
+	for j, i := range support {
+		vectors[j], points[j] = rows[i].example, rows[i].x
 	}
 }
 

@@ -42,7 +42,7 @@ func (t *classifier) newPair(a, b *class) *pair {
 		return &pair{a: a, b: b}
 	}
 	p := scratch.Get[pair]()
-	*p = pair{a: a, b: b, rows: p.rows[:0], x: p.x[:0], y: p.y[:0], keys: p.keys[:0], start: p.start}
+	*p = pair{a: a, b: b, rows: p.rows[:0], x: p.x[:0], y: p.y[:0], keys: p.keys[:0], start: p.start, pairResult: pairResult{support: p.support, bins: p.bins}}
 	return p
 }
 

@@ -2,6 +2,7 @@ package model
 
 import (
 	"sort"
+	"sync/atomic"
 
 	"github.com/hinge/hinge/solver"
 )
@@ -32,37 +33,34 @@ func (t *classifier) assemble(classes []*class, set trainingSet) *Model {
 
 // listVectors gives m each support vector once, and each of its functions their places.
 func (t *classifier) listVectors(m *Model, classes []*class) {
-	support := t.pairs[0].support
-	if len(t.pairs) > 1 {
-		support = t.mergeSupport(m, classes)
-	} else {
-		m.functions[0].Vectors = countTo(len(support))
+	if p := t.pairs[0]; len(t.pairs) == 1 {
+		m.functions[0].Vectors = countTo(len(p.support))
+		m.ends = []int{sort.Search(len(p.support), func(j int) bool { return p.y[p.support[j]] < 0 }), len(p.support)}
+		giveVectors(t.task, m, p.rows, p.support)
+		return
 	}
-	t.giveVectors(m, support)
-	end := 0
+	support, end := t.mergeSupport(m, classes), 0
+	giveVectors(t.task, m, support, countTo(len(support)))
 	for _, c := range classes {
 		end += sort.Search(len(support)-end, func(j int) bool { return support[end+j].class != c })
 		m.ends = append(m.ends, end)
 	}
 }
 
-// counting is shared by small Models, of which there may be very many.
-var counting = newCounting(1024)
+// counting is shared by all Models. It is replaced by a longer one when that is needed.
+var counting atomic.Pointer[[]int]
 
 // countTo returns 0 to n−1, which must not be changed.
 func countTo(n int) []int {
-	if n <= len(counting) {
-		return counting[:n:n]
+	if numbers := counting.Load(); numbers != nil && n <= len(*numbers) {
+		return (*numbers)[:n:n]
 	}
-	return newCounting(n)
-}
-
-func newCounting(n int) []int {
-	numbers := make([]int, n)
+	numbers := make([]int, 2*n)
 	for i := range numbers {
 		numbers[i] = i
 	}
-	return numbers
+	counting.Store(&numbers)
+	return numbers[:n:n]
 }
 
 // mergeSupport returns the rows that support any pair, by class and then by key.
@@ -70,8 +68,8 @@ func (t *classifier) mergeSupport(m *Model, classes []*class) (support []*row) {
 	uses := 0
 	for _, p := range t.pairs {
 		uses += len(p.support)
-		for _, r := range p.support {
-			r.slot = 1
+		for _, at := range p.support {
+			p.rows[at].slot = 1
 		}
 	}
 	rows := 0
@@ -89,8 +87,8 @@ func (t *classifier) mergeSupport(m *Model, classes []*class) (support []*row) {
 	}
 	places := make([]int, uses)
 	for i, p := range t.pairs {
-		for j, r := range p.support {
-			places[j] = r.slot - 1
+		for j, at := range p.support {
+			places[j] = p.rows[at].slot - 1
 		}
 		m.functions[i].Vectors, places = places[:len(p.support):len(p.support)], places[len(p.support):]
 	}

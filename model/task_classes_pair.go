@@ -32,7 +32,7 @@ type pair struct {
 
 // pairResult is what a Model needs of a solver's Result.
 type pairResult struct {
-	support  []*row // a's by key, then b's
+	support  []int32 // among the rows: a's by key, then b's
 	function solver.Function
 	margins  pairMargins
 	bins     []uint8 // for each row, its bin of Summary.Margins; nil if the solver gives no margins
@@ -144,6 +144,7 @@ func (t *classifier) solve(ctx context.Context, p *pair, set trainingSet) error 
 	result, err := p.solver.Solve(ctx, problem)
 	if err == nil {
 		err = p.take(result)
+		giveBack(p.solver, result)
 	}
 	if err != nil {
 		p.solver, p.pairResult = nil, pairResult{}
@@ -158,9 +159,11 @@ func (p *pair) take(result solver.Result) error {
 	if err := checkResult(result, p.x); err != nil {
 		return err
 	}
+	lastBins := p.bins
 	p.pairResult = pairResult{
 		function: solver.Function{W: result.W, Bias: result.Bias}, stop: result.Stop,
 		margins: pairMargins{tolerance: result.Tolerance}, summary: summarise(result, len(p.rows)),
+		support: p.support[:0],
 	}
 	s := &p.summary
 	s.Margin = 1 / result.Norm
@@ -168,7 +171,7 @@ func (p *pair) take(result solver.Result) error {
 		s.Margin = math.NaN()
 	}
 	if result.Margins != nil {
-		p.bins = binMargins(result.Margins, p.margins.slop())
+		p.bins = binMargins(lastBins, result.Margins, p.margins.slop())
 	}
 	if result.Alpha != nil {
 		p.takeSupport(result)
@@ -181,38 +184,32 @@ func (p *pair) takeSupport(result solver.Result) {
 	// random, so these loops count and place without branching on it.
 	space := scratch.Get[[]int32]()
 	defer scratch.Put(space)
-	*space = scratch.Resized(*space, len(result.Alpha))
-	places, total := *space, 0
-	for i, alpha := range result.Alpha {
-		places[total] = int32(i)
-		total += oneIf(alpha != 0)
+	alphas, y := result.Alpha, p.y[:len(result.Alpha)]
+	*space = scratch.Resized(*space, 2*len(alphas)+1)
+	ofA, ofB, a, b := (*space)[:len(alphas)], (*space)[len(alphas):], 0, 0
+	for i, alpha := range alphas {
+		isVector, inB := oneIf(math.Float64bits(alpha)<<1 != 0), int(math.Float64bits(y[i])>>63)
+		ofA[a], ofB[b] = int32(i), int32(i)
+		a, b = a+isVector&^inB, b+isVector&inB
 	}
-	places = places[:total]
-	var next [2]int // for a's vectors and for b's
-	for _, i := range places {
-		next[1] += oneIf(p.y[i] > 0)
-	}
-	p.support, p.function.Coef = make([]*row, total), make([]float64, total)
-	if result.Margins != nil {
-		p.margins.values = make([]float64, total)
-	}
-	for _, i := range places {
-		at := &next[oneIf(p.y[i] < 0)]
-		p.support[*at], p.function.Coef[*at] = p.rows[i], result.Alpha[i]*p.y[i]
-		if result.Margins != nil {
-			p.margins.values[*at] = result.Margins[i]
-		}
-		*at++
+	p.support = append(append(p.support, ofA[:a]...), ofB[:b]...)
+	total := a + b
+	coef := make([]float64, total)
+	for j, i := range p.support {
+		coef[j] = alphas[i] * y[i]
 	}
 	s := &p.summary
-	s.SupportVectors, s.AtBound, s.VectorsAdded, s.VectorsRemoved = total, result.AtBound, total, 0
-	if result.Margins != nil {
-		var counts [Misclassified + 1]int
-		for j := range total {
-			counts[p.margins.region(j)]++
-		}
-		s.OnMargin, s.InsideMargin, s.OnBoundary, s.Misclassified = counts[OnMargin], counts[InsideMargin], counts[OnBoundary], counts[Misclassified]
+	p.function.Coef, s.SupportVectors, s.AtBound, s.VectorsAdded, s.VectorsRemoved = coef, total, result.AtBound, total, 0
+	if result.Margins == nil {
+		return
 	}
+	values, slop := make([]float64, total), p.margins.slop()
+	var inside, onBoundary, wrong int // each counts those beyond it too
+	for j, i := range p.support {
+		margin := result.Margins[i]
+		values[j], inside, onBoundary, wrong = margin, inside+oneIf(margin < 1-slop), onBoundary+oneIf(margin <= slop), wrong+oneIf(margin < -slop)
+	}
+	p.margins.values, s.OnMargin, s.InsideMargin, s.OnBoundary, s.Misclassified = values, total-inside, inside-onBoundary, onBoundary-wrong, wrong
 }
 
 func oneIf(b bool) int {

@@ -67,6 +67,7 @@ func (w *wholeWindow) train(ctx context.Context, set trainingSet) (*Model, error
 		return nil, ctx.Err()
 	}
 	m := w.assemble(rows, set, result)
+	giveBack(w.running, result)
 	m.summary.Pairs[0].FitSeconds = time.Since(began).Seconds()
 	return m, nil
 }
@@ -121,10 +122,10 @@ func (w *wholeWindow) assemble(rows []*row, set trainingSet, result solver.Resul
 	for _, alpha := range result.Alpha {
 		n += oneIf(alpha != 0)
 	}
-	support, coef, margins := make([]*row, 0, n), make([]float64, 0, n), make([]float64, 0, n)
+	support, coef, margins := make([]int32, 0, n), make([]float64, 0, n), make([]float64, 0, n)
 	for i, alpha := range result.Alpha {
 		if alpha != 0 {
-			support, coef, margins = append(support, rows[i]), append(coef, alpha), append(margins, 1-w.slack(result.Margins[i]))
+			support, coef, margins = append(support, int32(i)), append(coef, alpha), append(margins, 1-w.slack(result.Margins[i]))
 		}
 	}
 	figures := summarise(result, len(rows))
@@ -138,10 +139,10 @@ func (w *wholeWindow) assemble(rows []*row, set trainingSet, result solver.Resul
 	if m.summary.Pairs = []PairSummary{figures}; result.Stop != solver.Converged {
 		m.summary.Advice = adviceFor(result.Stop, result.Objective, set.frozen)
 	}
-	if w.giveVectors(m, support); w.kind == solver.Detect {
+	if giveVectors(w.task, m, rows, support); w.kind == solver.Detect {
 		m.gaugeScores(rows, result, w.alertRate)
 	} else {
-		m.gaugeErrors(support, result, set.labels, w.epsilon)
+		m.gaugeErrors(rows, support, result, set.labels, w.epsilon)
 	}
 	return m
 }
@@ -155,10 +156,13 @@ func (w *wholeWindow) slack(margin float64) float64 {
 }
 
 // gaugeErrors gives a regression its units, and describes its errors on the window.
-func (m *Model) gaugeErrors(support []*row, result solver.Result, labels Scaling, epsilon float64) {
+func (m *Model) gaugeErrors(rows []*row, support []int32, result solver.Result, labels Scaling, epsilon float64) {
 	const from, width = -1.5, 3.0 / marginBins // in the solver's units
 	s := &m.summary
-	m.units, m.labels = units{offset: labels.Centre, factor: 1 / labels.Factor}, numbersOf(support)
+	m.units, m.labels = units{offset: labels.Centre, factor: 1 / labels.Factor}, make([]float64, len(support))
+	for j, i := range support {
+		m.labels[j] = rows[i].number
+	}
 	s.Epsilon, s.Margins = epsilon*m.units.factor, histogramOf(result.Margins, from, width)
 	s.Margins.From, s.Margins.Width = from*m.units.factor, width*m.units.factor
 }

@@ -109,7 +109,7 @@ func (b *block[T]) newRow(i int) []T {
 const (
 	// stepsPerCheck is how many steps are taken between checks for cancellation,
 	// shrinking and a Newton step. A check is a scalar pass over the block.
-	stepsPerCheck = 128
+	stepsPerCheck, minStepsPerCheck = 128, 8
 	// overRelaxation lengthens each step past the pair's own minimum.
 	// Any factor below 2 descends; this one saves a fifth of the steps.
 	overRelaxation = 1.4
@@ -124,20 +124,23 @@ const (
 func (b *block[T]) descend(ctx context.Context, target T, maxSteps int) (steps int) {
 	sinceShrink, sinceNewton := 0, 0
 	for steps < maxSteps && ctx.Err() == nil {
-		taken := b.smo(target)
-		steps, sinceShrink, sinceNewton = steps+taken, sinceShrink+taken, sinceNewton+taken
-		if taken < stepsPerCheck {
+		freeCount, allowed := b.countFree(), stepsPerCheck
+		if untilNewton := newtonCost(freeCount, len(b.v))/(len(b.v)+stepOverhead) - sinceNewton; freeCount <= maxNewtonRows && freeCount > 1 {
+			if allowed = min(max(untilNewton, minStepsPerCheck), stepsPerCheck); untilNewton <= 0 {
+				steps, sinceNewton = steps+b.newton(target), 0
+			}
+		}
+		taken, zigzags := b.smo(target, allowed)
+		steps, sinceShrink, sinceNewton = steps+taken, sinceShrink+taken, sinceNewton+zigzags
+		if taken < allowed {
 			break
 		}
-		cores.Yield()
-		active := b.active()
-		switch {
-		case b.worthShrinking(len(active), sinceShrink):
+		if cores.Yield(); allowed < stepsPerCheck {
+			continue
+		}
+		if active := b.active(); b.worthShrinking(len(active), sinceShrink) {
 			steps += b.descendShrunk(ctx, active, target, maxSteps-steps)
 			sinceShrink, sinceNewton = 0, 0
-		case len(active) <= maxNewtonRows && sinceNewton*(len(b.v)+stepOverhead) > newtonCost(len(active)):
-			b.newton(active)
-			sinceNewton = 0
 		}
 	}
 	return steps
@@ -150,11 +153,11 @@ func (b *block[T]) worthShrinking(active, steps int) bool {
 	return wasted > active*active && float64(active) < maxShrunkFraction*float64(len(b.beta)) && !oneLine
 }
 
-// smo takes up to stepsPerCheck second-order steps. Each pairs the highest v that
-// can rise with the row that, by falling, gains the most, and moves that pair.
-func (b *block[T]) smo(target T) (steps int) {
+// smo takes up to so many second-order steps. Each pairs the highest v that
+// can rise with the row that, by falling, gains the most, and moves that pair. A zigzag is a step between two free vectors.
+func (b *block[T]) smo(target T, most int) (steps, zigzags int) {
 	n := len(b.beta)
-	for i := b.recentre(); steps < stepsPerCheck && i < n && b.risePenalty[i] == 0; steps++ {
+	for i := b.recentre(); steps < most && i < n && b.risePenalty[i] == 0; steps++ {
 		// Curvature that rounding cannot tell from zero, or that is negative, is raised to this floor.
 		floor := b.rounding*math.Abs(float64(b.diagonal[i])) + minCurvature
 		rowI := b.row(i)
@@ -166,11 +169,12 @@ func (b *block[T]) smo(target T) (steps int) {
 		curvature := float64(b.diagonal[i]) + float64(b.diagonal[j]) - 2*float64(rowI[j])
 		step := overRelaxation * float64(b.v[i]-b.v[j]) / max(curvature, floor)
 		step = min(step, min(b.high[i]-b.beta[i], b.beta[j]-b.low[j]))
+		zigzags += oneIf(b.isFree(i) && b.isFree(j))
 		b.shift(i, step)
 		b.shift(j, -step)
 		i = b.ops.Step(b.v, rowI, b.row(j), b.risePenalty, T(step))
 	}
-	return steps
+	return steps, zigzags
 }
 
 // recentre makes the highest v that can rise zero, and returns its row. The

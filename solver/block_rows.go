@@ -24,7 +24,7 @@ func (b *blockRows[T]) attach(to *block[T], d *dual, m *matrix[T], slots []int32
 	b.block, b.d, b.m, b.slots = to, d, m, slots
 	var freeRows []int
 	for i, slot := range slots {
-		if d.freedom[slot] == free && (!m.wide() || m.cache.rows[slot] != nil) {
+		if d.freedom[slot] == free && (!m.wide() || m.cache.row(slot) != nil) {
 			freeRows = append(freeRows, i)
 		}
 	}
@@ -45,7 +45,7 @@ func (b *blockRows[T]) fetchNarrow(i int) {
 }
 
 func (b *blockRows[T]) fetchWide(i int) {
-	if b.m.cache.rows[b.slots[i]] != nil {
+	if b.m.cache.row(b.slots[i]) != nil {
 		b.gather([]int{i})
 	} else {
 		b.computeWithPrefetch(i)
@@ -78,7 +78,7 @@ func (b *blockRows[T]) gather(wanted []int) {
 	}
 	cores.Split(len(wanted), gatherCost*len(b.slots), b.d.workers, func(from, to int) {
 		for _, i := range wanted[from:to] {
-			gather(b.rows[i], b.m.cache.rows[b.slots[i]].values, b.slots)
+			gather(b.rows[i], b.m.cache.row(b.slots[i]), b.slots)
 		}
 	})
 	b.finishRows(wanted...)
@@ -95,7 +95,7 @@ func gather[T simd.Float](dst, src []T, index []int32) {
 // so the rest of a panel is filled with the rows likeliest to be touched next.
 func (b *blockRows[T]) computeWithPrefetch(i int) {
 	lanes := b.m.codec.Ops.Lanes
-	likely := b.likeliest(i, lanes, func(k int) bool { return b.m.cache.rows[b.slots[k]] == nil })
+	likely := b.likeliest(i, lanes, func(k int) bool { return b.m.cache.row(b.slots[k]) == nil })
 	rows := make(Rows, len(likely))
 	for lane, k := range likely {
 		rows[lane] = b.d.rows[b.slots[k]]

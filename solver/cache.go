@@ -5,31 +5,33 @@ import (
 	"slices"
 	"unsafe"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hinge/hinge/internal/compute/cores"
-	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/internal/compute/simd"
 )
 
 // rowCache keeps rows of K from round to round and from slide to slide. Free
 // vectors move in every round, so theirs are the rows most worth keeping.
 type rowCache[T simd.Float] struct {
-	rows  map[int32]*cachedRow[T]
-	spare [][]T
-	slide int
+	ops  *simd.Ops[T]
+	fill func(d *dual, rows [][]T, slots []int32) // computes the whole rows at these slots
+
+	bySlot []cachedRow[T] // it may be shorter than the slots
+	slots  []int32        // of the rows that it has, in order
+	spare  [][]T
+	slide  int
 }
 
 type cachedRow[T simd.Float] struct {
-	values   []T
+	values   []T // nil if it is not kept
 	lastUsed int // the last slide that read it
 }
 
 const (
-	// wideCost is the cost of a line of kernel values above which memory is quicker than arithmetic.
-	wideCost = 80
 	// maxIdleSlides is how long a row is kept unused. Each slide must compute its new columns.
 	maxIdleSlides = 4
-	// keepAllCost is the cost of a line above which even rows at a bound, which seldom move, are kept.
-	keepAllCost = 4 * wideCost
 	// rowGrowthDivisor gives each row an eighth of spare capacity, so that a growing window seldom copies it.
 	rowGrowthDivisor = 8
 	// allocateCost is a guess at the processor cycles that each value of a new row takes, in page faults.
@@ -40,33 +42,34 @@ const (
 	minStripsPerWorker = 2
 	// addsPerCycle is a guess at the values of a cached row that are added to v in a processor cycle.
 	addsPerCycle = 2
+	// rowsAtOnce bounds the memory of rows that are not kept.
+	rowsAtOnce = 64
 )
 
-func (m *matrix[T]) wide() bool { return m.records.Cost() > wideCost }
+// row returns a slot's, or nil.
+func (c *rowCache[T]) row(slot int32) []T {
+	if int(slot) < len(c.bySlot) {
+		return c.bySlot[slot].values
+	}
+	return nil
+}
 
-func (m *matrix[T]) dropRows(slots []int32) { m.cache.dropAll(slots) }
+// use is row for one that is kept, and counts as its use.
+func (c *rowCache[T]) use(slot int32) []T {
+	c.bySlot[slot].lastUsed = c.slide
+	return c.bySlot[slot].values
+}
 
-func (c *rowCache[T]) dropAll(slots []int32) {
+func (c *rowCache[T]) drop(slots []int32) {
+	had := len(c.spare)
 	for _, slot := range slots {
-		c.drop(slot)
+		if row := c.row(slot); row != nil {
+			c.spare, c.bySlot[slot].values = append(c.spare, row), nil
+		}
 	}
-}
-
-func (c *rowCache[T]) drop(slot int32) {
-	if row := c.rows[slot]; row != nil {
-		c.spare = append(c.spare, row.values)
-		delete(c.rows, slot)
+	if len(c.spare) > had {
+		c.slots = slices.DeleteFunc(c.slots, func(slot int32) bool { return c.bySlot[slot].values == nil })
 	}
-}
-
-// slots lists the cached rows in order, so that results do not depend on the map's order.
-func (c *rowCache[T]) slots() []int32 {
-	slots := make([]int32, 0, len(c.rows))
-	for slot := range c.rows {
-		slots = append(slots, slot)
-	}
-	slices.Sort(slots)
-	return slots
 }
 
 // capacity is how many rows fit in the cache.
@@ -79,18 +82,14 @@ func rowCapacity(d *dual) int { return len(d.v) + len(d.v)/rowGrowthDivisor }
 // evict drops the least recently used rows until at most keep are left. Those of
 // free vectors go last, and only if evenFree is set.
 func (c *rowCache[T]) evict(d *dual, keep int, evenFree bool) {
-	if len(c.rows) <= keep {
+	if len(c.slots) <= keep {
 		return
 	}
-	slots := c.slots()
+	slots := slices.Clone(c.slots)
 	slices.SortStableFunc(slots, func(a, b int32) int {
-		return cmp.Or(cmp.Compare(d.freedom[a]/free, d.freedom[b]/free), cmp.Compare(c.rows[a].lastUsed, c.rows[b].lastUsed))
+		return cmp.Or(cmp.Compare(d.freedom[a]/free, d.freedom[b]/free), cmp.Compare(c.bySlot[a].lastUsed, c.bySlot[b].lastUsed))
 	})
-	for _, slot := range slots[:len(slots)-max(keep, 0)] {
-		if evenFree || d.freedom[slot] != free {
-			c.drop(slot)
-		}
-	}
+	c.drop(slices.DeleteFunc(slots[:len(slots)-max(keep, 0)], func(slot int32) bool { return !evenFree && d.freedom[slot] == free }))
 }
 
 // spareRow returns nil if there is none.
@@ -106,120 +105,141 @@ func (c *rowCache[T]) spareRow(d *dual) []T {
 	return nil
 }
 
-// rowFiller computes the whole rows of K at these slots.
-type rowFiller[T simd.Float] func(rows [][]T, slots []int32)
-
 // admit computes and keeps the rows of those slots that are wanted, as far as there is room.
-func (c *rowCache[T]) admit(d *dual, slots []int32, wanted func(slot int32) bool, fill rowFiller[T]) {
-	if c.rows == nil {
-		c.rows = map[int32]*cachedRow[T]{}
-	}
+func (c *rowCache[T]) admit(d *dual, slots []int32, wanted func(slot int32) bool) {
 	var fresh []int32
 	for _, slot := range slots {
-		if c.rows[slot] == nil && wanted(slot) {
+		if c.row(slot) == nil && wanted(slot) {
 			fresh = append(fresh, slot)
 		}
 	}
-	capacity := c.capacity(d)
-	c.evict(d, capacity-len(fresh), false)
-	fresh = fresh[:max(min(len(fresh), capacity-len(c.rows)), 0)]
-	for _, slot := range fresh {
-		c.rows[slot] = &cachedRow[T]{values: c.spareRow(d), lastUsed: c.slide}
+	if fresh == nil {
+		return
 	}
-	rows := make([][]T, len(fresh))
-	cores.Split(len(fresh), allocateCost*len(d.v), d.workers, func(from, to int) {
+	slices.Sort(fresh)
+	fresh, capacity := slices.Compact(fresh), c.capacity(d) // a slot may move twice
+	c.evict(d, capacity-len(fresh), false)
+	fresh = fresh[:max(min(len(fresh), capacity-len(c.slots)), 0)]
+	rows, lacking := make([][]T, len(fresh)), 0
+	for j := range rows {
+		rows[j] = c.spareRow(d)
+		lacking += oneIf(rows[j] == nil)
+	}
+	cores.Split(lacking, allocateCost*len(d.v), d.workers, func(from, to int) {
 		for j := from; j < to; j++ {
-			row := c.rows[fresh[j]]
-			if row.values == nil {
-				row.values = make([]T, len(d.v), rowCapacity(d))
-			}
-			rows[j] = row.values
+			rows[len(rows)-1-j] = make([]T, len(d.v), rowCapacity(d))
 		}
 	})
-	fill(rows, fresh)
+	c.fill(d, rows, fresh)
+	c.bySlot = append(c.bySlot, make([]cachedRow[T], len(d.rows)-len(c.bySlot))...)
+	for j, slot := range fresh {
+		at, _ := slices.BinarySearch(c.slots, slot)
+		c.bySlot[slot], c.slots = cachedRow[T]{rows[j], c.slide}, slices.Insert(c.slots, at, slot)
+	}
 }
 
 // addRows adds to v the terms whose rows it has, and returns the others.
-func (c *rowCache[T]) addRows(d *dual, ops *simd.Ops[T], t terms) (others terms) {
-	var rows []*cachedRow[T]
-	var coef []float64
+func (c *rowCache[T]) addRows(d *dual, t terms) (others terms) {
 	for j, slot := range t.slots {
-		if row := c.rows[slot]; row != nil {
-			row.lastUsed = c.slide
-			rows, coef = append(rows, row), append(coef, t.coef[j])
-		} else {
+		if c.row(slot) == nil {
 			others.add(slot, t.coef[j])
+		} else {
+			c.use(slot)
 		}
 	}
-	strips := max(minStripsPerWorker*d.workers, len(d.v)/stripLength)
-	lines := len(d.v) / ops.Lanes
-	cores.Split(strips, len(rows)*len(d.v)/strips/addsPerCycle, d.workers, func(from, to int) {
+	lanes, kept := c.ops.Lanes, len(t.slots)-len(others.slots)
+	strips, lines := max(min(minStripsPerWorker*d.workers, kept/rowsAtOnce), len(d.v)/stripLength, 1), len(d.v)/lanes
+	cores.Split(strips, kept*len(d.v)/strips/addsPerCycle, d.workers, func(from, to int) {
 		for strip := from; strip < to; strip++ {
-			start, end := strip*lines/strips*ops.Lanes, (strip+1)*lines/strips*ops.Lanes
-			for j, row := range rows {
-				ops.AddScaled(d.v[start:end], row.values[start:end], coef[j])
+			start, end := strip*lines/strips*lanes, (strip+1)*lines/strips*lanes
+			for j, slot := range t.slots {
+				if row := c.row(slot); row != nil {
+					c.ops.AddScaled(d.v[start:end], row[start:end], t.coef[j])
+				}
 			}
 		}
 	})
 	return others
 }
 
-// lengthen begins a slide. It returns the rows that are still worth keeping, as long as v now is, and their slots.
-func (c *rowCache[T]) lengthen(d *dual) (rows [][]T, slots []int32) {
+// eachFew shows the rows at these slots, a few at a time. It computes those that are not kept.
+func (c *rowCache[T]) eachFew(d *dual, slots []int32, show func(first int, rows [][]T)) {
+	space := scratch.Get[fewRowSpace[T]]()
+	defer scratch.Put(space)
+	for first := 0; first < len(slots); first += rowsAtOnce {
+		few := slots[first:min(first+rowsAtOnce, len(slots))]
+		space.values = scratch.Resized(space.values, len(few)*len(d.v))
+		rows, lacking, lackingSlots := space.rows[:len(few)], space.lacking[:0], space.slots[:0]
+		for j, slot := range few {
+			if rows[j] = c.row(slot); rows[j] == nil {
+				rows[j] = space.values[j*len(d.v):][:len(d.v)]
+				lacking, lackingSlots = append(lacking, rows[j]), append(lackingSlots, slot)
+			}
+		}
+		c.fill(d, lacking, lackingSlots)
+		show(first, rows)
+		clear(rows)
+	}
+}
+
+type fewRowSpace[T simd.Float] struct {
+	values        []T
+	rows, lacking [rowsAtOnce][]T
+	slots         [rowsAtOnce]int32
+}
+
+// addEachRow adds terms to v by way of their whole rows.
+func (c *rowCache[T]) addEachRow(d *dual, t terms) {
+	c.eachFew(d, t.slots, func(first int, rows [][]T) {
+		for j, row := range rows {
+			c.ops.AddScaled(d.v, row, t.coef[first+j])
+		}
+	})
+}
+
+// lengthen begins a slide. It drops the rows that have long been idle and are not wanted, and makes the rest as long as v now is.
+func (c *rowCache[T]) lengthen(d *dual, wanted func(slot int32) bool) {
 	c.slide++
-	for _, slot := range c.slots() {
-		if row := c.rows[slot]; d.beta[slot] == 0 && c.slide-row.lastUsed > maxIdleSlides {
-			c.drop(slot)
+	var idle []int32
+	for _, slot := range c.slots {
+		if c.slide-c.bySlot[slot].lastUsed > maxIdleSlides && !wanted(slot) {
+			idle = append(idle, slot)
 		}
 	}
+	c.drop(idle)
 	capacity := c.capacity(d)
 	c.evict(d, capacity, true)
-	c.spare = slices.Delete(c.spare, min(len(c.spare), capacity-len(c.rows)), len(c.spare))
-
-	slots = c.slots()
-	rows = make([][]T, len(slots))
-	for j, slot := range slots {
-		row := c.rows[slot]
+	c.spare = slices.Delete(c.spare, min(len(c.spare), capacity-len(c.slots)), len(c.spare))
+	for _, slot := range c.slots {
+		row := &c.bySlot[slot]
 		if cap(row.values) < len(d.v) {
 			row.values = append(make([]T, 0, rowCapacity(d)), row.values...)
 		}
-		row.values = row.values[:len(d.v)]
-		rows[j] = row.values
+		if len(row.values) != len(d.v) {
+			row.values = row.values[:len(d.v)]
+		}
 	}
-	return rows, slots
 }
 
-// addCachedRows does addRows for the terms whose rows are cached or worth caching, and returns the others.
-func (m *matrix[T]) addCachedRows(d *dual, t terms) (others terms) {
-	keepAll := m.records.Cost() > keepAllCost
-	m.cache.admit(d, t.slots, func(slot int32) bool { return keepAll && d.beta[slot] != 0 || d.freedom[slot] == free },
-		func(rows [][]T, slots []int32) { gram.Fill(rows, &m.panels, &m.records, slots, d.workers) })
-	return m.cache.addRows(d, m.codec.Ops, t)
-}
-
-// extendCachedRows gives the cached rows their columns for the added slots. As
-// it has those values at hand, it adds the cached rows' share of −Kβ to sums,
-// and returns the rest of support.
-func (m *matrix[T]) extendCachedRows(d *dual, sums []float64, added *gram.Panels[T], slots []int32, support terms) (rest terms) {
-	c, ops := &m.cache, m.codec.Ops
-	if len(c.rows) == 0 {
-		return support
-	}
-	rows, cached := c.lengthen(d)
-	gram.EachTile(added, &m.records, cached, d.workers, func(k, first int, tile []T) {
-		count := len(tile) / ops.Lanes
-		for j, row := range rows[first : first+count] {
-			line := tile[j*ops.Lanes:][:ops.Lanes]
-			ops.AddScaled(sums[k:], line, -d.beta[cached[first+j]])
-			for lane, slot := range slots[k:min(k+ops.Lanes, len(slots))] {
-				row[slot] = line[lane]
+// insertByRows sets the v of new slots to −Kβ from their whole rows of K, which are also the kept rows' new columns.
+func (c *rowCache[T]) insertByRows(d *dual, slots []int32) {
+	whole := len(d.beta) / c.ops.Lanes * c.ops.Lanes
+	lanes := make([]float64, c.ops.Lanes)
+	c.eachFew(d, slots, func(first int, rows [][]T) {
+		added := slots[first:][:len(rows)]
+		for j, row := range rows {
+			clear(lanes)
+			c.ops.AddProducts(lanes, row[:whole], d.beta[:whole])
+			for slot := whole; slot < len(d.beta); slot++ {
+				lanes[0] += float64(row[slot]) * d.beta[slot]
+			}
+			d.v[added[j]] = -floats.Sum(lanes)
+		}
+		for _, older := range c.slots {
+			row := c.bySlot[older].values
+			for j, slot := range added {
+				row[slot] = rows[j][older]
 			}
 		}
 	})
-	for j, slot := range support.slots {
-		if c.rows[slot] == nil {
-			rest.add(slot, support.coef[j])
-		}
-	}
-	return rest
 }

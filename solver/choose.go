@@ -1,6 +1,8 @@
 package solver
 
 import (
+	"bytes"
+
 	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/internal/compute/simd"
 )
@@ -31,10 +33,7 @@ const (
 // The very worst tend to lie close together, and a block of them overshoots. So
 // each v is ranked with random noise of the given spread.
 func (d *dual) chooseBlock(perSide int, jitter float64) []int32 {
-	freeCount := 0
-	for _, f := range d.freedom {
-		freeCount += int(f / free)
-	}
+	freeCount := d.countFree()
 	perSide += freeCount / freePerViolator
 	rise, fall, allFree := risePenalty, fallPenalty, freeCount <= maxFreeInBlock
 	if allFree {
@@ -75,6 +74,38 @@ func (d *dual) chooseBlock(perSide int, jitter float64) []int32 {
 			chosen = append(chosen, int32(slot))
 		}
 	}
+	return chosen
+}
+
+func (d *dual) countFree() int { return bytes.Count(d.freedom, []byte{free}) }
+
+// towardsViolating is the way in which v must go for a row at a bound to want to move. Vacant slots never do.
+var towardsViolating, neverViolating = [4]float64{canRise: 1, canFall: -1}, [4]float64{0: hugePenalty}
+
+// chooseNear picks a slide's first block: the free vectors, and about perSide rows on each side that are nearest to the margin.
+// How far those reach changes little from slide to slide, so one comparison for each row mostly finds them.
+func (d *dual) chooseNear(perSide int) []int32 {
+	freeCount, level := d.countFree(), (d.highest+d.lowest)/2
+	wanted := 2 * (perSide + freeCount/freePerViolator)
+	distance := func(slot int, f freedom) float64 {
+		return (level-d.v[slot])*towardsViolating[f&free] + neverViolating[f&free]
+	}
+	chosen, most := make([]int32, 0, freeCount+2*wanted), min(freeCount+2*wanted, maxBlock)
+	for slot, f := range d.freedom {
+		if distance(slot, f) < d.reach && len(chosen) < most {
+			chosen = append(chosen, int32(slot))
+		}
+	}
+	if near := len(chosen) - freeCount; len(chosen) < most && 2*near > wanted && d.reach > 0 {
+		d.reach *= float64(2*wanted) / float64(wanted+near)
+		return chosen
+	}
+	chosen = d.chooseBlock(perSide, tieJitter)
+	total := 0.0
+	for _, slot := range chosen {
+		total += distance(int(slot), d.freedom[slot])
+	}
+	d.reach = 2 * total / float64(max(len(chosen)-freeCount, 1))
 	return chosen
 }
 

@@ -180,6 +180,7 @@ func (d *dual) rescaleHardMargin() error {
 			d.v[slot] = y - factor*(y-d.v[slot])
 		}
 		d.precision.scale(factor, alphaSum)
+		d.measureSizes()
 	}
 	return nil
 }

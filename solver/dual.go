@@ -38,7 +38,10 @@ type dual struct {
 	addedSinceBuild int  // rows added since the matrix was built
 	weighted        bool // whether the last problem had weights
 
-	lastSupport terms
+	lastSupport     terms
+	spent           Result  // whose memory may be reused
+	highest, lowest float64 // the last answer of extremes
+	reach           float64 // how far from the margin the last slide's block went; 0 before the first
 
 	matrix    kernelMatrix
 	small     *smallMatrix // its float32 matrix, if it is for one small problem; mostly nil
@@ -51,7 +54,7 @@ type dual struct {
 }
 
 // freedom says which ways a β can move.
-type freedom uint8
+type freedom = byte
 
 const (
 	canRise freedom = 1 << iota
@@ -87,19 +90,20 @@ func (d *dual) Solve(ctx context.Context, p Problem) (Result, error) {
 	if err := d.validate(); err != nil {
 		return Result{}, err
 	}
-	if err := cmp.Or(p.validate(), d.CheckTask(p.Task, p.Kernel)); err != nil {
+	stay := d.newestThatStay(p)
+	if err := cmp.Or(p.validateFrom(stay), d.CheckTask(p.Task, p.Kernel)); err != nil {
 		return Result{}, err
 	}
 	d.workers = max(1, cores.Background()/(p.Peers+1))
-	result, err := d.solve(ctx, p)
+	result, err := d.solve(ctx, p, stay)
 	if err != nil {
 		*d = dual{SMO: d.SMO} // whatever state is left is not worth starting from
 	}
 	return result, err
 }
 
-func (d *dual) solve(ctx context.Context, p Problem) (Result, error) {
-	first, err := d.setProblem(p)
+func (d *dual) solve(ctx context.Context, p Problem, stay int) (Result, error) {
+	first, err := d.setProblem(p, stay)
 	if err != nil {
 		return Result{}, err
 	}
@@ -130,7 +134,7 @@ func (d *dual) apply(moves terms) {
 	if len(moves.slots) > 0 {
 		d.matrix.addRows(d, moves)
 		errorScales, _ := d.matrix.errorScales()
-		d.precision.recordMoves(moves, errorScales)
+		d.precision.recordMoves(moves, d.beta, errorScales)
 	}
 }
 
@@ -165,7 +169,8 @@ func (d *dual) extremes() (highest, lowest float64) {
 		}
 	}
 	if d.task == Regress {
-		return d.otherSides(highest, lowest)
+		highest, lowest = d.otherSides(highest, lowest)
 	}
+	d.highest, d.lowest = highest, lowest
 	return highest, lowest
 }

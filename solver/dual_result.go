@@ -1,17 +1,22 @@
 package solver
 
 import (
+	"bytes"
 	"math"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
 // result reads the decision function and its figures off β and v.
 func (d *dual) result(p Problem) Result {
-	highest, lowest := d.extremes()
+	highest, lowest := d.highest, d.lowest
 	r := Result{
-		Alpha: make([]float64, len(d.slots)), Margins: make([]float64, len(d.slots)),
+		Alpha: scratch.Resized(d.spent.Alpha, len(d.slots)), Margins: scratch.Resized(d.spent.Margins, len(d.slots)),
 		Bias: d.bias(highest, lowest), Gap: max(highest-lowest, 0), Tolerance: d.Tolerance,
 	}
-	if d.task == Classify {
+	if d.spent = (Result{}); d.task == Classify {
 		d.measureMargins(&r, p)
 	} else {
 		d.measureErrors(&r, p)
@@ -21,28 +26,34 @@ func (d *dual) result(p Problem) Result {
 	return r
 }
 
+// Reuse takes back the last Result, so that the next needs no new memory.
+func (d *dual) Reuse(r Result) { d.spent = r }
+
 // measureMargins fills in the figures of Classify.
 func (d *dual) measureMargins(r *Result, p Problem) {
-	var alphaSum, squaredNorm, ridgeTerm, slack float64
-	minMargin, squared := math.Inf(1), d.Loss == squaredLoss
+	n, bias := len(d.beta), r.Bias
+	y, v, beta, alpha, margins := d.y[:n], d.v[:n], d.beta, r.Alpha[:len(d.slots)], r.Margins[:len(d.slots)]
+	var slack, ridgeTerm float64
+	vectors := 0
 	for i, slot := range d.slots {
-		y, beta := d.y[slot], d.beta[slot]
-		sum := y - d.v[slot] - d.ridge[slot]*beta
-		margin := y * (sum + r.Bias)
-		r.Alpha[i], r.Margins[i] = math.Abs(beta), margin
-		alphaSum += r.Alpha[i]
-		squaredNorm += beta * sum
-		ridgeTerm += beta * beta * d.ridge[slot]
-		if margin < minMargin {
-			minMargin = margin
-		}
-		xi := (1 - margin + math.Abs(1-margin)) / 2
-		if squared {
-			xi *= xi
-		}
-		slack += p.weight(i) * xi
-		r.AtBound += oneIf(beta == d.low[slot]+d.high[slot])
+		short := y[slot] * (v[slot] - bias) // of a margin of 1
+		alpha[i], margins[i] = math.Abs(beta[slot]), 1-short
+		slack, vectors = slack+(short+math.Abs(short)), vectors+oneIf(math.Float64bits(alpha[i]) != 0)
 	}
+	slack, r.AtBound = slack/2, vectors-d.countFree()
+	if squared := d.Loss == squaredLoss; squared || p.Weights != nil {
+		slack = 0
+		for i, slot := range d.slots {
+			margins[i], ridgeTerm = margins[i]-d.ridge[slot]*alpha[i], ridgeTerm+alpha[i]*alpha[i]*d.ridge[slot]
+			xi := max(1-margins[i], 0)
+			if squared {
+				xi *= xi
+			}
+			slack += p.weight(i) * xi
+		}
+	}
+	alphaSum := floats.Norm(beta, 1)
+	squaredNorm := alphaSum - floats.Dot(beta, v) - ridgeTerm
 	if squaredNorm < 0 && squaredNorm > -alphaSum*d.Tolerance {
 		squaredNorm = 0 // rounding; beyond that, an indefinite kernel has no norm
 	}
@@ -51,7 +62,7 @@ func (d *dual) measureMargins(r *Result, p Problem) {
 	primal := squaredNorm/2 + d.C*slack
 	if d.hardMargin() { // scale w up until it is feasible
 		primal = math.NaN()
-		if minMargin > 0 {
+		if minMargin := floats.Min(margins); minMargin > 0 {
 			primal = squaredNorm / 2 / (minMargin * minMargin)
 		}
 	}
@@ -80,10 +91,12 @@ func (d *dual) measureErrors(r *Result, p Problem) {
 // bias is the mean v of the free vectors or, with none, the middle of the range that KKT allows.
 func (d *dual) bias(highest, lowest float64) float64 {
 	sum, count := 0.0, 0
-	for slot, f := range d.freedom {
-		if f == free {
-			sum, count = sum+d.v[slot], count+1
+	for rest := d.freedom; ; {
+		at := bytes.IndexByte(rest, free)
+		if at < 0 {
+			break
 		}
+		sum, count, rest = sum+d.v[len(d.freedom)-len(rest)+at], count+1, rest[at+1:]
 	}
 	if count == 0 {
 		return (highest + lowest) / 2

@@ -78,10 +78,13 @@ type matrix[T simd.Float] struct {
 	records gram.Records[T]
 	panels  gram.Panels[T] // unused for the linear kernel
 	cache   rowCache[T]
+
+	smallSlide bool // the last one took in no more than fewTerms rows
 }
 
 func newMatrix[T simd.Float](d *dual) (m *matrix[T], fits bool) {
 	m = &matrix[T]{codec: gram.NewCodec[T](d.precision.form, d.rows)}
+	m.cache.ops, m.cache.fill = m.codec.Ops, m.fillRows
 	cores.Each(2, d.workers, func(part int) { // in parallel, as each begins by allocating on one core
 		if part == 0 {
 			m.records.Reset(m.codec, d.rows, d.workers)
@@ -124,10 +127,14 @@ func (m *matrix[T]) addRows(d *dual, t terms) {
 		})
 		return
 	}
-	if m.wide() {
+	if m.keepsRows() {
 		t = m.addCachedRows(d, t)
 	}
-	gram.AddSum(d.v, &m.panels, &m.records, t.slots, t.coef, d.workers)
+	if len(t.slots) <= fewTerms {
+		m.cache.addEachRow(d, t)
+	} else {
+		gram.AddSum(d.v, &m.panels, &m.records, t.slots, t.coef, d.workers)
+	}
 }
 
 func (m *matrix[T]) insert(d *dual, slots []int32) bool {
@@ -136,20 +143,23 @@ func (m *matrix[T]) insert(d *dual, slots []int32) bool {
 		return false
 	}
 	d.v = append(d.v, make([]float64, m.padded(len(d.rows))-len(d.v))...)
-	support := d.support()
 	if m.linear() {
-		w := weightedSum(d.rows, support, m.codec.Centre)
+		w := weightedSum(d.rows, d.support(), m.codec.Centre)
 		for _, slot := range slots {
 			d.v[slot] = centredDot(w, d.rows[slot], m.codec.Centre)
 		}
 		return true
 	}
 	m.panels.Update(d.rows, slots)
+	if m.beginSlide(d, len(slots)); m.smallSlide {
+		m.cache.insertByRows(d, slots)
+		return true
+	}
 	added := scratch.Get[gram.Panels[T]]()
 	defer scratch.Put(added)
 	added.Reset(m.codec, pick(d.rows, slots), d.workers)
 	sums := make([]float64, added.Padded())
-	support = m.extendCachedRows(d, sums, added, slots, support)
+	support := m.extendCachedRows(d, sums, added, slots, d.support())
 	gram.AddSum(sums, added, &m.records, support.slots, support.coef, d.workers)
 	for k, slot := range slots {
 		d.v[slot] = sums[k]

@@ -2,151 +2,142 @@ package solver
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
+
+	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
-// maxNewtonRows is the most rows in a Newton step, which cannot be interrupted.
+// Where K is nearly singular, as it is with a wide kernel, pairs zigzag for thousands of steps among a few free vectors.
+// Newton steps move all those at once, to where their v are equal. A row that meets its bound leaves the set, and violators join it.
+
+// maxNewtonRows is the most rows in that set. Its steps cannot be interrupted.
 const maxNewtonRows = 1024
 
 const (
-	// newtonCyclesPerValue is a guess at what a Newton step spends on each value of its matrix, beside factorising it.
-	newtonCyclesPerValue = 200
 	// minRelativeRidge keeps a float64 matrix definite, where the rounding of K alone would give too small a ridge.
 	minRelativeRidge = 1e-12
-	// maxNewtonImbalance is the error in Σβ, relative to the step's size, that is put down to float64 rounding.
-	maxNewtonImbalance = 1e-14
+	// rowsPerJoiner: each pass over the block brings in one violator, and one more for so many rows of the set.
+	rowsPerJoiner = 8
+	// maxPasses bounds the work where rounding keeps the steps from settling.
+	maxPasses = 64
 )
 
-// newtonCost is a guess at the processor cycles that newton takes on n rows.
-func newtonCost(n int) int { return n*n*n/2 + newtonCyclesPerValue*n*n }
+// newtonCost is a guess at the processor cycles that newton takes on n free vectors among so many rows.
+func newtonCost(n, rows int) int { return n*n*n/kA + kB*n*n + kD*(n+20)*rows }
 
-// newton moves the given rows all at once, towards the minimum at which their v
-// are equal. Where K is nearly singular, pairs would zigzag there for millions
-// of steps. A row that meets its bound is fixed there, and the rest go on.
-func (b *block[T]) newton(chosen []int32) {
-	n := len(chosen)
-	inverse, ok := b.invert(chosen)
-	if !ok {
-		return // an indefinite kernel has no such minimum
-	}
-	direction, ones := make([]float64, n), make([]float64, n)
-	for k, i := range chosen {
-		direction[k], ones[k] = float64(b.v[i]), 1
-	}
-	direction = inverse.times(direction)
-	if !inverse.constrain(direction, ones) {
-		return
-	}
-	change, fixed := make([]float64, n), make([]bool, n)
-	for range n - 1 {
-		fraction, blocking := 1.0, -1
-		for k, i := range chosen {
-			bound := b.high[i]
-			if direction[k] < 0 {
-				bound = b.low[i]
-			}
-			toBound := (bound - b.beta[i] - change[k]) / direction[k]
-			if !fixed[k] && direction[k] != 0 && toBound < fraction {
-				fraction, blocking = max(toBound, 0), k
-			}
+// freeSet is the rows that Newton steps move.
+type freeSet struct {
+	factor    cholesky
+	rows      []int32
+	before    []float64 // the β of each of the block's rows that its v stands for
+	direction []float64
+	joiners   topK
+	ridge     float64 // relative to K's diagonal
+}
+
+// newton takes such steps until no row is further than half the target from the set's level, and returns how many.
+func (b *block[T]) newton(target T) (steps int) {
+	s := scratch.Get[freeSet]()
+	defer scratch.Put(s)
+	s.factor.reset()
+	s.rows, s.before = s.rows[:0], append(s.before[:0], b.beta...)
+	s.ridge = max(b.rounding*math.Sqrt(float64(b.countFree())), minRelativeRidge) // just above the rounding of K
+	for i := range b.beta {
+		if b.isFree(i) && !b.join(s, int32(i)) {
+			return 0 // an indefinite kernel has no such minimum
 		}
-		for k := range change {
-			if !fixed[k] {
-				change[k] += fraction * direction[k]
-			}
+	}
+	for pass := 0; pass < maxPasses && len(s.rows) > 0; pass++ {
+		for blocked := true; blocked && len(s.rows) > 1; steps++ {
+			blocked = b.newtonStep(s)
 		}
-		if blocking < 0 {
+		if !b.catchUp(s) && pass > 0 {
 			break
 		}
-		fixed[blocking] = true
-		floats.Scale(1-fraction, direction)
-		unit := make([]float64, n)
-		unit[blocking] = 1
-		if !inverse.constrain(direction, unit) {
+		s.factor.setV(func(k int) float64 { return float64(b.v[s.rows[k]]) })
+		if !b.joinViolators(s, float64(target)/2) {
 			break
 		}
 	}
-	b.applyNewton(chosen, change)
+	return steps
 }
 
-// applyNewton makes the changes, unless rounding has spoilt them.
-func (b *block[T]) applyNewton(chosen []int32, change []float64) {
-	// Σβ must not change: the row farthest from its bounds absorbs the excess.
-	farthest, toBound := 0, 0.0
-	for k, i := range chosen {
-		if r := min(b.high[i]-b.beta[i]-change[k], b.beta[i]+change[k]-b.low[i]); r > toBound {
-			farthest, toBound = k, r
+func (b *block[T]) isFree(i int) bool { return b.risePenalty[i]+b.fallPenalty[i] == 0 }
+
+func (b *block[T]) countFree() (count int) {
+	for i := range b.beta {
+		count += oneIf(b.isFree(i))
+	}
+	return count
+}
+
+func (b *block[T]) join(s *freeSet, i int32) (joined bool) {
+	row, values := b.row(int(i)), s.factor.next()
+	for k, j := range s.rows {
+		values[k] = float64(row[j])
+	}
+	ridge := s.ridge*math.Abs(float64(row[i])) + minCurvature
+	values[len(s.rows)] = float64(row[i]) + ridge
+	if joined = len(s.rows) < maxNewtonRows && s.factor.add(float64(b.v[i]), ridge/4); joined {
+		s.rows = append(s.rows, i)
+	}
+	return joined
+}
+
+// newtonStep moves the set as far as its bounds allow, and reports whether one of them stopped it.
+func (b *block[T]) newtonStep(s *freeSet) (blocked bool) {
+	s.direction = s.factor.direction(s.direction)
+	fraction, blocking := 1.0, -1
+	for k, i := range s.rows {
+		by, bound := s.direction[k], b.high[i]
+		if by < 0 {
+			bound = b.low[i]
+		}
+		if room := math.Abs(bound - b.beta[i]); room < fraction*math.Abs(by) {
+			fraction, blocking = room/math.Abs(by), k
 		}
 	}
-	excess := floats.Sum(change)
-	if !(math.Abs(excess) <= max(toBound, maxNewtonImbalance*floats.Norm(change, 1))) {
-		return
-	}
-	if math.Abs(excess) <= toBound {
-		change[farthest] -= excess
-	}
-	gain := 0.0
-	for k, i := range chosen {
-		row, product := b.row(int(i)), 0.0
-		for l, j := range chosen {
-			product += float64(row[j]) * change[l]
+	if fraction > 0 {
+		for k, i := range s.rows {
+			b.shift(int(i), fraction*s.direction[k])
 		}
-		gain += change[k] * (float64(b.v[i]) - product/2)
+		floats.Scale(1-fraction, s.factor.v)
 	}
-	if !(gain > 0) {
-		return
+	if blocking >= 0 {
+		s.factor.remove(blocking)
+		s.rows = slices.Delete(s.rows, blocking, blocking+1)
 	}
-	for k, i := range chosen {
-		if change[k] != 0 {
-			b.shift(int(i), change[k])
-			b.addRow(int(i), -change[k])
+	return blocking >= 0
+}
+
+// catchUp brings v up to date with the steps, and reports whether they moved anything.
+func (b *block[T]) catchUp(s *freeSet) (moved bool) {
+	for i, beta := range b.beta {
+		if change := s.before[i] - beta; change != 0 {
+			b.addRow(i, change)
+			s.before[i], moved = beta, true
 		}
 	}
+	return moved
 }
 
-// projectedInverse is the inverse of K on the directions that some constraints leave open: K⁻¹ − Σuuᵀ.
-type projectedInverse struct {
-	factor mat.Cholesky
-	u      [][]float64
-}
-
-func (b *block[T]) invert(chosen []int32) (inverse *projectedInverse, ok bool) {
-	n := len(chosen)
-	k := mat.NewSymDense(n, nil)
-	// A ridge just above the rounding of K keeps it definite.
-	ridge := 1 + max(b.rounding*math.Sqrt(float64(n)), minRelativeRidge)
-	for r, i := range chosen {
-		row, upper := b.row(int(i)), k.RawSymmetric().Data[r*n:]
-		for c := r; c < n; c++ {
-			upper[c] = float64(row[chosen[c]])
+// joinViolators adds some of the rows that lie furthest on the wrong side of the set's level. It reports whether any row is past the limit.
+func (b *block[T]) joinViolators(s *freeSet, limit float64) (violated bool) {
+	level := T(s.factor.level())
+	s.joiners.reset(1 + len(s.rows)/kC)
+	s.joiners.threshold = limit
+	for i := range b.beta {
+		if by := float64(max(b.v[i]-level-b.risePenalty[i], level-b.v[i]-b.fallPenalty[i])); by > s.joiners.threshold {
+			s.joiners.add(by, i)
 		}
-		upper[r] = upper[r]*ridge + minCurvature
 	}
-	inverse = new(projectedInverse)
-	return inverse, inverse.factor.Factorize(k)
-}
-
-func (h *projectedInverse) times(x []float64) []float64 {
-	product := make([]float64, len(x))
-	// The only error is a warning of ill condition, and applyNewton checks the outcome.
-	_ = h.factor.SolveVecTo(mat.NewVecDense(len(x), product), mat.NewVecDense(len(x), x))
-	for _, u := range h.u {
-		floats.AddScaled(product, -floats.Dot(u, x), u)
+	s.joiners.trim()
+	for _, c := range s.joiners.entries {
+		if !slices.Contains(s.rows, c.slot) {
+			b.join(s, c.slot)
+		}
 	}
-	return product
-}
-
-// constrain adds the constraint normal·direction = 0, and makes direction obey it.
-func (h *projectedInverse) constrain(direction, normal []float64) (ok bool) {
-	u := h.times(normal)
-	size := floats.Dot(u, normal)
-	if !positive(size) {
-		return false
-	}
-	floats.AddScaled(direction, -floats.Dot(direction, normal)/size, u)
-	floats.Scale(1/math.Sqrt(size), u)
-	h.u = append(h.u, u)
-	return true
+	return len(s.joiners.entries) > 0
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/hinge/hinge/internal/compute/gram"
+	"github.com/hinge/hinge/internal/compute/scratch"
 )
 
 // precision tracks how far v may be from its true value. Kernel values are
@@ -12,6 +13,11 @@ type precision struct {
 	form       gram.Form
 	cacheBytes int
 	double     bool
+
+	// Each support vector's |β| × error scale, and sums of those, are kept up with the moves.
+	sizes                []float64
+	sizeSum, sizeSquares float64
+	maxErrorScale        float64 // of the rows
 
 	baseSquares   float64 // squares, as recompute left it
 	squares       float64 // Σ (change × roughness)² since recompute began
@@ -33,6 +39,8 @@ const (
 	worstCaseRoundings = 4
 	// minRefreshGain is how many times the squared error of a new v the present one must have for recomputing to help.
 	minRefreshGain = 1.25
+	// minSizeShare: once the alphas are this small beside their past changes, their running sums may be mostly rounding.
+	minSizeShare = 1e-6
 	// maxRefreshes limits those recomputations in one Solve, so that one that does not help leads on to float64.
 	maxRefreshes = 2
 )
@@ -45,11 +53,37 @@ const (
 	recentreWindows = 2
 )
 
-func (p *precision) recordMoves(moves terms, errorScales []float64) {
-	for j, change := range moves.coef {
-		term := change * errorScales[moves.slots[j]]
-		p.squares += term * term
-		p.unaudited += math.Abs(change)
+func (p *precision) recordMoves(moves terms, beta, errorScales []float64) {
+	for j, slot := range moves.slots {
+		change, size, was := moves.coef[j]*errorScales[slot], math.Abs(beta[slot])*errorScales[slot], p.sizes[slot]
+		p.squares, p.unaudited = p.squares+change*change, p.unaudited+math.Abs(moves.coef[j])
+		p.sizes[slot], p.sizeSum, p.sizeSquares = size, p.sizeSum+(size-was), p.sizeSquares+(size*size-was*was)
+	}
+}
+
+// measureSizes works those out from nothing.
+func (d *dual) measureSizes() {
+	p := &d.precision
+	errorScales, _ := d.matrix.errorScales()
+	p.sizes, p.sizeSum, p.sizeSquares, p.maxErrorScale = scratch.Resized(p.sizes, len(d.beta)), 0, 0, 0
+	for slot, beta := range d.beta {
+		size := math.Abs(beta) * errorScales[slot]
+		p.sizes[slot], p.sizeSum, p.sizeSquares = size, p.sizeSum+size, p.sizeSquares+size*size
+		if errorScales[slot] > p.maxErrorScale && d.freedom[slot] != 0 {
+			p.maxErrorScale = errorScales[slot]
+		}
+	}
+}
+
+// followRows takes note of new rows. If the roughest has left, or the window has grown, it starts again.
+func (d *dual) followRows(added []int32, roughestLeft bool) {
+	if p := &d.precision; roughestLeft || len(p.sizes) < len(d.beta) {
+		d.measureSizes()
+		return
+	}
+	errorScales, _ := d.matrix.errorScales()
+	for _, slot := range added {
+		d.precision.maxErrorScale = max(d.precision.maxErrorScale, errorScales[slot])
 	}
 }
 
@@ -62,17 +96,13 @@ func (p *precision) scale(factor, alphaSum float64) {
 // kernel values, and accumulated adds what each change since recompute left behind.
 // Worst is current if all its errors had one sign, as among copies of a row.
 func (d *dual) noise() (current, accumulated, worst float64) {
-	errorScales, epsilon := d.matrix.errorScales()
-	var sum, squares, maxErrorScale float64
-	for slot, beta := range d.beta {
-		term := math.Abs(beta) * errorScales[slot]
-		sum, squares = sum+term, squares+term*term
-		if errorScales[slot] > maxErrorScale && d.freedom[slot] != 0 {
-			maxErrorScale = errorScales[slot]
-		}
+	p := &d.precision
+	if !(p.sizeSquares > p.squares*minSizeShare) {
+		d.measureSizes()
 	}
-	unit := epsilon * maxErrorScale
-	return unit * math.Sqrt(squares), unit * math.Sqrt(squares+d.precision.squares), worstCaseRoundings * unit * sum
+	_, epsilon := d.matrix.errorScales()
+	unit := epsilon * p.maxErrorScale
+	return unit * math.Sqrt(p.sizeSquares), unit * math.Sqrt(p.sizeSquares+p.squares), worstCaseRoundings * unit * p.sizeSum
 }
 
 // tooNoisy reports that the alphas are too large for the matrix's precision.
@@ -89,6 +119,7 @@ func (d *dual) rebuild(double bool) error {
 	var fits bool
 	if !p.double {
 		d.matrix, fits = d.newKernelMatrix(false)
+		d.measureSizes()
 		p.double = !fits || d.tooNoisy()
 	}
 	if p.double {
@@ -108,6 +139,7 @@ func (d *dual) recompute() {
 		d.v[slot] = y - d.ridge[slot]*d.beta[slot]
 	}
 	p.squares, p.auditAfter = 0, 0
+	d.measureSizes()
 	d.apply(d.support())
 	p.baseSquares = p.squares
 }

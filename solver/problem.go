@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
@@ -72,7 +73,10 @@ var (
 )
 
 // validate checks all but the values of X, which a warm solver reads only once.
-func (p Problem) validate() error {
+func (p Problem) validate() error { return p.validateFrom(0) }
+
+// validateFrom takes the Y and the Keys of the rows before first as checked.
+func (p Problem) validateFrom(first int) error {
 	if p.X == nil || p.Kernel == nil {
 		return errors.New("a problem needs X and a Kernel")
 	}
@@ -85,7 +89,7 @@ func (p Problem) validate() error {
 	case p.Weights != nil && len(p.Weights) != n, p.Start != nil && len(p.Start) != n, p.Keys != nil && len(p.Keys) != n:
 		return fmt.Errorf("each of Weights, Start and Keys must be nil or have a value for all %d rows", n)
 	}
-	if err := p.validateY(); err != nil {
+	if err := p.validateY(first); err != nil {
 		return err
 	}
 	for i, w := range p.Weights {
@@ -93,7 +97,7 @@ func (p Problem) validate() error {
 			return fmt.Errorf("row %d has the weight %v; it must be finite and above 0", i, w)
 		}
 	}
-	for i := 1; i < len(p.Keys); i++ {
+	for i := max(first, 1); i < len(p.Keys); i++ {
 		if p.Keys[i] <= p.Keys[i-1] {
 			return fmt.Errorf("the keys must rise, but row %d has %d after %d", i, p.Keys[i], p.Keys[i-1])
 		}
@@ -101,16 +105,17 @@ func (p Problem) validate() error {
 	return nil
 }
 
-func (p Problem) validateY() error {
+func (p Problem) validateY(first int) error {
 	sum := 0.0
-	for i, y := range p.Y {
+	for i := first; i < len(p.Y); i++ {
+		y := p.Y[i]
 		if y*y != 1 && p.Task == Classify {
 			return fmt.Errorf("row %d has Y = %v; it must be +1 or -1", i, y)
 		}
 		sum += y
 	}
 	switch {
-	case p.Task == Classify && math.Abs(sum) == float64(len(p.Y)):
+	case p.Task == Classify && (!slices.Contains(p.Y, 1) || !slices.Contains(p.Y, -1)):
 		return errors.New("the signs Y must hold both +1 and -1")
 	case sum-sum != 0:
 		return errors.New("the numbers Y must be finite")

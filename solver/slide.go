@@ -22,13 +22,13 @@ const (
 )
 
 // setProblem makes p the dual's problem, with a feasible β and its v. If it got there
-// by sliding, it also returns the slots to work on first.
-func (d *dual) setProblem(p Problem) (first []int32, err error) {
+// by sliding, it also returns the slots to work on first. Stay is from newestThatStay.
+func (d *dual) setProblem(p Problem, stay int) (first []int32, err error) {
 	rows := rowsOf(p.X)
 	if d.small != nil {
 		return nil, d.startSmall(p, rows)
 	}
-	slots, arriving, leaving := d.match(p, rows)
+	slots, arriving, leaving := d.match(p, len(rows), stay)
 	for _, i := range arriving {
 		if err := checkFinite(i, rows[i]); err != nil {
 			return nil, err
@@ -37,19 +37,44 @@ func (d *dual) setProblem(p Problem) (first []int32, err error) {
 	if restartFactor*(len(arriving)+len(leaving)) > len(rows) || len(d.vacant) > len(rows) || d.needsRebuild() {
 		return nil, d.restart(p, rows, slots)
 	}
-	d.keys, d.slots = append(d.keys[:0], p.Keys...), slots
+	d.keys, d.slots = append(d.keys[len(d.keys)-stay:], p.Keys[stay:]...), slots
 	return d.slide(p, rows, arriving, leaving)
 }
 
-// match finds each row's slot, or −1. It returns the rows that have none, and the slots that have no row.
-func (d *dual) match(p Problem, rows Rows) (slots []int32, arriving []int, leaving []int32) {
-	known := d.keys
-	if p.Keys == nil || p.Task != d.task || len(d.rows) == 0 || layoutOf(p.X) != d.layout {
-		known = nil
+// knownKeys returns those of the last problem, if p can have any of its rows.
+func (d *dual) knownKeys(p Problem) []uint64 {
+	if len(p.Keys) == 0 || p.Task != d.task || layoutOf(p.X) != d.layout {
+		return nil
 	}
-	slots = make([]int32, len(rows))
+	return d.keys
+}
+
+// newestThatStay counts the rows that p begins with, if those are the last problem's newest, as they mostly are.
+func (d *dual) newestThatStay(p Problem) int {
+	known := d.knownKeys(p)
+	if known == nil {
+		return 0
+	}
+	left, _ := slices.BinarySearch(known, p.Keys[0])
+	if stay := len(known) - left; stay <= len(p.Keys) && slices.Equal(known[left:], p.Keys[:stay]) {
+		return stay
+	}
+	return 0
+}
+
+// match finds the slot of each of p's n rows, or −1. It returns the rows that have none, and the slots that have no row.
+func (d *dual) match(p Problem, n, stay int) (slots []int32, arriving []int, leaving []int32) {
+	known := d.knownKeys(p)
+	if left := len(known) - stay; stay > 0 {
+		leaving, slots = d.slots[:left:left], d.slots[left:]
+		for i := stay; i < n; i++ {
+			slots, arriving = append(slots, -1), append(arriving, i)
+		}
+		return slots, arriving, leaving
+	}
+	slots = make([]int32, n)
 	k := 0
-	for i := range rows {
+	for i := range n {
 		for ; k < len(known) && known[k] < p.Keys[i]; k++ {
 			leaving = append(leaving, d.slots[k])
 		}
@@ -101,20 +126,22 @@ func (d *dual) layOut(p Problem) error {
 		d.beta[i] = min(max(d.beta[i], d.low[i]), d.high[i])
 		d.freedom[i] = freedomOf(d.beta[i], d.low[i], d.high[i])
 	}
-	d.precision = precision{form: d.layout.form(p.Kernel), cacheBytes: d.CacheMB << 20 / (p.Peers + 1)}
+	d.precision = precision{sizes: d.precision.sizes, form: d.layout.form(p.Kernel), cacheBytes: d.CacheMB << 20 / (p.Peers + 1)}
 	return d.rebuild(false)
 }
 
 // slide replaces the leaving rows by the arriving ones, and updates v to match.
 func (d *dual) slide(p Problem, rows Rows, arriving []int, leaving []int32) (first []int32, err error) {
 	d.setTask(p)
+	errorScales, _ := d.matrix.errorScales()
+	roughestLeft := false
 	for _, slot := range leaving {
-		d.freedom[slot] = 0
+		d.freedom[slot], roughestLeft = 0, roughestLeft || errorScales[slot] >= d.precision.maxErrorScale
 	}
 	// Taking support vectors out disturbs v until Σβ is restored. So the first block is
 	// chosen before that: the rows near the old margin are the likeliest to move.
 	d.violatorsPerSide = min(minViolatorsPerSide+violatorsPerChangedRow*(len(arriving)+len(leaving)), maxViolatorsPerSide)
-	first = d.chooseBlock(d.violatorsPerSide, tieJitter)
+	first = d.chooseNear(d.violatorsPerSide)
 
 	var moves terms
 	for _, slot := range leaving {
@@ -138,6 +165,7 @@ func (d *dual) slide(p Problem, rows Rows, arriving []int, leaving []int32) (fir
 	if err := d.insertRows(added, p.Peers); err != nil {
 		return nil, err
 	}
+	d.followRows(added, roughestLeft)
 
 	first = append(first, added...)
 	if len(first) > maxBlock {
@@ -201,15 +229,8 @@ func (d *dual) updateLimits(moves *terms, p Problem) {
 // rebalance restores Σβ by moving the rows for which that costs least, by their v.
 // It uses the preferred ones as far as their bounds allow.
 func (d *dual) rebalance(moves *terms, preferred []int32) {
-	excess, size, vectors := -d.total, 0.0, 0
-	for _, beta := range d.beta {
-		excess += beta
-		size += math.Abs(beta)
-		if beta != 0 {
-			vectors++
-		}
-	}
-	maxStep := maxRebalanceStep * size / float64(max(1, vectors))
+	excess, size := floats.Sum(d.beta)-d.total, floats.Norm(d.beta, 1)
+	maxStep := maxRebalanceStep * size / float64(max(1, d.countFree())) // where there is no bound, each support vector is free
 	for _, candidates := range [][]int32{preferred, d.slots} {
 		if math.Abs(excess) <= maxImbalance*size {
 			return

@@ -50,7 +50,8 @@ func (d *dual) startSmall(p Problem, rows Rows) error {
 	*d = dual{
 		SMO: d.SMO, small: d.small, workers: d.workers, violatorsPerSide: minColdViolators,
 		rows: rows, y: scratch.Resized(d.y, n), slots: scratch.Resized(d.slots, n), v: d.v, lastSupport: d.lastSupport,
-		beta: scratch.Zeroed(d.beta, n), low: scratch.Resized(d.low, n), high: scratch.Resized(d.high, n),
+		precision: precision{sizes: d.precision.sizes},
+		beta:      scratch.Zeroed(d.beta, n), low: scratch.Resized(d.low, n), high: scratch.Resized(d.high, n),
 		ridge: scratch.Resized(d.ridge, n), freedom: scratch.Resized(d.freedom, n),
 	}
 	for i := range p.Start {

@@ -3,7 +3,6 @@ package solver
 import (
 	"context"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -29,6 +28,7 @@ type sparseMatrix[T simd.Float] struct {
 
 func newSparseMatrix[T simd.Float](d *dual) (m *sparseMatrix[T], fits bool) {
 	m = &sparseMatrix[T]{ops: simd.For[T](), form: d.precision.form, head: sparse.Head(d.layout.dense)}
+	m.cache.ops, m.cache.fill = m.ops, m.fill
 	m.epsilon, m.largest = gram.Epsilon[T](), gram.Largest[T]()
 	m.index, d.v = sparse.NewSliding(m.form, m.head, d.rows), nil
 	return m, m.measure(d, firstSlots(len(d.rows)))
@@ -77,47 +77,15 @@ func narrow[T simd.Float](dst []T, values []float64) {
 	}
 }
 
-func (m *sparseMatrix[T]) keep(d *dual, slots []int32) {
-	m.cache.admit(d, slots, func(int32) bool { return true }, func(rows [][]T, slots []int32) { m.fill(d, rows, slots) })
-}
-
-// rowsAtOnce bounds the memory of rows that are not kept.
-const rowsAtOnce = 64
-
-// eachFew shows the rows at these slots, a few at a time. It computes those that are not kept.
-func (m *sparseMatrix[T]) eachFew(d *dual, slots []int32, show func(first int, rows [][]T)) {
-	space := scratch.Get[[]T]()
-	defer scratch.Put(space)
-	for first := 0; first < len(slots); first += rowsAtOnce {
-		few := slots[first:min(first+rowsAtOnce, len(slots))]
-		*space = scratch.Resized(*space, len(few)*len(d.v))
-		rows := slices.Collect(slices.Chunk(*space, len(d.v)))
-		var lacking [][]T
-		var lackingSlots []int32
-		for j, slot := range few {
-			if kept := m.cache.rows[slot]; kept != nil {
-				rows[j] = kept.values
-			} else {
-				lacking, lackingSlots = append(lacking, rows[j]), append(lackingSlots, slot)
-			}
-		}
-		m.fill(d, lacking, lackingSlots)
-		show(first, rows)
-	}
-}
+func always(int32) bool { return true }
 
 func (m *sparseMatrix[T]) addRows(d *dual, t terms) {
 	if m.form.Family == gram.Linear && !m.oneBlock(d) {
 		floats.Add(d.v[:len(d.rows)], m.index.Products(m.head.Sum(pick(d.rows, t.slots), t.coef)))
 		return
 	}
-	m.keep(d, t.slots)
-	t = m.cache.addRows(d, m.ops, t)
-	m.eachFew(d, t.slots, func(first int, rows [][]T) {
-		for j, row := range rows {
-			m.ops.AddScaled(d.v, row, t.coef[first+j])
-		}
-	})
+	m.cache.admit(d, t.slots, always)
+	m.cache.addEachRow(d, m.cache.addRows(d, t))
 }
 
 func (m *sparseMatrix[T]) insert(d *dual, slots []int32) bool {
@@ -125,31 +93,13 @@ func (m *sparseMatrix[T]) insert(d *dual, slots []int32) bool {
 		return false
 	}
 	m.index.Update(d.rows, slots)
-	m.cache.lengthen(d)
-	m.keep(d, slots)
-	kept := m.cache.slots()
-	older := make([][]T, len(kept))
-	for j, slot := range kept {
-		older[j] = m.cache.rows[slot].values
-	}
-	beta, lanes := append(slices.Clone(d.beta), make([]float64, len(d.v)-len(d.beta))...), make([]float64, m.ops.Lanes)
-	m.eachFew(d, slots, func(first int, rows [][]T) {
-		added := slots[first:][:len(rows)]
-		for j, row := range rows {
-			clear(lanes)
-			m.ops.AddProducts(lanes, row, beta)
-			d.v[added[j]] = -floats.Sum(lanes)
-		}
-		for k, row := range older { // K is symmetric
-			for j, slot := range added {
-				row[slot] = rows[j][kept[k]]
-			}
-		}
-	})
+	m.cache.lengthen(d, func(slot int32) bool { return d.beta[slot] != 0 })
+	m.cache.admit(d, slots, always)
+	m.cache.insertByRows(d, slots)
 	return true
 }
 
-func (m *sparseMatrix[T]) dropRows(slots []int32) { m.cache.dropAll(slots) }
+func (m *sparseMatrix[T]) dropRows(slots []int32) { m.cache.drop(slots) }
 
 // oneBlock holds while every row can be kept, as steps then work on those rows as they are.
 func (m *sparseMatrix[T]) oneBlock(d *dual) bool {
@@ -186,11 +136,10 @@ func (m *sparseMatrix[T]) optimise(ctx context.Context, d *dual, chosen []int32,
 // lendRow gives a block of all the slots a kept row. One that is missing is computed
 // along with the rows likeliest to be touched next, so that every core has work.
 func (m *sparseMatrix[T]) lendRow(d *dual, b *block[T], i int) {
-	if m.cache.rows[int32(i)] == nil {
-		m.keep(d, b.likeliest(i, min(1+len(m.cache.rows)/4, rowsAtOnce), func(k int) bool { return m.cache.rows[int32(k)] == nil }))
+	if c := &m.cache; c.row(int32(i)) == nil {
+		c.admit(d, b.likeliest(i, min(1+len(c.slots)/4, rowsAtOnce), func(k int) bool { return c.row(int32(k)) == nil }), always)
 	}
-	kept := m.cache.rows[int32(i)]
-	b.rows[i], kept.lastUsed = kept.values, m.cache.slide
+	b.rows[i] = m.cache.use(int32(i))
 	b.rows[i][i] = b.diagonal[i]
 }
 
@@ -198,8 +147,8 @@ func (m *sparseMatrix[T]) lendRow(d *dual, b *block[T], i int) {
 func (m *sparseMatrix[T]) copyRows(d *dual, b *block[T], slots []int32) {
 	index := sparse.NewIndex(m.form, m.head, pick(d.rows, slots))
 	write := func(i int) {
-		if kept := m.cache.rows[slots[i]]; kept != nil {
-			gather(b.rows[i], kept.values, slots)
+		if kept := m.cache.row(slots[i]); kept != nil {
+			gather(b.rows[i], kept, slots)
 			clear(b.rows[i][len(slots):])
 		} else {
 			values := scratch.Get[[]float64]()
