@@ -1,6 +1,8 @@
 package columnar
 
 import (
+	"slices"
+
 	"github.com/apache/arrow/go/v17/arrow"
 
 	"github.com/hinge/hinge/model"
@@ -16,7 +18,7 @@ var SourceForm = func() *Form {
 
 // Source is what a column's type leaves out of the JSON that it came from.
 type Source struct {
-	Written Column // of SourceForm, so that an id or a kept cell goes out as it came
+	Written Column // of SourceForm, so that an id or a kept cell goes out as it came; where it is null, the cell itself does
 
 	// Where the cells are of several kinds, a model gets those of the commonest, and a fault for each of the others.
 	Commonest *Column
@@ -47,4 +49,27 @@ func (c *Column) readWithSource(out *model.Column, lo, hi int, spare *Spare) {
 	if c.text {
 		out.Texts = c.texts(lo, hi)
 	}
+}
+
+// joinSources gives column i of all, which is tables end to end, the Source of their vectors: only that has the causes of faults.
+func joinSources(all *Table, tables []Table, i int) {
+	if !all.Columns[i].isVector() || !slices.ContainsFunc(tables, func(t Table) bool { return t.Columns[i].Source != nil }) {
+		return
+	}
+	cells := all.Columns[i]
+	joined := &Source{Written: EmptyColumn(SourceForm), Commonest: &cells, Faults: map[int]string{}}
+	for _, t := range tables {
+		source := t.Columns[i].Source
+		if source == nil {
+			unlimited().appendNulls(&joined.Written, t.Len)
+			continue
+		}
+		for row := range t.Len {
+			if fault, faulty := source.Faults[t.First+row]; faulty {
+				joined.Faults[joined.Written.Len+row] = fault
+			}
+		}
+		unlimited().appendCells(&joined.Written, &source.Written, t.First, t.First+t.Len)
+	}
+	all.Columns[i].Source = joined
 }

@@ -61,6 +61,9 @@ func Concat(tables ...Table) (_ Table, err error) {
 		all.Len += t.Len
 		all.Spare = Spare{max(all.Spare.features, t.Spare.features), max(all.Spare.bytes, t.Spare.bytes)}
 	}
+	for i := range all.Columns {
+		joinSources(&all, tables, i)
+	}
 	return all, nil
 }
 

@@ -94,6 +94,11 @@ func (v *vectors) isDense(row int) bool {
 	return v.indices.isNull(row) || v.types != nil && v.types[row] == sparkDense
 }
 
+func (v *vectors) hasSize(row int) bool { return v.sizes != nil && !math.IsNaN(v.sizes[row]) }
+
+// isOpen reports whether a row has no length of its own, and so suits any that holds its indices.
+func (v *vectors) isOpen(row int) bool { return !v.isDense(row) && !v.hasSize(row) }
+
 // size returns the length that a row claims to have, if it claims one that a list can have.
 func (v *vectors) size(row int) (size int, ok bool) {
 	if v.sizes == nil {
@@ -112,8 +117,9 @@ const (
 	nullIndex    = "it is a vector with a null index"
 	brokenIndex  = "it is a vector with a negative or fractional index"
 	hugeIndex    = "it is a vector with an index that is too large; the highest is 2147483646"
-	brokenSize   = "it is a vector whose size is null, or not a whole number from 0 to 2147483647"
+	brokenSize   = "it is a vector whose size is not a whole number from 0 to 2147483647"
 	indexPastEnd = "it is a vector with an index that is not below its size"
+	pastOthers   = "it is a vector with no size, and an index that is not below the size in the rows around it"
 	otherSize    = "it is a vector of another size than in the rows around it"
 )
 
@@ -140,7 +146,7 @@ func (v *vectors) measure(row int) (width int, fault string) {
 		width = max(width, int(index)+1)
 	}
 	switch size, ok := v.size(row); {
-	case v.sizes == nil:
+	case !v.hasSize(row):
 		return width, ""
 	case !ok:
 		return 0, brokenSize

@@ -38,7 +38,9 @@ func (c *Column) readVectors(out *model.Column, lo, hi, maxListWidth int) {
 	for row := range rows {
 		switch {
 		case null[row] || out.Faults[row] != "":
-		case !goesOn && widths[row] != width:
+		case v.isOpen(row) && widths[row] > width:
+			addFault(out, row, pastOthers)
+		case !goesOn && !v.isOpen(row) && widths[row] != width:
 			addFault(out, row, otherSize)
 		case v.isDense(row):
 			entries.addDense(v.values.at(row))
@@ -64,19 +66,27 @@ func countFromOne(c *model.Column) {
 // commonWidth returns the column's width, given those of its sound rows, and whether it goes on with zeros.
 func (v *vectors) commonWidth(widths []int, faults map[int]string) (width int, goesOn bool) {
 	if v.sizes == nil {
-		for _, n := range widths {
-			width = max(width, n)
-		}
-		return max(width, 1), true
+		return longest(widths), true
 	}
-	votes := map[int]int{}
-	for _, n := range widths {
-		if n == 0 {
-			continue
+	var stated, plain []int // the lengths of rows that have a size or a type, and of bare lists
+	anyOpen := false
+	for row, n := range widths {
+		switch {
+		case v.isNull(row) || faults[row] != "":
+		case v.isOpen(row):
+			anyOpen = true
+		case v.hasSize(row) || v.types != nil && v.types[row] == sparkDense:
+			stated = append(stated, n)
+		default:
+			plain = append(plain, n)
 		}
-		if votes[n]++; votes[n] > votes[width] {
-			width = n
-		}
+	}
+	width = commonestLength(stated)
+	if width == 0 && anyOpen {
+		return longest(widths), true
+	}
+	if width == 0 {
+		width = commonestLength(plain)
 	}
 	if width > 0 || len(faults) == 0 {
 		return width, false
@@ -88,6 +98,28 @@ func (v *vectors) commonWidth(widths []int, faults map[int]string) (width int, g
 		}
 	}
 	return 1, true
+}
+
+func longest(widths []int) int {
+	width := 1
+	for _, n := range widths {
+		width = max(width, n)
+	}
+	return width
+}
+
+// commonestLength passes over empty lists, which are never the right ones.
+func commonestLength(lengths []int) (length int) {
+	votes := map[int]int{}
+	for _, n := range lengths {
+		if n == 0 {
+			continue
+		}
+		if votes[n]++; votes[n] > votes[length] {
+			length = n
+		}
+	}
+	return length
 }
 
 // areDense reports whether the values, as they lie, are a List of that width.

@@ -27,12 +27,13 @@ type decoder struct {
 	scanner
 	payload bytes.Buffer // the tokenizer reads this type in place
 	schema  []byte
-	held    int // no fewer than the cells that its columns have room for
+	names   []string // of the table's columns
+	held    int      // no fewer than the cells that its columns have room for
 }
 
 var (
 	decoders = sync.Pool{New: func() any { return new(decoder) }}
-	shapes   columnar.Cache[shape]
+	headers  columnar.Cache[columnar.Header]
 )
 
 // Decode reads an object, an array of objects, or several of either. It takes time and memory
@@ -46,17 +47,28 @@ func Decode(payload []byte, limits model.Limits) (_ columnar.Table, err error) {
 	for d.next() {
 		d.budget.Check(d.rows*len(d.columns), columnar.CellBytes) // an absent field is a cell too
 	}
-	columns := make([]columnar.Column, len(d.columns))
-	d.schema = d.schema[:0]
-	for i, c := range d.columns {
+	var found vectors
+	found.find(&d.scanner)
+	parts := found.parts(d.columns)
+	columns := make([]columnar.Column, 0, len(d.columns))
+	d.schema, d.names = d.schema[:0], d.names[:0]
+	for _, c := range d.columns {
+		var out columnar.Column
 		var k kind
-		columns[i], k = d.convertAsFound(c)
-		d.schema = append(binary.AppendUvarint(append(d.schema, byte(k), byte(c.tally.commonest())), uint64(len(c.name))), c.name...)
+		name, isValues := found.owner(c.name)
+		switch {
+		case name == "":
+			name = c.name
+			out, k = d.convertAsFound(c)
+		case isValues:
+			out, k = d.joinVector(name, found[name], parts[name]), found[name].code()
+		default:
+			continue
+		}
+		columns, d.names = append(columns, out), append(d.names, name)
+		d.schema = append(binary.AppendUvarint(append(d.schema, byte(k)), uint64(len(name))), name...)
 	}
-	shape := shapes.Get(d.schema, func() *shape {
-		return shapeOf(func(i int) string { return d.columns[i].name }, columns)
-	})
-	return shape.table(columns, d.rows, &d.budget), nil
+	return d.table(headers.Get(d.schema, func() *columnar.Header { return headerOf(d.names, columns) }), columns), nil
 }
 
 // release lets go of a decoder that has met many names or cells, since each name keeps its memory.

@@ -96,7 +96,7 @@ func (e *encoder) shrinkRow(dst []byte, row, maxBytes int) (line []byte, room in
 
 func (e *encoder) appendCell(dst []byte, column, row int) []byte {
 	c, at := &e.Columns[column], e.First+row
-	if c.Source != nil {
+	if c.Source != nil && !c.Source.Written.Null(at) {
 		c = &c.Source.Written
 	}
 	if c.Null(at) || e.dropped != nil && e.dropped[column] {

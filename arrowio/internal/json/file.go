@@ -37,10 +37,11 @@ const batchBytes = 1 << 20
 // layout is a file's columns. Unlike a message's, each has one kind throughout.
 type layout struct {
 	input.Options
-	names []string
-	kinds []kind
-	shape *shape // made with the first batch
-	whole bool   // the survey saw the whole file, and not only the head of a pipe
+	names   []string
+	kinds   []kind
+	vectors vectors
+	header  *columnar.Header // made with the first batch
+	whole   bool             // the survey saw the whole file, and not only the head of a pipe
 }
 
 func open(source *input.Source, options input.Options) (input.Batches, error) {
@@ -113,6 +114,7 @@ func (l *layout) survey(r io.Reader) error {
 		if more, err = s.fill(); err != nil && (l.whole || !strings.HasPrefix(err.Error(), errCutShort)) {
 			return err
 		}
+		l.vectors.find(&s.scanner)
 		for i, c := range s.columns {
 			if i == len(tallies) {
 				tallies, examples = append(tallies, tally{}), append(examples, [kinds]example{})
@@ -126,8 +128,9 @@ func (l *layout) survey(r io.Reader) error {
 	}
 	for i, c := range s.columns {
 		k := l.kindFor(c.name, &tallies[i])
+		vector, _ := l.vectors.owner(c.name) // whose odd cells are faults of their rows
 		for value, first := range examples[i] {
-			if first.row > 0 && !k.holds(kind(value)) {
+			if vector == "" && first.row > 0 && !k.holds(kind(value)) {
 				return fmt.Errorf("row %d: in column %q, %s; mend it, or add the column to columns.text or columns.ignore", first.row, c.name, misfit(first.value, k))
 			}
 		}
@@ -187,7 +190,9 @@ func (l *layout) tables(r io.Reader) iter.Seq2[columnar.Table, error] {
 				return
 			}
 			for ; known < len(s.columns); known++ {
-				l.Warn(fmt.Sprintf("the field %q comes too late in the pipe, and is left out; read from a file to use it", s.columns[known].name))
+				if name := s.columns[known].name; l.vectors.leavesOut(name) {
+					l.Warn(fmt.Sprintf("the field %q comes too late in the pipe, and is left out; read from a file to use it", name))
+				}
 			}
 			if !yield(t, nil) {
 				return
@@ -214,7 +219,15 @@ func (s *scanner) composeAccents(c *column) {
 func (l *layout) convert(s *scanner) (_ columnar.Table, err error) {
 	defer refusal.Catch(&err)
 	var columns []columnar.Column
+	var names []string
+	parts := l.vectors.parts(s.columns)
 	for i, k := range l.kinds {
+		if name, isValues := l.vectors.owner(l.names[i]); name != "" {
+			if isValues {
+				columns, names = append(columns, s.joinVector(name, l.vectors[name], parts[name])), append(names, name)
+			}
+			continue
+		}
 		c := new(column)
 		if i < len(s.columns) {
 			c = s.columns[i]
@@ -226,10 +239,10 @@ func (l *layout) convert(s *scanner) (_ columnar.Table, err error) {
 		if k == text && !colname.Of(model.Columns{Features: []string{l.Columns.ID}}).Has(l.names[i]) {
 			s.composeAccents(c)
 		}
-		columns = append(columns, s.convert(c, k))
+		columns, names = append(columns, s.convert(c, k)), append(names, l.names[i])
 	}
-	if l.shape == nil {
-		l.shape = shapeOf(func(i int) string { return l.names[i] }, columns)
+	if l.header == nil {
+		l.header = headerOf(names, columns)
 	}
-	return l.shape.table(columns, s.rows, &s.budget), nil
+	return s.table(l.header, columns), nil
 }
