@@ -1,6 +1,7 @@
 package model
 
 import (
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -20,6 +21,9 @@ type decider interface {
 // plainRows take about as long, one kernel value at a time, as the tables of the vector path take to make.
 const plainRows = 16
 
+// maxSweptRows take about as long in a sweep as with those tables, and the making of them.
+const maxSweptRows = 256
+
 // maxSmallCells bounds the points of a small Model: one that may be a key's, and then may never need those tables.
 const maxSmallCells = 1 << 15
 
@@ -37,6 +41,7 @@ type lazyDecider struct {
 
 	plainLeft atomic.Int64 // rows that it may still decide without tables
 	tested    atomic.Int64
+	hasTables atomic.Bool
 	once      sync.Once
 	tables    *solver.Decider
 }
@@ -52,17 +57,44 @@ func (d *lazyDecider) Decide(dst []float64, x mat.Matrix) {
 		d.decidePlainly(dst, x.(solver.Rows))
 		return
 	}
-	d.once.Do(func() { d.tables, _ = solver.NewDeciderWithin(d.kernel, d.vectors, d.functions, d.tolerance) }) // the functions have been checked
+	d.once.Do(func() {
+		d.tables, _ = solver.NewDeciderWithin(d.kernel, d.vectors, d.functions, d.tolerance) // the functions have been checked
+		d.hasTables.Store(true)
+	})
 	d.tables.Decide(dst, x)
 }
 
-// test is Decide for the Learner's own predictions. The next update may come after a single row, so those do not hurry to make tables.
+// test is Decide for the Learner's own predictions. The next update mostly comes after a few rows, so those do without tables.
 func (d *lazyDecider) test(dst []float64, points solver.Rows) {
-	if d.tested.Add(int64(len(points))) <= plainRows {
+	const plainBatch = 2
+	switch tested := d.tested.Add(int64(len(points))); {
+	case d.hasTables.Load():
+	case len(points) <= plainBatch && tested <= plainRows:
 		d.decidePlainly(dst, points)
-	} else {
-		d.Decide(dst, points)
+		return
+	case len(points) > plainBatch && tested <= maxSweptRows && d.sweep(dst, points):
+		return
 	}
+	d.Decide(dst, points)
+}
+
+// sweep decides by gram.Sweep, if that suits the Model. It gives the classes that the tables would.
+func (d *lazyDecider) sweep(dst []float64, points solver.Rows) (done bool) {
+	rbf, isRBF := d.kernel.(solver.RBF)
+	f := d.functions[0]
+	if !isRBF || len(d.functions) > 1 || len(f.Coef) != len(d.vectors) || len(f.Coef) == 0 {
+		return false
+	}
+	noise := gram.Sweep(dst, rbf.Gamma, points, d.vectors, f.Coef)
+	if !(noise < gram.MaxFloat32ScoreNoise) {
+		return false
+	}
+	for i := range points {
+		if dst[i] += f.Bias; !(math.Abs(dst[i]) >= gram.SignSafetyFactor*noise) {
+			d.decidePlainly(dst[i:], points[i:i+1])
+		}
+	}
+	return true
 }
 
 // decideOne is Decide for one point, by a Model that is one of many in a batch.

@@ -31,7 +31,11 @@ func (m *Model) answer(rows Rows, first int, testing bool) (a answer) {
 func (m *Model) vote(rows Rows, first int, testing bool) answer {
 	job := m.newScoring(rows, first)
 	defer job.release()
-	if job.testing = testing; job.err == nil {
+	switch job.testing = testing; {
+	case job.err != nil:
+	case testing && 0 < rows.Len-first && rows.Len-first <= maxSweptRows: // a sweep takes them all at once
+		job.score(&job.space, 0, rows.Len-first)
+	default:
 		m.eachChunk(rows.Len-first, &job.space, job.score)
 	}
 	return job.out

@@ -45,25 +45,15 @@ func (d *dual) chooseBlock(perSide int, jitter float64) []int32 {
 
 	c := scratch.Get[chooseSpace]()
 	defer scratch.Put(c)
-	c.rising.reset(perSide)
-	c.falling.reset(perSide)
-	v, random := d.v[:len(d.freedom)], d.random
-	jitter /= 1 << 64
-	for slot, f := range d.freedom {
-		random = random*6364136223846793005 + 1442695040888963407 // Knuth's linear congruential generator, inlined
-		value := v[slot] + float64(int64(random))*jitter
-		if key := value - rise[f&free]; key > c.rising.threshold {
-			c.rising.add(key, slot)
-		}
-		if key := -value - fall[f&free]; key > c.falling.threshold {
-			c.falling.add(key, slot)
+	c.rise, c.fall, c.jitter = rise, fall, jitter/(1<<64)
+	if allFree && perSide >= minSampledSide {
+		if chosen := d.chooseBySample(c, perSide, min(freeCount+3*perSide, maxBlock)); chosen != nil {
+			return chosen
 		}
 	}
-	d.random = random
-
+	d.rank(c, perSide, 1)
 	c.listed = scratch.Zeroed(c.listed, len(d.freedom))
 	for _, list := range []*topK{&c.rising, &c.falling} {
-		list.trim()
 		for _, entry := range list.entries {
 			c.listed[entry.slot] = true
 		}
@@ -77,33 +67,84 @@ func (d *dual) chooseBlock(perSide int, jitter float64) []int32 {
 	return chosen
 }
 
+// nextRandom is Knuth's linear congruential generator.
+func nextRandom(last uint64) uint64 { return last*6364136223846793005 + 1442695040888963407 }
+
+// rank finds so many at each end of v, among every stride-th slot.
+func (d *dual) rank(c *chooseSpace, perSide, stride int) {
+	c.rising.reset(perSide)
+	c.falling.reset(perSide)
+	v, random := d.v[:len(d.freedom)], d.random
+	for slot := 0; slot < len(v); slot += stride {
+		random = nextRandom(random)
+		value, f := v[slot]+float64(int64(random))*c.jitter, d.freedom[slot]&free
+		if key := value - c.rise[f]; key > c.rising.threshold {
+			c.rising.add(key, slot)
+		}
+		if key := -value - c.fall[f]; key > c.falling.threshold {
+			c.falling.add(key, slot)
+		}
+	}
+	d.random = random
+	c.rising.trim()
+	c.falling.trim()
+}
+
+// A sample of one slot in sampleStride tells well enough where to cut v, if at least minSampledSide are wanted from each end.
+const sampleStride, minSampledSide = 7, 200
+
+// chooseBySample takes the free vectors, and the slots past the cuts that a sample gives. It returns nil if those are more than most.
+func (d *dual) chooseBySample(c *chooseSpace, perSide, most int) []int32 {
+	d.rank(c, perSide/sampleStride, sampleStride)
+	// A slot at a bound has one key, which is its v times the way that it can move.
+	cuts := [4]float64{0: hugePenalty, canRise: c.rising.threshold, canFall: c.falling.threshold, free: -hugePenalty}
+	chosen, v, random, n := make([]int32, most+1), d.v[:len(d.freedom)], d.random, 0
+	for slot, f := range d.freedom {
+		random, chosen[n] = nextRandom(random), int32(slot)
+		if n += oneIf((v[slot]+float64(int64(random))*c.jitter)*towardsViolating[f&free] >= cuts[f&free]); n > most {
+			return nil
+		}
+	}
+	d.random = random
+	return chosen[:n]
+}
+
 func (d *dual) countFree() int { return bytes.Count(d.freedom, []byte{free}) }
 
 // towardsViolating is the way in which v must go for a row at a bound to want to move. Vacant slots never do.
 var towardsViolating, neverViolating = [4]float64{canRise: 1, canFall: -1}, [4]float64{0: hugePenalty}
+
+// distance is how far a row lies from wanting to move, were the bias at that level. It is 0 for a free vector.
+func distance(v, level float64, f freedom) float64 {
+	return (level-v)*towardsViolating[f&free] + neverViolating[f&free]
+}
+
+// chooseWithin returns the slots up to some distance from the level, or nil if they are more than most.
+func (d *dual) chooseWithin(reach, level float64, most int) []int32 {
+	chosen, v, n := make([]int32, min(most, maxBlock, len(d.freedom))+1), d.v[:len(d.freedom)], 0
+	for slot, f := range d.freedom {
+		chosen[n] = int32(slot)
+		if n += oneIf(distance(v[slot], level, f) < reach); n == len(chosen) {
+			return nil
+		}
+	}
+	return chosen[:n]
+}
 
 // chooseNear picks a slide's first block: the free vectors, and about perSide rows on each side that are nearest to the margin.
 // How far those reach changes little from slide to slide, so one comparison for each row mostly finds them.
 func (d *dual) chooseNear(perSide int) []int32 {
 	freeCount, level := d.countFree(), (d.highest+d.lowest)/2
 	wanted := 2 * (perSide + freeCount/freePerViolator)
-	distance := func(slot int, f freedom) float64 {
-		return (level-d.v[slot])*towardsViolating[f&free] + neverViolating[f&free]
-	}
-	chosen, most := make([]int32, 0, freeCount+2*wanted), min(freeCount+2*wanted, maxBlock)
-	for slot, f := range d.freedom {
-		if distance(slot, f) < d.reach && len(chosen) < most {
-			chosen = append(chosen, int32(slot))
-		}
-	}
-	if near := len(chosen) - freeCount; len(chosen) < most && 2*near > wanted && d.reach > 0 {
+	chosen := d.chooseWithin(d.reach, level, freeCount+2*wanted)
+	if near := len(chosen) - freeCount; 2*near > wanted && d.reach > 0 {
 		d.reach *= float64(2*wanted) / float64(wanted+near)
 		return chosen
 	}
 	chosen = d.chooseBlock(perSide, tieJitter)
 	total := 0.0
 	for _, slot := range chosen {
-		total += distance(int(slot), d.freedom[slot])
+		total += distance(d.v[slot], level, d.freedom[slot])
 	}
 	d.reach = 2 * total / float64(max(len(chosen)-freeCount, 1))
 	return chosen
@@ -113,6 +154,8 @@ func (d *dual) chooseNear(perSide int) []int32 {
 type chooseSpace struct {
 	rising, falling topK
 	listed          []bool
+	rise, fall      [4]float64 // the penalties, by freedom
+	jitter          float64    // for each unit of a random number
 }
 
 // topK keeps the slots with the largest keys of those it is offered.

@@ -20,8 +20,8 @@ const (
 const (
 	// blockGapReduction is how many times smaller than that gap a block's target is.
 	blockGapReduction = 5
-	// finalGap is the gap, in tolerances, below which a block is solved to the end, as its round may be the last.
-	finalGap = 100
+	// maxFirstRoundGap caps, in tolerances, what a slide expects from the one before, however badly that went.
+	maxFirstRoundGap = 1000
 	// minBlockTarget is a block's closest target, in tolerances. It is below 1 so that rounding costs no further round.
 	minBlockTarget = 0.9
 )
@@ -29,17 +29,19 @@ const (
 // pace is how a descent chooses and solves its blocks.
 type pace struct {
 	jitter    float64 // the noise in ranking violators, as a fraction of the gap
-	violators int     // the most on each side, after a slide's first round
-	// firstRoundGap caps, in tolerances, what a slide expects from the one before, however badly that went.
-	firstRoundGap float64
+	violators int     // the most on each side
+	// reach, unless 0, first tries all the violators, and the rows within this share of the slide's own reach.
+	reach float64
+	// finalGap is the gap, in tolerances, below which a block is solved to the end, as its round may be the last.
+	finalGap float64
 }
 
 var (
-	// With usualPace a slide's first round leaves a gap of 50 tolerances at most, which is under finalGap.
-	usualPace = pace{jitter: 1, violators: maxViolatorsPerSide, firstRoundGap: 250}
-	// A regression has thousands of rows near its tube. After a slide's first round few of them violate,
-	// and noise would lose those among the rest. That round is also sure not to be the last.
-	tubePace = pace{jitter: 0.02, violators: 150, firstRoundGap: 1000}
+	coldPace = pace{jitter: 0.7, violators: maxViolatorsPerSide, finalGap: 100}
+	// After a slide's first round few rows violate, and noise would lose those among the rest.
+	slidePace = pace{jitter: 0.7, violators: maxViolatorsPerSide, reach: 0.2, finalGap: 1000}
+	// A regression has thousands of rows near its tube.
+	tubePace = pace{jitter: 0.02, violators: 150, finalGap: 100}
 )
 
 // descend runs rounds until the KKT gap is within the tolerance. A round
@@ -48,16 +50,18 @@ var (
 func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps int, err error) {
 	maxSteps := baseSteps + stepsPerRow*len(d.slots)
 	d.precision.refreshes = 0
-	idleRounds, firstOfSlide, pace := 0, false, usualPace
+	idleRounds, firstOfSlide, pace := 0, false, coldPace
 	if chosen != nil && d.task == Regress {
 		pace = tubePace
+	} else if chosen != nil {
+		pace = slidePace
 	}
 	for ; ; chosen = nil {
 		highest, lowest := d.extremes()
 		gap := highest - lowest
 		d.chooseSides(highest, lowest)
 		if firstOfSlide {
-			d.lastFirstRoundGap = min(gap, pace.firstRoundGap*d.Tolerance)
+			d.lastFirstRoundGap = min(gap, maxFirstRoundGap*d.Tolerance)
 			firstOfSlide = false
 		}
 		if gap <= d.Tolerance {
@@ -115,9 +119,14 @@ func (d *dual) nextBlock(p pace, gap float64, afterIdleRound bool) (chosen []int
 	if afterIdleRound {
 		jitter = idleJitter * gap
 	}
-	chosen = d.chooseBlock(min(d.violatorsPerSide, p.violators), jitter)
+	if reach := p.reach * d.reach; reach > 0 && !afterIdleRound {
+		chosen = d.chooseWithin(reach, d.bias(d.highest, d.lowest), d.countFree()+3*d.violatorsPerSide)
+	}
+	if chosen == nil {
+		chosen = d.chooseBlock(min(d.violatorsPerSide, p.violators), jitter)
+	}
 	d.violatorsPerSide = min(d.violatorsPerSide+d.violatorsPerSide/violatorGrowthDivisor, maxViolatorsPerSide)
-	if gap < finalGap*d.Tolerance {
+	if gap < p.finalGap*d.Tolerance {
 		return chosen, 0
 	}
 	return chosen, gap

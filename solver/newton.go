@@ -25,7 +25,7 @@ const (
 )
 
 // newtonCost is a guess at the processor cycles that newton takes on n free vectors among so many rows.
-func newtonCost(n, rows int) int { return n*n*n/kA + kB*n*n + kD*(n+20)*rows }
+func newtonCost(n, rows int) int { return n*n*n/4 + 20*n*n + 2*(n+20)*rows }
 
 // freeSet is the rows that Newton steps move.
 type freeSet struct {
@@ -126,7 +126,7 @@ func (b *block[T]) catchUp(s *freeSet) (moved bool) {
 // joinViolators adds some of the rows that lie furthest on the wrong side of the set's level. It reports whether any row is past the limit.
 func (b *block[T]) joinViolators(s *freeSet, limit float64) (violated bool) {
 	level := T(s.factor.level())
-	s.joiners.reset(1 + len(s.rows)/kC)
+	s.joiners.reset(1 + len(s.rows)/rowsPerJoiner)
 	s.joiners.threshold = limit
 	for i := range b.beta {
 		if by := float64(max(b.v[i]-level-b.risePenalty[i], level-b.v[i]-b.fallPenalty[i])); by > s.joiners.threshold {

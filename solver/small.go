@@ -93,7 +93,6 @@ type smallMatrix struct {
 	block    block[float32]
 	moves    terms
 	cheapest topK
-	exact    []float64
 }
 
 // reset also gives the dual a v of the right length, and reports whether K fits in float32.
@@ -133,15 +132,7 @@ func (m *smallMatrix) optimise(ctx context.Context, d *dual, _ []int32, level, t
 }
 
 func (m *smallMatrix) exactSums(rows, vectors Rows, coef []float64, workers int) []float64 {
-	if m.Codec.Family != gram.RBF {
-		return m.Codec.Sums(rows, vectors, coef, workers)
-	}
-	sums := make([]float64, len(rows))
-	for i, x := range rows {
-		m.exact = gram.RBFRow(m.exact, m.Codec.Gamma, x, vectors)
-		sums[i] = floats.Dot(coef, m.exact)
-	}
-	return sums
+	return m.Codec.Sums(rows, vectors, coef, workers)
 }
 
 func (m *smallMatrix) diagonal() []float64 { return m.Records.Diagonal }

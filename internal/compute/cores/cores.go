@@ -24,6 +24,9 @@ func Split(n, cost, workers int, do func(from, to int)) {
 	distribute(n, max(1, minWork/2/cost), min(workers, n, n*cost/minWork), maxSpin, do)
 }
 
+// Shares is among how many goroutines training should divide so many processor cycles of work.
+func Shares(work int) int { return max(min(Background(), work/minWork), 1) }
+
 // Chunks calls do, on all cores, for ranges of at most size items that together make [0, n).
 func Chunks(n, size int, do func(from, to int)) {
 	distribute(n, size, min(Count(), (n+size-1)/size), 0, do)

@@ -101,8 +101,7 @@ func (c *Codec[T]) diagonal(x []float64, squares float64) float64 {
 // errorScale says how much a row adds to the rounding errors of its kernel
 // values: that of K(xᵢ, xⱼ) is about epsilon times the product of theirs.
 func (c *Codec[T]) errorScale(squares, diagonal float64, terms int) float64 {
-	// Each term of a dot product rounds a running sum about as large as ‖x̃‖².
-	summing := math.Sqrt(float64(terms)) / 4
+	summing := summingError(terms)
 	switch c.Family {
 	case RBF:
 		if c.far(squares) {
@@ -117,6 +116,9 @@ func (c *Codec[T]) errorScale(squares, diagonal float64, terms int) float64 {
 	}
 	return math.Sqrt(math.Abs(diagonal) * (1 + summing))
 }
+
+// summingError is a dot product's error over ‖x̃‖²: each of its terms rounds a running sum about that large.
+func summingError(terms int) float64 { return math.Sqrt(float64(terms)) / 4 }
 
 // Largest is the greatest kernel value that T holds with room to square and sum.
 func Largest[T simd.Float]() float64 {
