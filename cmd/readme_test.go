@@ -19,20 +19,20 @@ import (
 
 // The pages' commands run as they are written, in order, in one scratch folder.
 func TestThePagesCommandsWork(t *testing.T) {
-	for _, page := range []string{"README.md", "docs/commands.md", "docs/text.md"} {
+	for _, page := range []string{
+		"README.md", "docs/commands.md", "docs/late-labels.md", "docs/fleet.md", "docs/detection.md", "docs/regression.md", "docs/text.md",
+	} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile(filepath.Join("..", page))
 			if err != nil {
 				t.Fatal(err)
 			}
-			reader := newReader(t)
-			for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
-				reader.follow(block[1], block[2])
+			example := string(text)
+			if page == "docs/fleet.md" { // its later command is for a stage whose workers are stopped
+				example, _, _ = strings.Cut(example, "\n## ")
 			}
-			if reader.ran == 0 {
-				t.Error("the page has no hinge command in an sh block")
-			}
+			newReader(t).followPage(example)
 		})
 	}
 }
@@ -61,26 +61,6 @@ func TestTheFirstPipelineGivesItsAlert(t *testing.T) {
 	t.Error("the page shows no alert")
 }
 
-func TestTheFleetGuideWorks(t *testing.T) {
-	t.Parallel()
-	outside.Program(t, "nats")
-	text, err := os.ReadFile("../docs/fleet.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	section, _, _ := strings.Cut(string(text), "\n## ")
-	reader := newReader(t)
-	for _, block := range fenced.FindAllStringSubmatch(section, -1) {
-		if reader.follow(block[1], block[2]); reader.ran == 2 && !awaitWorker(strings.TrimPrefix(reader.env[1], "TEST_HTTP=")) {
-			t.Fatal("the worker did not become ready")
-		}
-	}
-	if !strings.Contains(reader.output, "Key pump-7") {
-		t.Errorf("%s printed\n%s", reader.last, reader.output)
-	}
-}
-
-// Each text block of the guide shows lines of the output before it. One that shows the status is waited for.
 func TestTheFraudGuideWorks(t *testing.T) {
 	t.Parallel()
 	text, err := os.ReadFile("../docs/fraud.md")
@@ -92,17 +72,7 @@ func TestTheFraudGuideWorks(t *testing.T) {
 		t.Fatalf("%v: %s", err, output)
 	}
 	reader.run(program)
-	for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
-		if reader.follow(block[1], block[2]); block[1] != "text" {
-			continue
-		}
-		shows := func() bool {
-			return !slices.ContainsFunc(strings.Split(shapeOf(block[2]), "\n"), func(line string) bool { return !strings.Contains(shapeOf(reader.output), line) })
-		}
-		if !shows() && (!strings.HasPrefix(reader.last, "hinge status") || !poll(func() bool { reader.run(reader.last); return shows() })) {
-			t.Fatalf("%s printed\n%s\nand the guide shows\n%s", reader.last, reader.output, block[2])
-		}
-	}
+	reader.followPage(string(text))
 }
 
 // varying are the figures that depend on timing or on rounding: all but whole counts of rows.
@@ -117,6 +87,10 @@ var (
 	namedYAML = regexp.MustCompile(`^# (\S+\.yaml)\n`)
 	// A comment or an ampersand at the end of a line.
 	lineEnd = regexp.MustCompile(`(\s+&)?(\s+#.*)?\s*$`)
+	// A command, with its here-document if it has one.
+	shellCommand = regexp.MustCompile(`(?m)^.*<<EOF\n(?s:.*?)\nEOF$|^.+$`)
+	// The commands that are run.
+	followed = regexp.MustCompile(`^(hinge|nats|printf|gzip) `)
 )
 
 // reader does what a page says.
@@ -145,18 +119,36 @@ func newReader(t *testing.T) *reader {
 	return r
 }
 
+// followPage runs a page's commands. Each text block shows lines of the output before it, and one that shows the status is waited for.
+func (r *reader) followPage(page string) {
+	for _, block := range fenced.FindAllStringSubmatch(page, -1) {
+		if r.follow(block[1], block[2]); block[1] != "text" {
+			continue
+		}
+		shows := func() bool {
+			return !slices.ContainsFunc(strings.Split(shapeOf(block[2]), "\n"), func(line string) bool { return !strings.Contains(shapeOf(r.output), line) })
+		}
+		if !shows() && (!strings.HasPrefix(r.last, "hinge status") || !poll(func() bool { r.run(r.last); return shows() })) {
+			r.t.Fatalf("%s printed\n%s\nand the page shows\n%s", r.last, r.output, block[2])
+		}
+	}
+	if r.ran == 0 {
+		r.t.Error("the page has no hinge command in an sh block")
+	}
+}
+
 func (r *reader) follow(language, block string) {
 	if name := namedYAML.FindStringSubmatch(block); language == "yaml" && name != nil {
 		if err := os.WriteFile(filepath.Join(r.dir, name[1]), []byte(block), 0o600); err != nil {
 			r.t.Fatal(err)
 		}
 	}
-	for line := range strings.Lines(strings.ReplaceAll(block, "\\\n", "")) {
+	for _, line := range shellCommand.FindAllString(strings.ReplaceAll(block, "\\\n", ""), -1) {
 		line = lineEnd.ReplaceAllString(strings.Replace(line, "go run ./cmd/hinge ", "hinge ", 1), "")
 		if rest, isNATS := strings.CutPrefix(line, "nats "); isNATS {
 			line = "nats --server $TEST_URL " + rest
 		}
-		if language != "sh" || !strings.HasPrefix(line, "hinge ") && !strings.HasPrefix(line, "nats ") && !strings.HasPrefix(line, "printf ") || strings.Contains(line, "../shared") {
+		if language != "sh" || !followed.MatchString(line) {
 			continue
 		}
 		if r.ran++; strings.HasPrefix(line, "hinge run") {
