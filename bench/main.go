@@ -25,13 +25,13 @@ import (
 
 // bench is what the sections share.
 type bench struct {
-	ctx             context.Context
-	workloads, data string // folders
-	scratch         string
-	runs            int
-	chart, profile  string
-	python, binary  string
-	peer            *peer // started by the first section that needs it
+	ctx                     context.Context
+	workloads, data         string // folders
+	scratch                 string
+	runs                    int
+	chart, profile          string
+	python, binary, release string
+	peer                    *peer // started by the first section that needs it
 }
 
 type section struct {
@@ -45,6 +45,7 @@ var sections = []section{
 	{"classes", "Many classes", (*bench).compareClasses},
 	{"linear", "The linear kernel", (*bench).compareLinear},
 	{"stage", "The whole stage", (*bench).measureStage},
+	{"release", "Beside the first release", (*bench).compareRelease},
 	{"json", "JSON beside Arrow", (*bench).compareJSON},
 	{"growth", "Growth with the window", (*bench).measureGrowth},
 	{"memory", "Memory of the default worker", (*bench).measureMemory},
@@ -79,6 +80,7 @@ func main() {
 	flag.StringVar(&b.chart, "chart", "", "draw the workloads' ratios into this SVG file")
 	flag.StringVar(&b.python, "python", "", "a Python that has the peers (default: install them with micromamba)")
 	flag.StringVar(&b.binary, "hinge", "", "the hinge to run as a worker, such as an earlier release (default: build this one)")
+	flag.StringVar(&b.release, "release", "d1fe8d1", "the commit that the section release builds and compares with")
 	flag.StringVar(&b.profile, "cpuprofile", "", "write a CPU profile to this file")
 	flag.Parse()
 	chosen := strings.Split(*only, ",")

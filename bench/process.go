@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -22,14 +23,27 @@ type process struct {
 // hinge returns the command that runs a worker with these settings. It builds hinge, unless -hinge names one.
 func (b *bench) hinge(settings ...string) *exec.Cmd {
 	if b.binary == "" {
-		b.binary = filepath.Join(b.scratch, "hinge")
-		check(exec.CommandContext(b.ctx, "go", "build", "-o", b.binary, "github.com/hinge/hinge/cmd/hinge").Run())
+		b.binary = b.build(".", "cmd/hinge")
 	}
 	args := []string{"run"}
 	for _, s := range append(settings, "http.listen=127.0.0.1:0", "log.level=error") {
 		args = append(args, "--set", s)
 	}
 	return exec.CommandContext(b.ctx, b.binary, args...)
+}
+
+// build makes a program of the checkout that has that folder, and returns its path.
+func (b *bench) build(folder, program string) string {
+	path := filepath.Join(must(os.MkdirTemp(b.scratch, "build")), filepath.Base(program))
+	b.output(folder, "go", "build", "-o", path, "github.com/hinge/hinge/"+program)
+	return path
+}
+
+// output runs a program in a folder, and returns what it prints.
+func (b *bench) output(folder, program string, args ...string) string {
+	command := exec.CommandContext(b.ctx, program, args...)
+	command.Dir, command.Stderr = folder, os.Stderr
+	return strings.TrimSpace(string(must(command.Output())))
 }
 
 // startWorker runs a worker with its embedded broker.

@@ -71,7 +71,7 @@ func (d *dual) verifyGap() verdict {
 		p.measuredError, p.unaudited, p.auditedNoise = d.audit(), 0, accumulated
 		// The smaller the error, the more may change before the next audit.
 		intervals := min(max(negligibleError*d.Tolerance/p.measuredError, 1), maxAuditsPerTurnover)
-		p.auditAfter = floats.Norm(d.beta, 1) / maxAuditsPerTurnover * intervals
+		p.auditAfter = d.alphaSum / maxAuditsPerTurnover * intervals
 	}
 	switch {
 	case p.measuredError <= negligibleError*d.Tolerance:

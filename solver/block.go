@@ -48,9 +48,11 @@ func (m *matrix[T]) optimise(ctx context.Context, d *dual, chosen []int32, level
 	}
 	defer source.attach(b, d, m, chosen)()
 	steps = b.descend(ctx, T(target), maxBlockSteps(len(chosen)))
+	moves = d.noMoves()
 	for i, slot := range chosen {
 		d.move(&moves, slot, b.beta[i])
 	}
+	d.spentMoves = moves
 	return moves, steps
 }
 
@@ -125,7 +127,7 @@ func (b *block[T]) descend(ctx context.Context, target T, maxSteps int) (steps i
 	sinceShrink, sinceNewton := 0, 0
 	for steps < maxSteps && ctx.Err() == nil {
 		freeCount, allowed := b.countFree(), stepsPerCheck
-		if untilNewton := newtonCost(freeCount, len(b.v))/(len(b.v)+stepOverhead) - sinceNewton; freeCount <= maxNewtonRows && freeCount > 1 {
+		if untilNewton := b.stepsPerNewton(freeCount) - sinceNewton; freeCount <= maxNewtonRows && freeCount > 1 {
 			if allowed = min(max(untilNewton, minStepsPerCheck), stepsPerCheck); untilNewton <= 0 {
 				steps, sinceNewton = steps+b.newton(target), 0
 			}

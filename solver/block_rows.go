@@ -22,6 +22,11 @@ type blockRows[T simd.Float] struct {
 // up front, on all cores.
 func (b *blockRows[T]) attach(to *block[T], d *dual, m *matrix[T], slots []int32) (detach func()) {
 	b.block, b.d, b.m, b.slots = to, d, m, slots
+	detach = func() { b.d, b.m = nil, nil }
+	if m.smallSlide && m.cache.capacity(d) >= len(m.cache.slots)+len(slots) {
+		to.fetch = b.fetchKept
+		return detach
+	}
 	var freeRows []int
 	for i, slot := range slots {
 		if d.freedom[slot] == free && (!m.wide() || m.cache.row(slot) != nil) {
@@ -36,7 +41,15 @@ func (b *blockRows[T]) attach(to *block[T], d *dual, m *matrix[T], slots []int32
 		b.panels.Reset(m.codec, pick(d.rows, slots), d.workers)
 		b.compute(freeRows)
 	}
-	return func() { b.d, b.m = nil, nil }
+	return detach
+}
+
+// fetchKept computes and keeps the whole row, which will be needed once it has moved.
+func (b *blockRows[T]) fetchKept(i int) {
+	c := &b.m.cache
+	c.admit(b.d, b.slots[i:i+1], always)
+	gather(b.newRow(i), c.use(b.slots[i]), b.slots)
+	b.finishRows(i)
 }
 
 func (b *blockRows[T]) fetchNarrow(i int) {

@@ -30,8 +30,8 @@ type cachedRow[T simd.Float] struct {
 }
 
 const (
-	// maxIdleSlides is how long a row is kept unused. Each slide must compute its new columns.
-	maxIdleSlides = 4
+	// A row is dropped once it has been unused for maxIdleSlides, and maxIdleRows have come. Each of those costs it a new column.
+	maxIdleSlides, maxIdleRows = 4, 40
 	// rowGrowthDivisor gives each row an eighth of spare capacity, so that a growing window seldom copies it.
 	rowGrowthDivisor = 8
 	// allocateCost is a guess at the processor cycles that each value of a new row takes, in page faults.
@@ -45,6 +45,8 @@ const (
 	// rowsAtOnce bounds the memory of rows that are not kept.
 	rowsAtOnce = 64
 )
+
+func always(int32) bool { return true }
 
 // row returns a slot's, or nil.
 func (c *rowCache[T]) row(slot int32) []T {
@@ -197,12 +199,12 @@ func (c *rowCache[T]) addEachRow(d *dual, t terms) {
 	})
 }
 
-// lengthen begins a slide. It drops the rows that have long been idle and are not wanted, and makes the rest as long as v now is.
-func (c *rowCache[T]) lengthen(d *dual, wanted func(slot int32) bool) {
+// lengthen begins a slide in which so many rows arrive. It drops the rows that have long been idle and are not wanted, and makes the rest as long as v now is.
+func (c *rowCache[T]) lengthen(d *dual, arriving int, wanted func(slot int32) bool) {
 	c.slide++
 	var idle []int32
 	for _, slot := range c.slots {
-		if c.slide-c.bySlot[slot].lastUsed > maxIdleSlides && !wanted(slot) {
+		if c.slide-c.bySlot[slot].lastUsed > max(maxIdleSlides, maxIdleRows/arriving) && !wanted(slot) {
 			idle = append(idle, slot)
 		}
 	}

@@ -31,13 +31,16 @@ type dual struct {
 	ridge           []float64 // what squared slack adds to K's diagonal
 	v               []float64 // padded to the matrix's whole panels
 	freedom         []freedom
+	alphaSum        float64 // Σ|β|, but for the rounding of each move
 
 	keys            []uint64
 	slots           []int32 // of each row of the problem
 	vacant          []int32
 	addedSinceBuild int  // rows added since the matrix was built
+	addedAtCheck    int  // as many of those as when it was last checked for wear
 	weighted        bool // whether the last problem had weights
 
+	spentMoves      terms
 	lastSupport     terms
 	spent           Result  // whose memory may be reused
 	highest, lowest float64 // the last answer of extremes
@@ -85,6 +88,9 @@ func (t *terms) add(slot int32, coef float64) {
 	t.slots, t.coef = append(t.slots, slot), append(t.coef, coef)
 }
 
+// noMoves returns an empty list, in the memory of the last round's.
+func (d *dual) noMoves() terms { return terms{d.spentMoves.slots[:0], d.spentMoves.coef[:0]} }
+
 // Solve implements Solver.
 func (d *dual) Solve(ctx context.Context, p Problem) (Result, error) {
 	if err := d.validate(); err != nil {
@@ -123,7 +129,7 @@ func (d *dual) solve(ctx context.Context, p Problem, stay int) (Result, error) {
 func (d *dual) move(moves *terms, slot int32, beta float64) {
 	if change := d.beta[slot] - beta; change != 0 {
 		moves.add(slot, change)
-		d.beta[slot] = beta
+		d.beta[slot], d.alphaSum = beta, d.alphaSum+(math.Abs(beta)-math.Abs(d.beta[slot]))
 		d.v[slot] += change * d.ridge[slot]
 	}
 	d.freedom[slot] = freedomOf(beta, d.low[slot], d.high[slot])

@@ -52,7 +52,7 @@ func (d *dual) measureMargins(r *Result, p Problem) {
 			slack += p.weight(i) * xi
 		}
 	}
-	alphaSum := floats.Norm(beta, 1)
+	alphaSum := floats.Dot(beta, y)
 	squaredNorm := alphaSum - floats.Dot(beta, v) - ridgeTerm
 	if squaredNorm < 0 && squaredNorm > -alphaSum*d.Tolerance {
 		squaredNorm = 0 // rounding; beyond that, an indefinite kernel has no norm

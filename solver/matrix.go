@@ -152,6 +152,7 @@ func (m *matrix[T]) insert(d *dual, slots []int32) bool {
 	}
 	m.panels.Update(d.rows, slots)
 	if m.beginSlide(d, len(slots)); m.smallSlide {
+		m.cache.admit(d, slots, always)
 		m.cache.insertByRows(d, slots)
 		return true
 	}

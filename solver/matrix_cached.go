@@ -43,7 +43,7 @@ func (m *matrix[T]) beginSlide(d *dual, arriving int) {
 		m.cache = rowCache[T]{ops: m.cache.ops, fill: m.cache.fill}
 	}
 	wide := m.wide()
-	m.cache.lengthen(d, func(slot int32) bool { return d.freedom[slot] == free || wide && d.beta[slot] != 0 })
+	m.cache.lengthen(d, arriving, func(slot int32) bool { return d.freedom[slot] == free || wide && d.beta[slot] != 0 })
 }
 
 // extendCachedRows gives the cached rows their columns for the added slots. As

@@ -24,8 +24,11 @@ const (
 	maxPasses = 64
 )
 
-// newtonCost is a guess at the processor cycles that newton takes on n free vectors among so many rows.
-func newtonCost(n, rows int) int { return n*n*n/4 + 20*n*n + 2*(n+20)*rows }
+// stepsPerNewton is a guess at how many plain steps take as long as newton does, with n free vectors.
+func (b *block[T]) stepsPerNewton(n int) int {
+	factorising, pivoting, passes := n*n*n/4, 20*n*n, 2*(n+20)*len(b.v) // in processor cycles
+	return (factorising + pivoting + passes) / (len(b.v) + stepOverhead)
+}
 
 // freeSet is the rows that Newton steps move.
 type freeSet struct {

@@ -3,6 +3,8 @@ package solver
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hinge/hinge/internal/compute/gram"
 	"github.com/hinge/hinge/internal/compute/scratch"
 )
@@ -66,6 +68,7 @@ func (d *dual) measureSizes() {
 	p := &d.precision
 	errorScales, _ := d.matrix.errorScales()
 	p.sizes, p.sizeSum, p.sizeSquares, p.maxErrorScale = scratch.Resized(p.sizes, len(d.beta)), 0, 0, 0
+	d.alphaSum = floats.Norm(d.beta, 1)
 	for slot, beta := range d.beta {
 		size := math.Abs(beta) * errorScales[slot]
 		p.sizes[slot], p.sizeSum, p.sizeSquares = size, p.sizeSum+size, p.sizeSquares+size*size
@@ -127,7 +130,7 @@ func (d *dual) rebuild(double bool) error {
 			return ErrOverflow
 		}
 	}
-	d.addedSinceBuild = 0
+	d.addedSinceBuild, d.addedAtCheck = 0, 0
 	d.recompute()
 	return nil
 }
@@ -147,9 +150,10 @@ func (d *dual) recompute() {
 // needsRebuild reports that so many rows have come since the matrix was built that a
 // new one, which suits them, might be cheaper or more exact.
 func (d *dual) needsRebuild() bool {
-	if d.matrix == nil || d.addedSinceBuild <= len(d.slots)/relayoutDivisor {
+	if d.matrix == nil || d.addedSinceBuild <= d.addedAtCheck+len(d.slots)/relayoutDivisor {
 		return false
 	}
+	d.addedAtCheck = d.addedSinceBuild
 	layout, centre := d.matrix.worn()
 	return layout || d.addedSinceBuild > recentreWindows*len(d.slots) && (d.precision.double || centre)
 }

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -229,7 +230,7 @@ func (d *dual) updateLimits(moves *terms, p Problem) {
 // rebalance restores Σβ by moving the rows for which that costs least, by their v.
 // It uses the preferred ones as far as their bounds allow.
 func (d *dual) rebalance(moves *terms, preferred []int32) {
-	excess, size := floats.Sum(d.beta)-d.total, floats.Norm(d.beta, 1)
+	excess, size := floats.Sum(d.beta)-d.total, max(d.alphaSum, 0)
 	maxStep := maxRebalanceStep * size / float64(max(1, d.countFree())) // where there is no bound, each support vector is free
 	for _, candidates := range [][]int32{preferred, d.slots} {
 		if math.Abs(excess) <= maxImbalance*size {
@@ -240,8 +241,7 @@ func (d *dual) rebalance(moves *terms, preferred []int32) {
 			direction, sign = canRise, -1
 		}
 		movable := slices.DeleteFunc(slices.Clone(candidates), func(slot int32) bool { return d.freedom[slot]&direction == 0 })
-		slices.SortFunc(movable, func(a, b int32) int { return cmp.Compare(sign*d.v[a], sign*d.v[b]) })
-		for _, slot := range movable {
+		for slot := range d.cheapestFirst(movable, sign) {
 			beta := min(max(d.beta[slot]-excess, d.low[slot]), d.high[slot])
 			if math.IsInf(d.low[slot]+d.high[slot], 0) && math.Abs(beta) > math.Abs(d.beta[slot])+maxStep {
 				beta = d.beta[slot] - sign*maxStep
@@ -249,6 +249,29 @@ func (d *dual) rebalance(moves *terms, preferred []int32) {
 			excess -= d.beta[slot] - beta
 			d.move(moves, slot, beta)
 			if math.Abs(excess) <= maxImbalance*size {
+				return
+			}
+		}
+	}
+}
+
+// cheapestFirst yields the slots by rising sign·v. A few mostly do, so it sorts the rest only if they are asked for.
+func (d *dual) cheapestFirst(slots []int32, sign float64) iter.Seq[int32] {
+	const few = 16
+	return func(yield func(int32) bool) {
+		for i := range slots {
+			if i < few {
+				best := i
+				for k := i + 1; k < len(slots); k++ {
+					if sign*d.v[slots[k]] < sign*d.v[slots[best]] {
+						best = k
+					}
+				}
+				slots[i], slots[best] = slots[best], slots[i]
+			} else if i == few {
+				slices.SortFunc(slots[i:], func(a, b int32) int { return cmp.Compare(sign*d.v[a], sign*d.v[b]) })
+			}
+			if !yield(slots[i]) {
 				return
 			}
 		}

@@ -3,8 +3,6 @@ package solver
 import (
 	"context"
 
-	"gonum.org/v1/gonum/floats"
-
 	"github.com/hinge/hinge/internal/compute/gram"
 	"github.com/hinge/hinge/internal/compute/scratch"
 )
@@ -14,9 +12,6 @@ import (
 
 // maxSmallRows keeps K within 4 MiB. At twice as many, steps over all the rows cost about as much as that saves.
 const maxSmallRows = 1024
-
-// rebalanceRows are nearly always enough to restore Σβ after a few rows have left.
-const rebalanceRows = 8
 
 // smallSpace is the memory of one such Solve.
 type smallSpace struct {
@@ -61,38 +56,17 @@ func (d *dual) startSmall(p Problem, rows Rows) error {
 		return err
 	}
 	moves := d.small.noMoves()
-	d.rebalance(moves, d.cheapestToRebalance())
+	d.rebalance(moves, nil)
 	d.apply(*moves)
 	return nil
-}
-
-// cheapestToRebalance returns the rows that rebalance would take first, which spares it a sort of them all.
-func (d *dual) cheapestToRebalance() []int32 {
-	penalty, sign := &fallPenalty, -1.0
-	if floats.Sum(d.beta) < d.total {
-		penalty, sign = &risePenalty, 1
-	}
-	best, slots := &d.small.cheapest, make([]int32, 0, rebalanceRows)
-	best.reset(rebalanceRows)
-	for slot, f := range d.freedom {
-		if key := sign*d.v[slot] - penalty[f&free]; key > best.threshold {
-			best.add(key, slot)
-		}
-	}
-	best.trim()
-	for _, entry := range best.entries {
-		slots = append(slots, entry.slot)
-	}
-	return slots
 }
 
 // smallMatrix is a float32 K that keeps each row that a step touches.
 type smallMatrix struct {
 	denseSums
 	gram.Square
-	block    block[float32]
-	moves    terms
-	cheapest topK
+	block block[float32]
+	moves terms
 }
 
 // reset also gives the dual a v of the right length, and reports whether K fits in float32.

@@ -77,8 +77,6 @@ func narrow[T simd.Float](dst []T, values []float64) {
 	}
 }
 
-func always(int32) bool { return true }
-
 func (m *sparseMatrix[T]) addRows(d *dual, t terms) {
 	if m.form.Family == gram.Linear && !m.oneBlock(d) {
 		floats.Add(d.v[:len(d.rows)], m.index.Products(m.head.Sum(pick(d.rows, t.slots), t.coef)))
@@ -93,7 +91,7 @@ func (m *sparseMatrix[T]) insert(d *dual, slots []int32) bool {
 		return false
 	}
 	m.index.Update(d.rows, slots)
-	m.cache.lengthen(d, func(slot int32) bool { return d.beta[slot] != 0 })
+	m.cache.lengthen(d, len(slots), func(slot int32) bool { return d.beta[slot] != 0 })
 	m.cache.admit(d, slots, always)
 	m.cache.insertByRows(d, slots)
 	return true

@@ -20,8 +20,17 @@ func RBFRow(dst []float64, gamma float64, x []float64, vectors [][]float64) []fl
 	ops := simd.For[float64]()
 	dst = scratch.Resized(dst, (len(vectors)+ops.Lanes-1)/ops.Lanes*ops.Lanes)
 	toBase2 := -gamma * math.Log2E
-	for j, z := range vectors {
-		dst[j] = toBase2 * SquaredDistance(x, z)
+	j := 0
+	for ; j+4 <= len(vectors); j += 4 { // four at a time, as a short row is mostly the wait for its sum
+		a, b, c, d := vectors[j][:len(x)], vectors[j+1][:len(x)], vectors[j+2][:len(x)], vectors[j+3][:len(x)]
+		var sumA, sumB, sumC, sumD float64
+		for f, v := range x {
+			sumA, sumB, sumC, sumD = sumA+(a[f]-v)*(a[f]-v), sumB+(b[f]-v)*(b[f]-v), sumC+(c[f]-v)*(c[f]-v), sumD+(d[f]-v)*(d[f]-v)
+		}
+		dst[j], dst[j+1], dst[j+2], dst[j+3] = toBase2*sumA, toBase2*sumB, toBase2*sumC, toBase2*sumD
+	}
+	for ; j < len(vectors); j++ {
+		dst[j] = toBase2 * SquaredDistance(x, vectors[j])
 	}
 	clear(dst[len(vectors):])
 	ops.Exp2(dst)

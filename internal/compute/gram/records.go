@@ -40,7 +40,9 @@ func (r *Records[T]) Update(rows [][]float64, changed []int32, workers int) {
 			return
 		}
 	}
-	r.updateAnyFar()
+	if r.anyFar || slices.ContainsFunc(changed, func(i int32) bool { return r.offsetFactor[i] == 0 }) {
+		r.updateAnyFar()
+	}
 }
 
 // packAll lays the records out with capacity for so many entries, or more if a row needs it.
