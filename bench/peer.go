@@ -21,8 +21,8 @@ import (
 //go:embed peer.py
 var peerScript string
 
-// peerPackages are from conda-forge. scikit-learn's SVC is LIBSVM, and scikit-learn-intelex's is oneDAL.
-var peerPackages = []string{"python=3.11", "scikit-learn=1.9", "scikit-learn-intelex=2025.11", "river=0.13", "vowpalwabbit=9.10", "pandas"}
+// peerPackages are from conda-forge. scikit-learn's SVC is LIBSVM, and scikit-learn-intelex's is oneDAL. Vowpal Wabbit imports a part of setuptools that 81 dropped.
+var peerPackages = []string{"python=3.11", "scikit-learn=1.9", "scikit-learn-intelex=2025.11", "river=0.13", "vowpalwabbit=9.10", "setuptools<81", "pandas"}
 
 // peer is a Python process that answers each line of JSON with another.
 type peer struct {

@@ -12,6 +12,9 @@ import (
 // indexBits is how many low bits of a float give way to its position. It must match package simd.
 const indexBits = 12
 
+// quarticShift is near 1/ln 2, where the series of 2^f has no cubic term. As whole steps of the table, it is added for nothing along with the rounder.
+const quarticShift = 1.5
+
 // exp2Series returns the coefficients, lowest first, of a polynomial for 2^f on [−½, ½].
 func (t target) exp2Series() []float64 {
 	if t.size == 4 {
@@ -26,9 +29,10 @@ func (t target) exp2Series() []float64 {
 
 // monicSeries is like exp2Series, but on the range that a term's table leaves, and
 // divided by leadingTerm. That saves a multiplication, and the last coefficient is 1 and left out.
+// At float32 it is a quartic in f + quarticShift, whose cubic term is 0 and left out too.
 func (t target) monicSeries() []float64 {
 	if t.size == 4 {
-		return []float64{103.931305, 72.03968, 24.967052, 5.771322} // minimax on [−⅛, ⅛]; off by under 1e-8
+		return []float64{38.9209023, 24.0234604, 12.4555359} // minimax for f on [−⅛, ⅛]; off by under 1.3e-8
 	}
 	series := t.exp2Series()
 	for n := range series {
@@ -38,7 +42,7 @@ func (t target) monicSeries() []float64 {
 }
 
 func (t target) leadingTerm() float64 {
-	return pick(t, 0.00962174006, t.exp2Series()[len(t.exp2Series())-1])
+	return pick(t, 0.0092555270765, t.exp2Series()[len(t.exp2Series())-1])
 }
 
 // exp2Constants declares those that every instruction set needs for 2^x.
@@ -80,6 +84,7 @@ func (t *target) declareConstants() {
 	t.exp2Constants(float)
 	// Adding this rounds to a step of a term's table: a quarter, or at float64 a whole number.
 	float("tableRounder", pick(*t, float64(3<<20), float64(3<<51)))
+	float("unrounder", pick(*t, 3<<20+quarticShift, float64(3<<51)))
 	for n, c := range t.monicSeries() {
 		float(fmt.Sprint("monic", n), c)
 	}

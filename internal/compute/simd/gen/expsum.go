@@ -15,7 +15,7 @@ const tableBytes = 16
 func (t target) expSum() {
 	t.function("expSum", "func(sums []float64, panel, groups []T, dense int)")
 	stack := build.GP64()
-	build.LEAQ(build.AllocLocal((1+len(t.monicSeries()))*t.line()).Offset(t.bytes-1), stack)
+	build.LEAQ(build.AllocLocal((2+len(t.monicSeries()))*t.line()).Offset(t.bytes-1), stack)
 	build.ANDQ(operand.I32(-t.bytes), stack)
 	running := func(n int) operand.Mem { return t.at(stack, n) }
 	restart := func() {
@@ -56,11 +56,14 @@ func (t target) expSum() {
 	finish()
 }
 
-// holdSeries puts the polynomial's coefficients, each a whole vector, in registers
+// holdSeries puts the unrounder and then the polynomial's coefficients, each a whole vector, in registers
 // that a tile leaves over, or else in memory.
 func (t target) holdSeries(memory operand.Mem) (series []operand.Op) {
+	names := []string{"unrounder"}
 	for n := range t.monicSeries() {
-		name := fmt.Sprint("monic", n)
+		names = append(names, fmt.Sprint("monic", n))
+	}
+	for n, name := range names {
 		if spare := (group+1)*t.vectors + 1 + n; spare < t.registers() {
 			series = append(series, t.constant(name, t.v(spare)))
 			continue
@@ -77,11 +80,12 @@ func (t target) holdSeries(memory operand.Mem) (series []operand.Op) {
 // left goes through a polynomial.
 func (t target) addTerm(r int, table operand.Mem, series []operand.Op, running func(n int) operand.Mem) {
 	power, other, rounder := t.lanes(0), t.lanes(1), t.lanes(2)
+	unrounder, series := series[0], series[1:]
 	emit(map[int]string{32: "VBROADCASTF128", 64: "VBROADCASTF32X4"}[t.bytes], table, t.value())
 	t.eachVector(func(n int) {
 		x, entry := t.sum(r, n), t.value()
 		t.float("VADD", rounder, x, power)
-		t.float("VSUB", rounder, power, other)
+		t.float("VSUB", unrounder, power, other)
 		t.float("VSUB", other, x, x)
 		if t.size == 4 {
 			t.float("VPERMIL", power, t.value(), other)
@@ -90,7 +94,12 @@ func (t target) addTerm(r int, table operand.Mem, series []operand.Op, running f
 		t.integer("VPSLL", operand.U8(pick(t, 21, 52)), power, power)
 		t.integer("VPADD", entry, power, power)
 
-		t.float("VADD", series[len(series)-1], x, other)
+		if highest := series[len(series)-1]; t.size == 4 {
+			t.float("VMOVU", highest, other)
+			t.float("VFMADD231", x, x, other)
+		} else {
+			t.float("VADD", highest, x, other)
+		}
 		for term := len(series) - 2; term >= 0; term-- {
 			t.float("VFMADD213", series[term], x, other)
 		}
