@@ -32,7 +32,7 @@ type peer struct {
 
 func (b *bench) startPeer() *peer {
 	if b.python == "" {
-		prefix := filepath.Join(must(os.UserCacheDir()), "hinge", fmt.Sprintf("bench-peers-%08x", crc32.ChecksumIEEE([]byte(fmt.Sprint(peerPackages)))))
+		prefix := filepath.Join(must(os.UserCacheDir()), "hinge", fmt.Sprintf("bench-peers-%08x", crc32.ChecksumIEEE(fmt.Append(nil, peerPackages))))
 		b.python = filepath.Join(prefix, "bin", "python")
 		if _, err := os.Stat(b.python); err != nil {
 			install := exec.CommandContext(b.ctx, "micromamba", append([]string{"create", "-y", "-q", "-p", prefix, "-c", "conda-forge"}, peerPackages...)...)

@@ -276,3 +276,24 @@ func TestNothingOutlivesTheWindow(t *testing.T) {
 		}
 	}
 }
+
+func TestOneRowUpdatesStayAtTheOptimumAndTestAsPredictDoes(t *testing.T) {
+	spec := specFrom(t, "{scaler: none, kernel: {gamma: 0.0001}, window: {size: 300}}")
+	l, rows, right := learnerOf(t, spec), newClouds(1).batch(1000, 0, 1), 0
+	teach(t, l, cut(rows, 0, 300))
+	for from, size := 300, 1; from+size <= rows.Len; from, size = from+size, []int{1, 1, 1, 2, 1, 1, 3, 1, 1, 1, 9}[from%11] {
+		batch, serving := cut(rows, from, from+size), l.Model()
+		m := teach(t, l, batch)
+		for i, class := range serving.Predict(batch).Class {
+			right += oneIf(int64(class) == batch.Column("label").Ints[i])
+		}
+		if got := m.summary.Metrics; math.Round(got.Accuracy*float64(got.Rows)) != float64(right) {
+			t.Fatalf("after row %d the accuracy is %v of %d, but %d were right", from, got.Accuracy, got.Rows, right)
+		}
+		if from%20 == 0 {
+			cold := fitOf(t, spec, cut(rows, from+size-300, from+size)).summary
+			wantNear(t, "objective", m.summary.Objective/cold.Objective, 1, 1e-5)
+			wantNear(t, "rows at their bound", float64(m.summary.Pairs[0].AtBound), float64(cold.Pairs[0].AtBound), 3)
+		}
+	}
+}

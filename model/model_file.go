@@ -255,10 +255,11 @@ func (s *schema) code(c *codec.Coder) {
 			c.Bool(&in.optional)
 		}
 		like := input{}.as(&Column{Kind: in.kind, Width: in.width, Sparse: in.growing})
-		if in.kind == SparseList {
+		switch in.kind {
+		case SparseList:
 			codec.Int(c, &in.length)
 			like = input{kind: SparseList, growing: in.growing}
-		} else if in.kind == freeText {
+		case freeText:
 			like.kind = freeText
 		}
 		c.Check(0 <= in.length && in.length-1 <= MaxWidth, "width of column")

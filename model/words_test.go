@@ -104,7 +104,7 @@ func TestEmptyMissingAndVeryLongTexts(t *testing.T) {
 	}
 	test := saying("", "", long.String())
 	test.Columns[0].Null = []bool{false, true, false}
-	wantEqual(t, "statuses", fmt.Sprint(m.Predict(test).Status), "[ok imputed ok]")
+	wantEqual(t, "statuses", [3]RowStatus(m.Predict(test).Status), [3]RowStatus{OK, Imputed, OK})
 }
 
 func TestAFaultInColumnsWordsIsNamed(t *testing.T) {

@@ -2,6 +2,7 @@ package solver
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -84,11 +85,11 @@ func (c *cholesky) rotate(to, from []float64, k int) (left float64) {
 // level is the value at which a Newton step leaves every v.
 func (c *cholesky) level() float64 { return dot(c.v, c.ones) / dot(c.ones, c.ones) }
 
-// direction returns that step, whose sum is 0, in the memory of d. It moves v's own level to 0.
+// direction returns that step, whose sum is 0, in the memory of d. It moves v's own level to 0, so setV must come before the next add.
 func (c *cholesky) direction(d []float64) []float64 {
 	floats.AddScaled(c.v, -c.level(), c.ones)
 	d = append(d[:0], c.v...)
-	for i := len(d) - 1; i >= 0; i-- {
+	for i := range slices.Backward(d) {
 		row := c.row(i)
 		d[i] *= row[i]
 		floats.AddScaled(d[:i], -d[i], row[:i])

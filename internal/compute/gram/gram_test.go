@@ -187,3 +187,26 @@ func TestTooManyEntriesWhenSparseColumnsFillUp(t *testing.T) {
 		t.Error("a column that is no longer constant went unnoticed")
 	}
 }
+
+func TestASweepIsWithinItsOwnEstimate(t *testing.T) {
+	for _, path := range simd.Paths() {
+		defer simd.Use(path)()
+		for name, s := range shapes {
+			random, rows, coef := rand.New(rand.NewPCG(1, 1)), make([][]float64, 300), make([]float64, 163)
+			for i := range rows {
+				rows[i] = make([]float64, s.features)
+				s.fill(rows[i], i, random)
+			}
+			for j := range coef {
+				coef[j] = 10 * random.NormFloat64()
+			}
+			vectors, tested, got := rows[:len(coef)], rows[150:], make([]float64, 150)
+			noise := Sweep(got, 0.3, tested, vectors, coef)
+			for i, want := range forms["rbf"].Sums(tested, vectors, coef, 1) {
+				if !(math.Abs(got[i]-want) <= SignSafetyFactor*noise && noise < 1e-3) {
+					t.Fatalf("%s, %s: row %d has %v, want %v within %v", path, name, i, got[i], want, noise)
+				}
+			}
+		}
+	}
+}

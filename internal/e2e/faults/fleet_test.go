@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"testing"
 
 	"github.com/hinge/hinge/internal/nats/ledger"
 	"github.com/hinge/hinge/model"
@@ -76,7 +77,7 @@ func (s *site) finishFleet() fleetEvidence {
 	e := fleetEvidence{keys: map[string]*evidence{}, shared: evidence{scored: map[int64]row{}}}
 	e.whole.learned, e.whole.scored = s.inputs()
 	for i := range keyCount {
-		e.keys[fmt.Sprint("k", i)] = &evidence{scored: map[int64]row{}, expected: []expected{{window: keyWindow}}}
+		e.keys[fmt.Sprint("k", i)] = &evidence{scored: map[int64]row{}, expected: s.expectedSVMs()}
 	}
 	for _, r := range e.whole.learned {
 		own := e.keys[keyOf(r.ID)]
@@ -178,8 +179,12 @@ func auditFleet(e, calm fleetEvidence) findings {
 	f.checkAlerts(e.whole)
 	f.checkRejects(e.whole)
 	f.checkPredictions(e.shared)
-	if len(e.shared.summaries) != len(e.shared.models) {
-		f.add(certified, "%d shared models have %d summaries", len(e.shared.models), len(e.shared.summaries))
+	svms := 0
+	for _, members := range e.shared.models {
+		svms += len(members)
+	}
+	if len(e.shared.summaries) != svms {
+		f.add(certified, "%d shared SVMs have %d summaries", svms, len(e.shared.summaries))
 	}
 	var last [partitions]uint64
 	for _, version := range e.whole.announced {
@@ -196,13 +201,14 @@ func auditFleet(e, calm fleetEvidence) findings {
 	return f
 }
 
-// fleetStorm is storm for a stage with keys.
-func fleetStorm(s *site) {
+// fleetStorm is storm for a stage with keys. Learning has the settings that shape its models.
+func fleetStorm(t *testing.T, settings, learning []string) {
+	s := newSite(t, startCluster(t), slices.Concat(settings, learning)...)
 	s.weather("hinge")
 	for data, n := newSource(*seed, 3), 0; n < 30; n++ { // so that each key has a model, however little was sent
 		s.sendRows("train", data.rows(200))
 	}
-	e, calm := s.finishFleet(), smallSite(s.t, keyed...)
+	e, calm := s.finishFleet(), smallSite(s.t, learning...)
 	s.replayOn(calm)
 	auditFleet(e, calm.finishFleet()).expectNone(s.t)
 	models := 0

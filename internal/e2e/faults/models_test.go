@@ -22,9 +22,17 @@ type expected struct {
 	shadow, relevance bool
 }
 
+// pooledByKey has windows that a key's few rows fill.
+const pooledByKey = "pool=[{name: quick, window: {size: 24}, scaler: robust}, {name: steady}, {name: trial, shadow: true, window: {size: 27}, kernel: {gamma: auto*3}}]"
+
 func (s *site) expectedSVMs() []expected {
-	if slices.Contains(s.settings, pooled) {
+	switch {
+	case slices.Contains(s.settings, pooled):
 		return []expected{{name: "quick", window: 100, relevance: true}, {name: "steady", window: windowRows}, {name: "trial", window: 200, shadow: true}}
+	case slices.Contains(s.settings, pooledByKey):
+		return []expected{{name: "quick", window: 24}, {name: "steady", window: keyWindow}, {name: "trial", window: 27, shadow: true}}
+	case s.hasKeys():
+		return []expected{{window: keyWindow}}
 	}
 	return []expected{{window: windowRows}}
 }

@@ -154,8 +154,14 @@ func TestStorm(t *testing.T) {
 	if *oldProgram == "" {
 		t.Run("keys", func(t *testing.T) {
 			t.Parallel()
-			fleetStorm(newSite(t, startCluster(t), slices.Concat(settings, keyed)...))
+			fleetStorm(t, slices.Concat(settings, []string{"publish.format=json"}), slices.Concat(keyed, []string{pooledByKey}))
 		})
+		if *faultCount > 0 { // keys with no pool are scored by other code
+			t.Run("lone-keys", func(t *testing.T) {
+				t.Parallel()
+				fleetStorm(t, settings, keyed)
+			})
+		}
 		for task := range taskSettings {
 			t.Run(task.String(), func(t *testing.T) {
 				t.Parallel()
