@@ -21,6 +21,10 @@ const absentLapse = "a message lacks it"
 // conform returns a column as the input can read it, or nil if it has no values for it. c and frozen may be nil.
 func (b *binding) conform(in *input, c *Column, rows Rows, frozen *transform) (*Column, error) {
 	switch {
+	case c == nil && rows.AbsentIsMissing && in.isList():
+		if c = in.objectsIn(rows); c == nil {
+			return nil, nil
+		}
 	case c == nil && rows.AbsentIsMissing:
 		return nil, nil
 	case c == nil && in.optional:
@@ -53,6 +57,25 @@ func (b *binding) conform(in *input, c *Column, rows Rows, frozen *transform) (*
 		c = b.forgive(in, c, rows.Len)
 	}
 	return c, nil
+}
+
+// objectsIn returns the input's column if some rows have an object in its place, which JSON has made columns of, or else nil.
+func (in *input) objectsIn(rows Rows) (faulty *Column) {
+	for i := range rows.Columns {
+		field := &rows.Columns[i]
+		if rest, found := strings.CutPrefix(field.Name, in.name); !found || !strings.HasPrefix(rest, ".") || field.check(rows.Len) != nil {
+			continue
+		}
+		if faulty == nil {
+			faulty = &Column{Name: in.name, Kind: SparseList, Sparse: true, Entries: &Entries{Starts: make([]int, rows.Len+1)}, Null: slices.Repeat([]bool{true}, rows.Len), Faults: map[int]string{}}
+		}
+		for row := range rows.Len {
+			if !field.isAbsent(row) {
+				faulty.Faults[row] = "it is an object, but no vector: that has lists of indices and values, and at most a size and a type"
+			}
+		}
+	}
+	return faulty
 }
 
 // fits says whether the input can read a column of that kind as it stands.

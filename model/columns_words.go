@@ -114,19 +114,19 @@ func (in *intake) readSparseCells(r *row, place int) (gap *input, err error) {
 
 // cutTexts shortens a row's texts to so many features between them, and tells of any that were too long.
 func (in *intake) cutTexts(r *row, place, room int) {
-	set, whole := scratch.Get[words.Set](), []string(nil)
+	set, shortened := scratch.Get[words.Set](), []string(nil)
 	defer scratch.Put(set)
 	left := len(in.worded)
 	for _, i := range in.worded {
 		input := &in.inputs[i]
 		taken := set.Add(input.column, r.texts[input.at], set.Len()+(room-set.Len())/left)
 		if c := in.columns[i]; c != nil && c.Kind == Text && !input.lacks(c, place) && taken != c.Texts[place] {
-			r.texts[input.at], whole = strings.Clone(taken), append(whole, input.name)
+			r.texts[input.at], shortened = strings.Clone(taken), append(shortened, input.name)
 		}
 		left--
 	}
 	set.Drain(nil)
-	for _, name := range whole {
+	for _, name := range shortened {
 		in.report.warnWhileItLasts("long "+name, fmt.Sprintf(
 			"column %s has very long texts, and only their start is learned: %d KiB, or as much as gives limits.features values", quote(name), maxTextBytes>>10))
 	}

@@ -209,19 +209,13 @@ func (o *occlusion) heaviest(spaces []*workspace, first, i int) (pieces []piece)
 			continue
 		}
 		earlier, most := pieces, min(max(maxTriedValues/len(spaces[s].points[i]), minTriedPieces), maxTried)
-		for _, p := range svm.frozen.heaviestPieces(svm.sparseCells(first+i), most) {
+		for _, p := range svm.likeliestPieces(svm.sparseCells(first+i), most) {
 			if !slices.ContainsFunc(earlier, func(other piece) bool { return other.input.name == p.input.name }) {
 				pieces = append(pieces, p)
 			}
 		}
 	}
 	return pieces
-}
-
-func (job *scoring) sparseCells(row int) []string {
-	texts := make([]string, job.frozen.texts)
-	job.readSparseCells(texts, row)
-	return texts
 }
 
 // decideOccluded returns the decision values of each point, followed by those of a copy for each of its trials.

@@ -17,8 +17,8 @@ type piece struct {
 	value float64
 }
 
-// heaviestPieces returns up to so many of those among an example's texts, the largest in the point first.
-func (t *transform) heaviestPieces(texts []string, most int) []piece {
+// heaviestPieces returns those among an example's texts, the largest in the point first.
+func (t *transform) heaviestPieces(texts []string) []piece {
 	type weighed struct {
 		piece
 		weight float64
@@ -38,7 +38,7 @@ func (t *transform) heaviestPieces(texts []string, most int) []piece {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b weighed) int { return cmp.Compare(b.weight, a.weight) })
-	pieces := make([]piece, min(len(all), most))
+	pieces := make([]piece, len(all))
 	for i := range pieces {
 		pieces[i] = all[i].piece
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/hinge/hinge/model/internal/words"
 	"github.com/hinge/hinge/solver"
 )
@@ -30,18 +32,8 @@ func (m *Model) Words(top int) []WordEffects {
 	if len(t.worded) == 0 {
 		return nil
 	}
-	common, usual := m.commonWords(), t.usualHead()
-	pointOf := func(ids ...int64) []float64 {
-		point := append(slices.Clone(usual), t.lists.zeroSquares/2)
-		return appendUnit(point, ids, func(id int64) float64 { return t.words.of(int32(id)) })
-	}
-	points := solver.Rows{pointOf(words.Features)}
-	for _, word := range common {
-		points = append(points, pointOf(t.idsOf(word)...))
-	}
-	decisions := make([]float64, len(points)*len(m.functions))
-	m.decider.Decide(decisions, points)
-
+	common := m.commonWords()
+	decisions := m.decideAlone(common)
 	outcomes := [...][]string{solver.Classify: m.summary.Classes, solver.Detect: {"usual"}, solver.Regress: {"higher", "lower"}}[m.summary.Task]
 	all := make([]WordEffects, len(outcomes))
 	for i, outcome := range outcomes {
@@ -57,6 +49,40 @@ func (m *Model) Words(top int) []WordEffects {
 		}
 	}
 	return all
+}
+
+// decideAlone returns the decision values of a text of one unknown word, and then of each of these words alone.
+func (m *Model) decideAlone(pieces []piece) []float64 {
+	t, usual := m.frozen, m.frozen.usualHead()
+	pointOf := func(ids ...int64) []float64 {
+		return appendUnit(append(slices.Clone(usual), t.lists.zeroSquares/2), ids, func(id int64) float64 { return t.words.of(int32(id)) })
+	}
+	points := solver.Rows{pointOf(words.Features)}
+	for _, word := range pieces {
+		points = append(points, pointOf(t.idsOf(word)...))
+	}
+	decisions := make([]float64, len(points)*len(m.functions))
+	m.decider.Decide(decisions, points)
+	return decisions
+}
+
+// likeliestPieces returns up to so many of those among an example's texts. Of a long
+// text it takes the words that do most alone, which are far quicker to score than the whole.
+func (m *Model) likeliestPieces(texts []string, most int) []piece {
+	t := m.frozen
+	all := t.heaviestPieces(texts)
+	if len(all) <= most || t.hasSparseLists() || m.summary.Task == solver.Detect { // whose strangest words are the heaviest
+		return all[:min(len(all), most)]
+	}
+	pairs, decisions, sizes := len(m.functions), m.decideAlone(all), make([]float64, len(all))
+	for i, p := range all {
+		sizes[i] = t.words.of(p.input.column.Feature(p.word)) * floats.Distance(decisions[(i+1)*pairs:][:pairs], decisions[:pairs], 2)
+	}
+	var pieces []piece
+	for _, i := range largest(sizes, most) {
+		pieces = append(pieces, all[i])
+	}
+	return pieces
 }
 
 // leaning is how far some decision values lie from others towards an outcome: for a class, against the rival where that is least.
@@ -109,7 +135,7 @@ func (m *Model) sharedWords(vector int, rows Rows, row int) string {
 		}
 	}
 	var shared []string
-	for _, p := range t.heaviestPieces(m.vectors[vector].texts, math.MaxInt) {
+	for _, p := range t.heaviestPieces(m.vectors[vector].texts) {
 		if inRow[p.word] && len(shared) < maxSharedWords {
 			shared, inRow[p.word] = append(shared, clip(p.word, maxQuoted)), false
 		}

@@ -220,3 +220,15 @@ func TestAVectorWithNoSizeMeetsAFixedListByPlace(t *testing.T) {
 	dense.Columns[0].Sparse, dense.Columns[0].FromZero = true, true
 	wantEqual(t, "predictions", said(m.Predict(vectorRow(0, 0, 1)))+said(m.Predict(vectorRow(0, 1, 1)))+said(m.Predict(dense)), "011")
 }
+
+func TestAnObjectInThePlaceOfAVectorIsAFault(t *testing.T) {
+	for _, index := range []float64{7, 7e6} {
+		l := learnerOf(t, DefaultSpec())
+		m := teach(t, l, vectorRow(0, index, 1), vectorRow(1, 8, 1))
+		odd := batchOf(intCol("label", 1), intCol("x.extra", 2))
+		odd.AbsentIsMissing = true
+		wantRefusal(t, l.Learn(odd, noon), "bad_row", 1, `"x"`, "an object, but no vector")
+		wantWords(t, m.Predict(odd).Reasons[0], "an object, but no vector")
+		wantEqual(t, "columns", len(l.State().Columns), 2)
+	}
+}

@@ -241,3 +241,11 @@ func TestDamagedSparseFilesNeverPanic(t *testing.T) {
 		t.Errorf("%d of %d opened, so the damage tests only one side", opened, trials)
 	}
 }
+
+func TestTheReasonsOfALongTextHaveTheWordThatDecided(t *testing.T) {
+	m, text := teach(t, learnerOf(t, wordsSpec(t, "")), newNotes().batch(100)), "lottery"
+	for i := range 600 {
+		text += fmt.Sprint(" filler", i)
+	}
+	wantEqual(t, "reason", m.PredictWithEffects(saying(text), 1).Effects[0][0].Value, "lottery")
+}
