@@ -297,3 +297,15 @@ func TestOneRowUpdatesStayAtTheOptimumAndTestAsPredictDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestWithEveryAlphaAtItsBoundTheBiasDoesNotDependOnTheUpdates(t *testing.T) {
+	spec := specFrom(t, "{scaler: none, kernel: {gamma: 0.0001}, solver: {c: 0.001, class_weights: balanced}, window: {size: 257}}")
+	l, rows := learnerOf(t, spec), newClouds(1).batch(600, 0, 1, 1, 0, 1, 1, 1)
+	teach(t, l, cut(rows, 0, 200))
+	for to := 205; to <= rows.Len; to += 5 {
+		got, want := teach(t, l, cut(rows, to-5, to)).summary.Pairs[0], fitOf(t, spec, cut(rows, max(to-257, 0), to)).summary.Pairs[0]
+		if got.AtBound != got.Rows || math.Abs(got.Bias-want.Bias) > 0.01 {
+			t.Fatalf("after %d rows, %d of %d are at their bound and the bias is %v; a fit has %v", to, got.AtBound, got.Rows, got.Bias, want.Bias)
+		}
+	}
+}

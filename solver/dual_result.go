@@ -11,6 +11,7 @@ import (
 
 // result reads the decision function and its figures off β and v.
 func (d *dual) result(p Problem) Result {
+	d.settleOnBounds()
 	highest, lowest := d.highest, d.lowest
 	r := Result{
 		Alpha: scratch.Resized(d.spent.Alpha, len(d.slots)), Margins: scratch.Resized(d.spent.Margins, len(d.slots)),
@@ -91,15 +92,46 @@ func (d *dual) measureErrors(r *Result, p Problem) {
 // bias is the mean v of the free vectors or, with none, the middle of the range that KKT allows.
 func (d *dual) bias(highest, lowest float64) float64 {
 	sum, count := 0.0, 0
-	for rest := d.freedom; ; {
-		at := bytes.IndexByte(rest, free)
-		if at < 0 {
-			break
-		}
-		sum, count, rest = sum+d.v[len(d.freedom)-len(rest)+at], count+1, rest[at+1:]
+	for slot := range d.freeSlots {
+		sum, count = sum+d.v[slot], count+1
 	}
 	if count == 0 {
 		return (highest + lowest) / 2
 	}
 	return sum / float64(count)
+}
+
+// freeSlots yields those of the free vectors, which are mostly few.
+func (d *dual) freeSlots(yield func(slot int32) bool) {
+	for slot := 0; ; slot++ {
+		at := bytes.IndexByte(d.freedom[slot:], free)
+		if slot += at; at < 0 || !yield(int32(slot)) {
+			return
+		}
+	}
+}
+
+// settleOnBounds puts the free vectors on their bounds if only the rounding of Σβ keeps each of them off.
+// With none, the bias may lie anywhere in a wide range, and such a one would pin it to an end.
+func (d *dual) settleOnBounds() {
+	const nearness = 1e-9 // as a share of the bound
+	nearest := func(slot int32) float64 {
+		if side := d.side(slot); math.Abs(d.beta[slot]) > math.Abs(side)/2 {
+			return side
+		}
+		return 0
+	}
+	for slot := range d.freeSlots {
+		if side := math.Abs(d.side(slot)); math.IsInf(side, 0) || math.Abs(d.beta[slot]-nearest(slot)) > nearness*min(side, d.alphaSum) {
+			return
+		}
+	}
+	var moves terms
+	for slot := range d.freeSlots {
+		d.move(&moves, slot, nearest(slot))
+	}
+	if len(moves.slots) > 0 {
+		d.apply(moves)
+		d.extremes()
+	}
 }
