@@ -60,3 +60,12 @@ func TestAnOddRowLeavesTheVectorsAroundIt(t *testing.T) {
 		}
 	}
 }
+
+func TestOneSizedVectorDoesNotOutvoteThoseWithNone(t *testing.T) {
+	t.Parallel()
+	rows := mustDecode(t, jsonVectors(`{"indices":[70],"values":[1]}`, `{"size":3,"indices":[1],"values":[2]}`, `{"indices":[9],"values":[3]}`)).Rows()
+	v := rows.Columns[0]
+	if got := arrowtest.Show(v, rows.Len); len(v.Faults) > 0 || !strings.HasSuffix(got, " [70:1] [1:2] [9:3]") {
+		t.Errorf("got %s, with the faults %v", got, v.Faults)
+	}
+}

@@ -69,12 +69,12 @@ func (v *vectors) commonWidth(widths []int, faults map[int]string) (width int, g
 		return longest(widths), true
 	}
 	var stated, plain []int // the lengths of rows that have a size or a type, and of bare lists
-	anyOpen := false
+	open := 0
 	for row, n := range widths {
 		switch {
 		case v.isNull(row) || faults[row] != "":
 		case v.isOpen(row):
-			anyOpen = true
+			open++
 		case v.hasSize(row) || v.types != nil && v.types[row] == sparkDense:
 			stated = append(stated, n)
 		default:
@@ -82,7 +82,7 @@ func (v *vectors) commonWidth(widths []int, faults map[int]string) (width int, g
 		}
 	}
 	width = commonestLength(stated)
-	if width == 0 && anyOpen {
+	if open > len(stated) || width == 0 && open > 0 {
 		return longest(widths), true
 	}
 	if width == 0 {
