@@ -7,7 +7,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"unicode"
@@ -81,12 +80,12 @@ func (b *bench) compareSparse() {
 		for run := range b.runs {
 			var objectives [2]float64
 			for i, table := range tables {
-				before := liveBytes()
+				before := float64(memoryInUse().HeapAlloc)
 				t, fit := b.fit(svmSpec(job), table, sparseWindow)
 				objectives[0] = t.objective()
 				scored := t.score(job.Score)
 				ours[i].add(fit, t.slide(sparseSlid/slideRows), scored.RowsPerSecond)
-				memory[i].add(liveBytes() - before)
+				memory[i].add(float64(memoryInUse().HeapAlloc) - before)
 				objectives[1] = t.objective()
 			}
 			if run < slowRuns {
@@ -100,12 +99,4 @@ func (b *bench) compareSparse() {
 		}
 		row(slices.Concat([]string{job.Kernel}, besidePeer(ours[0], theirs, off), []string{strings.Join(append(wider, digits(memory[1].over(memory[0]).median())), ", ")})...)
 	}
-}
-
-func liveBytes() float64 {
-	var stats runtime.MemStats
-	runtime.GC()
-	runtime.GC() // the second empties the pools
-	runtime.ReadMemStats(&stats)
-	return float64(stats.HeapAlloc)
 }

@@ -154,7 +154,7 @@ func (f *featureChoice) first() (*schema, error) {
 }
 
 func (f *featureChoice) firstInput(name string) input {
-	isServed := f.served == nil || slices.ContainsFunc(f.served, func(served string) bool { return sameName(served, name) })
+	isServed := f.served == nil || hasName(f.served, name)
 	return f.config.withWordsIf(input{name: name, optional: !isServed})
 }
 
@@ -196,9 +196,7 @@ func (f *featureChoice) isText(c *Column) bool {
 	return fromSubject || f.rows.AbsentIsMissing && f.config.callsText(c.Name)
 }
 
-func (c Columns) callsText(column string) bool {
-	return slices.ContainsFunc(c.Text, func(name string) bool { return sameName(name, column) })
-}
+func (c Columns) callsText(column string) bool { return hasName(c.Text, column) }
 
 // withKind gives an input the kind of the column's values, if it has any.
 func (f *featureChoice) withKind(in input, c *Column) input {

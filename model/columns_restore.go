@@ -38,7 +38,7 @@ func (s *schema) reconfigured(config Columns, rule sparseRule) (*schema, error) 
 	}
 	var others []ColumnUse
 	for _, other := range s.others {
-		if _, wasInput := s.inputNamed(other.Name); !isInput[other.Name] && (wasInput || !slices.ContainsFunc(slices.Concat(config.Features, config.Words), func(name string) bool { return sameName(name, other.Name) })) {
+		if _, wasInput := s.inputNamed(other.Name); !isInput[other.Name] && (wasInput || !hasName(slices.Concat(config.Features, config.Words), other.Name)) {
 			others = append(others, config.redescribe(other))
 		}
 	}

@@ -85,7 +85,7 @@ func (cr *columnReader) warnOfAbsentColumns(report *reporter) {
 	names := cr.names()
 	check := func(key string, listed []string) {
 		for _, name := range listed {
-			isColumn := slices.ContainsFunc(names, func(known string) bool { return sameName(known, name) })
+			isColumn := hasName(names, name)
 			if field := fieldOf(name, names); field != "" && !isColumn {
 				report.warn(namesAnObject(key, name, field))
 			} else if !isColumn {

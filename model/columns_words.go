@@ -18,15 +18,13 @@ const freeText = SparseList + 1
 // maxTextBytes is how much of such a text is read: some ten thousand words.
 const maxTextBytes = 64 << 10
 
-func (c Columns) hasWords(column string) bool {
-	return slices.ContainsFunc(c.Words, func(name string) bool { return sameName(name, column) })
-}
+func (c Columns) hasWords(column string) bool { return hasName(c.Words, column) }
 
 // withWords returns the features, among which those with words need no second naming.
 func (c Columns) withWords() []string {
 	features := slices.Clone(c.Features)
 	for _, name := range c.Words {
-		if len(features) > 0 && !slices.ContainsFunc(features, func(feature string) bool { return sameName(feature, name) }) {
+		if len(features) > 0 && !hasName(features, name) {
 			features = append(features, name)
 		}
 	}
@@ -54,7 +52,7 @@ func (c Columns) checkWords() error {
 			return setting.Errorf("columns.words", "%q is the %s column", name, c.roles()[role].Use)
 		case c.ignores(name):
 			return setting.Errorf("columns.words", "%q is also in columns.ignore", name)
-		case Columns{Words: c.Words[:i]}.hasWords(name):
+		case hasName(c.Words[:i], name):
 			return setting.Errorf("columns.words", "%q is named twice", name)
 		}
 	}

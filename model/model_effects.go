@@ -15,8 +15,7 @@ type Effect struct {
 	Feature string // a column, or an element of a list: "amount" or "embedding[3]"
 	Value   string // the row's, in the user's own units, or one of its words
 	// Size is the score, less what it would be if the value were the window's mean, or without the word or the entry of a sparse list.
-	// It is above 0 if the value
-	// speaks for the class that the score speaks of. For a regression it is of the prediction, in the label's units.
+	// It is above 0 if the value speaks for the class that the score speaks of. For a regression it is of the prediction, in the label's units.
 	Size float64
 }
 

@@ -25,7 +25,10 @@ func (m pairMargins) region(vector int) Region {
 	if m.values == nil {
 		return UnknownRegion
 	}
-	margin, slop := m.values[vector], m.slop()
+	return regionOf(m.values[vector], m.slop())
+}
+
+func regionOf(margin, slop float64) Region {
 	return OnMargin + Region(oneIf(margin < 1-slop)+oneIf(margin <= slop)+oneIf(margin < -slop))
 }
 

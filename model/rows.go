@@ -113,6 +113,10 @@ func (r Rows) Column(name string) *Column {
 
 func sameName(a, b string) bool { return strings.EqualFold(strings.TrimSpace(a), strings.TrimSpace(b)) }
 
+func hasName(names []string, name string) bool {
+	return slices.ContainsFunc(names, func(listed string) bool { return sameName(listed, name) })
+}
+
 func foldName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
 // finder looks up many columns in linear time, and without a table while they

@@ -82,5 +82,5 @@ func (c Columns) roles() []ColumnUse {
 }
 
 func (c Columns) ignores(name string) bool {
-	return slices.ContainsFunc(c.Ignore, func(ignored string) bool { return sameName(ignored, name) })
+	return hasName(c.Ignore, name)
 }

@@ -204,12 +204,13 @@ func (p *pair) takeSupport(result solver.Result) {
 		return
 	}
 	values, slop := make([]float64, total), p.margins.slop()
-	var inside, onBoundary, wrong int // each counts those beyond it too
+	var counts [Misclassified + 1]int
 	for j, i := range p.support {
-		margin := result.Margins[i]
-		values[j], inside, onBoundary, wrong = margin, inside+oneIf(margin < 1-slop), onBoundary+oneIf(margin <= slop), wrong+oneIf(margin < -slop)
+		values[j] = result.Margins[i]
+		counts[regionOf(values[j], slop)]++
 	}
-	p.margins.values, s.OnMargin, s.InsideMargin, s.OnBoundary, s.Misclassified = values, total-inside, inside-onBoundary, onBoundary-wrong, wrong
+	p.margins.values = values
+	s.OnMargin, s.InsideMargin, s.OnBoundary, s.Misclassified = counts[OnMargin], counts[InsideMargin], counts[OnBoundary], counts[Misclassified]
 }
 
 func oneIf(b bool) int {

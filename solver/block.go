@@ -62,7 +62,7 @@ func maxBlockSteps(rows int) int {
 }
 
 func (b *block[T]) reset(ops *simd.Ops[T], rounding float64, n int) {
-	padded := (n + ops.Lanes - 1) / ops.Lanes * ops.Lanes
+	padded := ops.Padded(n)
 	b.ops, b.rounding = ops, rounding
 	b.beta, b.low, b.high, b.rows = scratch.Zeroed(b.beta, n), scratch.Zeroed(b.low, n), scratch.Zeroed(b.high, n), scratch.Zeroed(b.rows, n)
 	b.v, b.diagonal, b.zeros = scratch.Zeroed(b.v, padded), scratch.Zeroed(b.diagonal, padded), scratch.Zeroed(b.zeros, padded)

@@ -92,16 +92,11 @@ func newMatrix[T simd.Float](d *dual) (m *matrix[T], fits bool) {
 			m.panels.Reset(m.codec, d.rows, d.workers)
 		}
 	})
-	d.v = make([]float64, m.padded(len(d.rows)))
+	d.v = make([]float64, m.codec.Ops.Padded(len(d.rows)))
 	return m, m.fits(d.slots)
 }
 
 func (m *matrix[T]) linear() bool { return m.codec.Family == gram.Linear }
-
-func (m *matrix[T]) padded(n int) int {
-	lanes := m.codec.Ops.Lanes
-	return (n + lanes - 1) / lanes * lanes
-}
 
 func (m *matrix[T]) fits(slots []int32) bool {
 	return allFit(m.records.ErrorScale, slots, m.codec.Largest())
@@ -142,7 +137,7 @@ func (m *matrix[T]) insert(d *dual, slots []int32) bool {
 	if !m.fits(slots) {
 		return false
 	}
-	d.v = append(d.v, make([]float64, m.padded(len(d.rows))-len(d.v))...)
+	d.v = append(d.v, make([]float64, m.codec.Ops.Padded(len(d.rows))-len(d.v))...)
 	if m.linear() {
 		w := weightedSum(d.rows, d.support(), m.codec.Centre)
 		for _, slot := range slots {

@@ -37,7 +37,7 @@ func newSparseMatrix[T simd.Float](d *dual) (m *sparseMatrix[T], fits bool) {
 // measure makes room for the rows at these slots, and reports whether their kernel values fit in T.
 func (m *sparseMatrix[T]) measure(d *dual, slots []int32) (fits bool) {
 	n := len(d.rows)
-	d.v = append(d.v, make([]float64, (n+m.ops.Lanes-1)/m.ops.Lanes*m.ops.Lanes-len(d.v))...)
+	d.v = append(d.v, make([]float64, m.ops.Padded(n)-len(d.v))...)
 	m.diagonals, m.scales = scratch.Resized(m.diagonals, n), scratch.Resized(m.scales, n)
 	for _, slot := range slots {
 		m.diagonals[slot], m.scales[slot] = 1, 1

@@ -39,11 +39,7 @@ func (s *topK) trim() {
 		for i := from; i < to-1; i++ { // swapping always, and counting by a flag, leaves no branch to mispredict
 			c := e[i]
 			e[i], e[above] = e[above], c
-			larger := 0
-			if c.key > pivot {
-				larger = 1
-			}
-			above += larger
+			above += oneIf(c.key > pivot)
 		}
 		e[above], e[to-1] = e[to-1], e[above]
 		switch {

@@ -18,7 +18,7 @@ func RBFRow(dst []float64, gamma float64, x []float64, vectors [][]float64) []fl
 		return dst[:0]
 	}
 	ops := simd.For[float64]()
-	dst = scratch.Resized(dst, (len(vectors)+ops.Lanes-1)/ops.Lanes*ops.Lanes)
+	dst = scratch.Resized(dst, ops.Padded(len(vectors)))
 	toBase2 := -gamma * math.Log2E
 	j := 0
 	for ; j+4 <= len(vectors); j += 4 { // four at a time, as a short row is mostly the wait for its sum

@@ -69,6 +69,9 @@ type Ops[T Float] struct {
 	Partner func(v, row, diagonal, penalty []T, top, topDiagonal, floor T) (best int, drop T)
 }
 
+// Padded rounds a number of values up to whole lines.
+func (o *Ops[T]) Padded(n int) int { return (n + o.Lanes - 1) / o.Lanes * o.Lanes }
+
 // MaxSearch is the longest slice that Step and Partner take. They compare float32
 // values to three digits only, as they keep the position in the remaining bits.
 const MaxSearch = 1 << 12

@@ -46,7 +46,7 @@ const commonShare = 5
 // NewIndex keeps the points.
 func NewIndex(form gram.Form, head Head, points [][]float64) *Index {
 	x := &Index{form: form, head: head, ops: simd.For[float64](), points: points, centre: make([]float64, head)}
-	x.padded = (len(points) + x.ops.Lanes - 1) / x.ops.Lanes * x.ops.Lanes
+	x.padded = x.ops.Padded(len(points))
 	for i := 0; form.Family == gram.RBF && i < len(points); i++ {
 		floats.AddScaled(x.centre, 1/float64(len(points)), points[i][:head])
 	}
@@ -117,13 +117,10 @@ func (x *Index) own(point []float64) float64 {
 	return -(gram.SquaredDistance(point[:x.head], x.centre) + squares(x.head.Entries(point))) / 2
 }
 
-// Padded is the length of a row: the number of points, in whole lines of the vector path.
-func (x *Index) Padded() int { return x.padded }
-
 // Work is a guess at the processor cycles that a row takes.
 func (x *Index) Work() int { return x.work }
 
-// Row returns the kernel's value at a point and each of the Index's, in the memory of dst. It has the length Padded.
+// Row returns the kernel's value at a point and each of the Index's, in the memory of dst. It is padded with zeros to whole lines.
 func (x *Index) Row(dst, point []float64) []float64 {
 	if dst = scratch.Zeroed(dst, x.padded); x.padded == 0 {
 		return dst
