@@ -3,7 +3,6 @@ package gram
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/hinge/hinge/internal/compute/simd"
@@ -11,10 +10,18 @@ import (
 
 // The sum is the hard-margin SVM of two close rows, each perhaps many times over, which is as steep as an SVM can be.
 func TestFixedNoiseCoversTheErrors(t *testing.T) {
-	if !slices.Contains(simd.Paths(), "avx2") {
-		t.Skip("only the AVX2 path has fixed point")
+	for _, path := range simd.Paths() {
+		t.Run(path, func(t *testing.T) {
+			defer simd.Use(path)()
+			checkFixedNoise(t)
+		})
 	}
-	defer simd.Use("avx2")()
+}
+
+func checkFixedNoise(t *testing.T) {
+	if simd.For[float32]().FixedDots == nil {
+		t.Skip("this path has no fixed point")
+	}
 	random, f := rand.New(rand.NewPCG(1, 2)), forms["rbf"]
 	rows := make([][]float64, 100)
 	for i := range rows {

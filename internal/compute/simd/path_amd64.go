@@ -7,6 +7,9 @@ func vectorPaths() (supported []*path) {
 		return nil
 	}
 	if cpu.X86.HasAVX512F {
+		if cpu.X86.HasAVX512VNNI {
+			avx512.single.ToFixed, avx512.single.FixedDots = toFixedAVX512F32, fixedDotsAVX512F32
+		}
 		supported = append(supported, &avx512)
 	}
 	return append(supported, &avx2)

@@ -38,13 +38,13 @@ func partnerAVX2F32(v []float32, row []float32, diagonal []float32, penalty []fl
 func spinAVX2F32(rounds int)
 
 //go:noescape
-func narrowAVX2F32(panel []float32, squares []float64, rows [][]float64, centre []float64, lines []int32, scale float64)
-
-//go:noescape
 func toFixedAVX2F32(dst []float32, x []float32, growth []float32)
 
 //go:noescape
 func fixedDotsAVX2F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)
+
+//go:noescape
+func narrowAVX2F32(panel []float32, squares []float64, rows [][]float64, centre []float64, lines []int32, scale float64)
 
 //go:noescape
 func dotsAVX2F64(dst []float64, panels []float64, records []float64, index []int32, dense int, recordLen int, panelLen int)
@@ -108,6 +108,12 @@ func partnerAVX512F32(v []float32, row []float32, diagonal []float32, penalty []
 
 //go:noescape
 func spinAVX512F32(rounds int)
+
+//go:noescape
+func toFixedAVX512F32(dst []float32, x []float32, growth []float32)
+
+//go:noescape
+func fixedDotsAVX512F32(dst []float32, panels []float32, records []float32, index []int32, dense int, recordLen int, panelLen int)
 
 //go:noescape
 func dotsAVX512F64(dst []float64, panels []float64, records []float64, index []int32, dense int, recordLen int, panelLen int)

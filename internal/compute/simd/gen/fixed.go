@@ -44,7 +44,9 @@ func (t target) toFixed() {
 				t.float("VFMADD231", sum, difference, t.total(n)) // a² − b² = (a + b)(a − b)
 			}
 			emit("VPSLLD", operand.U8(16), t.temp(1), t.temp(1))
-			emit("VPBLENDW", operand.U8(0xAA), t.temp(1), t.temp(0), t.temp(0))
+			emit("VPSLLD", operand.U8(16), t.temp(0), t.temp(0))
+			emit("VPSRLD", operand.U8(16), t.temp(0), t.temp(0))
+			t.bits("VPOR", t.temp(1), t.temp(0), t.temp(0))
 			t.float("VMOVU", t.temp(0), t.at(dst, n))
 		})
 		advance(x, 2*t.line())
@@ -119,21 +121,26 @@ func (t target) fixedDots() {
 	})
 }
 
-// fixedColumns takes a step of pairs. Products need a register, so the last vector of each line stays in memory.
+// fixedColumns takes a step of pairs. AVX-512's VNNI multiplies and adds at once. In AVX2
+// the products need a register, so the last vector of each line stays in memory.
 func (t target) fixedColumns(line, k reg.Register, records []reg.Register) {
 	const columns = fixedStep / 2
-	last := t.vectors - 1
-	product := t.lanes(last)
+	fused, product := t.isa == "AVX512", t.lanes(t.vectors-1)
 	for c := range columns {
 		var pairs []operand.Op
-		for n := range last {
-			t.float("VMOVU", t.at(line, c*t.vectors+n), t.lanes(n))
-			pairs = append(pairs, t.lanes(n))
-		}
-		pairs = append(pairs, t.at(line, c*t.vectors+last))
+		t.eachVector(func(n int) {
+			if pairs = append(pairs, t.at(line, c*t.vectors+n)); fused || n < t.vectors-1 {
+				t.float("VMOVU", pairs[n], t.lanes(n))
+				pairs[n] = t.lanes(n)
+			}
+		})
 		for r, record := range records {
 			t.broadcast(t.element(record, k).Offset(c*t.size), t.value())
 			t.eachVector(func(n int) {
+				if fused {
+					emit("VPDPWSSD", pairs[n], t.value(), t.sum(r, n))
+					return
+				}
 				emit("VPMADDWD", pairs[n], t.value(), product)
 				emit("VPADDD", product, t.sum(r, n), t.sum(r, n))
 			})

@@ -44,11 +44,11 @@ func writeAVX() {
 		t.partner()
 		if t.size == 4 {
 			t.spin()
+			t.toFixed()
+			t.fixedDots()
 		}
 		if t.isa == "AVX2" && t.size == 4 {
 			t.narrow()
-			t.toFixed()
-			t.fixedDots()
 		}
 	}
 	build.Generate()
