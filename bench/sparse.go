@@ -79,9 +79,9 @@ func (b *bench) compareSparse() {
 		var off series
 		for run := range b.runs {
 			var objectives [2]float64
-			for i, table := range tables {
+			for _, i := range [2]int{run % 2, 1 - run%2} { // the first finds the heap as the peer's turn left it
 				before := float64(memoryInUse().HeapAlloc)
-				t, fit := b.fit(svmSpec(job), table, sparseWindow)
+				t, fit := b.fit(svmSpec(job), tables[i], sparseWindow)
 				objectives[0] = t.objective()
 				scored := t.score(job.Score)
 				ours[i].add(fit, t.slide(sparseSlid/slideRows), scored.RowsPerSecond)

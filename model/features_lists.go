@@ -41,27 +41,23 @@ type element struct {
 
 // gatherElements returns those that the rows have, by rising id.
 func gatherElements(s *schema, rows []*row) []element {
-	var ids sparse.Table
-	var numbers, counts []int32
-	var values []float64
+	var entries []sparse.Entry
 	for _, r := range rows {
 		for id, v := range s.listEntries(r.texts) {
-			number := ids.Add(id)
-			if number == len(counts) {
-				counts = append(counts, 0)
-			}
-			counts[number]++
-			numbers, values = append(numbers, int32(number)), append(values, v)
+			entries = append(entries, sparse.Entry{ID: id, Value: v})
 		}
 	}
-	elements, space := make([]element, len(counts)), make([]float64, len(values))
-	for number, count := range counts {
-		elements[number], space = element{ids.IDs[number], space[:0:count]}, space[count:]
+	entries = sparse.Sorted(entries)
+	values, count := make([]float64, len(entries)), 0
+	for k, e := range entries {
+		values[k], count = e.Value, count+oneIf(k == 0 || e.ID != entries[k-1].ID)
 	}
-	for k, number := range numbers {
-		elements[number].values = append(elements[number].values, values[k])
+	elements, from := make([]element, 0, count), 0
+	for k, e := range entries {
+		if to := k + 1; to == len(entries) || entries[to].ID != e.ID {
+			elements, from = append(elements, element{e.ID, values[from:to:to]}), to
+		}
 	}
-	slices.SortFunc(elements, func(a, b element) int { return cmp.Compare(a.id, b.id) })
 	return elements
 }
 
@@ -97,7 +93,7 @@ func (t *transform) freezeLists(rows []*row, scaler Scaler, limits Limits) (watc
 			c, sample, shown = compress(compressor, sample, e.values, zeros)
 			l.compressions = append(l.compressions, c)
 		} else {
-			watch.begin(e, sample)
+			watch.elements = append(slices.Grow(watch.elements, len(elements)-j), newWatchedElement(e, sample))
 		}
 		scaling := own.Fit(shown)
 		ids[j], l.variance = e.id, l.variance+shown.Deviation*scaling.Factor*shown.Deviation*scaling.Factor
@@ -107,6 +103,9 @@ func (t *transform) freezeLists(rows []*row, scaler Scaler, limits Limits) (watc
 		if listed {
 			l.means, l.deviations = append(l.means, sample.Mean), append(l.deviations, sample.Deviation)
 		}
+	}
+	if watch.elements != nil {
+		watch.ids = sparse.NewTable(slices.Clone(ids))
 	}
 	if listed || !unchanged {
 		l.ids = sparse.NewTable(ids)

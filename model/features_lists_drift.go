@@ -3,6 +3,7 @@ package model
 import (
 	"math"
 
+	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/internal/compute/sparse"
 	"github.com/hinge/hinge/model/internal/codec"
 )
@@ -31,18 +32,28 @@ func (d *listDrift) element(id int64) *watchedElement {
 	return &d.elements[number]
 }
 
-func (d *listDrift) begin(e element, frozen Sample) {
-	watched := d.element(e.id)
-	watched.mean, watched.deviation, d.vacant = frozen.Mean, frozen.Deviation, 0
+func newWatchedElement(e element, frozen Sample) watchedElement {
+	watched := watchedElement{mean: frozen.Mean, deviation: frozen.Deviation}
 	for _, v := range e.values {
 		watched.present.add(v-frozen.Mean, 1)
 	}
+	return watched
 }
 
 // count takes in an example that enters the window (sign +1) or leaves it (−1).
 func (d *listDrift) count(s *schema, texts []string, sign float64) {
+	if len(s.sparse) == 0 {
+		return
+	}
+	entries := scratch.Get[[]float64]()
+	defer scratch.Put(entries)
+	*entries = (*entries)[:0]
 	for id, v := range s.listEntries(texts) {
-		e := d.element(id)
+		*entries = append(*entries, float64(id), v)
+	}
+	d.ids.Fetch(*entries)
+	for k := 1; k < len(*entries); k += 2 {
+		e, v := d.element(int64((*entries)[k-1])), (*entries)[k]
 		d.vacant -= oneIf(e.isVacant())
 		if e.present.add(v-e.mean, sign); e.present.count == 0 {
 			e.present = moments{} // without the rounding

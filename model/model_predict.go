@@ -9,6 +9,7 @@ import (
 	"github.com/hinge/hinge/internal/compute/gram"
 	"github.com/hinge/hinge/internal/compute/scratch"
 	"github.com/hinge/hinge/internal/compute/simd"
+	"github.com/hinge/hinge/internal/compute/sparse"
 	"github.com/hinge/hinge/solver"
 )
 
@@ -229,9 +230,12 @@ func (job *scoring) decide(space *workspace, lo, hi int) []float64 {
 	job.encode(space, lo, hi)
 	pairs := len(job.functions)
 	space.decisions = scratch.Resized(space.decisions, (hi-lo)*pairs)
-	if lazy, ok := job.decider.(*lazyDecider); ok && job.testing {
+	switch lazy, isLazy := job.decider.(*lazyDecider); {
+	case job.testing && isLazy:
 		lazy.test(space.decisions, space.points)
-	} else {
+	case job.testing && job.frozen.isSparse() && hi-lo == len(job.out.Status): // chunks would race, and round differently from run to run
+		job.decider.Decide(space.decisions, sparse.Matrix{Points: space.points, Head: sparse.Head(job.frozen.width), Tested: true})
+	default:
 		job.decider.Decide(space.decisions, space.points)
 	}
 	job.fadeTails(space.decisions, lo, hi)

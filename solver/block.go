@@ -12,8 +12,9 @@ import (
 // block is the dual restricted to some rows: few enough that a step, which reads
 // and writes all of them, stays in the processor's cache.
 type block[T simd.Float] struct {
-	ops      *simd.Ops[T]
-	rounding float64 // the relative error of a kernel value
+	ops        *simd.Ops[T]
+	rounding   float64 // the relative error of a kernel value
+	relaxation float64 // what each step is multiplied by
 
 	beta, low, high []float64
 	// These are padded to whole lines. Only differences of v matter, so it is kept near zero.
@@ -63,7 +64,7 @@ func maxBlockSteps(rows int) int {
 
 func (b *block[T]) reset(ops *simd.Ops[T], rounding float64, n int) {
 	padded := ops.Padded(n)
-	b.ops, b.rounding = ops, rounding
+	b.ops, b.rounding, b.relaxation = ops, rounding, overRelaxation
 	b.beta, b.low, b.high, b.rows = scratch.Zeroed(b.beta, n), scratch.Zeroed(b.low, n), scratch.Zeroed(b.high, n), scratch.Zeroed(b.rows, n)
 	b.v, b.diagonal, b.zeros = scratch.Zeroed(b.v, padded), scratch.Zeroed(b.diagonal, padded), scratch.Zeroed(b.zeros, padded)
 	b.risePenalty, b.fallPenalty = scratch.Zeroed(b.risePenalty, padded), scratch.Zeroed(b.fallPenalty, padded)
@@ -83,17 +84,20 @@ func (b *block[T]) setBeta(i int, beta float64) {
 	b.beta[i], b.risePenalty[i], b.fallPenalty[i] = beta, T(risePenalty[f]), T(fallPenalty[f])
 }
 
-// shift moves βᵢ, and puts it on its bound if only rounding would keep it off.
 func (b *block[T]) shift(i int, by float64) {
-	beta := b.beta[i] + by
-	roundoff := boundRoundoff * (math.Abs(b.beta[i]) + math.Abs(by))
-	switch {
-	case by > 0 && beta >= b.high[i]-roundoff:
-		beta = b.high[i]
-	case by < 0 && beta <= b.low[i]+roundoff:
-		beta = b.low[i]
+	b.setBeta(i, shifted(b.beta[i], by, b.low[i], b.high[i]))
+}
+
+// shifted moves a β, and puts it on its bound if only rounding would keep it off.
+func shifted(beta, by, low, high float64) float64 {
+	roundoff := boundRoundoff * (math.Abs(beta) + math.Abs(by))
+	switch beta += by; {
+	case by > 0 && beta >= high-roundoff:
+		return high
+	case by < 0 && beta <= low+roundoff:
+		return low
 	}
-	b.setBeta(i, beta)
+	return beta
 }
 
 func (b *block[T]) row(i int) []T {
@@ -169,7 +173,7 @@ func (b *block[T]) smo(target T, most int) (steps, zigzags int) {
 			break
 		}
 		curvature := float64(b.diagonal[i]) + float64(b.diagonal[j]) - 2*float64(rowI[j])
-		step := overRelaxation * float64(b.v[i]-b.v[j]) / max(curvature, floor)
+		step := b.relaxation * float64(b.v[i]-b.v[j]) / max(curvature, floor)
 		step = min(step, min(b.high[i]-b.beta[i], b.beta[j]-b.low[j]))
 		zigzags += oneIf(b.isFree(i) && b.isFree(j))
 		b.shift(i, step)

@@ -154,11 +154,13 @@ func (c *rowCache[T]) addRows(d *dual, t terms) (others terms) {
 	cores.Split(strips, kept*len(d.v)/strips/addsPerCycle, d.workers, func(from, to int) {
 		for strip := from; strip < to; strip++ {
 			start, end := strip*lines/strips*lanes, (strip+1)*lines/strips*lanes
+			adder := c.ops.Adder(d.v[start:end])
 			for j, slot := range t.slots {
 				if row := c.row(slot); row != nil {
-					c.ops.AddScaled(d.v[start:end], row[start:end], t.coef[j])
+					adder.Add(row[start:end], t.coef[j])
 				}
 			}
+			adder.Finish()
 		}
 	})
 	return others
@@ -226,7 +228,12 @@ func (c *rowCache[T]) lengthen(d *dual, arriving int, wanted func(slot int32) bo
 // insertByRows sets the v of new slots to −Kβ from their whole rows of K, which are also the kept rows' new columns.
 func (c *rowCache[T]) insertByRows(d *dual, slots []int32) {
 	whole := len(d.beta) / c.ops.Lanes * c.ops.Lanes
-	lanes := make([]float64, c.ops.Lanes)
+	lanes, older := make([]float64, c.ops.Lanes), slices.Clone(c.slots)
+	for _, slot := range slots { // a new row that is kept has all its columns
+		if at, kept := slices.BinarySearch(older, slot); kept {
+			older = slices.Delete(older, at, at+1)
+		}
+	}
 	c.eachFew(d, slots, func(first int, rows [][]T) {
 		added := slots[first:][:len(rows)]
 		for j, row := range rows {
@@ -237,9 +244,16 @@ func (c *rowCache[T]) insertByRows(d *dual, slots []int32) {
 			}
 			d.v[added[j]] = -floats.Sum(lanes)
 		}
-		for _, older := range c.slots {
+		c.setColumns(d, older, added, rows)
+	})
+}
+
+// setColumns copies the rows at these slots into some kept ones, as their columns.
+func (c *rowCache[T]) setColumns(d *dual, kept, slots []int32, rows [][]T) {
+	cores.Split(len(kept), gatherCost*len(slots), d.workers, func(from, to int) {
+		for _, older := range kept[from:to] {
 			row := c.bySlot[older].values
-			for j, slot := range added {
+			for j, slot := range slots {
 				row[slot] = rows[j][older]
 			}
 		}

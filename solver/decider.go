@@ -147,6 +147,10 @@ func (d *Decider) Decide(dst []float64, x mat.Matrix) {
 		panic(mat.ErrShape)
 	}
 	finish := func(i int, noiseFactor float64) { d.finish(dst[i*count:][:count], rows[i], noiseFactor) }
+	if points, ok := x.(sparse.Matrix); ok && points.Tested {
+		d.expansion.(*sparse.Expansion).Sweep(dst, rows, finish)
+		return
+	}
 	if d.expansion != nil {
 		d.expansion.Evaluate(dst, rows, finish)
 		return

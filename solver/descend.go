@@ -56,6 +56,7 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 	} else if chosen != nil {
 		pace = slidePace
 	}
+	pairBudget := d.pairBudget(chosen != nil)
 	for ; ; chosen = nil {
 		highest, lowest := d.extremes()
 		gap := highest - lowest
@@ -89,6 +90,17 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 			return Stalled, steps, ErrNotSeparable
 		case steps > maxSteps:
 			return Stalled, steps, nil
+		}
+
+		if pairBudget > 0 {
+			taken, paid := d.stepPairs()
+			if steps, pairBudget = steps+taken, pairBudget-max(taken, leastRoundSteps); !paid {
+				pairBudget = 0
+			}
+			if err := d.checkAlphaGrowth(); err != nil {
+				return Stalled, steps, err
+			}
+			continue
 		}
 
 		firstOfSlide = chosen != nil

@@ -64,6 +64,7 @@ func (m *sparseMatrix[T]) fill(d *dual, rows [][]T, slots []int32) {
 		defer scratch.Put(space)
 		for j := from; j < to; j++ {
 			narrow(rows[j], m.index.Row(space, d.rows[slots[j]]))
+			rows[j][slots[j]] = T(m.diagonals[slots[j]])
 		}
 	})
 }
@@ -75,6 +76,16 @@ func narrow[T simd.Float](dst []T, values []float64) {
 	for i, v := range values {
 		dst[i] = T(v)
 	}
+}
+
+// value implements pairMatrix.
+func (m *sparseMatrix[T]) value(d *dual, i, j int32) float64 {
+	if row := m.cache.row(i); row != nil {
+		return float64(row[j])
+	}
+	var k [1]float64
+	m.form.Exact(k[:], d.rows[i:i+1], d.rows[j:j+1])
+	return k[0]
 }
 
 func (m *sparseMatrix[T]) addRows(d *dual, t terms) {
@@ -111,17 +122,19 @@ func (m *sparseMatrix[T]) optimise(ctx context.Context, d *dual, chosen []int32,
 		chosen = firstSlots(len(d.rows))
 	}
 	b.reset(m.ops, kernelRoundings*m.epsilon, len(chosen))
+	b.relaxation = 1 // sparse rows have little in common, so a longer step would only have to be taken back
 	for i, slot := range chosen {
 		b.set(i, d.beta[slot], d.low[slot], d.high[slot], T(d.v[slot]-level), T(m.diagonals[slot]+d.ridge[slot]))
 	}
 	if whole {
-		b.fetch = func(i int) { m.lendRow(d, b, i) }
+		kept := len(m.cache.slots)
+		b.fetch = func(i int) { m.lendRow(d, b, i, 2+(len(m.cache.slots)-kept)/4) }
 	} else {
 		m.copyRows(d, b, chosen)
 	}
 	steps = b.descend(ctx, T(target), maxBlockSteps(len(chosen)))
 	for i, slot := range chosen {
-		if whole && b.rows[i] != nil {
+		if whole && b.rows[i] != nil && d.ridge[i] != 0 {
 			b.rows[i][i] = T(m.diagonals[i]) // without the ridge again
 		}
 		d.move(&moves, slot, b.beta[i])
@@ -131,14 +144,15 @@ func (m *sparseMatrix[T]) optimise(ctx context.Context, d *dual, chosen []int32,
 	return moves, steps
 }
 
-// lendRow gives a block of all the slots a kept row. One that is missing is computed
-// along with the rows likeliest to be touched next, so that every core has work.
-func (m *sparseMatrix[T]) lendRow(d *dual, b *block[T], i int) {
+// lendRow gives a block of all the slots a kept row. One that is missing is computed along with
+// the rows likeliest to be touched next, up to so many in all, so that every core has work.
+func (m *sparseMatrix[T]) lendRow(d *dual, b *block[T], i, atOnce int) {
 	if c := &m.cache; c.row(int32(i)) == nil {
-		c.admit(d, b.likeliest(i, min(1+len(c.slots)/4, rowsAtOnce), func(k int) bool { return c.row(int32(k)) == nil }), always)
+		c.admit(d, b.likeliest(i, min(atOnce, rowsAtOnce), func(k int) bool { return c.row(int32(k)) == nil }), always)
 	}
-	b.rows[i] = m.cache.use(int32(i))
-	b.rows[i][i] = b.diagonal[i]
+	if b.rows[i] = m.cache.use(int32(i)); d.ridge[i] != 0 {
+		b.rows[i][i] = b.diagonal[i]
+	}
 }
 
 // copyRows has a block of some of the slots take its rows from those that are kept, or else from an index of its own.
@@ -172,7 +186,11 @@ func (m *sparseMatrix[T]) copyRows(d *dual, b *block[T], slots []int32) {
 }
 
 func (m *sparseMatrix[T]) exactSums(rows, vectors Rows, coef []float64, workers int) []float64 {
-	return sparse.NewIndex(m.form, m.head, rows).Sums(vectors, coef, workers)
+	sum := gram.Terms{Vectors: make([]int, len(vectors)), Coef: coef}
+	for j := range sum.Vectors {
+		sum.Vectors[j] = j
+	}
+	return sparse.NewIndex(m.form, m.head, rows).Sums(vectors, []gram.Terms{sum}, workers)[0]
 }
 
 func (m *sparseMatrix[T]) closeSums(d *dual, rows, vectors Rows, coef []float64) []float64 {

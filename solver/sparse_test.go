@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
 	"pgregory.net/rapid"
 
 	"github.com/hinge/hinge/internal/compute/sparse"
@@ -19,8 +20,8 @@ type sparseRows struct {
 }
 
 // newSparseRows centres each element, which only the points' offsets show. The first few elements are common.
-func newSparseRows(r *rand.Rand, n, head int, far float64) (s sparseRows) {
-	const width, spacing = 30, 70_000_001
+func newSparseRows(r *rand.Rand, n, head, width int, far float64) (s sparseRows) {
+	const spacing = 7_000_001
 	centres, squares := make([]float64, width), 0.0
 	for j := range centres {
 		centres[j] = 0.3 * r.NormFloat64()
@@ -60,7 +61,7 @@ func TestSparseRowsSlideToTheOptimumOfTheirDenseForm(t *testing.T) {
 				smo.Loss = "squared_hinge"
 			}
 			peers := []int{0, 200, 1 << 20}[r.IntN(3)] // which leave room for all the rows of K, for some, or for none
-			rows, warm := newSparseRows(r, window+60, head, far), smo.Warm()
+			rows, warm := newSparseRows(r, window+60, head, 30, far), smo.Warm()
 			for from, to := 0, window; to <= len(rows.y); from, to = from+r.IntN(12)*min(window/60, 1), to+1+r.IntN(20) {
 				p := solver.Problem{X: sparse.Matrix{Points: rows.points[from:to], Head: sparse.Head(head)}, Y: rows.y[from:to], Keys: rows.keys[from:to], Kernel: kernel, Peers: peers}
 				result, dense := mustSolve(t, warm, p), solver.Problem{X: rows.dense[from:to], Y: p.Y, Kernel: kernel}
@@ -80,4 +81,49 @@ func TestSparseRowsSlideToTheOptimumOfTheirDenseForm(t *testing.T) {
 			}
 		})
 	})
+}
+
+// A narrow kernel keeps the rows apart, so that their steps pay when taken at once. With the others they overshoot.
+func TestManySparseRowsReachTheOptimumOfTheirDenseForm(t *testing.T) {
+	const window, slid = 560, 40
+	rows := newSparseRows(rand.New(rand.NewPCG(1, 2)), window+2*slid, 1, 60, 0)
+	for _, kernel := range []solver.Kernel{solver.RBF{Gamma: 2}, solver.RBF{Gamma: 0.3}, solver.RBF{Gamma: 0.02}, solver.Linear{}} {
+		for _, task := range []solver.Task{solver.Classify, solver.Regress, solver.Detect} {
+			smo := solver.SMO{C: 2, Nu: 0.2, Epsilon: 0.1, Tolerance: 1e-3, CacheMB: 4}
+			if smo.CheckTask(task, kernel) != nil {
+				continue
+			}
+			warm := smo.Warm()
+			for from := 0; from <= 2*slid; from += slid {
+				to := from + window
+				p := solver.Problem{Task: task, X: rows.dense[from:to], Y: rows.y[from:to], Kernel: kernel}
+				want := mustSolve(t, smo, p)
+				p.X, p.Keys = sparse.Matrix{Points: rows.points[from:to], Head: 1}, rows.keys[from:to]
+				got := mustSolve(t, warm, p)
+				if got.Stop != solver.Converged || !(math.Abs(got.Objective-want.Objective) <= 1e-5*math.Abs(want.Objective)) {
+					t.Errorf("%v, %v, from row %d: %v at %v, want %v", kernel, task, from, got.Stop, got.Objective, want.Objective)
+				}
+			}
+		}
+	}
+}
+
+func TestTestedSparseRowsGetTheSameDecisions(t *testing.T) {
+	rows := newSparseRows(rand.New(rand.NewPCG(3, 4)), 50, 2, 30, 0)
+	vectors, points := sparse.Matrix{Points: rows.points[:40], Head: 2}, rows.points[40:]
+	functions := []solver.Function{
+		{Vectors: []int{0, 3, 19, 20, 39}, Coef: []float64{1, -2, 0.5, 3, -1}, Bias: 0.25},
+		{Vectors: []int{3, 21}, Coef: []float64{-1, 4}},
+	}
+	for _, kernel := range []solver.Kernel{solver.RBF{Gamma: 0.2}, solver.Linear{}, solver.Polynomial{Gamma: 0.1, Coef0: 1, Degree: 3}} {
+		decider, err := solver.NewDecider(kernel, vectors, functions)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, want := make([]float64, 2*len(points)), make([]float64, 2*len(points))
+		decider.Decide(got, sparse.Matrix{Points: points, Head: 2, Tested: true})
+		if decider.Decide(want, points); !floats.EqualApprox(got, want, 1e-10) {
+			t.Errorf("%v: got %v, want %v", kernel, got, want)
+		}
+	}
 }

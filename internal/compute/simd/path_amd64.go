@@ -21,13 +21,13 @@ var avx512 = path{
 	single: Ops[float32]{
 		Lanes: 64, Narrow: narrowInBlocks(narrowAVX2F32), Dots: dotsAVX512F32, ExpSum: expSumAVX512F32,
 		Exp2: exp2AVX512F32, Tanh: tanhAVX512F32, Power: powerAVX512F32,
-		Accumulate: accumulateAVX512F32, AddScaled: addScaledAVX512F32, AddProducts: addProductsAVX512F32,
+		Accumulate: accumulateAVX512F32, AddScaled: addScaledAVX512F32, AddFour: addFourAVX512F32, AddProducts: addProductsAVX512F32,
 		Step: stepAVX512F32, Partner: partnerAVX512F32,
 	},
 	double: Ops[float64]{
 		Lanes: 32, Narrow: narrow[float64], Dots: dotsAVX512F64, ExpSum: expSumAVX512F64,
 		Exp2: exp2AVX512F64, Tanh: tanhAVX512F64, Power: powerAVX512F64,
-		Accumulate: accumulateAVX512F64, AddScaled: addScaledAVX512F64, AddProducts: addProductsAVX512F64,
+		Accumulate: accumulateAVX512F64, AddScaled: addScaledAVX512F64, AddFour: addFourAVX512F64, AddProducts: addProductsAVX512F64,
 		Step: stepAVX512F64, Partner: partnerAVX512F64,
 	},
 }
@@ -38,13 +38,13 @@ var avx2 = path{
 		Lanes: 24, Narrow: narrowInBlocks(narrowAVX2F32), Dots: dotsAVX2F32, ExpSum: expSumAVX2F32,
 		ToFixed: toFixedAVX2F32, FixedDots: fixedDotsAVX2F32,
 		Exp2: exp2AVX2F32, Tanh: tanhAVX2F32, Power: powerAVX2F32,
-		Accumulate: accumulateAVX2F32, AddScaled: addScaledAVX2F32, AddProducts: addProductsAVX2F32,
+		Accumulate: accumulateAVX2F32, AddScaled: addScaledAVX2F32, AddFour: addFourAVX2F32, AddProducts: addProductsAVX2F32,
 		Step: stepAVX2F32, Partner: partnerAVX2F32,
 	},
 	double: Ops[float64]{
 		Lanes: 12, Narrow: narrow[float64], Dots: dotsAVX2F64, ExpSum: expSumAVX2F64,
 		Exp2: exp2AVX2F64, Tanh: tanhAVX2F64, Power: powerAVX2F64,
-		Accumulate: accumulateAVX2F64, AddScaled: addScaledAVX2F64, AddProducts: addProductsAVX2F64,
+		Accumulate: accumulateAVX2F64, AddScaled: addScaledAVX2F64, AddFour: addFourAVX2F64, AddProducts: addProductsAVX2F64,
 		Step: stepAVX2F64, Partner: partnerAVX2F64,
 	},
 }

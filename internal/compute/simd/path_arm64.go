@@ -10,13 +10,13 @@ var neon = path{
 	single: Ops[float32]{
 		Lanes: 16, Narrow: narrowInBlocks(narrowNEONF32), Dots: dotsNEONF32, ExpSum: expSumNEONF32,
 		Exp2: exp2NEONF32, Tanh: tanhNEONF32, Power: powerNEONF32,
-		Accumulate: accumulateNEONF32, AddScaled: addScaledNEONF32, AddProducts: addProductsNEONF32,
+		Accumulate: accumulateNEONF32, AddScaled: addScaledNEONF32, AddFour: addFourNEONF32, AddProducts: addProductsNEONF32,
 		Step: stepNEONF32, Partner: partnerNEONF32,
 	},
 	double: Ops[float64]{
 		Lanes: 8, Narrow: narrow[float64], Dots: dotsNEONF64, ExpSum: expSumNEONF64,
 		Exp2: exp2NEONF64, Tanh: tanhNEONF64, Power: powerNEONF64,
-		Accumulate: accumulateNEONF64, AddScaled: addScaledNEONF64, AddProducts: addProductsNEONF64,
+		Accumulate: accumulateNEONF64, AddScaled: addScaledNEONF64, AddFour: addFourNEONF64, AddProducts: addProductsNEONF64,
 		Step: stepNEONF64, Partner: partnerNEONF64,
 	},
 }

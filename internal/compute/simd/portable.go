@@ -12,7 +12,7 @@ func portable[T Float]() Ops[T] {
 	return Ops[T]{
 		Lanes: portableLanes, Narrow: narrow[T], Dots: dots[T], ExpSum: expSum[T],
 		Exp2: exp2[T], Tanh: tanh[T], Power: power[T],
-		Accumulate: accumulate[T], AddScaled: addScaled[T], AddProducts: addProducts[T],
+		Accumulate: accumulate[T], AddScaled: addScaled[T], AddFour: addFour[T], AddProducts: addProducts[T],
 		Step: step[T], Partner: partner[T],
 	}
 }
@@ -145,6 +145,13 @@ func addScaled[T Float](sums []float64, x []T, coef float64) {
 	sums = sums[:len(x)]
 	for i, v := range x {
 		sums[i] += coef * float64(v)
+	}
+}
+
+func addFour[T Float](sums []float64, x0, x1, x2, x3 []T, coef0, coef1, coef2, coef3 float64) {
+	sums, x1, x2, x3 = sums[:len(x0)], x1[:len(x0)], x2[:len(x0)], x3[:len(x0)]
+	for i, v := range x0 {
+		sums[i] = sums[i] + coef0*float64(v) + coef1*float64(x1[i]) + coef2*float64(x2[i]) + coef3*float64(x3[i])
 	}
 }
 

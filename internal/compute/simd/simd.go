@@ -59,6 +59,8 @@ type Ops[T Float] struct {
 	Accumulate func(sums []float64, tile []T, at []int32, coef []T)
 	// AddScaled adds coef·x to sums.
 	AddScaled func(sums []float64, x []T, coef float64)
+	// AddFour is AddScaled for four rows in turn.
+	AddFour func(sums []float64, x0, x1, x2, x3 []T, coef0, coef1, coef2, coef3 float64)
 	// AddProducts adds coef[i]·x[i] to sums[i%Lanes].
 	AddProducts func(sums []float64, x []T, coef []float64)
 

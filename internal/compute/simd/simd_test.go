@@ -109,6 +109,7 @@ func checkSums[T Float](r *rig[T]) {
 	for i := range sums {
 		r.expect("AddScaled", sums[i], before[i]+float64(tile[i])/3, 1e-15/r.within)
 	}
+	checkAdder(r, tile)
 	products := fenced[float64](r, r.Lanes)
 	want := slices.Clone(products)
 	r.AddProducts(products, tile, before)
@@ -171,5 +172,20 @@ func TestEnvironmentForcesPath(t *testing.T) {
 		if out, err := child.Output(); err != nil || !strings.Contains(string(out), want) {
 			t.Errorf("HINGE_SIMD=%s gave %q, %v; want %q", value, out, err, want)
 		}
+	}
+}
+
+// checkAdder takes its rows from a tile of seven lines, so that they overlap and differ.
+func checkAdder[T Float](r *rig[T], tile []T) {
+	sums := fenced[float64](r, 2*r.Lanes)
+	want, adder := slices.Clone(sums), r.Adder(sums)
+	for _, line := range []int{1, 3, 0, 5, 4, 2} {
+		row, coef := tile[line*r.Lanes:][:len(sums)], r.random.NormFloat64()
+		adder.Add(row, coef)
+		addScaled(want, row, coef)
+	}
+	adder.Finish()
+	for i := range sums {
+		r.expect("Adder", sums[i], want[i], 1e-14/r.within)
 	}
 }

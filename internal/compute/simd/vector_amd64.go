@@ -26,6 +26,9 @@ func accumulateAVX2F32(sums []float64, tile []float32, at []int32, coef []float3
 func addScaledAVX2F32(sums []float64, x []float32, coef float64)
 
 //go:noescape
+func addFourAVX2F32(sums []float64, x0 []float32, x1 []float32, x2 []float32, x3 []float32, coef0 float64, coef1 float64, coef2 float64, coef3 float64)
+
+//go:noescape
 func addProductsAVX2F32(sums []float64, x []float32, coef []float64)
 
 //go:noescape
@@ -68,6 +71,9 @@ func accumulateAVX2F64(sums []float64, tile []float64, at []int32, coef []float6
 func addScaledAVX2F64(sums []float64, x []float64, coef float64)
 
 //go:noescape
+func addFourAVX2F64(sums []float64, x0 []float64, x1 []float64, x2 []float64, x3 []float64, coef0 float64, coef1 float64, coef2 float64, coef3 float64)
+
+//go:noescape
 func addProductsAVX2F64(sums []float64, x []float64, coef []float64)
 
 //go:noescape
@@ -96,6 +102,9 @@ func accumulateAVX512F32(sums []float64, tile []float32, at []int32, coef []floa
 
 //go:noescape
 func addScaledAVX512F32(sums []float64, x []float32, coef float64)
+
+//go:noescape
+func addFourAVX512F32(sums []float64, x0 []float32, x1 []float32, x2 []float32, x3 []float32, coef0 float64, coef1 float64, coef2 float64, coef3 float64)
 
 //go:noescape
 func addProductsAVX512F32(sums []float64, x []float32, coef []float64)
@@ -135,6 +144,9 @@ func accumulateAVX512F64(sums []float64, tile []float64, at []int32, coef []floa
 
 //go:noescape
 func addScaledAVX512F64(sums []float64, x []float64, coef float64)
+
+//go:noescape
+func addFourAVX512F64(sums []float64, x0 []float64, x1 []float64, x2 []float64, x3 []float64, coef0 float64, coef1 float64, coef2 float64, coef3 float64)
 
 //go:noescape
 func addProductsAVX512F64(sums []float64, x []float64, coef []float64)

@@ -1230,6 +1230,96 @@ done23:
 	VZEROUPPER
 	RET
 
+// func addFourAVX2F32(sums []float64, x0 []float32, x1 []float32, x2 []float32, x3 []float32, coef0 float64, coef1 float64, coef2 float64, coef3 float64)
+// Requires: AVX
+TEXT ·addFourAVX2F32(SB), $0-152
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         x0_base+24(FP), CX
+	VBROADCASTSD coef0+120(FP), Y0
+	MOVQ         x1_base+48(FP), DX
+	VBROADCASTSD coef1+128(FP), Y1
+	MOVQ         x2_base+72(FP), BX
+	VBROADCASTSD coef2+136(FP), Y2
+	MOVQ         x3_base+96(FP), SI
+	VBROADCASTSD coef3+144(FP), Y3
+	MOVQ         x0_len+32(FP), DI
+	CMPQ         DI, $0x00000018
+	JL           done24
+
+loop24:
+	VMOVUPD     (AX), Y4
+	VCVTPS2PD   (CX), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VCVTPS2PD   (DX), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   (BX), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   (SI), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPD     Y4, (AX)
+	VMOVUPD     32(AX), Y4
+	VCVTPS2PD   16(CX), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VCVTPS2PD   16(DX), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   16(BX), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   16(SI), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPD     Y4, 32(AX)
+	VMOVUPD     64(AX), Y4
+	VCVTPS2PD   32(CX), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VCVTPS2PD   32(DX), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   32(BX), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   32(SI), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPD     Y4, 64(AX)
+	VMOVUPD     96(AX), Y4
+	VCVTPS2PD   48(CX), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VCVTPS2PD   48(DX), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   48(BX), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   48(SI), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPD     Y4, 96(AX)
+	VMOVUPD     128(AX), Y4
+	VCVTPS2PD   64(CX), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VCVTPS2PD   64(DX), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   64(BX), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   64(SI), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPD     Y4, 128(AX)
+	VMOVUPD     160(AX), Y4
+	VCVTPS2PD   80(CX), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VCVTPS2PD   80(DX), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VCVTPS2PD   80(BX), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VCVTPS2PD   80(SI), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPD     Y4, 160(AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000060, DX
+	ADDQ        $0x00000060, BX
+	ADDQ        $0x00000060, SI
+	ADDQ        $0x000000c0, AX
+	SUBQ        $0x00000018, DI
+	CMPQ        DI, $0x00000018
+	JGE         loop24
+
+done24:
+	VZEROUPPER
+	RET
+
 // func addProductsAVX2F32(sums []float64, x []float32, coef []float64)
 // Requires: AVX
 TEXT ·addProductsAVX2F32(SB), $0-72
@@ -1244,9 +1334,9 @@ TEXT ·addProductsAVX2F32(SB), $0-72
 	VMOVUPD 128(AX), Y4
 	VMOVUPD 160(AX), Y5
 	CMPQ    DX, $0x00000018
-	JL      done24
+	JL      done25
 
-loop24:
+loop25:
 	VCVTPS2PD   (CX), Y15
 	VFMADD231PD (BX), Y15, Y0
 	VCVTPS2PD   16(CX), Y15
@@ -1263,9 +1353,9 @@ loop24:
 	ADDQ        $0x000000c0, BX
 	SUBQ        $0x00000018, DX
 	CMPQ        DX, $0x00000018
-	JGE         loop24
+	JGE         loop25
 
-done24:
+done25:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -1291,9 +1381,9 @@ TEXT ·stepAVX2F32(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000018
-	JL           done25
+	JL           done26
 
-loop25:
+loop26:
 	VMOVUPS      (CX)(DI*4), Y6
 	VSUBPS       (DX)(DI*4), Y6, Y6
 	VFNMADD213PS (AX)(DI*4), Y5, Y6
@@ -1324,9 +1414,9 @@ loop25:
 	ADDQ         $0x00000018, DI
 	SUBQ         $0x00000018, SI
 	CMPQ         SI, $0x00000018
-	JGE          loop25
+	JGE          loop26
 
-done25:
+done26:
 	VMAXPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPS       X1, X0, X0
@@ -1362,9 +1452,9 @@ TEXT ·partnerAVX2F32(SB), $0-124
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000018
-	JL           done26
+	JL           done27
 
-loop26:
+loop27:
 	VSUBPS       (AX)(DI*4), Y7, Y12
 	VSUBPS       (BX)(DI*4), Y12, Y12
 	VMAXPS       Y11, Y12, Y12
@@ -1410,9 +1500,9 @@ loop26:
 	ADDQ         $0x00000018, DI
 	SUBQ         $0x00000018, SI
 	CMPQ         SI, $0x00000018
-	JGE          loop26
+	JGE          loop27
 
-done26:
+done27:
 	VMAXPS       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPS       X1, X0, X0
@@ -1452,9 +1542,9 @@ TEXT ·spinAVX2F32(SB), $0-8
 	VPXOR Y12, Y12, Y12
 	MOVQ  rounds+0(FP), AX
 	CMPQ  AX, $0x00000001
-	JL    done27
+	JL    done28
 
-loop27:
+loop28:
 	VFMADD231PS Y12, Y12, Y0
 	VFMADD231PS Y12, Y12, Y1
 	VFMADD231PS Y12, Y12, Y2
@@ -1469,9 +1559,9 @@ loop27:
 	VFMADD231PS Y12, Y12, Y11
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop27
+	JGE         loop28
 
-done27:
+done28:
 	VZEROUPPER
 	RET
 
@@ -1485,7 +1575,7 @@ TEXT ·toFixedAVX2F32(SB), $0-72
 	VBROADCASTSS constantsAVX2F32<>+60(SB), Y1
 	VBROADCASTSS constantsAVX2F32<>+60(SB), Y2
 
-loop28:
+loop29:
 	LEAQ    6144(AX), DX
 	CMPQ    DX, CX
 	CMOVQGT CX, DX
@@ -1493,7 +1583,7 @@ loop28:
 	VPXOR   Y7, Y7, Y7
 	VPXOR   Y8, Y8, Y8
 
-loop29:
+loop30:
 	VMOVUPS      (AX), Y9
 	VFMADD231PS  Y9, Y9, Y6
 	VMOVUPS      32(AX), Y9
@@ -1502,12 +1592,12 @@ loop29:
 	VFMADD231PS  Y9, Y9, Y8
 	ADDQ         $0x00000060, AX
 	CMPQ         AX, DX
-	JL           loop29
+	JL           loop30
 	VMAXPS       Y6, Y0, Y0
 	VMAXPS       Y7, Y1, Y1
 	VMAXPS       Y8, Y2, Y2
 	CMPQ         AX, CX
-	JL           loop28
+	JL           loop29
 	VBROADCASTSS constantsAVX2F32<>+56(SB), Y9
 	VSQRTPS      Y0, Y0
 	VDIVPS       Y9, Y0, Y0
@@ -1531,9 +1621,9 @@ loop29:
 	VDIVPS       Y2, Y5, Y5
 	VPXOR        Y8, Y8, Y8
 	CMPQ         DX, $0x00000030
-	JL           done30
+	JL           done31
 
-loop30:
+loop31:
 	ADDQ        $0x00000060, AX
 	VMULPS      (CX), Y3, Y9
 	VCVTPS2DQ   Y9, Y9
@@ -1595,9 +1685,9 @@ loop30:
 	ADDQ        $0x000000c0, CX
 	SUBQ        $0x00000030, DX
 	CMPQ        DX, $0x00000030
-	JGE         loop30
+	JGE         loop31
 
-done30:
+done31:
 	MOVQ    growth_base+48(FP), AX
 	VMOVUPS Y6, (AX)
 	VMOVUPS Y7, 32(AX)
@@ -1618,9 +1708,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done31
+	JL   done32
 
-loop31:
+loop32:
 	MOVQ    records_base+48(FP), SI
 	MOVLQSX (DX), DI
 	IMULQ   recordLen+104(FP), DI
@@ -1652,7 +1742,7 @@ loop31:
 	MOVQ    $0x00000003, SI
 	LEAQ    192(CX), R11
 
-loop32:
+loop33:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VPXOR   Y2, Y2, Y2
@@ -1669,7 +1759,7 @@ loop32:
 	CMPQ    R12, R13
 	CMOVQGT R13, R12
 
-loop33:
+loop34:
 	VMOVUPS      (R11), Y12
 	VMOVUPS      32(R11), Y13
 	VBROADCASTSS (DI)(SI*4), Y15
@@ -1913,7 +2003,7 @@ loop33:
 	ADDQ         $0x00000300, R11
 	ADDQ         $0x00000008, SI
 	CMPQ         SI, R12
-	JL           loop33
+	JL           loop34
 	VCVTDQ2PS    Y0, Y0
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
@@ -1951,7 +2041,7 @@ loop33:
 	VADDPS       352(AX), Y11, Y11
 	VMOVUPS      Y11, 352(AX)
 	CMPQ         SI, R13
-	JL           loop32
+	JL           loop33
 	VBROADCASTSS 8(DI), Y15
 	VMULPS       96(CX), Y0, Y0
 	VMULPS       Y15, Y0, Y0
@@ -1988,9 +2078,9 @@ loop33:
 	CMPL         R11, 4(R10)
 	CMOVLLT      4(R10), R11
 	CMPQ         R11, $0x00000001
-	JL           done34
+	JL           done35
 
-loop34:
+loop35:
 	MOVL         (DI)(SI*4), R12
 	LEAQ         (CX)(R12*4), R12
 	VBROADCASTSS 4(DI)(SI*4), Y15
@@ -2018,9 +2108,9 @@ loop34:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop34
+	JGE          loop35
 
-done34:
+done35:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VMOVUPS      64(CX), Y14
@@ -2068,13 +2158,13 @@ done34:
 	ADDQ         $0x00000180, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop31
+	JGE          loop32
 
-done31:
+done32:
 	CMPQ BX, $0x00000001
-	JL   done35
+	JL   done36
 
-loop35:
+loop36:
 	MOVQ    records_base+48(FP), SI
 	MOVLQSX (DX), DI
 	IMULQ   recordLen+104(FP), DI
@@ -2088,7 +2178,7 @@ loop35:
 	MOVQ    $0x00000003, SI
 	LEAQ    192(CX), R8
 
-loop36:
+loop37:
 	VPXOR   Y0, Y0, Y0
 	VPXOR   Y1, Y1, Y1
 	VPXOR   Y2, Y2, Y2
@@ -2096,7 +2186,7 @@ loop36:
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
 
-loop37:
+loop38:
 	VMOVUPS      (R8), Y12
 	VMOVUPS      32(R8), Y13
 	VBROADCASTSS (DI)(SI*4), Y15
@@ -2172,7 +2262,7 @@ loop37:
 	ADDQ         $0x00000300, R8
 	ADDQ         $0x00000008, SI
 	CMPQ         SI, R9
-	JL           loop37
+	JL           loop38
 	VCVTDQ2PS    Y0, Y0
 	VADDPS       (AX), Y0, Y0
 	VMOVUPS      Y0, (AX)
@@ -2183,7 +2273,7 @@ loop37:
 	VADDPS       64(AX), Y2, Y2
 	VMOVUPS      Y2, 64(AX)
 	CMPQ         SI, R10
-	JL           loop36
+	JL           loop37
 	VBROADCASTSS 8(DI), Y15
 	VMULPS       96(CX), Y0, Y0
 	VMULPS       Y15, Y0, Y0
@@ -2193,9 +2283,9 @@ loop37:
 	VMULPS       Y15, Y2, Y2
 	MOVL         4(DI), R8
 	CMPQ         R8, $0x00000001
-	JL           done38
+	JL           done39
 
-loop38:
+loop39:
 	MOVL         (DI)(SI*4), R9
 	LEAQ         (CX)(R9*4), R9
 	VBROADCASTSS 4(DI)(SI*4), Y15
@@ -2205,9 +2295,9 @@ loop38:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop38
+	JGE          loop39
 
-done38:
+done39:
 	VMOVUPS      (CX), Y12
 	VMOVUPS      32(CX), Y13
 	VMOVUPS      64(CX), Y14
@@ -2225,9 +2315,9 @@ done38:
 	ADDQ         $0x00000060, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop35
+	JGE          loop36
 
-done35:
+done36:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*4), CX
 	CMPQ CX, (SP)
@@ -2263,7 +2353,7 @@ TEXT ·narrowAVX2F32(SB), $0-128
 	MOVQ         lines_base+96(FP), R12
 	XORQ         R13, R13
 
-loop39:
+loop40:
 	VMOVUPD     (R11)(R13*8), Y13
 	VSUBPD      (CX)(R13*8), Y13, Y12
 	VMULPD      Y14, Y12, Y12
@@ -2319,7 +2409,7 @@ loop39:
 	VMOVUPS     Y11, (R10)(R14*4)
 	ADDQ        $0x00000004, R13
 	CMPQ        R13, centre_len+80(FP)
-	JL          loop39
+	JL          loop40
 	MOVQ        squares_base+24(FP), AX
 	VHADDPD     Y1, Y0, Y0
 	VHADDPD     Y3, Y2, Y2
@@ -2393,9 +2483,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done40
+	JL   done41
 
-loop40:
+loop41:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -2435,9 +2525,9 @@ loop40:
 	ADDQ         $0x00000001, SI
 	DECQ         R11
 	CMPQ         R11, $0x00000004
-	JL           done41
+	JL           done42
 
-loop41:
+loop42:
 	VMOVUPD      (R12), Y12
 	VMOVUPD      32(R12), Y13
 	VMOVUPD      64(R12), Y14
@@ -2518,11 +2608,11 @@ loop41:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop41
+	JGE          loop42
 
-done41:
+done42:
 	TESTQ        $0x00000002, R11
-	JE           done42
+	JE           done43
 	VMOVUPD      (R12), Y12
 	VMOVUPD      32(R12), Y13
 	VMOVUPD      64(R12), Y14
@@ -2564,9 +2654,9 @@ done41:
 	ADDQ         $0x000000c0, R12
 	ADDQ         $0x00000002, SI
 
-done42:
+done43:
 	TESTQ        $0x00000001, R11
-	JE           done43
+	JE           done44
 	VMOVUPD      (R12), Y12
 	VMOVUPD      32(R12), Y13
 	VMOVUPD      64(R12), Y14
@@ -2589,7 +2679,7 @@ done42:
 	ADDQ         $0x00000060, R12
 	ADDQ         $0x00000001, SI
 
-done43:
+done44:
 	MOVL    8(DI), R11
 	CMPL    R11, 8(R8)
 	CMOVLLT 8(R8), R11
@@ -2598,9 +2688,9 @@ done43:
 	CMPL    R11, 8(R10)
 	CMOVLLT 8(R10), R11
 	CMPQ    R11, $0x00000001
-	JL      done44
+	JL      done45
 
-loop44:
+loop45:
 	MOVL         (DI)(SI*8), R12
 	LEAQ         (CX)(R12*8), R12
 	VBROADCASTSD 8(DI)(SI*8), Y15
@@ -2628,9 +2718,9 @@ loop44:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop44
+	JGE          loop45
 
-done44:
+done45:
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	VMOVUPD      64(CX), Y14
@@ -2678,13 +2768,13 @@ done44:
 	ADDQ         $0x00000180, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop40
+	JGE          loop41
 
-done40:
+done41:
 	CMPQ BX, $0x00000001
-	JL   done45
+	JL   done46
 
-loop45:
+loop46:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -2703,9 +2793,9 @@ loop45:
 	ADDQ         $0x00000001, SI
 	DECQ         R8
 	CMPQ         R8, $0x00000004
-	JL           done46
+	JL           done47
 
-loop46:
+loop47:
 	VMOVUPD      (R9), Y12
 	VMOVUPD      32(R9), Y13
 	VMOVUPD      64(R9), Y14
@@ -2738,11 +2828,11 @@ loop46:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop46
+	JGE          loop47
 
-done46:
+done47:
 	TESTQ        $0x00000002, R8
-	JE           done47
+	JE           done48
 	VMOVUPD      (R9), Y12
 	VMOVUPD      32(R9), Y13
 	VMOVUPD      64(R9), Y14
@@ -2760,9 +2850,9 @@ done46:
 	ADDQ         $0x000000c0, R9
 	ADDQ         $0x00000002, SI
 
-done47:
+done48:
 	TESTQ        $0x00000001, R8
-	JE           done48
+	JE           done49
 	VMOVUPD      (R9), Y12
 	VMOVUPD      32(R9), Y13
 	VMOVUPD      64(R9), Y14
@@ -2773,12 +2863,12 @@ done47:
 	ADDQ         $0x00000060, R9
 	ADDQ         $0x00000001, SI
 
-done48:
+done49:
 	MOVL 8(DI), R8
 	CMPQ R8, $0x00000001
-	JL   done49
+	JL   done50
 
-loop49:
+loop50:
 	MOVL         (DI)(SI*8), R9
 	LEAQ         (CX)(R9*8), R9
 	VBROADCASTSD 8(DI)(SI*8), Y15
@@ -2788,9 +2878,9 @@ loop49:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop49
+	JGE          loop50
 
-done49:
+done50:
 	VMOVUPD      (CX), Y12
 	VMOVUPD      32(CX), Y13
 	VMOVUPD      64(CX), Y14
@@ -2808,9 +2898,9 @@ done49:
 	ADDQ         $0x00000060, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop45
+	JGE          loop46
 
-done45:
+done46:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*8), CX
 	CMPQ CX, (SP)
@@ -2859,7 +2949,7 @@ TEXT ·expSumAVX2F64(SB), $1344-80
 	MOVQ         groups_len+56(FP), SI
 	LEAQ         (BX)(SI*8), SI
 
-loop50:
+loop51:
 	MOVL         (BX), DI
 	MOVL         8(BX), R8
 	ADDQ         $0x00000010, BX
@@ -2888,9 +2978,9 @@ loop50:
 	ADDQ         $0x00000020, BX
 	DECQ         R9
 	CMPQ         R9, $0x00000004
-	JL           done51
+	JL           done52
 
-loop51:
+loop52:
 	VMOVUPD      (R10), Y12
 	VMOVUPD      32(R10), Y13
 	VMOVUPD      64(R10), Y14
@@ -2971,11 +3061,11 @@ loop51:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop51
+	JGE          loop52
 
-done51:
+done52:
 	TESTQ        $0x00000002, R9
-	JE           done52
+	JE           done53
 	VMOVUPD      (R10), Y12
 	VMOVUPD      32(R10), Y13
 	VMOVUPD      64(R10), Y14
@@ -3017,9 +3107,9 @@ done51:
 	ADDQ         $0x000000c0, R10
 	ADDQ         $0x00000040, BX
 
-done52:
+done53:
 	TESTQ        $0x00000001, R9
-	JE           done53
+	JE           done54
 	VMOVUPD      (R10), Y12
 	VMOVUPD      32(R10), Y13
 	VMOVUPD      64(R10), Y14
@@ -3042,11 +3132,11 @@ done52:
 	ADDQ         $0x00000060, R10
 	ADDQ         $0x00000020, BX
 
-done53:
+done54:
 	CMPQ DI, $0x00000001
-	JL   done54
+	JL   done55
 
-loop54:
+loop55:
 	MOVL         (BX), R9
 	LEAQ         (DX)(R9*8), R9
 	VBROADCASTSD 8(BX), Y15
@@ -3074,9 +3164,9 @@ loop54:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop54
+	JGE          loop55
 
-done54:
+done55:
 	VBROADCASTSD   constantsAVX2F64<>+224(SB), Y14
 	VBROADCASTF128 (BX), Y15
 	VADDPD         Y14, Y0, Y12
@@ -3306,7 +3396,7 @@ done54:
 	VMOVUPD        Y1, 32(AX)
 	VMOVUPD        Y2, 64(AX)
 	TESTQ          $0x00000001, R8
-	JE             done55
+	JE             done56
 	VBROADCASTSD   constantsAVX2F64<>+0(SB), Y15
 	VFMADD213PD    (CX), Y15, Y0
 	VMOVUPD        Y0, (CX)
@@ -3319,9 +3409,9 @@ done54:
 	VMOVUPD        Y0, 32(AX)
 	VMOVUPD        Y0, 64(AX)
 
-done55:
+done56:
 	CMPQ BX, SI
-	JL   loop50
+	JL   loop51
 	VZEROUPPER
 	RET
 
@@ -3332,9 +3422,9 @@ TEXT ·exp2AVX2F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x0000000c
-	JL   done56
+	JL   done57
 
-loop56:
+loop57:
 	VMOVUPD      (AX)(DX*8), Y0
 	VMOVUPD      32(AX)(DX*8), Y1
 	VMOVUPD      64(AX)(DX*8), Y2
@@ -3415,9 +3505,9 @@ loop56:
 	ADDQ         $0x0000000c, DX
 	SUBQ         $0x0000000c, CX
 	CMPQ         CX, $0x0000000c
-	JGE          loop56
+	JGE          loop57
 
-done56:
+done57:
 	VZEROUPPER
 	RET
 
@@ -3428,9 +3518,9 @@ TEXT ·tanhAVX2F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x0000000c
-	JL   done57
+	JL   done58
 
-loop57:
+loop58:
 	VMOVUPD      (AX)(DX*8), Y0
 	VMOVUPD      32(AX)(DX*8), Y1
 	VMOVUPD      64(AX)(DX*8), Y2
@@ -3525,9 +3615,9 @@ loop57:
 	ADDQ         $0x0000000c, DX
 	SUBQ         $0x0000000c, CX
 	CMPQ         CX, $0x0000000c
-	JGE          loop57
+	JGE          loop58
 
-done57:
+done58:
 	VZEROUPPER
 	RET
 
@@ -3538,9 +3628,9 @@ TEXT ·powerAVX2F64(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x0000000c
-	JL   done58
+	JL   done59
 
-loop58:
+loop59:
 	VMOVUPD (AX)(DX*8), Y0
 	VMOVUPD 32(AX)(DX*8), Y1
 	VMOVUPD 64(AX)(DX*8), Y2
@@ -3550,26 +3640,26 @@ loop58:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done59
+	JL      done60
 
-loop59:
+loop60:
 	VMULPD Y0, Y3, Y3
 	VMULPD Y1, Y4, Y4
 	VMULPD Y2, Y5, Y5
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop59
+	JGE    loop60
 
-done59:
+done60:
 	VMOVUPD Y3, (AX)(DX*8)
 	VMOVUPD Y4, 32(AX)(DX*8)
 	VMOVUPD Y5, 64(AX)(DX*8)
 	ADDQ    $0x0000000c, DX
 	SUBQ    $0x0000000c, CX
 	CMPQ    CX, $0x0000000c
-	JGE     loop58
+	JGE     loop59
 
-done58:
+done59:
 	VZEROUPPER
 	RET
 
@@ -3593,9 +3683,9 @@ TEXT ·accumulateAVX2F64(SB), $0-96
 	VPXOR Y10, Y10, Y10
 	VPXOR Y11, Y11, Y11
 	CMPQ  BX, $0x00000004
-	JL    done60
+	JL    done61
 
-loop60:
+loop61:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Y12
@@ -3624,13 +3714,13 @@ loop60:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop60
+	JGE          loop61
 
-done60:
+done61:
 	CMPQ BX, $0x00000001
-	JL   done61
+	JL   done62
 
-loop61:
+loop62:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Y12
@@ -3641,9 +3731,9 @@ loop61:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop61
+	JGE          loop62
 
-done61:
+done62:
 	MOVQ    sums_base+0(FP), AX
 	VADDPD  Y3, Y0, Y0
 	VADDPD  Y9, Y6, Y6
@@ -3671,9 +3761,9 @@ TEXT ·addScaledAVX2F64(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Y15
 	CMPQ         DX, $0x0000000c
-	JL           done62
+	JL           done63
 
-loop62:
+loop63:
 	VMOVUPD     (CX), Y0
 	VFMADD213PD (AX), Y15, Y0
 	VMOVUPD     Y0, (AX)
@@ -3687,9 +3777,69 @@ loop62:
 	ADDQ        $0x00000060, AX
 	SUBQ        $0x0000000c, DX
 	CMPQ        DX, $0x0000000c
-	JGE         loop62
+	JGE         loop63
 
-done62:
+done63:
+	VZEROUPPER
+	RET
+
+// func addFourAVX2F64(sums []float64, x0 []float64, x1 []float64, x2 []float64, x3 []float64, coef0 float64, coef1 float64, coef2 float64, coef3 float64)
+// Requires: AVX
+TEXT ·addFourAVX2F64(SB), $0-152
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         x0_base+24(FP), CX
+	VBROADCASTSD coef0+120(FP), Y0
+	MOVQ         x1_base+48(FP), DX
+	VBROADCASTSD coef1+128(FP), Y1
+	MOVQ         x2_base+72(FP), BX
+	VBROADCASTSD coef2+136(FP), Y2
+	MOVQ         x3_base+96(FP), SI
+	VBROADCASTSD coef3+144(FP), Y3
+	MOVQ         x0_len+32(FP), DI
+	CMPQ         DI, $0x0000000c
+	JL           done64
+
+loop64:
+	VMOVUPD     (AX), Y4
+	VMOVUPD     (CX), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VMOVUPD     (DX), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VMOVUPD     (BX), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VMOVUPD     (SI), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPD     Y4, (AX)
+	VMOVUPD     32(AX), Y4
+	VMOVUPD     32(CX), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VMOVUPD     32(DX), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VMOVUPD     32(BX), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VMOVUPD     32(SI), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPD     Y4, 32(AX)
+	VMOVUPD     64(AX), Y4
+	VMOVUPD     64(CX), Y5
+	VFMADD231PD Y5, Y0, Y4
+	VMOVUPD     64(DX), Y5
+	VFMADD231PD Y5, Y1, Y4
+	VMOVUPD     64(BX), Y5
+	VFMADD231PD Y5, Y2, Y4
+	VMOVUPD     64(SI), Y5
+	VFMADD231PD Y5, Y3, Y4
+	VMOVUPD     Y4, 64(AX)
+	ADDQ        $0x00000060, CX
+	ADDQ        $0x00000060, DX
+	ADDQ        $0x00000060, BX
+	ADDQ        $0x00000060, SI
+	ADDQ        $0x00000060, AX
+	SUBQ        $0x0000000c, DI
+	CMPQ        DI, $0x0000000c
+	JGE         loop64
+
+done64:
 	VZEROUPPER
 	RET
 
@@ -3704,9 +3854,9 @@ TEXT ·addProductsAVX2F64(SB), $0-72
 	VMOVUPD 32(AX), Y1
 	VMOVUPD 64(AX), Y2
 	CMPQ    DX, $0x0000000c
-	JL      done63
+	JL      done65
 
-loop63:
+loop65:
 	VMOVUPD     (CX), Y15
 	VFMADD231PD (BX), Y15, Y0
 	VMOVUPD     32(CX), Y15
@@ -3717,9 +3867,9 @@ loop63:
 	ADDQ        $0x00000060, BX
 	SUBQ        $0x0000000c, DX
 	CMPQ        DX, $0x0000000c
-	JGE         loop63
+	JGE         loop65
 
-done63:
+done65:
 	VMOVUPD Y0, (AX)
 	VMOVUPD Y1, 32(AX)
 	VMOVUPD Y2, 64(AX)
@@ -3742,9 +3892,9 @@ TEXT ·stepAVX2F64(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x0000000c
-	JL           done64
+	JL           done66
 
-loop64:
+loop66:
 	VMOVUPD      (CX)(DI*8), Y6
 	VSUBPD       (DX)(DI*8), Y6, Y6
 	VFNMADD213PD (AX)(DI*8), Y5, Y6
@@ -3775,9 +3925,9 @@ loop64:
 	ADDQ         $0x0000000c, DI
 	SUBQ         $0x0000000c, SI
 	CMPQ         SI, $0x0000000c
-	JGE          loop64
+	JGE          loop66
 
-done64:
+done66:
 	VMAXPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3811,9 +3961,9 @@ TEXT ·partnerAVX2F64(SB), $0-136
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x0000000c
-	JL           done65
+	JL           done67
 
-loop65:
+loop67:
 	VSUBPD       (AX)(DI*8), Y7, Y12
 	VSUBPD       (BX)(DI*8), Y12, Y12
 	VMAXPD       Y11, Y12, Y12
@@ -3856,9 +4006,9 @@ loop65:
 	ADDQ         $0x0000000c, DI
 	SUBQ         $0x0000000c, SI
 	CMPQ         SI, $0x0000000c
-	JGE          loop65
+	JGE          loop67
 
-done65:
+done67:
 	VMAXPD       Y1, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X1
 	VMAXPD       X1, X0, X0
@@ -3929,9 +4079,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done66
+	JL   done68
 
-loop66:
+loop68:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -3976,9 +4126,9 @@ loop66:
 	ADDQ         $0x00000001, SI
 	DECQ         R11
 	CMPQ         R11, $0x00000004
-	JL           done67
+	JL           done69
 
-loop67:
+loop69:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VMOVUPS      128(R12), Z18
@@ -4079,11 +4229,11 @@ loop67:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop67
+	JGE          loop69
 
-done67:
+done69:
 	TESTQ        $0x00000002, R11
-	JE           done68
+	JE           done70
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VMOVUPS      128(R12), Z18
@@ -4135,9 +4285,9 @@ done67:
 	ADDQ         $0x00000200, R12
 	ADDQ         $0x00000002, SI
 
-done68:
+done70:
 	TESTQ        $0x00000001, R11
-	JE           done69
+	JE           done71
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VMOVUPS      128(R12), Z18
@@ -4165,7 +4315,7 @@ done68:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x00000001, SI
 
-done69:
+done71:
 	MOVL    4(DI), R11
 	CMPL    R11, 4(R8)
 	CMOVLLT 4(R8), R11
@@ -4174,9 +4324,9 @@ done69:
 	CMPL    R11, 4(R10)
 	CMOVLLT 4(R10), R11
 	CMPQ    R11, $0x00000001
-	JL      done70
+	JL      done72
 
-loop70:
+loop72:
 	MOVL         (DI)(SI*4), R12
 	LEAQ         (CX)(R12*4), R12
 	VBROADCASTSS 4(DI)(SI*4), Z20
@@ -4208,9 +4358,9 @@ loop70:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop70
+	JGE          loop72
 
-done70:
+done72:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -4271,13 +4421,13 @@ done70:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop66
+	JGE          loop68
 
-done66:
+done68:
 	CMPQ BX, $0x00000001
-	JL   done71
+	JL   done73
 
-loop71:
+loop73:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -4298,9 +4448,9 @@ loop71:
 	ADDQ         $0x00000001, SI
 	DECQ         R8
 	CMPQ         R8, $0x00000004
-	JL           done72
+	JL           done74
 
-loop72:
+loop74:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -4341,11 +4491,11 @@ loop72:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop72
+	JGE          loop74
 
-done72:
+done74:
 	TESTQ        $0x00000002, R8
-	JE           done73
+	JE           done75
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -4367,9 +4517,9 @@ done72:
 	ADDQ         $0x00000200, R9
 	ADDQ         $0x00000002, SI
 
-done73:
+done75:
 	TESTQ        $0x00000001, R8
-	JE           done74
+	JE           done76
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -4382,12 +4532,12 @@ done73:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x00000001, SI
 
-done74:
+done76:
 	MOVL 4(DI), R8
 	CMPQ R8, $0x00000001
-	JL   done75
+	JL   done77
 
-loop75:
+loop77:
 	MOVL         (DI)(SI*4), R9
 	LEAQ         (CX)(R9*4), R9
 	VBROADCASTSS 4(DI)(SI*4), Z20
@@ -4398,9 +4548,9 @@ loop75:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop75
+	JGE          loop77
 
-done75:
+done77:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -4422,9 +4572,9 @@ done75:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop71
+	JGE          loop73
 
-done71:
+done73:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*4), CX
 	CMPQ CX, (SP)
@@ -4452,7 +4602,7 @@ TEXT ·expSumAVX512F32(SB), $1280-80
 	MOVQ         groups_len+56(FP), SI
 	LEAQ         (BX)(SI*4), SI
 
-loop76:
+loop78:
 	MOVL         (BX), DI
 	MOVL         4(BX), R8
 	ADDQ         $0x00000008, BX
@@ -4486,9 +4636,9 @@ loop76:
 	ADDQ         $0x00000010, BX
 	DECQ         R9
 	CMPQ         R9, $0x00000004
-	JL           done77
+	JL           done79
 
-loop77:
+loop79:
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -4589,11 +4739,11 @@ loop77:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop77
+	JGE          loop79
 
-done77:
+done79:
 	TESTQ        $0x00000002, R9
-	JE           done78
+	JE           done80
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -4645,9 +4795,9 @@ done77:
 	ADDQ         $0x00000200, R10
 	ADDQ         $0x00000020, BX
 
-done78:
+done80:
 	TESTQ        $0x00000001, R9
-	JE           done79
+	JE           done81
 	VMOVUPS      (R10), Z16
 	VMOVUPS      64(R10), Z17
 	VMOVUPS      128(R10), Z18
@@ -4675,11 +4825,11 @@ done78:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x00000010, BX
 
-done79:
+done81:
 	CMPQ DI, $0x00000001
-	JL   done80
+	JL   done82
 
-loop80:
+loop82:
 	MOVL         (BX), R9
 	LEAQ         (DX)(R9*4), R9
 	VBROADCASTSS 4(BX), Z20
@@ -4711,9 +4861,9 @@ loop80:
 	ADDQ         $0x00000020, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop80
+	JGE          loop82
 
-done80:
+done82:
 	VBROADCASTSS    constantsAVX512F32<>+136(SB), Z18
 	VBROADCASTF32X4 (BX), Z20
 	VADDPS          Z18, Z0, Z16
@@ -4905,7 +5055,7 @@ done80:
 	VMOVUPS         Z2, 128(AX)
 	VMOVUPS         Z3, 192(AX)
 	TESTQ           $0x00000001, R8
-	JE              done81
+	JE              done83
 	VBROADCASTSD    constantsAVX512F32<>+0(SB), Z20
 	VCVTPS2PD       Y0, Z16
 	VFMADD213PD     (CX), Z20, Z16
@@ -4941,9 +5091,9 @@ done80:
 	VMOVUPS         Z0, 128(AX)
 	VMOVUPS         Z0, 192(AX)
 
-done81:
+done83:
 	CMPQ BX, SI
-	JL   loop76
+	JL   loop78
 	VZEROUPPER
 	RET
 
@@ -4954,9 +5104,9 @@ TEXT ·exp2AVX512F32(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done82
+	JL   done84
 
-loop82:
+loop84:
 	VMOVUPS      (AX)(DX*4), Z0
 	VMOVUPS      64(AX)(DX*4), Z1
 	VMOVUPS      128(AX)(DX*4), Z2
@@ -5023,9 +5173,9 @@ loop82:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop82
+	JGE          loop84
 
-done82:
+done84:
 	VZEROUPPER
 	RET
 
@@ -5036,9 +5186,9 @@ TEXT ·tanhAVX512F32(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done83
+	JL   done85
 
-loop83:
+loop85:
 	VMOVUPS      (AX)(DX*4), Z0
 	VMOVUPS      64(AX)(DX*4), Z1
 	VMOVUPS      128(AX)(DX*4), Z2
@@ -5123,9 +5273,9 @@ loop83:
 	ADDQ         $0x00000040, DX
 	SUBQ         $0x00000040, CX
 	CMPQ         CX, $0x00000040
-	JGE          loop83
+	JGE          loop85
 
-done83:
+done85:
 	VZEROUPPER
 	RET
 
@@ -5136,9 +5286,9 @@ TEXT ·powerAVX512F32(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000040
-	JL   done84
+	JL   done86
 
-loop84:
+loop86:
 	VMOVUPS (AX)(DX*4), Z0
 	VMOVUPS 64(AX)(DX*4), Z1
 	VMOVUPS 128(AX)(DX*4), Z2
@@ -5150,18 +5300,18 @@ loop84:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done85
+	JL      done87
 
-loop85:
+loop87:
 	VMULPS Z0, Z4, Z4
 	VMULPS Z1, Z5, Z5
 	VMULPS Z2, Z6, Z6
 	VMULPS Z3, Z7, Z7
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop85
+	JGE    loop87
 
-done85:
+done87:
 	VMOVUPS Z4, (AX)(DX*4)
 	VMOVUPS Z5, 64(AX)(DX*4)
 	VMOVUPS Z6, 128(AX)(DX*4)
@@ -5169,9 +5319,9 @@ done85:
 	ADDQ    $0x00000040, DX
 	SUBQ    $0x00000040, CX
 	CMPQ    CX, $0x00000040
-	JGE     loop84
+	JGE     loop86
 
-done84:
+done86:
 	VZEROUPPER
 	RET
 
@@ -5199,9 +5349,9 @@ TEXT ·accumulateAVX512F32(SB), $0-96
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
 	CMPQ   BX, $0x00000004
-	JL     done86
+	JL     done88
 
-loop86:
+loop88:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*4), SI
 	VBROADCASTSS (DX), Z16
@@ -5234,13 +5384,13 @@ loop86:
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop86
+	JGE          loop88
 
-done86:
+done88:
 	CMPQ BX, $0x00000001
-	JL   done87
+	JL   done89
 
-loop87:
+loop89:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*4), SI
 	VBROADCASTSS (DX), Z16
@@ -5252,9 +5402,9 @@ loop87:
 	ADDQ         $0x00000004, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop87
+	JGE          loop89
 
-done87:
+done89:
 	MOVQ          sums_base+0(FP), AX
 	VADDPS        Z4, Z0, Z0
 	VADDPS        Z12, Z8, Z8
@@ -5307,9 +5457,9 @@ TEXT ·addScaledAVX512F32(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Z15
 	CMPQ         DX, $0x00000040
-	JL           done88
+	JL           done90
 
-loop88:
+loop90:
 	VCVTPS2PD   (CX), Z0
 	VFMADD213PD (AX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -5338,9 +5488,119 @@ loop88:
 	ADDQ        $0x00000200, AX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop88
+	JGE         loop90
 
-done88:
+done90:
+	VZEROUPPER
+	RET
+
+// func addFourAVX512F32(sums []float64, x0 []float32, x1 []float32, x2 []float32, x3 []float32, coef0 float64, coef1 float64, coef2 float64, coef3 float64)
+// Requires: AVX
+TEXT ·addFourAVX512F32(SB), $0-152
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         x0_base+24(FP), CX
+	VBROADCASTSD coef0+120(FP), Z0
+	MOVQ         x1_base+48(FP), DX
+	VBROADCASTSD coef1+128(FP), Z1
+	MOVQ         x2_base+72(FP), BX
+	VBROADCASTSD coef2+136(FP), Z2
+	MOVQ         x3_base+96(FP), SI
+	VBROADCASTSD coef3+144(FP), Z3
+	MOVQ         x0_len+32(FP), DI
+	CMPQ         DI, $0x00000040
+	JL           done91
+
+loop91:
+	VMOVUPD     (AX), Z4
+	VCVTPS2PD   (CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VCVTPS2PD   (DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VCVTPS2PD   (BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VCVTPS2PD   (SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, (AX)
+	VMOVUPD     64(AX), Z4
+	VCVTPS2PD   32(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VCVTPS2PD   32(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VCVTPS2PD   32(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VCVTPS2PD   32(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 64(AX)
+	VMOVUPD     128(AX), Z4
+	VCVTPS2PD   64(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VCVTPS2PD   64(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VCVTPS2PD   64(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VCVTPS2PD   64(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 128(AX)
+	VMOVUPD     192(AX), Z4
+	VCVTPS2PD   96(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VCVTPS2PD   96(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VCVTPS2PD   96(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VCVTPS2PD   96(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 192(AX)
+	VMOVUPD     256(AX), Z4
+	VCVTPS2PD   128(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VCVTPS2PD   128(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VCVTPS2PD   128(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VCVTPS2PD   128(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 256(AX)
+	VMOVUPD     320(AX), Z4
+	VCVTPS2PD   160(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VCVTPS2PD   160(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VCVTPS2PD   160(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VCVTPS2PD   160(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 320(AX)
+	VMOVUPD     384(AX), Z4
+	VCVTPS2PD   192(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VCVTPS2PD   192(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VCVTPS2PD   192(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VCVTPS2PD   192(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 384(AX)
+	VMOVUPD     448(AX), Z4
+	VCVTPS2PD   224(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VCVTPS2PD   224(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VCVTPS2PD   224(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VCVTPS2PD   224(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 448(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	ADDQ        $0x00000100, BX
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000200, AX
+	SUBQ        $0x00000040, DI
+	CMPQ        DI, $0x00000040
+	JGE         loop91
+
+done91:
 	VZEROUPPER
 	RET
 
@@ -5360,9 +5620,9 @@ TEXT ·addProductsAVX512F32(SB), $0-72
 	VMOVUPD 384(AX), Z6
 	VMOVUPD 448(AX), Z7
 	CMPQ    DX, $0x00000040
-	JL      done89
+	JL      done92
 
-loop89:
+loop92:
 	VCVTPS2PD   (CX), Z15
 	VFMADD231PD (BX), Z15, Z0
 	VCVTPS2PD   32(CX), Z15
@@ -5383,9 +5643,9 @@ loop89:
 	ADDQ        $0x00000200, BX
 	SUBQ        $0x00000040, DX
 	CMPQ        DX, $0x00000040
-	JGE         loop89
+	JGE         loop92
 
-done89:
+done92:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -5413,9 +5673,9 @@ TEXT ·stepAVX512F32(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000040
-	JL           done90
+	JL           done93
 
-loop90:
+loop93:
 	VMOVUPS      (CX)(DI*4), Z6
 	VSUBPS       (DX)(DI*4), Z6, Z6
 	VFNMADD213PS (AX)(DI*4), Z5, Z6
@@ -5455,9 +5715,9 @@ loop90:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000040, SI
 	CMPQ         SI, $0x00000040
-	JGE          loop90
+	JGE          loop93
 
-done90:
+done93:
 	VMAXPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPS        Y1, Y0, Y0
@@ -5495,9 +5755,9 @@ TEXT ·partnerAVX512F32(SB), $0-124
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000040
-	JL           done91
+	JL           done94
 
-loop91:
+loop94:
 	VSUBPS       (AX)(DI*4), Z7, Z12
 	VSUBPS       (BX)(DI*4), Z12, Z12
 	VMAXPS       Z11, Z12, Z12
@@ -5557,9 +5817,9 @@ loop91:
 	ADDQ         $0x00000040, DI
 	SUBQ         $0x00000040, SI
 	CMPQ         SI, $0x00000040
-	JGE          loop91
+	JGE          loop94
 
-done91:
+done94:
 	VMAXPS        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPS        Y1, Y0, Y0
@@ -5603,9 +5863,9 @@ TEXT ·spinAVX512F32(SB), $0-8
 	VPXORQ Z12, Z12, Z12
 	MOVQ   rounds+0(FP), AX
 	CMPQ   AX, $0x00000001
-	JL     done92
+	JL     done95
 
-loop92:
+loop95:
 	VFMADD231PS Z12, Z12, Z0
 	VFMADD231PS Z12, Z12, Z1
 	VFMADD231PS Z12, Z12, Z2
@@ -5620,9 +5880,9 @@ loop92:
 	VFMADD231PS Z12, Z12, Z11
 	SUBQ        $0x00000001, AX
 	CMPQ        AX, $0x00000001
-	JGE         loop92
+	JGE         loop95
 
-done92:
+done95:
 	VZEROUPPER
 	RET
 
@@ -5637,7 +5897,7 @@ TEXT ·toFixedAVX512F32(SB), $0-72
 	VBROADCASTSS constantsAVX512F32<>+92(SB), Z2
 	VBROADCASTSS constantsAVX512F32<>+92(SB), Z3
 
-loop93:
+loop96:
 	LEAQ    16384(AX), DX
 	CMPQ    DX, CX
 	CMOVQGT CX, DX
@@ -5646,7 +5906,7 @@ loop93:
 	VPXORQ  Z10, Z10, Z10
 	VPXORQ  Z11, Z11, Z11
 
-loop94:
+loop97:
 	VMOVUPS      (AX), Z12
 	VFMADD231PS  Z12, Z12, Z8
 	VMOVUPS      64(AX), Z12
@@ -5657,13 +5917,13 @@ loop94:
 	VFMADD231PS  Z12, Z12, Z11
 	ADDQ         $0x00000100, AX
 	CMPQ         AX, DX
-	JL           loop94
+	JL           loop97
 	VMAXPS       Z8, Z0, Z0
 	VMAXPS       Z9, Z1, Z1
 	VMAXPS       Z10, Z2, Z2
 	VMAXPS       Z11, Z3, Z3
 	CMPQ         AX, CX
-	JL           loop93
+	JL           loop96
 	VBROADCASTSS constantsAVX512F32<>+88(SB), Z12
 	VSQRTPS      Z0, Z0
 	VDIVPS       Z12, Z0, Z0
@@ -5693,9 +5953,9 @@ loop94:
 	VDIVPS       Z3, Z7, Z7
 	VPXORQ       Z11, Z11, Z11
 	CMPQ         DX, $0x00000080
-	JL           done95
+	JL           done98
 
-loop95:
+loop98:
 	ADDQ        $0x00000100, AX
 	VMULPS      (CX), Z4, Z12
 	VCVTPS2DQ   Z12, Z12
@@ -5776,9 +6036,9 @@ loop95:
 	ADDQ        $0x00000200, CX
 	SUBQ        $0x00000080, DX
 	CMPQ        DX, $0x00000080
-	JGE         loop95
+	JGE         loop98
 
-done95:
+done98:
 	MOVQ    growth_base+48(FP), AX
 	VMOVUPS Z8, (AX)
 	VMOVUPS Z9, 64(AX)
@@ -5800,9 +6060,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done96
+	JL   done99
 
-loop96:
+loop99:
 	MOVQ    records_base+48(FP), SI
 	MOVLQSX (DX), DI
 	IMULQ   recordLen+104(FP), DI
@@ -5838,7 +6098,7 @@ loop96:
 	MOVQ    $0x00000003, SI
 	LEAQ    512(CX), R11
 
-loop97:
+loop100:
 	VPXORQ  Z0, Z0, Z0
 	VPXORQ  Z1, Z1, Z1
 	VPXORQ  Z2, Z2, Z2
@@ -5859,7 +6119,7 @@ loop97:
 	CMPQ    R12, R13
 	CMOVQGT R13, R12
 
-loop98:
+loop101:
 	VMOVUPS      (R11), Z16
 	VMOVUPS      64(R11), Z17
 	VMOVUPS      128(R11), Z18
@@ -6055,7 +6315,7 @@ loop98:
 	ADDQ         $0x00000800, R11
 	ADDQ         $0x00000008, SI
 	CMPQ         SI, R12
-	JL           loop98
+	JL           loop101
 	VCVTDQ2PS    Z0, Z0
 	VADDPS       (AX), Z0, Z0
 	VMOVUPS      Z0, (AX)
@@ -6105,7 +6365,7 @@ loop98:
 	VADDPS       960(AX), Z15, Z15
 	VMOVUPS      Z15, 960(AX)
 	CMPQ         SI, R13
-	JL           loop97
+	JL           loop100
 	VBROADCASTSS 8(DI), Z20
 	VMULPS       256(CX), Z0, Z0
 	VMULPS       Z20, Z0, Z0
@@ -6150,9 +6410,9 @@ loop98:
 	CMPL         R11, 4(R10)
 	CMOVLLT      4(R10), R11
 	CMPQ         R11, $0x00000001
-	JL           done99
+	JL           done102
 
-loop99:
+loop102:
 	MOVL         (DI)(SI*4), R12
 	LEAQ         (CX)(R12*4), R12
 	VBROADCASTSS 4(DI)(SI*4), Z20
@@ -6184,9 +6444,9 @@ loop99:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop99
+	JGE          loop102
 
-done99:
+done102:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -6247,13 +6507,13 @@ done99:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop96
+	JGE          loop99
 
-done96:
+done99:
 	CMPQ BX, $0x00000001
-	JL   done100
+	JL   done103
 
-loop100:
+loop103:
 	MOVQ    records_base+48(FP), SI
 	MOVLQSX (DX), DI
 	IMULQ   recordLen+104(FP), DI
@@ -6268,7 +6528,7 @@ loop100:
 	MOVQ    $0x00000003, SI
 	LEAQ    512(CX), R8
 
-loop101:
+loop104:
 	VPXORQ  Z0, Z0, Z0
 	VPXORQ  Z1, Z1, Z1
 	VPXORQ  Z2, Z2, Z2
@@ -6277,7 +6537,7 @@ loop101:
 	CMPQ    R9, R10
 	CMOVQGT R10, R9
 
-loop102:
+loop105:
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
@@ -6353,7 +6613,7 @@ loop102:
 	ADDQ         $0x00000800, R8
 	ADDQ         $0x00000008, SI
 	CMPQ         SI, R9
-	JL           loop102
+	JL           loop105
 	VCVTDQ2PS    Z0, Z0
 	VADDPS       (AX), Z0, Z0
 	VMOVUPS      Z0, (AX)
@@ -6367,7 +6627,7 @@ loop102:
 	VADDPS       192(AX), Z3, Z3
 	VMOVUPS      Z3, 192(AX)
 	CMPQ         SI, R10
-	JL           loop101
+	JL           loop104
 	VBROADCASTSS 8(DI), Z20
 	VMULPS       256(CX), Z0, Z0
 	VMULPS       Z20, Z0, Z0
@@ -6379,9 +6639,9 @@ loop102:
 	VMULPS       Z20, Z3, Z3
 	MOVL         4(DI), R8
 	CMPQ         R8, $0x00000001
-	JL           done103
+	JL           done106
 
-loop103:
+loop106:
 	MOVL         (DI)(SI*4), R9
 	LEAQ         (CX)(R9*4), R9
 	VBROADCASTSS 4(DI)(SI*4), Z20
@@ -6392,9 +6652,9 @@ loop103:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop103
+	JGE          loop106
 
-done103:
+done106:
 	VMOVUPS      (CX), Z16
 	VMOVUPS      64(CX), Z17
 	VMOVUPS      128(CX), Z18
@@ -6416,9 +6676,9 @@ done103:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop100
+	JGE          loop103
 
-done100:
+done103:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*4), CX
 	CMPQ CX, (SP)
@@ -6487,9 +6747,9 @@ panel:
 	MOVQ index_base+72(FP), DX
 	MOVQ index_len+80(FP), BX
 	CMPQ BX, $0x00000004
-	JL   done104
+	JL   done107
 
-loop104:
+loop107:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -6534,9 +6794,9 @@ loop104:
 	ADDQ         $0x00000001, SI
 	DECQ         R11
 	CMPQ         R11, $0x00000004
-	JL           done105
+	JL           done108
 
-loop105:
+loop108:
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -6637,11 +6897,11 @@ loop105:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R11
 	CMPQ         R11, $0x00000004
-	JGE          loop105
+	JGE          loop108
 
-done105:
+done108:
 	TESTQ        $0x00000002, R11
-	JE           done106
+	JE           done109
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -6693,9 +6953,9 @@ done105:
 	ADDQ         $0x00000200, R12
 	ADDQ         $0x00000002, SI
 
-done106:
+done109:
 	TESTQ        $0x00000001, R11
-	JE           done107
+	JE           done110
 	VMOVUPD      (R12), Z16
 	VMOVUPD      64(R12), Z17
 	VMOVUPD      128(R12), Z18
@@ -6723,7 +6983,7 @@ done106:
 	ADDQ         $0x00000100, R12
 	ADDQ         $0x00000001, SI
 
-done107:
+done110:
 	MOVL    8(DI), R11
 	CMPL    R11, 8(R8)
 	CMOVLLT 8(R8), R11
@@ -6732,9 +6992,9 @@ done107:
 	CMPL    R11, 8(R10)
 	CMOVLLT 8(R10), R11
 	CMPQ    R11, $0x00000001
-	JL      done108
+	JL      done111
 
-loop108:
+loop111:
 	MOVL         (DI)(SI*8), R12
 	LEAQ         (CX)(R12*8), R12
 	VBROADCASTSD 8(DI)(SI*8), Z20
@@ -6766,9 +7026,9 @@ loop108:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R11
 	CMPQ         R11, $0x00000001
-	JGE          loop108
+	JGE          loop111
 
-done108:
+done111:
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -6829,13 +7089,13 @@ done108:
 	ADDQ         $0x00000400, AX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop104
+	JGE          loop107
 
-done104:
+done107:
 	CMPQ BX, $0x00000001
-	JL   done109
+	JL   done112
 
-loop109:
+loop112:
 	MOVQ         records_base+48(FP), SI
 	MOVLQSX      (DX), DI
 	IMULQ        recordLen+104(FP), DI
@@ -6856,9 +7116,9 @@ loop109:
 	ADDQ         $0x00000001, SI
 	DECQ         R8
 	CMPQ         R8, $0x00000004
-	JL           done110
+	JL           done113
 
-loop110:
+loop113:
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -6899,11 +7159,11 @@ loop110:
 	ADDQ         $0x00000004, SI
 	SUBQ         $0x00000004, R8
 	CMPQ         R8, $0x00000004
-	JGE          loop110
+	JGE          loop113
 
-done110:
+done113:
 	TESTQ        $0x00000002, R8
-	JE           done111
+	JE           done114
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -6925,9 +7185,9 @@ done110:
 	ADDQ         $0x00000200, R9
 	ADDQ         $0x00000002, SI
 
-done111:
+done114:
 	TESTQ        $0x00000001, R8
-	JE           done112
+	JE           done115
 	VMOVUPD      (R9), Z16
 	VMOVUPD      64(R9), Z17
 	VMOVUPD      128(R9), Z18
@@ -6940,12 +7200,12 @@ done111:
 	ADDQ         $0x00000100, R9
 	ADDQ         $0x00000001, SI
 
-done112:
+done115:
 	MOVL 8(DI), R8
 	CMPQ R8, $0x00000001
-	JL   done113
+	JL   done116
 
-loop113:
+loop116:
 	MOVL         (DI)(SI*8), R9
 	LEAQ         (CX)(R9*8), R9
 	VBROADCASTSD 8(DI)(SI*8), Z20
@@ -6956,9 +7216,9 @@ loop113:
 	ADDQ         $0x00000002, SI
 	SUBQ         $0x00000001, R8
 	CMPQ         R8, $0x00000001
-	JGE          loop113
+	JGE          loop116
 
-done113:
+done116:
 	VMOVUPD      (CX), Z16
 	VMOVUPD      64(CX), Z17
 	VMOVUPD      128(CX), Z18
@@ -6980,9 +7240,9 @@ done113:
 	ADDQ         $0x00000100, AX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop109
+	JGE          loop112
 
-done109:
+done112:
 	MOVQ panelLen+112(FP), DX
 	LEAQ (CX)(DX*8), CX
 	CMPQ CX, (SP)
@@ -7021,7 +7281,7 @@ TEXT ·expSumAVX512F64(SB), $3584-80
 	MOVQ         groups_len+56(FP), SI
 	LEAQ         (BX)(SI*8), SI
 
-loop114:
+loop117:
 	MOVL         (BX), DI
 	MOVL         8(BX), R8
 	ADDQ         $0x00000010, BX
@@ -7055,9 +7315,9 @@ loop114:
 	ADDQ         $0x00000020, BX
 	DECQ         R9
 	CMPQ         R9, $0x00000004
-	JL           done115
+	JL           done118
 
-loop115:
+loop118:
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -7158,11 +7418,11 @@ loop115:
 	ADDQ         $0x00000080, BX
 	SUBQ         $0x00000004, R9
 	CMPQ         R9, $0x00000004
-	JGE          loop115
+	JGE          loop118
 
-done115:
+done118:
 	TESTQ        $0x00000002, R9
-	JE           done116
+	JE           done119
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -7214,9 +7474,9 @@ done115:
 	ADDQ         $0x00000200, R10
 	ADDQ         $0x00000040, BX
 
-done116:
+done119:
 	TESTQ        $0x00000001, R9
-	JE           done117
+	JE           done120
 	VMOVUPD      (R10), Z16
 	VMOVUPD      64(R10), Z17
 	VMOVUPD      128(R10), Z18
@@ -7244,11 +7504,11 @@ done116:
 	ADDQ         $0x00000100, R10
 	ADDQ         $0x00000020, BX
 
-done117:
+done120:
 	CMPQ DI, $0x00000001
-	JL   done118
+	JL   done121
 
-loop118:
+loop121:
 	MOVL         (BX), R9
 	LEAQ         (DX)(R9*8), R9
 	VBROADCASTSD 8(BX), Z20
@@ -7280,9 +7540,9 @@ loop118:
 	ADDQ         $0x00000040, BX
 	SUBQ         $0x00000001, DI
 	CMPQ         DI, $0x00000001
-	JGE          loop118
+	JGE          loop121
 
-done118:
+done121:
 	VBROADCASTSD    constantsAVX512F64<>+256(SB), Z18
 	VBROADCASTF32X4 (BX), Z20
 	VADDPD          Z18, Z0, Z16
@@ -7586,7 +7846,7 @@ done118:
 	VMOVUPD         Z2, 128(AX)
 	VMOVUPD         Z3, 192(AX)
 	TESTQ           $0x00000001, R8
-	JE              done119
+	JE              done122
 	VBROADCASTSD    constantsAVX512F64<>+0(SB), Z20
 	VFMADD213PD     (CX), Z20, Z0
 	VMOVUPD         Z0, (CX)
@@ -7602,9 +7862,9 @@ done118:
 	VMOVUPD         Z0, 128(AX)
 	VMOVUPD         Z0, 192(AX)
 
-done119:
+done122:
 	CMPQ BX, SI
-	JL   loop114
+	JL   loop117
 	VZEROUPPER
 	RET
 
@@ -7615,9 +7875,9 @@ TEXT ·exp2AVX512F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done120
+	JL   done123
 
-loop120:
+loop123:
 	VMOVUPD      (AX)(DX*8), Z0
 	VMOVUPD      64(AX)(DX*8), Z1
 	VMOVUPD      128(AX)(DX*8), Z2
@@ -7719,9 +7979,9 @@ loop120:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop120
+	JGE          loop123
 
-done120:
+done123:
 	VZEROUPPER
 	RET
 
@@ -7732,9 +7992,9 @@ TEXT ·tanhAVX512F64(SB), $0-24
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done121
+	JL   done124
 
-loop121:
+loop124:
 	VMOVUPD      (AX)(DX*8), Z0
 	VMOVUPD      64(AX)(DX*8), Z1
 	VMOVUPD      128(AX)(DX*8), Z2
@@ -7854,9 +8114,9 @@ loop121:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000020, CX
 	CMPQ         CX, $0x00000020
-	JGE          loop121
+	JGE          loop124
 
-done121:
+done124:
 	VZEROUPPER
 	RET
 
@@ -7867,9 +8127,9 @@ TEXT ·powerAVX512F64(SB), $0-32
 	MOVQ x_len+8(FP), CX
 	XORQ DX, DX
 	CMPQ CX, $0x00000020
-	JL   done122
+	JL   done125
 
-loop122:
+loop125:
 	VMOVUPD (AX)(DX*8), Z0
 	VMOVUPD 64(AX)(DX*8), Z1
 	VMOVUPD 128(AX)(DX*8), Z2
@@ -7881,18 +8141,18 @@ loop122:
 	MOVQ    degree+24(FP), BX
 	DECQ    BX
 	CMPQ    BX, $0x00000001
-	JL      done123
+	JL      done126
 
-loop123:
+loop126:
 	VMULPD Z0, Z4, Z4
 	VMULPD Z1, Z5, Z5
 	VMULPD Z2, Z6, Z6
 	VMULPD Z3, Z7, Z7
 	SUBQ   $0x00000001, BX
 	CMPQ   BX, $0x00000001
-	JGE    loop123
+	JGE    loop126
 
-done123:
+done126:
 	VMOVUPD Z4, (AX)(DX*8)
 	VMOVUPD Z5, 64(AX)(DX*8)
 	VMOVUPD Z6, 128(AX)(DX*8)
@@ -7900,9 +8160,9 @@ done123:
 	ADDQ    $0x00000020, DX
 	SUBQ    $0x00000020, CX
 	CMPQ    CX, $0x00000020
-	JGE     loop122
+	JGE     loop125
 
-done122:
+done125:
 	VZEROUPPER
 	RET
 
@@ -7930,9 +8190,9 @@ TEXT ·accumulateAVX512F64(SB), $0-96
 	VPXORQ Z14, Z14, Z14
 	VPXORQ Z15, Z15, Z15
 	CMPQ   BX, $0x00000004
-	JL     done124
+	JL     done127
 
-loop124:
+loop127:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Z16
@@ -7965,13 +8225,13 @@ loop124:
 	ADDQ         $0x00000020, DX
 	SUBQ         $0x00000004, BX
 	CMPQ         BX, $0x00000004
-	JGE          loop124
+	JGE          loop127
 
-done124:
+done127:
 	CMPQ BX, $0x00000001
-	JL   done125
+	JL   done128
 
-loop125:
+loop128:
 	MOVLQSX      (CX), SI
 	LEAQ         (AX)(SI*8), SI
 	VBROADCASTSD (DX), Z16
@@ -7983,9 +8243,9 @@ loop125:
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000001, BX
 	CMPQ         BX, $0x00000001
-	JGE          loop125
+	JGE          loop128
 
-done125:
+done128:
 	MOVQ    sums_base+0(FP), AX
 	VADDPD  Z4, Z0, Z0
 	VADDPD  Z12, Z8, Z8
@@ -8018,9 +8278,9 @@ TEXT ·addScaledAVX512F64(SB), $0-56
 	MOVQ         x_len+32(FP), DX
 	VBROADCASTSD coef+48(FP), Z15
 	CMPQ         DX, $0x00000020
-	JL           done126
+	JL           done129
 
-loop126:
+loop129:
 	VMOVUPD     (CX), Z0
 	VFMADD213PD (AX), Z15, Z0
 	VMOVUPD     Z0, (AX)
@@ -8037,9 +8297,79 @@ loop126:
 	ADDQ        $0x00000100, AX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop126
+	JGE         loop129
 
-done126:
+done129:
+	VZEROUPPER
+	RET
+
+// func addFourAVX512F64(sums []float64, x0 []float64, x1 []float64, x2 []float64, x3 []float64, coef0 float64, coef1 float64, coef2 float64, coef3 float64)
+// Requires: AVX
+TEXT ·addFourAVX512F64(SB), $0-152
+	MOVQ         sums_base+0(FP), AX
+	MOVQ         x0_base+24(FP), CX
+	VBROADCASTSD coef0+120(FP), Z0
+	MOVQ         x1_base+48(FP), DX
+	VBROADCASTSD coef1+128(FP), Z1
+	MOVQ         x2_base+72(FP), BX
+	VBROADCASTSD coef2+136(FP), Z2
+	MOVQ         x3_base+96(FP), SI
+	VBROADCASTSD coef3+144(FP), Z3
+	MOVQ         x0_len+32(FP), DI
+	CMPQ         DI, $0x00000020
+	JL           done130
+
+loop130:
+	VMOVUPD     (AX), Z4
+	VMOVUPD     (CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VMOVUPD     (DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VMOVUPD     (BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VMOVUPD     (SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, (AX)
+	VMOVUPD     64(AX), Z4
+	VMOVUPD     64(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VMOVUPD     64(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VMOVUPD     64(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VMOVUPD     64(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 64(AX)
+	VMOVUPD     128(AX), Z4
+	VMOVUPD     128(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VMOVUPD     128(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VMOVUPD     128(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VMOVUPD     128(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 128(AX)
+	VMOVUPD     192(AX), Z4
+	VMOVUPD     192(CX), Z5
+	VFMADD231PD Z5, Z0, Z4
+	VMOVUPD     192(DX), Z5
+	VFMADD231PD Z5, Z1, Z4
+	VMOVUPD     192(BX), Z5
+	VFMADD231PD Z5, Z2, Z4
+	VMOVUPD     192(SI), Z5
+	VFMADD231PD Z5, Z3, Z4
+	VMOVUPD     Z4, 192(AX)
+	ADDQ        $0x00000100, CX
+	ADDQ        $0x00000100, DX
+	ADDQ        $0x00000100, BX
+	ADDQ        $0x00000100, SI
+	ADDQ        $0x00000100, AX
+	SUBQ        $0x00000020, DI
+	CMPQ        DI, $0x00000020
+	JGE         loop130
+
+done130:
 	VZEROUPPER
 	RET
 
@@ -8055,9 +8385,9 @@ TEXT ·addProductsAVX512F64(SB), $0-72
 	VMOVUPD 128(AX), Z2
 	VMOVUPD 192(AX), Z3
 	CMPQ    DX, $0x00000020
-	JL      done127
+	JL      done131
 
-loop127:
+loop131:
 	VMOVUPD     (CX), Z15
 	VFMADD231PD (BX), Z15, Z0
 	VMOVUPD     64(CX), Z15
@@ -8070,9 +8400,9 @@ loop127:
 	ADDQ        $0x00000100, BX
 	SUBQ        $0x00000020, DX
 	CMPQ        DX, $0x00000020
-	JGE         loop127
+	JGE         loop131
 
-done127:
+done131:
 	VMOVUPD Z0, (AX)
 	VMOVUPD Z1, 64(AX)
 	VMOVUPD Z2, 128(AX)
@@ -8096,9 +8426,9 @@ TEXT ·stepAVX512F64(SB), $0-112
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000020
-	JL           done128
+	JL           done132
 
-loop128:
+loop132:
 	VMOVUPD      (CX)(DI*8), Z6
 	VSUBPD       (DX)(DI*8), Z6, Z6
 	VFNMADD213PD (AX)(DI*8), Z5, Z6
@@ -8138,9 +8468,9 @@ loop128:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
 	CMPQ         SI, $0x00000020
-	JGE          loop128
+	JGE          loop132
 
-done128:
+done132:
 	VMAXPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0
@@ -8176,9 +8506,9 @@ TEXT ·partnerAVX512F64(SB), $0-136
 	MOVQ         v_len+8(FP), SI
 	XORQ         DI, DI
 	CMPQ         SI, $0x00000020
-	JL           done129
+	JL           done133
 
-loop129:
+loop133:
 	VSUBPD       (AX)(DI*8), Z7, Z12
 	VSUBPD       (BX)(DI*8), Z12, Z12
 	VMAXPD       Z11, Z12, Z12
@@ -8234,9 +8564,9 @@ loop129:
 	ADDQ         $0x00000020, DI
 	SUBQ         $0x00000020, SI
 	CMPQ         SI, $0x00000020
-	JGE          loop129
+	JGE          loop133
 
-done129:
+done133:
 	VMAXPD        Z1, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VMAXPD        Y1, Y0, Y0

@@ -24,6 +24,9 @@ func accumulateNEONF32(sums []float64, tile []float32, at []int32, coef []float3
 func addScaledNEONF32(sums []float64, x []float32, coef float64)
 
 //go:noescape
+func addFourNEONF32(sums []float64, x0, x1, x2, x3 []float32, coef0, coef1, coef2, coef3 float64)
+
+//go:noescape
 func addProductsNEONF32(sums []float64, x []float32, coef []float64)
 
 //go:noescape
@@ -58,6 +61,9 @@ func accumulateNEONF64(sums []float64, tile []float64, at []int32, coef []float6
 
 //go:noescape
 func addScaledNEONF64(sums []float64, x []float64, coef float64)
+
+//go:noescape
+func addFourNEONF64(sums []float64, x0, x1, x2, x3 []float64, coef0, coef1, coef2, coef3 float64)
 
 //go:noescape
 func addProductsNEONF64(sums []float64, x []float64, coef []float64)

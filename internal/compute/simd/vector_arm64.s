@@ -1487,6 +1487,116 @@ done2:
 	ADD $16, R2
 	RET
 
+// func(sums []float64, x0, x1, x2, x3 []float32, coef0, coef1, coef2, coef3 float64)
+TEXT ·addFourNEONF32(SB), NOSPLIT, $0-152
+	MOVD sums_base+0(FP), R0
+	MOVD x0_base+24(FP), R1
+	FMOVD coef0+120(FP), F20
+	VDUP V20.D[0], V20.D2
+	MOVD x1_base+48(FP), R2
+	FMOVD coef1+128(FP), F21
+	VDUP V21.D[0], V21.D2
+	MOVD x2_base+72(FP), R3
+	FMOVD coef2+136(FP), F22
+	VDUP V22.D[0], V22.D2
+	MOVD x3_base+96(FP), R4
+	FMOVD coef3+144(FP), F23
+	VDUP V23.D[0], V23.D2
+	MOVD x0_len+32(FP), R5
+	SUBS $16, R5
+	BLT done2
+loop1:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 64(R0), (F4, F5)
+	FLDPQ 96(R0), (F6, F7)
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	WORD $0x0e617a08 // fcvtl v8.2d, v16.2s
+	WORD $0x4e617a09 // fcvtl2 v9.2d, v16.4s
+	WORD $0x0e617a2a // fcvtl v10.2d, v17.2s
+	WORD $0x4e617a2b // fcvtl2 v11.2d, v17.4s
+	WORD $0x0e617a4c // fcvtl v12.2d, v18.2s
+	WORD $0x4e617a4d // fcvtl2 v13.2d, v18.4s
+	WORD $0x0e617a6e // fcvtl v14.2d, v19.2s
+	WORD $0x4e617a6f // fcvtl2 v15.2d, v19.4s
+	WORD $0x4e74cd00 // fmla v0.2d, v8.2d, v20.2d
+	WORD $0x4e74cd21 // fmla v1.2d, v9.2d, v20.2d
+	WORD $0x4e74cd42 // fmla v2.2d, v10.2d, v20.2d
+	WORD $0x4e74cd63 // fmla v3.2d, v11.2d, v20.2d
+	WORD $0x4e74cd84 // fmla v4.2d, v12.2d, v20.2d
+	WORD $0x4e74cda5 // fmla v5.2d, v13.2d, v20.2d
+	WORD $0x4e74cdc6 // fmla v6.2d, v14.2d, v20.2d
+	WORD $0x4e74cde7 // fmla v7.2d, v15.2d, v20.2d
+	FLDPQ 0(R2), (F16, F17)
+	FLDPQ 32(R2), (F18, F19)
+	WORD $0x0e617a08 // fcvtl v8.2d, v16.2s
+	WORD $0x4e617a09 // fcvtl2 v9.2d, v16.4s
+	WORD $0x0e617a2a // fcvtl v10.2d, v17.2s
+	WORD $0x4e617a2b // fcvtl2 v11.2d, v17.4s
+	WORD $0x0e617a4c // fcvtl v12.2d, v18.2s
+	WORD $0x4e617a4d // fcvtl2 v13.2d, v18.4s
+	WORD $0x0e617a6e // fcvtl v14.2d, v19.2s
+	WORD $0x4e617a6f // fcvtl2 v15.2d, v19.4s
+	WORD $0x4e75cd00 // fmla v0.2d, v8.2d, v21.2d
+	WORD $0x4e75cd21 // fmla v1.2d, v9.2d, v21.2d
+	WORD $0x4e75cd42 // fmla v2.2d, v10.2d, v21.2d
+	WORD $0x4e75cd63 // fmla v3.2d, v11.2d, v21.2d
+	WORD $0x4e75cd84 // fmla v4.2d, v12.2d, v21.2d
+	WORD $0x4e75cda5 // fmla v5.2d, v13.2d, v21.2d
+	WORD $0x4e75cdc6 // fmla v6.2d, v14.2d, v21.2d
+	WORD $0x4e75cde7 // fmla v7.2d, v15.2d, v21.2d
+	FLDPQ 0(R3), (F16, F17)
+	FLDPQ 32(R3), (F18, F19)
+	WORD $0x0e617a08 // fcvtl v8.2d, v16.2s
+	WORD $0x4e617a09 // fcvtl2 v9.2d, v16.4s
+	WORD $0x0e617a2a // fcvtl v10.2d, v17.2s
+	WORD $0x4e617a2b // fcvtl2 v11.2d, v17.4s
+	WORD $0x0e617a4c // fcvtl v12.2d, v18.2s
+	WORD $0x4e617a4d // fcvtl2 v13.2d, v18.4s
+	WORD $0x0e617a6e // fcvtl v14.2d, v19.2s
+	WORD $0x4e617a6f // fcvtl2 v15.2d, v19.4s
+	WORD $0x4e76cd00 // fmla v0.2d, v8.2d, v22.2d
+	WORD $0x4e76cd21 // fmla v1.2d, v9.2d, v22.2d
+	WORD $0x4e76cd42 // fmla v2.2d, v10.2d, v22.2d
+	WORD $0x4e76cd63 // fmla v3.2d, v11.2d, v22.2d
+	WORD $0x4e76cd84 // fmla v4.2d, v12.2d, v22.2d
+	WORD $0x4e76cda5 // fmla v5.2d, v13.2d, v22.2d
+	WORD $0x4e76cdc6 // fmla v6.2d, v14.2d, v22.2d
+	WORD $0x4e76cde7 // fmla v7.2d, v15.2d, v22.2d
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	WORD $0x0e617a08 // fcvtl v8.2d, v16.2s
+	WORD $0x4e617a09 // fcvtl2 v9.2d, v16.4s
+	WORD $0x0e617a2a // fcvtl v10.2d, v17.2s
+	WORD $0x4e617a2b // fcvtl2 v11.2d, v17.4s
+	WORD $0x0e617a4c // fcvtl v12.2d, v18.2s
+	WORD $0x4e617a4d // fcvtl2 v13.2d, v18.4s
+	WORD $0x0e617a6e // fcvtl v14.2d, v19.2s
+	WORD $0x4e617a6f // fcvtl2 v15.2d, v19.4s
+	WORD $0x4e77cd00 // fmla v0.2d, v8.2d, v23.2d
+	WORD $0x4e77cd21 // fmla v1.2d, v9.2d, v23.2d
+	WORD $0x4e77cd42 // fmla v2.2d, v10.2d, v23.2d
+	WORD $0x4e77cd63 // fmla v3.2d, v11.2d, v23.2d
+	WORD $0x4e77cd84 // fmla v4.2d, v12.2d, v23.2d
+	WORD $0x4e77cda5 // fmla v5.2d, v13.2d, v23.2d
+	WORD $0x4e77cdc6 // fmla v6.2d, v14.2d, v23.2d
+	WORD $0x4e77cde7 // fmla v7.2d, v15.2d, v23.2d
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	FSTPQ (F4, F5), 64(R0)
+	FSTPQ (F6, F7), 96(R0)
+	ADD $128, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $16, R5
+	BGE loop1
+done2:
+	ADD $16, R5
+	RET
+
 // func(sums []float64, x []float32, coef []float64)
 TEXT ·addProductsNEONF32(SB), NOSPLIT, $0-72
 	MOVD sums_base+0(FP), R0
@@ -3605,6 +3715,64 @@ loop1:
 	BGE loop1
 done2:
 	ADD $8, R2
+	RET
+
+// func(sums []float64, x0, x1, x2, x3 []float64, coef0, coef1, coef2, coef3 float64)
+TEXT ·addFourNEONF64(SB), NOSPLIT, $0-152
+	MOVD sums_base+0(FP), R0
+	MOVD x0_base+24(FP), R1
+	FMOVD coef0+120(FP), F20
+	VDUP V20.D[0], V20.D2
+	MOVD x1_base+48(FP), R2
+	FMOVD coef1+128(FP), F21
+	VDUP V21.D[0], V21.D2
+	MOVD x2_base+72(FP), R3
+	FMOVD coef2+136(FP), F22
+	VDUP V22.D[0], V22.D2
+	MOVD x3_base+96(FP), R4
+	FMOVD coef3+144(FP), F23
+	VDUP V23.D[0], V23.D2
+	MOVD x0_len+32(FP), R5
+	SUBS $8, R5
+	BLT done2
+loop1:
+	FLDPQ 0(R0), (F0, F1)
+	FLDPQ 32(R0), (F2, F3)
+	FLDPQ 0(R1), (F16, F17)
+	FLDPQ 32(R1), (F18, F19)
+	WORD $0x4e74ce00 // fmla v0.2d, v16.2d, v20.2d
+	WORD $0x4e74ce21 // fmla v1.2d, v17.2d, v20.2d
+	WORD $0x4e74ce42 // fmla v2.2d, v18.2d, v20.2d
+	WORD $0x4e74ce63 // fmla v3.2d, v19.2d, v20.2d
+	FLDPQ 0(R2), (F16, F17)
+	FLDPQ 32(R2), (F18, F19)
+	WORD $0x4e75ce00 // fmla v0.2d, v16.2d, v21.2d
+	WORD $0x4e75ce21 // fmla v1.2d, v17.2d, v21.2d
+	WORD $0x4e75ce42 // fmla v2.2d, v18.2d, v21.2d
+	WORD $0x4e75ce63 // fmla v3.2d, v19.2d, v21.2d
+	FLDPQ 0(R3), (F16, F17)
+	FLDPQ 32(R3), (F18, F19)
+	WORD $0x4e76ce00 // fmla v0.2d, v16.2d, v22.2d
+	WORD $0x4e76ce21 // fmla v1.2d, v17.2d, v22.2d
+	WORD $0x4e76ce42 // fmla v2.2d, v18.2d, v22.2d
+	WORD $0x4e76ce63 // fmla v3.2d, v19.2d, v22.2d
+	FLDPQ 0(R4), (F16, F17)
+	FLDPQ 32(R4), (F18, F19)
+	WORD $0x4e77ce00 // fmla v0.2d, v16.2d, v23.2d
+	WORD $0x4e77ce21 // fmla v1.2d, v17.2d, v23.2d
+	WORD $0x4e77ce42 // fmla v2.2d, v18.2d, v23.2d
+	WORD $0x4e77ce63 // fmla v3.2d, v19.2d, v23.2d
+	FSTPQ (F0, F1), 0(R0)
+	FSTPQ (F2, F3), 32(R0)
+	ADD $64, R0
+	ADD $64, R1
+	ADD $64, R2
+	ADD $64, R3
+	ADD $64, R4
+	SUBS $8, R5
+	BGE loop1
+done2:
+	ADD $8, R5
 	RET
 
 // func(sums []float64, x []float64, coef []float64)

@@ -2,6 +2,7 @@ package sparse
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -17,6 +18,7 @@ type Expansion struct {
 	vectors Matrix
 	sums    []gram.Terms
 
+	sweeps atomic.Int64
 	once   sync.Once
 	index  *Index    // of the vectors or, for the linear kernel, of each sum's weights
 	totals []float64 // of those weights
@@ -61,6 +63,25 @@ func (e *Expansion) Evaluate(dst []float64, points [][]float64, done func(i int,
 			done(i, 0)
 		}
 	})
+}
+
+// Indexing the vectors takes about as long as maxSweeps, each of far fewer points than there are vectors.
+const maxSweeps, minVectorsPerSwept = 3, 4
+
+// Sweep is Evaluate for points that may be the only ones. At first it indexes those, and not the vectors.
+func (e *Expansion) Sweep(dst []float64, points [][]float64, done func(i int, noiseFactor float64)) {
+	vectors := e.vectors.Points
+	if len(points)*minVectorsPerSwept > len(vectors) || e.sweeps.Add(1) > maxSweeps {
+		e.Evaluate(dst, points, done)
+		return
+	}
+	sums := NewIndex(e.form, e.vectors.Head, points).Sums(vectors, e.sums, cores.Count())
+	for i := range points {
+		for s, sum := range sums {
+			dst[i*len(sums)+s] = sum[i]
+		}
+		done(i, 0)
+	}
 }
 
 func (e *Expansion) sum(s int, point, values []float64) (sum float64) {

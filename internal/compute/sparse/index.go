@@ -2,6 +2,7 @@ package sparse
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -12,7 +13,7 @@ import (
 )
 
 // Index is an inverted index: for each id, the points that have it. It gives the kernel values of any
-// point with all of its own, and touches only the entries that they share. It does not change once made.
+// point with all of its own, and touches only the entries that they share. Only a Sliding changes one.
 type Index struct {
 	form   gram.Form
 	head   Head
@@ -20,6 +21,7 @@ type Index struct {
 	points [][]float64
 
 	ids      Table
+	known    filter   // of those
 	columns  []column // by the ids' numbers
 	postings []posting
 
@@ -41,32 +43,40 @@ type posting struct {
 const ownLine, onesLine, headLines = 0, 1, 2
 
 // commonShare: an id that one point in so many has is quicker as a line.
-const commonShare = 5
+const commonShare = 8
 
 // NewIndex keeps the points.
 func NewIndex(form gram.Form, head Head, points [][]float64) *Index {
-	x := &Index{form: form, head: head, ops: simd.For[float64](), points: points, centre: make([]float64, head)}
-	x.padded = x.ops.Padded(len(points))
-	for i := 0; form.Family == gram.RBF && i < len(points); i++ {
-		floats.AddScaled(x.centre, 1/float64(len(points)), points[i][:head])
+	x := &Index{form: form, head: head, ops: simd.For[float64]()}
+	x.reset(points)
+	return x
+}
+
+// reset indexes other points in the same memory.
+func (x *Index) reset(points [][]float64) {
+	x.points, x.padded, x.centre = points, x.ops.Padded(len(points)), scratch.Zeroed(x.centre, int(x.head))
+	x.ids.reset()
+	for i := 0; x.form.Family == gram.RBF && i < len(points); i++ {
+		floats.AddScaled(x.centre, 1/float64(len(points)), points[i][:x.head])
 	}
 	numbers := scratch.Get[[]int32]()
 	defer scratch.Put(numbers)
 	*numbers = x.count((*numbers)[:0])
+	x.known.reset(x.ids.IDs)
 	x.layOut()
 	x.fill(*numbers)
-	return x
 }
 
 // count sets each column's to to its number of entries, and appends the column of each entry.
 func (x *Index) count(numbers []int32) []int32 {
 	for _, point := range x.points {
 		entries := x.head.Entries(point)
+		x.ids.Fetch(entries)
 		for k := 1; k < len(entries); k += 2 {
 			numbers = append(numbers, int32(x.ids.Add(int64(entries[k-1]))))
 		}
 	}
-	x.columns = make([]column, len(x.ids.IDs))
+	x.columns = scratch.Zeroed(x.columns, len(x.ids.IDs))
 	for _, number := range numbers {
 		x.columns[number].to++
 	}
@@ -83,7 +93,7 @@ func (x *Index) layOut() {
 			x.columns[i], postings = column{postings, postings}, postings+c.to
 		}
 	}
-	x.lines, x.postings = make([]float64, lines*x.padded), make([]posting, postings)
+	x.lines, x.postings = scratch.Zeroed(x.lines, lines*x.padded), scratch.Resized(x.postings, postings)
 	const perPosting, perLookup, perValue = 3, 20, 5
 	x.work = (perPosting*shared+perLookup*postings)/max(len(x.points), 1) + x.padded*(perValue+int(x.head)/2)
 }
@@ -146,51 +156,67 @@ func (x *Index) Row(dst, point []float64) []float64 {
 	return dst
 }
 
-// Sums returns Σ coef[j]·K(vectors[j], z) for each point z of the Index.
-func (x *Index) Sums(vectors [][]float64, coef []float64, workers int) []float64 {
+// Sums returns the value of each sum over the vectors, at each point of the Index.
+func (x *Index) Sums(vectors [][]float64, sums []gram.Terms, workers int) [][]float64 {
 	parts := make([][]float64, workers) // of fixed shares, so that the sums round alike each time
 	cores.Each(workers, workers, func(part int) {
 		var row []float64
-		parts[part] = make([]float64, x.padded)
-		for j := part; j < len(vectors); j += workers {
-			row = x.Row(row, vectors[j])
-			floats.AddScaled(parts[part], coef[j], row)
+		parts[part] = make([]float64, len(sums)*x.padded)
+		from, to, next := part*len(vectors)/workers, (part+1)*len(vectors)/workers, make([]int, len(sums))
+		for s, sum := range sums {
+			next[s], _ = slices.BinarySearch(sum.Vectors, from)
+		}
+		for vector := from; vector < to; vector++ {
+			row = x.Row(row, vectors[vector])
+			for s, j := range next {
+				if sum := &sums[s]; j < len(sum.Vectors) && sum.Vectors[j] == vector {
+					floats.AddScaled(parts[part][s*x.padded:][:x.padded], sum.Coef[j], row)
+					next[s]++
+				}
+			}
 		}
 	})
 	for _, part := range parts[1:] {
 		floats.Add(parts[0], part)
 	}
-	return parts[0][:len(x.points)]
+	totals := make([][]float64, len(sums))
+	for s := range totals {
+		totals[s] = parts[0][s*x.padded:][:len(x.points)]
+	}
+	return totals
 }
 
 // addProducts adds, for each of the Index's points, scale times its product with another, ownScale times its own term, and a constant.
 func (x *Index) addProducts(dst, point []float64, scale, ownScale, constant float64) {
-	x.ops.AddScaled(dst, x.line(ownLine), ownScale)
-	x.ops.AddScaled(dst, x.line(onesLine), constant)
+	lines := x.ops.Adder(dst)
+	lines.Add(x.line(ownLine), ownScale)
+	lines.Add(x.line(onesLine), constant)
 	for f, centre := range x.centre {
 		if v := point[f] - centre; v != 0 {
-			x.ops.AddScaled(dst, x.line(headLines+f), scale*v)
+			lines.Add(x.line(headLines+f), scale*v)
 		}
 	}
 	// Ids are looked up a few at a time, so that the processor waits for their memory all at once.
-	var found [32]column
-	for entries := x.head.Entries(point); len(entries) > 0; {
-		n := min(len(entries)/2, len(found))
-		for k := range n {
+	var found [64]column
+	var space [2 * len(found)]float64
+	for some := range slices.Chunk(x.head.Entries(point), len(space)) {
+		entries := x.known.pass(space[:], some)
+		x.ids.Fetch(entries)
+		for k := range len(entries) / 2 {
 			found[k] = column{}
 			if number := x.ids.Number(int64(entries[2*k])); number >= 0 {
 				found[k] = x.columns[number]
 			}
 		}
-		for k, c := range found[:n] {
+		for k, c := range found[:len(entries)/2] {
 			if v := scale * entries[2*k+1]; c.to < 0 {
-				x.ops.AddScaled(dst, x.line(c.from), v)
+				lines.Add(x.line(c.from), v)
 			} else {
 				scatter(dst, x.postings[c.from:c.to], v)
 			}
 		}
-		entries = entries[2*n:]
 	}
+	lines.Finish()
 }
 
 func scatter(dst []float64, postings []posting, v float64) {

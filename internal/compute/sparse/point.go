@@ -86,6 +86,7 @@ func (h Head) Form(dense gram.Form) gram.Form {
 type Matrix struct {
 	Points [][]float64
 	Head   Head
+	Tested bool // they are the Learner's, so the Decider may well be replaced before it has any others
 }
 
 // Dims returns the number of points, and that there is no end to the columns.

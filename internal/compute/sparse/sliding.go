@@ -8,15 +8,13 @@ import (
 )
 
 // Sliding indexes points that keep their slots, and of which a few are replaced at a
-// time. The newer have a small Index of their own, until they are enough to pay for a new one of all.
+// time. The newer have a small Index of their own, until making those has cost as much as a new one of all.
 type Sliding struct {
 	all, newer *Index
 	slots      []int32 // of the newer points
 	count      int     // of all the slots
+	indexed    int     // points, in all the Indexes of newer ones since the last of all
 }
-
-// maxNewerShare: at most one point in so many is among the newer.
-const maxNewerShare = 8
 
 // NewSliding indexes the points, whose slots are their places.
 func NewSliding(form gram.Form, head Head, points [][]float64) *Sliding {
@@ -25,15 +23,17 @@ func NewSliding(form gram.Form, head Head, points [][]float64) *Sliding {
 
 // Update takes in the points at these slots, which are new or have changed.
 func (s *Sliding) Update(points [][]float64, slots []int32) {
-	if s.slots = append(s.slots, slots...); len(s.slots)*maxNewerShare > len(points) {
-		*s = *NewSliding(s.all.form, s.all.head, points)
-		return
+	s.slots = append(s.slots, slots...)
+	if s.indexed += len(s.slots); s.indexed > len(points) {
+		s.all.reset(slices.Clone(points))
+		s.slots, s.indexed = s.slots[:0], 0
 	}
 	newer := make([][]float64, len(s.slots))
 	for k, slot := range s.slots {
 		newer[k] = points[slot]
 	}
-	s.newer, s.count = NewIndex(s.all.form, s.all.head, newer), len(points)
+	s.newer.reset(newer)
+	s.count = len(points)
 }
 
 // Work is a guess at the processor cycles that a row takes.

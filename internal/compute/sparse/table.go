@@ -17,17 +17,49 @@ type cell struct {
 	number int32 // from 1; 0 in a vacant cell
 }
 
+// goldenRatio, times 2^64, spreads the numbers that it multiplies.
+const goldenRatio = 0x9e3779b97f4a7c15
+
 // salt keeps chosen ids from all landing in one cell. No result depends on it.
 var salt = rand.Uint64()
 
+// home is where the search for an id begins. Homes keep their order as a Table grows.
+func (t *Table) home(id int64) uint64 {
+	high, low := bits.Mul64(uint64(id)^salt, goldenRatio)
+	at, _ := bits.Mul64((high^low)*goldenRatio, uint64(len(t.cells)))
+	return at
+}
+
 // find returns the cell that has an id, or would.
 func (t *Table) find(id int64) *cell {
-	high, low := bits.Mul64(uint64(id)^salt, 0x9e3779b97f4a7c15)
-	for at, mask := high^low>>32, uint64(len(t.cells)-1); ; at++ {
+	for at, mask := t.home(id), uint64(len(t.cells)-1); ; at++ {
 		if c := &t.cells[at&mask]; c.id == id || c.number == 0 {
 			return c
 		}
 	}
+}
+
+// minFetchedCells is the size from which a Table outgrows the processor's nearer caches.
+const minFetchedCells = 1 << 15
+
+// Fetch reads the homes of some entries' ids with no branch between them, so that the processor waits for
+// their memory all at once. Its result only keeps the compiler from dropping the reads.
+//
+//go:noinline
+func (t *Table) Fetch(entries []float64) (numbers int32) {
+	for k := 0; k < len(entries) && len(t.cells) >= minFetchedCells; k += 2 {
+		numbers |= t.cells[t.home(int64(entries[k]))].number
+	}
+	return numbers
+}
+
+// reset empties it, and keeps its memory unless that was far too much.
+func (t *Table) reset() {
+	if 16*len(t.IDs) < len(t.cells) {
+		*t = Table{}
+	}
+	t.IDs = t.IDs[:0]
+	clear(t.cells)
 }
 
 // Number returns an id's number, or −1.
@@ -55,13 +87,19 @@ func (t *Table) Add(id int64) int {
 func NewTable(ids []int64) Table {
 	t := Table{IDs: ids}
 	t.grow(len(ids) + 1)
+	for number, id := range ids {
+		*t.find(id) = cell{id, int32(number + 1)}
+	}
 	return t
 }
 
 // grow makes room for so many ids.
 func (t *Table) grow(ids int) {
+	old := t.cells
 	t.cells = make([]cell, 1<<bits.Len(uint(2*max(ids, 8)-1)))
-	for number, id := range t.IDs {
-		*t.find(id) = cell{id, int32(number + 1)}
+	for _, c := range old {
+		if c.number != 0 {
+			*t.find(c.id) = c
+		}
 	}
 }

@@ -39,6 +39,7 @@ func writeAVX() {
 		t.power()
 		t.accumulate()
 		t.addScaled()
+		t.addFour()
 		t.addProducts()
 		t.step()
 		t.partner()

@@ -40,6 +40,7 @@ func generateNEON() (code, stubs []byte) {
 		a.power()
 		a.accumulate()
 		a.addScaled()
+		a.addFour()
 		a.addProducts()
 		a.step()
 		a.partner()

@@ -1,5 +1,7 @@
 package main
 
+import "fmt"
+
 // The registers that take a line once it is float64, which at float32 is twice as long.
 func (a *neon) wideLine(first vreg) vregs { return span(first, neonLineVectors*8/a.size) }
 
@@ -44,6 +46,26 @@ func (a *neon) addScaled() {
 		a.loadAll(line, x, 0)
 		a.loadAll(total, sums, 0)
 		a.wide().float("fmla", total, a.widen(line, a.wideLine(8)), coef)
+		a.store(total, sums)
+		a.advance(8*a.lanes(), sums)
+	})
+	a.emit("RET")
+}
+
+func (a *neon) addFour() {
+	a.function("addFour", addFourSignature)
+	sums, rows := a.base("sums"), make([]register, 4)
+	total, line, coef := a.wideLine(0), vline(4), span(20, len(rows))
+	for r := range rows {
+		rows[r] = a.base(fmt.Sprint("x", r))
+		a.wide().broadcastParam(coef[r:r+1], a.param(fmt.Sprint("coef", r)))
+	}
+	a.eachLine("x0", rows, func() {
+		a.loadAll(total, sums, 0)
+		for r, row := range rows {
+			a.loadAll(line, row, 0)
+			a.wide().float("fmla", total, a.widen(line, a.wideLine(8)), coef[r:r+1])
+		}
 		a.store(total, sums)
 		a.advance(8*a.lanes(), sums)
 	})

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -72,6 +74,34 @@ func (t target) addScaled() {
 			emit("VMOVUPD", t.v(n), t.at(sums, n))
 		}
 		advance(x, t.line())
+		advance(sums, 8*lanes)
+	})
+	finish()
+}
+
+const addFourSignature = "func(sums []float64, x0, x1, x2, x3 []T, coef0, coef1, coef2, coef3 float64)"
+
+func (t target) addFour() {
+	t.function("addFour", addFourSignature)
+	sums, total, value := base("sums"), t.v(4), t.v(5)
+	var rows [4]reg.Register
+	for r := range rows {
+		rows[r] = base(fmt.Sprint("x", r))
+		emit("VBROADCASTSD", argument(fmt.Sprint("coef", r)), t.v(r))
+	}
+	lanes, doubles := t.line()/t.size, t.bytes/8
+	while(length("x0"), lanes, func() {
+		for n := range lanes / doubles {
+			emit("VMOVUPD", t.at(sums, n), total)
+			for r, row := range rows {
+				emit(pick(t, "VCVTPS2PD", "VMOVUPD"), operand.Mem{Base: row, Disp: n * doubles * t.size}, value)
+				emit("VFMADD231PD", value, t.v(r), total)
+			}
+			emit("VMOVUPD", total, t.at(sums, n))
+		}
+		for _, row := range rows {
+			advance(row, t.line())
+		}
 		advance(sums, 8*lanes)
 	})
 	finish()

@@ -1,0 +1,110 @@
+package solver
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/hinge/hinge/internal/compute/scratch"
+)
+
+// Sparse rows mostly have little in common. Thousands are then free and each must move, but it hardly
+// disturbs the others. So a round can take many SMO steps at once, each as if it were alone. That reads
+// the rows of K on all cores and searches v once, where a block has one core, and two searches for each step.
+const (
+	pairsPerRound = 80
+	// pairsReach is how far into the gap, from each end, a round looks for them.
+	pairsReach = 0.45
+	// minRowsForPairs: on fewer rows, or in a slide with fewer free vectors, a block's steps are cheap.
+	minRowsForPairs, minFreeForPairs = 512, 256
+	// maxPairsPerRow leaves a problem that converges slowly to the blocks, which can shrink and take Newton steps.
+	// A round counts as at least leastRoundSteps, for its search.
+	maxPairsPerRow, leastRoundSteps = 4, 16
+	// minPairCurvature, as a share of a pair's diagonal, is below that of rows with little in common.
+	minPairCurvature = 0.1
+	// Steps that together pass the lowest point by more than maxOvershoot of the way there are taken
+	// back to it. If that leaves under minPairsShare of them, the rows do disturb each other.
+	maxOvershoot, minPairsShare = 0.7, 0.25
+)
+
+// pairMatrix is a kernelMatrix that may suit such rounds.
+type pairMatrix interface {
+	value(d *dual, i, j int32) float64
+}
+
+// pairBudget is how many steps of a descent may be taken that way.
+func (d *dual) pairBudget(slide bool) int {
+	if _, suits := d.matrix.(pairMatrix); !suits || len(d.slots) < minRowsForPairs || slide && d.countFree() < minFreeForPairs {
+		return 0
+	}
+	return maxPairsPerRow * len(d.slots)
+}
+
+// stepPairs is such a round. It pairs the highest v that can rise with the lowest that can fall, the next
+// with the next, and so on. It reports whether another is worth trying. If not, β is still feasible.
+func (d *dual) stepPairs() (steps int, paid bool) {
+	c := scratch.Get[chooseSpace]()
+	defer scratch.Put(c)
+	d.rankEnds(c)
+	values := make([]float64, min(len(c.rising.entries), len(c.falling.entries)))
+	for k := range values { // apart from the steps, so that the processor waits for them all at once
+		values[k] = d.matrix.(pairMatrix).value(d, c.rising.entries[k].slot, c.falling.entries[k].slot)
+	}
+	moves, diagonal := d.noMoves(), d.matrix.diagonal()
+	before := make([]float64, 0, 2*pairsPerRound)
+	for k, value := range values {
+		i, j := c.rising.entries[k].slot, c.falling.entries[k].slot
+		drop, own := d.v[i]-d.v[j], diagonal[i]+d.ridge[i]+diagonal[j]+d.ridge[j]
+		if drop < minBlockTarget*d.Tolerance {
+			break
+		}
+		curvature := own - 2*value
+		if !(curvature > minPairCurvature*own && own > 0) {
+			continue
+		}
+		step := min(drop/curvature, d.high[i]-d.beta[i], d.beta[j]-d.low[j])
+		for side, slot := range [2]int32{i, j} {
+			v := d.v[slot]
+			if d.move(&moves, slot, shifted(d.beta[slot], step*float64(1-2*side), d.low[slot], d.high[slot])); len(before) < len(moves.slots) {
+				before = append(before, v)
+			}
+		}
+		steps++
+	}
+	d.apply(moves)
+	d.spentMoves = moves
+	// Along the moves, the objective is a parabola with these slopes at either end.
+	start, end := 0.0, 0.0
+	for k, slot := range moves.slots {
+		start, end = start+moves.coef[k]*before[k], end+moves.coef[k]*d.v[slot]
+	}
+	if overshot := start < 0 && end > -maxOvershoot*start; !overshot {
+		return steps, start < 0
+	}
+	share := start / (start - end)
+	var back terms
+	for k, slot := range moves.slots {
+		d.move(&back, slot, min(max(d.beta[slot]+(1-share)*moves.coef[k], d.low[slot]), d.high[slot]))
+	}
+	d.apply(back)
+	return steps, share > minPairsShare
+}
+
+// rankEnds sorts the slots at each end of the gap. No slot is at both.
+func (d *dual) rankEnds(c *chooseSpace) {
+	c.rising.reset(pairsPerRound)
+	c.falling.reset(pairsPerRound)
+	reach := (d.highest - d.lowest) * pairsReach
+	c.rising.threshold, c.falling.threshold = d.highest-reach, -d.lowest-reach
+	v := d.v[:len(d.freedom)]
+	for slot, f := range d.freedom {
+		if key := v[slot] - risePenalty[f&free]; key > c.rising.threshold {
+			c.rising.add(key, slot)
+		} else if key := -v[slot] - fallPenalty[f&free]; key > c.falling.threshold {
+			c.falling.add(key, slot)
+		}
+	}
+	for _, list := range []*topK{&c.rising, &c.falling} {
+		list.trim()
+		slices.SortFunc(list.entries, func(a, b candidate) int { return cmp.Compare(b.key, a.key) })
+	}
+}
