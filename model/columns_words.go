@@ -130,6 +130,24 @@ func (in *intake) cutTexts(r *row, place, room int) {
 	}
 }
 
+// warnOfWordless tells of the names in columns.words that none of the rows has. In JSON, a slip in one looks like a field that is left out.
+func warnOfWordless(s *schema, rows []*row, report *reporter) {
+	for _, i := range s.worded {
+		in := &s.inputs[i]
+		if slices.ContainsFunc(rows, func(r *row) bool { return r.texts[in.at] != "" }) {
+			continue
+		}
+		var others []string
+		for _, use := range s.uses(nil) {
+			if use.Use != "words" {
+				others = append(others, use.Name)
+			}
+		}
+		report.warnWhileItLasts("wordless "+in.name, fmt.Sprintf("columns.words names %s, but no row of the window has a text there; if the name is wrong, %s",
+			quote(in.name), clip(setting.Suggest(in.name, others), MaxReasonBytes)))
+	}
+}
+
 // wordFeatures appends, in rising order, the features of the words among an example's texts.
 func (s *schema) wordFeatures(dst []int32, set *words.Set, texts []string) []int32 {
 	for _, i := range s.worded {

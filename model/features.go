@@ -92,6 +92,7 @@ func (f *featureSpace) refreeze(s *schema, rows *rowStore, report *reporter) (ch
 	f.relevance.weigh(f.frozen)
 	_ = f.makeKernel() // place tries again, and reports the error
 	f.warnOfTexts(report)
+	warnOfWordless(s, rows.all(), report)
 	if old != nil && old.samePoints(f.frozen, rows.gappy > 0) && reflect.DeepEqual(oldKernel, f.kernel) {
 		return false
 	}

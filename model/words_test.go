@@ -118,6 +118,13 @@ func TestAFaultInColumnsWordsIsNamed(t *testing.T) {
 	}
 }
 
+func TestWordsThatNoRowHasAreNamed(t *testing.T) {
+	rows := newNotes().batch(4)
+	rows.AbsentIsMissing = true
+	report := learnerOf(t, specFrom(t, "columns: {words: [txet]}")).Learn(rows, noon)
+	wantWords(t, fmt.Sprint(report.Warnings), `columns.words names "txet"`, `did you mean "text"`)
+}
+
 func TestATextThatWasLeftOutBecomesWordsAtARestart(t *testing.T) {
 	l := learnerOf(t, DefaultSpec())
 	wantWords(t, fmt.Sprint(l.Learn(newNotes().batch(60), noon).Warnings), `"text" is left out`, "columns.words")

@@ -173,7 +173,7 @@ func (p *Page) Columns(columns []model.ColumnUse) {
 			uses = append(uses, column.Use)
 		}
 		name := column.Name
-		if column.Features > 1 {
+		if column.Features > 1 && column.Use != "words" { // whose features are shared
 			name += " (" + Count(column.Features) + ")"
 		}
 		names[column.Use] = append(names[column.Use], name)
