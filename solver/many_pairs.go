@@ -1,11 +1,6 @@
 package solver
 
-import (
-	"cmp"
-	"slices"
-
-	"github.com/hinge/hinge/internal/compute/scratch"
-)
+import "github.com/hinge/hinge/internal/compute/scratch"
 
 // Sparse rows mostly have little in common. Thousands are then free and each must move, but it hardly
 // disturbs the others. So a round can take many SMO steps at once, each as if it were alone. That reads
@@ -39,13 +34,12 @@ func (d *dual) pairBudget(slide bool) int {
 	return maxPairsPerRow * len(d.slots)
 }
 
-// stepPairs is such a round. It pairs the highest v that can rise with the lowest that can fall, the next
-// with the next, and so on. It reports whether another is worth trying. If not, β is still feasible.
+// stepPairs is such a round. It pairs the highest v that can rise with the lowest that
+// can fall, and reports whether another round is worth trying.
 func (d *dual) stepPairs() (steps int, paid bool) {
 	c := scratch.Get[chooseSpace]()
 	defer scratch.Put(c)
-	d.rankEnds(c)
-	values := make([]float64, min(len(c.rising.entries), len(c.falling.entries)))
+	values := make([]float64, d.findEnds(c))
 	for k := range values { // apart from the steps, so that the processor waits for them all at once
 		values[k] = d.matrix.(pairMatrix).value(d, c.rising.entries[k].slot, c.falling.entries[k].slot)
 	}
@@ -54,11 +48,8 @@ func (d *dual) stepPairs() (steps int, paid bool) {
 	for k, value := range values {
 		i, j := c.rising.entries[k].slot, c.falling.entries[k].slot
 		drop, own := d.v[i]-d.v[j], diagonal[i]+d.ridge[i]+diagonal[j]+d.ridge[j]
-		if drop < minBlockTarget*d.Tolerance {
-			break
-		}
 		curvature := own - 2*value
-		if !(curvature > minPairCurvature*own && own > 0) {
+		if drop < minBlockTarget*d.Tolerance || !(curvature > minPairCurvature*own && own > 0) {
 			continue
 		}
 		step := min(drop/curvature, d.high[i]-d.beta[i], d.beta[j]-d.low[j])
@@ -89,8 +80,8 @@ func (d *dual) stepPairs() (steps int, paid bool) {
 	return steps, share > minPairsShare
 }
 
-// rankEnds sorts the slots at each end of the gap. No slot is at both.
-func (d *dual) rankEnds(c *chooseSpace) {
+// findEnds lists as many slots from each end of the gap. No slot is at both.
+func (d *dual) findEnds(c *chooseSpace) (pairs int) {
 	c.rising.reset(pairsPerRound)
 	c.falling.reset(pairsPerRound)
 	reach := (d.highest - d.lowest) * pairsReach
@@ -103,8 +94,11 @@ func (d *dual) rankEnds(c *chooseSpace) {
 			c.falling.add(key, slot)
 		}
 	}
+	pairs = min(len(c.rising.entries), len(c.falling.entries), pairsPerRound)
 	for _, list := range []*topK{&c.rising, &c.falling} {
-		list.trim()
-		slices.SortFunc(list.entries, func(a, b candidate) int { return cmp.Compare(b.key, a.key) })
+		if list.size = pairs; pairs > 0 {
+			list.trim()
+		}
 	}
+	return pairs
 }

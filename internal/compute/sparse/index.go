@@ -55,7 +55,11 @@ func NewIndex(form gram.Form, head Head, points [][]float64) *Index {
 // reset indexes other points in the same memory.
 func (x *Index) reset(points [][]float64) {
 	x.points, x.padded, x.centre = points, x.ops.Padded(len(points)), scratch.Zeroed(x.centre, int(x.head))
-	x.ids.reset()
+	entries := 0
+	for _, point := range points {
+		entries += len(x.head.Entries(point)) / 2
+	}
+	x.ids.reset(entries)
 	for i := 0; x.form.Family == gram.RBF && i < len(points); i++ {
 		floats.AddScaled(x.centre, 1/float64(len(points)), points[i][:x.head])
 	}

@@ -53,13 +53,16 @@ func (t *Table) Fetch(entries []float64) (numbers int32) {
 	return numbers
 }
 
-// reset empties it, and keeps its memory unless that was far too much.
-func (t *Table) reset() {
-	if 16*len(t.IDs) < len(t.cells) {
+// reset empties it for at most so many ids. It makes room for a few at once, and keeps the room that it has unless that is far too much.
+func (t *Table) reset(most int) {
+	const few = 1 << 13
+	if len(t.cells) > 16*max(most, few) {
 		*t = Table{}
 	}
 	t.IDs = t.IDs[:0]
-	clear(t.cells)
+	if clear(t.cells); len(t.cells) < 2*min(most, few) {
+		t.grow(min(most, few))
+	}
 }
 
 // Number returns an id's number, or −1.
