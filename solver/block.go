@@ -12,9 +12,8 @@ import (
 // block is the dual restricted to some rows: few enough that a step, which reads
 // and writes all of them, stays in the processor's cache.
 type block[T simd.Float] struct {
-	ops        *simd.Ops[T]
-	rounding   float64 // the relative error of a kernel value
-	relaxation float64 // what each step is multiplied by
+	ops      *simd.Ops[T]
+	rounding float64 // the relative error of a kernel value
 
 	beta, low, high []float64
 	// These are padded to whole lines. Only differences of v matter, so it is kept near zero.
@@ -64,7 +63,7 @@ func maxBlockSteps(rows int) int {
 
 func (b *block[T]) reset(ops *simd.Ops[T], rounding float64, n int) {
 	padded := ops.Padded(n)
-	b.ops, b.rounding, b.relaxation = ops, rounding, overRelaxation
+	b.ops, b.rounding = ops, rounding
 	b.beta, b.low, b.high, b.rows = scratch.Zeroed(b.beta, n), scratch.Zeroed(b.low, n), scratch.Zeroed(b.high, n), scratch.Zeroed(b.rows, n)
 	b.v, b.diagonal, b.zeros = scratch.Zeroed(b.v, padded), scratch.Zeroed(b.diagonal, padded), scratch.Zeroed(b.zeros, padded)
 	b.risePenalty, b.fallPenalty = scratch.Zeroed(b.risePenalty, padded), scratch.Zeroed(b.fallPenalty, padded)
@@ -173,7 +172,7 @@ func (b *block[T]) smo(target T, most int) (steps, zigzags int) {
 			break
 		}
 		curvature := float64(b.diagonal[i]) + float64(b.diagonal[j]) - 2*float64(rowI[j])
-		step := b.relaxation * float64(b.v[i]-b.v[j]) / max(curvature, floor)
+		step := overRelaxation * float64(b.v[i]-b.v[j]) / max(curvature, floor)
 		step = min(step, min(b.high[i]-b.beta[i], b.beta[j]-b.low[j]))
 		zigzags += oneIf(b.isFree(i) && b.isFree(j))
 		b.shift(i, step)

@@ -56,7 +56,7 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 	} else if chosen != nil {
 		pace = slidePace
 	}
-	pairBudget := d.pairBudget(chosen != nil)
+	pairs := d.newPairRounds(chosen != nil)
 	for ; ; chosen = nil {
 		highest, lowest := d.extremes()
 		gap := highest - lowest
@@ -92,11 +92,8 @@ func (d *dual) descend(ctx context.Context, chosen []int32) (stop Stop, steps in
 			return Stalled, steps, nil
 		}
 
-		if pairBudget > 0 {
-			taken, paid := d.stepPairs()
-			if steps, pairBudget = steps+taken, pairBudget-max(taken, leastRoundSteps); !paid {
-				pairBudget = 0
-			}
+		if pairs.stepsLeft > 0 {
+			steps += pairs.take(d, gap)
 			if err := d.checkAlphaGrowth(); err != nil {
 				return Stalled, steps, err
 			}

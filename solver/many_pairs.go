@@ -1,6 +1,10 @@
 package solver
 
-import "github.com/hinge/hinge/internal/compute/scratch"
+import (
+	"math"
+
+	"github.com/hinge/hinge/internal/compute/scratch"
+)
 
 // Sparse rows mostly have little in common. Thousands are then free and each must move, but it hardly
 // disturbs the others. So a round can take many SMO steps at once, each as if it were alone. That reads
@@ -11,9 +15,11 @@ const (
 	pairsReach = 0.45
 	// minRowsForPairs: on fewer rows, or in a slide with fewer free vectors, a block's steps are cheap.
 	minRowsForPairs, minFreeForPairs = 512, 256
-	// maxPairsPerRow leaves a problem that converges slowly to the blocks, which can shrink and take Newton steps.
-	// A round counts as at least leastRoundSteps, for its search.
-	maxPairsPerRow, leastRoundSteps = 4, 16
+	// The gap must halve within a step for each freePerHalving free vectors. A slower descent
+	// is left to the blocks, which choose their pairs with more care, and can take Newton steps.
+	freePerHalving = 4
+	// leastRoundSteps is what a round's search counts as.
+	leastRoundSteps = 16
 	// minPairCurvature, as a share of a pair's diagonal, is below that of rows with little in common.
 	minPairCurvature = 0.1
 	// Steps that together pass the lowest point by more than maxOvershoot of the way there are taken
@@ -26,12 +32,32 @@ type pairMatrix interface {
 	value(d *dual, i, j int32) float64
 }
 
-// pairBudget is how many steps of a descent may be taken that way.
-func (d *dual) pairBudget(slide bool) int {
+// pairRounds says for how long a descent goes on that way.
+type pairRounds struct {
+	stepsLeft int
+	gap       float64 // when it last halved
+}
+
+func (d *dual) newPairRounds(slide bool) pairRounds {
 	if _, suits := d.matrix.(pairMatrix); !suits || len(d.slots) < minRowsForPairs || slide && d.countFree() < minFreeForPairs {
-		return 0
+		return pairRounds{}
 	}
-	return maxPairsPerRow * len(d.slots)
+	if slide {
+		return pairRounds{stepsLeft: 1, gap: math.Inf(1)}
+	}
+	return pairRounds{stepsLeft: len(d.slots), gap: math.Inf(1)} // the gap stays until most rows have moved
+}
+
+// take runs a round, and returns its steps.
+func (r *pairRounds) take(d *dual, gap float64) (steps int) {
+	if gap <= r.gap/2 {
+		r.gap, r.stepsLeft = gap, max(r.stepsLeft, d.countFree()/freePerHalving)
+	}
+	steps, paid := d.stepPairs()
+	if r.stepsLeft -= max(steps, leastRoundSteps); !paid {
+		r.stepsLeft = 0
+	}
+	return steps
 }
 
 // stepPairs is such a round. It pairs the highest v that can rise with the lowest that

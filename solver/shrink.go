@@ -34,7 +34,6 @@ func (b *block[T]) descendShrunk(ctx context.Context, chosen []int32, target T, 
 	}
 	inner := b.inner
 	inner.reset(b.ops, b.rounding, len(chosen))
-	inner.relaxation = b.relaxation
 	for k, i := range chosen {
 		inner.set(k, b.beta[i], b.low[i], b.high[i], b.v[i], b.diagonal[i])
 	}

@@ -122,7 +122,6 @@ func (m *sparseMatrix[T]) optimise(ctx context.Context, d *dual, chosen []int32,
 		chosen = firstSlots(len(d.rows))
 	}
 	b.reset(m.ops, kernelRoundings*m.epsilon, len(chosen))
-	b.relaxation = 1 // sparse rows have little in common, so a longer step would only have to be taken back
 	for i, slot := range chosen {
 		b.set(i, d.beta[slot], d.low[slot], d.high[slot], T(d.v[slot]-level), T(m.diagonals[slot]+d.ridge[slot]))
 	}
