@@ -24,12 +24,13 @@ func (e *watchedElement) isVacant() bool {
 	return e.present.count == 0 && e.mean == 0 && e.deviation == 0
 }
 
-func (d *listDrift) element(id int64) *watchedElement {
+// number gives an id an element, unless it has one.
+func (d *listDrift) number(id int64) int {
 	number := d.ids.Add(id)
 	if number == len(d.elements) {
 		d.elements, d.vacant = append(d.elements, watchedElement{}), d.vacant+1
 	}
-	return &d.elements[number]
+	return number
 }
 
 func newWatchedElement(e element, frozen Sample) watchedElement {
@@ -40,20 +41,34 @@ func newWatchedElement(e element, frozen Sample) watchedElement {
 	return watched
 }
 
+type listDriftSpace struct {
+	entries []float64
+	numbers []int
+	read    float64 // keeps the compiler from dropping reads
+}
+
 // count takes in an example that enters the window (sign +1) or leaves it (−1).
 func (d *listDrift) count(s *schema, texts []string, sign float64) {
 	if len(s.sparse) == 0 {
 		return
 	}
-	entries := scratch.Get[[]float64]()
-	defer scratch.Put(entries)
-	*entries = (*entries)[:0]
+	space := scratch.Get[listDriftSpace]()
+	defer scratch.Put(space)
+	// Each kind of lookup has its own loop, so that the processor waits for their memory all at once.
+	entries, numbers := space.entries[:0], space.numbers[:0]
 	for id, v := range s.listEntries(texts) {
-		*entries = append(*entries, float64(id), v)
+		entries = append(entries, float64(id), v)
 	}
-	d.ids.Fetch(*entries)
-	for k := 1; k < len(*entries); k += 2 {
-		e, v := d.element(int64((*entries)[k-1])), (*entries)[k]
+	d.ids.Fetch(entries)
+	for k := 0; k < len(entries); k += 2 {
+		numbers = append(numbers, d.number(int64(entries[k])))
+	}
+	for _, number := range numbers {
+		space.read += d.elements[number].present.count
+	}
+	space.entries, space.numbers = entries, numbers
+	for k, number := range numbers {
+		e, v := &d.elements[number], entries[2*k+1]
 		d.vacant -= oneIf(e.isVacant())
 		if e.present.add(v-e.mean, sign); e.present.count == 0 {
 			e.present = moments{} // without the rounding
@@ -65,10 +80,10 @@ func (d *listDrift) count(s *schema, texts []string, sign float64) {
 		*d = listDrift{}
 		for number, e := range old.elements {
 			if !e.isVacant() {
-				*d.element(old.ids.IDs[number]) = e
+				d.ids.Add(old.ids.IDs[number])
+				d.elements = append(d.elements, e)
 			}
 		}
-		d.vacant = 0
 	}
 }
 
@@ -109,7 +124,7 @@ func (d *listDrift) code(c *codec.Coder) {
 		}
 		codec.Int(c, &id)
 		if c.Reading() {
-			d.element(id)
+			d.number(id)
 			if !c.Check(len(d.elements) == number+1, "index") {
 				return
 			}

@@ -10,9 +10,9 @@ import (
 // disturbs the others. So a round can take many SMO steps at once, each as if it were alone. That reads
 // the rows of K on all cores and searches v once, where a block has one core, and two searches for each step.
 const (
-	pairsPerRound = 80
+	pairsPerRound = 128
 	// pairsReach is how far into the gap, from each end, a round looks for them.
-	pairsReach = 0.45
+	pairsReach = 0.2
 	// minRowsForPairs: on fewer rows, or in a slide with fewer free vectors, a block's steps are cheap.
 	minRowsForPairs, minFreeForPairs = 512, 256
 	// The gap must halve within a step for each freePerHalving free vectors. A slower descent

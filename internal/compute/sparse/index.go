@@ -21,8 +21,10 @@ type Index struct {
 	points [][]float64
 
 	ids      Table
-	known    filter   // of those
-	columns  []column // by the ids' numbers
+	unused   int // of those: how many no point has any longer
+	known    filter
+	numbers  [][]int32 // of each point's ids; only a Sliding keeps them
+	columns  []column  // by the ids' numbers
 	postings []posting
 
 	// Lines have a value for every point, for the vector path: the points' own terms, ones, the head, and the common ids.
@@ -47,50 +49,69 @@ const commonShare = 8
 
 // NewIndex keeps the points.
 func NewIndex(form gram.Form, head Head, points [][]float64) *Index {
-	x := &Index{form: form, head: head, ops: simd.For[float64]()}
-	x.reset(points)
+	x := newEmptyIndex(form, head)
+	x.points, x.numbers = points, make([][]int32, len(points))
+	x.build()
+	x.numbers = nil
 	return x
 }
 
-// reset indexes other points in the same memory.
-func (x *Index) reset(points [][]float64) {
-	x.points, x.padded, x.centre = points, x.ops.Padded(len(points)), scratch.Zeroed(x.centre, int(x.head))
-	entries := 0
-	for _, point := range points {
-		entries += len(x.head.Entries(point)) / 2
-	}
-	x.ids.reset(entries)
-	for i := 0; x.form.Family == gram.RBF && i < len(points); i++ {
-		floats.AddScaled(x.centre, 1/float64(len(points)), points[i][:x.head])
-	}
-	numbers := scratch.Get[[]int32]()
-	defer scratch.Put(numbers)
-	*numbers = x.count((*numbers)[:0])
-	x.known.reset(x.ids.IDs)
-	x.layOut()
-	x.fill(*numbers)
+func newEmptyIndex(form gram.Form, head Head) *Index {
+	return &Index{form: form, head: head, ops: simd.For[float64]()}
 }
 
-// count sets each column's to to its number of entries, and appends the column of each entry.
-func (x *Index) count(numbers []int32) []int32 {
-	for _, point := range x.points {
-		entries := x.head.Entries(point)
-		x.ids.Fetch(entries)
-		for k := 1; k < len(entries); k += 2 {
-			numbers = append(numbers, int32(x.ids.Add(int64(entries[k-1]))))
+// build indexes the points as they now are.
+func (x *Index) build() {
+	x.padded, x.centre = x.ops.Padded(len(x.points)), scratch.Zeroed(x.centre, int(x.head))
+	for i := 0; x.form.Family == gram.RBF && i < len(x.points); i++ {
+		floats.AddScaled(x.centre, 1/float64(len(x.points)), x.points[i][:x.head])
+	}
+	x.number()
+	x.known.reset(x.ids.IDs)
+	x.columns = scratch.Zeroed(x.columns, len(x.ids.IDs))
+	for _, numbers := range x.numbers {
+		for _, number := range numbers {
+			x.columns[number].to++
 		}
 	}
-	x.columns = scratch.Zeroed(x.columns, len(x.ids.IDs))
-	for _, number := range numbers {
-		x.columns[number].to++
-	}
-	return numbers
+	x.layOut()
+	x.fill()
 }
 
-// layOut gives each column its place, as yet empty.
+// number looks up the ids of each point that has no numbers. If those are all, or a third of the ids are out of use, it begins anew.
+func (x *Index) number() {
+	if 3*x.unused > len(x.ids.IDs) {
+		clear(x.numbers)
+	}
+	lacking, anew := 0, true
+	for i, point := range x.points {
+		if x.numbers[i] == nil {
+			lacking += len(x.head.Entries(point)) / 2
+		} else {
+			anew = false
+		}
+	}
+	if anew {
+		x.ids.reset(lacking)
+	}
+	space := make([]int32, lacking)
+	for i, point := range x.points {
+		if entries := x.head.Entries(point); x.numbers[i] == nil {
+			x.numbers[i], space = space[:len(entries)/2], space[len(entries)/2:]
+			x.ids.Fetch(entries)
+			for k := range x.numbers[i] {
+				x.numbers[i][k] = int32(x.ids.Add(int64(entries[2*k])))
+			}
+		}
+	}
+}
+
+// layOut gives each column, whose to is its number of entries, its place, as yet empty.
 func (x *Index) layOut() {
 	lines, postings, shared := headLines+int(x.head), 0, 0
+	x.unused = 0
 	for i, c := range x.columns {
+		x.unused += 1 - min(c.to, 1)
 		if shared += c.to * min(c.to, x.padded/commonShare); c.to*commonShare > x.padded {
 			x.columns[i], lines = column{lines, -1}, lines+1
 		} else {
@@ -102,14 +123,14 @@ func (x *Index) layOut() {
 	x.work = (perPosting*shared+perLookup*postings)/max(len(x.points), 1) + x.padded*(perValue+int(x.head)/2)
 }
 
-func (x *Index) fill(numbers []int32) {
+func (x *Index) fill() {
 	for i, point := range x.points {
 		x.line(ownLine)[i], x.line(onesLine)[i] = x.own(point), 1
 		for f, centre := range x.centre {
 			x.line(headLines + f)[i] = point[f] - centre
 		}
 		entries := x.head.Entries(point)
-		for k, number := range numbers[:len(entries)/2] {
+		for k, number := range x.numbers[i] {
 			if c := &x.columns[number]; c.to < 0 {
 				x.line(c.from)[i] = entries[2*k+1]
 			} else {
@@ -117,7 +138,6 @@ func (x *Index) fill(numbers []int32) {
 				c.to++
 			}
 		}
-		numbers = numbers[len(entries)/2:]
 	}
 }
 

@@ -1,8 +1,6 @@
 package sparse
 
 import (
-	"slices"
-
 	"github.com/hinge/hinge/internal/compute/gram"
 	"github.com/hinge/hinge/internal/compute/scratch"
 )
@@ -11,29 +9,40 @@ import (
 // time. The newer have a small Index of their own, until making those has cost as much as a new one of all.
 type Sliding struct {
 	all, newer *Index
-	slots      []int32 // of the newer points
+	slots      []int32 // of the newer points; where one comes twice, the later counts
 	count      int     // of all the slots
 	indexed    int     // points, in all the Indexes of newer ones since the last of all
 }
 
 // NewSliding indexes the points, whose slots are their places.
 func NewSliding(form gram.Form, head Head, points [][]float64) *Sliding {
-	return &Sliding{all: NewIndex(form, head, slices.Clone(points)), newer: NewIndex(form, head, nil), count: len(points)}
+	s := &Sliding{all: newEmptyIndex(form, head), newer: newEmptyIndex(form, head)}
+	s.indexAll(points)
+	return s
 }
 
 // Update takes in the points at these slots, which are new or have changed.
 func (s *Sliding) Update(points [][]float64, slots []int32) {
-	s.slots = append(s.slots, slots...)
+	s.slots, s.count = append(s.slots, slots...), len(points)
 	if s.indexed += len(s.slots); s.indexed > len(points) {
-		s.all.reset(slices.Clone(points))
-		s.slots, s.indexed = s.slots[:0], 0
+		s.indexAll(points)
+		return
 	}
-	newer := make([][]float64, len(s.slots))
-	for k, slot := range s.slots {
-		newer[k] = points[slot]
+	for _, slot := range slots {
+		s.newer.points, s.newer.numbers = append(s.newer.points, points[slot]), append(s.newer.numbers, nil)
 	}
-	s.newer.reset(newer)
-	s.count = len(points)
+	s.newer.build()
+}
+
+func (s *Sliding) indexAll(points [][]float64) {
+	s.all.points = append(s.all.points[:0], points...)
+	s.all.numbers = append(s.all.numbers, make([][]int32, len(points)-len(s.all.numbers))...)
+	for _, slot := range s.slots {
+		s.all.numbers[slot] = nil
+	}
+	s.all.build()
+	s.slots, s.count, s.indexed, s.newer.points, s.newer.numbers = s.slots[:0], len(points), 0, nil, nil
+	s.newer.build()
 }
 
 // Work is a guess at the processor cycles that a row takes.
