@@ -38,7 +38,7 @@ func (r Result) Function(p Problem) Function {
 
 // Decider evaluates decision functions that share their support vectors, as the
 // class pairs of a model do. It computes each kernel value once for all of them.
-// It does not change once made, and may be used from several goroutines.
+// It may be used from several goroutines.
 type Decider struct {
 	form      gram.Form
 	features  int
@@ -49,6 +49,7 @@ type Decider struct {
 		Evaluate(dst []float64, rows [][]float64, done func(i int, noiseFactor float64))
 	}
 	noise []float64 // the estimated rounding error of each function
+	exact *exactValues
 }
 
 // minFixedTolerance is the least error allowed for which fixed point is worth trying.
@@ -64,7 +65,7 @@ func NewDecider(k Kernel, vectors mat.Matrix, functions []Function) (*Decider, e
 // tolerance, as a Result's is. It may round wide rows to 16 bits, which is
 // quicker, if it expects the errors to stay below that.
 func NewDeciderWithin(k Kernel, vectors mat.Matrix, functions []Function, tolerance float64) (*Decider, error) {
-	d := &Decider{form: layoutOf(vectors).form(k), functions: functions, noise: make([]float64, len(functions))}
+	d := &Decider{form: layoutOf(vectors).form(k), functions: functions, noise: make([]float64, len(functions)), exact: new(exactValues)}
 	points, isSparse := vectors.(sparse.Matrix)
 	if vectors != nil {
 		d.vectors = rowsOf(vectors)
@@ -177,15 +178,7 @@ func (d *Decider) finish(values, x []float64, noiseFactor float64) {
 		tooInexact := noise > gram.MaxFloat32ScoreNoise && noise > gram.MaxFloat32ScoreNoise*size
 		overflowed := size > math.MaxFloat32
 		if signUncertain || tooInexact || overflowed {
-			values[i] = d.exact(f, x)
+			values[i] = d.exact.of(d, i, x)
 		}
 	}
-}
-
-func (d *Decider) exact(f *Function, x []float64) float64 {
-	vectors := make(Rows, len(f.Vectors))
-	for j, vector := range f.Vectors {
-		vectors[j] = d.vectors[vector]
-	}
-	return d.form.Sums(Rows{x}, vectors, f.Coef, 1)[0] + f.Bias
 }

@@ -101,3 +101,24 @@ func TestDeciderOnFarOutRows(t *testing.T) {
 		}
 	})
 }
+
+// Each function is 0 on a line of its own. The rows lie within float32's rounding of both, and come again and again.
+func TestDeciderIsExactOnRepeatedRowsNearZero(t *testing.T) {
+	kernel, vectors := solver.RBF{Gamma: 0.5}, solver.Rows{{1, 0}, {-1, 0}, {0, 1}, {0, -1}}
+	functions := []solver.Function{{Vectors: []int{0, 1}, Coef: []float64{1, -1}}, {Vectors: []int{2, 3}, Coef: []float64{1, -1}}}
+	decider, err := solver.NewDecider(kernel, vectors, functions)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := make(solver.Rows, 600)
+	for i := range rows {
+		rows[i] = []float64{float64(i%200-100) * 1e-10, float64(i%200+1) * -1e-10}
+	}
+	got := make([]float64, 2*len(rows))
+	decider.Decide(got, rows)
+	for i, value := range got {
+		if want := 2 * math.Exp(-0.5) * rows[i/2][i%2]; !(math.Abs(value-want) < 1e-14) {
+			t.Fatalf("row %d, function %d: got %v, want %v", i/2, i%2, value, want)
+		}
+	}
+}
