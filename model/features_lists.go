@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/hinge/hinge/internal/compute/sparse"
 	"github.com/hinge/hinge/model/internal/codec"
@@ -41,7 +42,13 @@ type element struct {
 
 // gatherElements returns those that the rows have, by rising id.
 func gatherElements(s *schema, rows []*row) []element {
-	var entries []sparse.Entry
+	total := 0
+	for _, r := range rows {
+		for range s.listEntries(r.texts) {
+			total++
+		}
+	}
+	entries := make([]sparse.Entry, 0, total)
 	for _, r := range rows {
 		for id, v := range s.listEntries(r.texts) {
 			entries = append(entries, sparse.Entry{ID: id, Value: v})
@@ -84,6 +91,19 @@ func (t *transform) freezeLists(rows []*row, scaler Scaler, limits Limits) (watc
 	listed := slices.ContainsFunc(t.inputs, func(in input) bool { return in.kind == SparseList && in.length <= l.maxListed })
 	ids := make([]int64, len(elements))
 	for j, e := range elements {
+		ids[j] = e.id
+	}
+	_, compresses := scaler.(Compressor)
+	var numbering sync.WaitGroup
+	numbering.Go(func() {
+		if !compresses {
+			watch.ids = sparse.NewTable(slices.Clone(ids))
+		}
+		if listed || !unchanged {
+			l.ids = sparse.NewTable(ids)
+		}
+	})
+	for j, e := range elements {
 		zeros := len(rows) - len(e.values)
 		own, sample := scaler.(sparseScaler).withZeros(zeros), describeValues(e.values, 0, zeros)
 		sample.Values = slices.Values(e.values)
@@ -96,7 +116,7 @@ func (t *transform) freezeLists(rows []*row, scaler Scaler, limits Limits) (watc
 			watch.elements = append(slices.Grow(watch.elements, len(elements)-j), newWatchedElement(e, sample))
 		}
 		scaling := own.Fit(shown)
-		ids[j], l.variance = e.id, l.variance+shown.Deviation*scaling.Factor*shown.Deviation*scaling.Factor
+		l.variance += shown.Deviation * scaling.Factor * shown.Deviation * scaling.Factor
 		if !unchanged {
 			l.scalings = append(l.scalings, scaling)
 		}
@@ -104,12 +124,7 @@ func (t *transform) freezeLists(rows []*row, scaler Scaler, limits Limits) (watc
 			l.means, l.deviations = append(l.means, sample.Mean), append(l.deviations, sample.Deviation)
 		}
 	}
-	if watch.elements != nil {
-		watch.ids = sparse.NewTable(slices.Clone(ids))
-	}
-	if listed || !unchanged {
-		l.ids = sparse.NewTable(ids)
-	}
+	numbering.Wait()
 	l.prepare()
 	return watch
 }

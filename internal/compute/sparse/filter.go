@@ -24,7 +24,10 @@ func (f *filter) reset(ids []int64) {
 	}
 }
 
-func (f *filter) bit(id int64) uint64 { return uint64(id) * goldenRatio >> (f.shift & 63) }
+func (f *filter) bit(id int64) uint64 {
+	mixed := uint64(id) * goldenRatio // which alone would crowd ids with some strides together
+	return (mixed ^ mixed>>32) * goldenRatio >> (f.shift & 63)
+}
 
 // pass copies to dst, which is at least as long, the entries whose ids it may have.
 func (f *filter) pass(dst, entries []float64) []float64 {
