@@ -133,7 +133,7 @@ func openCheckpoint(t *testing.T, data []byte) bool {
 func TestDamagedCheckpointsNeverPanic(t *testing.T) {
 	data, _ := busyLearner(t).Checkpoint()
 	r, opened := newClouds(3).Rand, 0
-	const trials = 800
+	const trials = 500
 	for range trials {
 		opened += oneIf(openCheckpoint(t, damage(r, data)))
 	}

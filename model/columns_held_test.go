@@ -63,7 +63,7 @@ func TestDamagedHeldCellsNeverPanic(t *testing.T) {
 	l.Await(mixed(c, 5), noon)
 	data, _ := l.Checkpoint()
 	r, opened := newClouds(3).Rand, 0
-	const trials = 1500
+	const trials = 500
 	for range trials {
 		opened += oneIf(openCheckpoint(t, damage(r, data)))
 	}

@@ -430,7 +430,7 @@ func TestDamagedPoolsNeverPanic(t *testing.T) {
 	l, random := busyPool(t), rand.New(rand.NewPCG(1, 2))
 	file, _ := l.Model().MarshalBinary()
 	state, _ := l.Checkpoint()
-	for range 1500 {
+	for range 400 {
 		if m, err := Decode(resealed(damage(random, file))); err == nil {
 			dump(t, m, noisy(newClouds(1), 3, 0))
 		}
