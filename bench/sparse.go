@@ -79,7 +79,7 @@ func (b *bench) compareSparse() {
 		var off series
 		for run := range b.runs {
 			var objectives [2]float64
-			for _, i := range [2]int{run % 2, 1 - run%2} { // the first finds the heap as the peer's turn left it
+			for _, i := range [2]int{run % 2, 1 - run%2} { // in turn, as the first may find the heap cold
 				before := float64(memoryInUse().HeapAlloc)
 				t, fit := b.fit(svmSpec(job), tables[i], sparseWindow)
 				objectives[0] = t.objective()
