@@ -69,8 +69,10 @@ func TestRecoveryWorksWithOneConsumerAStream(t *testing.T) {
 	s.feed(data, 3)
 	s.quiet()()
 	w.kill()
-	_, err := s.js.CreateConsumer(t.Context(), "hinge_outputs", jetstream.ConsumerConfig{Durable: "theirs"})
-	must(t, err)
+	eventually(t, "any reader that the worker left has expired", func() bool {
+		_, err := s.js.CreateConsumer(t.Context(), "hinge_outputs", jetstream.ConsumerConfig{Durable: "theirs"})
+		return err == nil
+	})
 	must(t, s.js.DeleteConsumer(t.Context(), "inputs", s.scorers().Name))
 	must(t, s.js.DeleteKeyValue(t.Context(), "hinge_progress"))
 	w.restart()

@@ -64,7 +64,8 @@ func TestAScorerKilledBetweenPublishAndAck(t *testing.T) {
 		if s.scorers().NumAckPending != 1 {
 			t.Fatal("the message was acked")
 		}
-		s.addWorker(switches...).awaitLog(trainingLine, 1)
+		s.addWorker(switches...)
+		s.feed(data, 1) // so that it has caught up before the audit stops it
 		return audit(s.finish())
 	}
 	withAndWithout(t, noDeduplication, predictedOnce, run)
