@@ -186,7 +186,8 @@ func (d *dual) rescaleHardMargin() error {
 	if alphaSum == 0 {
 		return nil
 	}
-	if squaredNorm <= largest*(minRelativeMargin*alphaSum)*(minRelativeMargin*alphaSum) {
+	// The kernel's values are known to fit, so sums that overflow come of alphas that grew without end.
+	if least := largest * (minRelativeMargin * alphaSum) * (minRelativeMargin * alphaSum); !(squaredNorm > least) || math.IsInf(squaredNorm, 0) {
 		if d.precision.double {
 			return ErrNotSeparable
 		}
